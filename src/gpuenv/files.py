@@ -2,12 +2,12 @@
 
 import codecs
 import hashlib
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from gpuenv.errors import InputError
+from gpuenv.scratch import scratch_file
 
 MAX_TEXT_BYTES = 4 << 20
 
@@ -53,13 +53,9 @@ def read_text(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path to write, which becomes `path` only if the block completes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
+    with scratch_file(path.parent, path.name) as scratch:
         yield scratch
         scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -70,3 +66,24 @@ def write_text(path: Path, text: str) -> None:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def sealing(path: Path) -> Iterator[Path]:
+    """As `replacing`, and keeps the file's hash beside it, for `is_intact`."""
+    with replacing(path) as scratch:
+        yield scratch
+        sha256 = sha256_of(scratch)
+    write_text(_seal_of(path), sha256)
+
+
+def is_intact(path: Path) -> bool:
+    """Whether it is there, and is still what `sealing` wrote."""
+    try:
+        return _seal_of(path).read_bytes() == sha256_of(path).encode()
+    except OSError:
+        return False
+
+
+def _seal_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")

@@ -3,11 +3,16 @@
 import os
 import re
 import subprocess
+import sys
+import tempfile
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from gpuenv.disk import DiskFullError, says_disk_is_full
 from gpuenv.errors import HostError
 from gpuenv.progress import SILENT, Progress
 
@@ -15,6 +20,7 @@ SIGNING_KEY_VARIABLE = "GPUENV_SIGNING_KEY"
 PASSWORD_VARIABLE = "GPUENV_KEY_PASSWORD"
 # A solver may run a package's setup.py, which must not see these.
 _SECRETS = (SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
+_STOPPING = Path(__file__).with_name("stopping.py")
 _USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
 _CONDA_TOKEN = re.compile(r"(://[^/\s]+/t/)[^/\s]+")
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s'\")`]+")
@@ -45,7 +51,10 @@ def run_tool(
     env: Mapping[str, str] | None = None,
     progress: Progress = SILENT,
     kept_lines: int | None = 200,
+    *,
+    builds_in_containers: bool = False,
 ) -> Finished:
+    """Raises DiskFullError if it fails for want of room, which no caller should take for a fault of its input."""
     lines: deque[str] = deque(maxlen=kept_lines)
     try:
         process = subprocess.Popen(
@@ -56,16 +65,47 @@ def run_tool(
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
+            # Ctrl-C must not reach such a program: see `stopping.fail_steps`.
+            start_new_session=builds_in_containers,
         )
     except OSError as error:
         raise HostError(f"Cannot run {command[0]}: {error.strerror}.", "Install it, then try again.") from error
-    with process:
-        try:
-            for raw in process.stdout or ():
-                if line := redact(raw.rstrip()):
-                    lines.append(line)
-                    progress.detail(line)
-        except BaseException:
-            process.terminate()
-            raise
+    with process, tethered(process, builds_in_containers=builds_in_containers):
+        for raw in process.stdout or ():
+            if line := redact(raw.rstrip()):
+                lines.append(line)
+                progress.detail(line)
+        process.wait()
+    if process.returncode and (said := next(filter(says_disk_is_full, lines), None)):
+        raise DiskFullError(
+            f"{Path(command[0]).name} found a disk full: {said.strip()[-300:]}",
+            f"Free some space there. Temporary files go to {tempfile.gettempdir()}; TMPDIR moves them.",
+        )
     return Finished(process.returncode, tuple(lines))
+
+
+@contextmanager
+def tethered(process: "subprocess.Popen[Any]", *, builds_in_containers: bool = False) -> Iterator[None]:
+    """The process does not outlive the block, even if gpuenv is killed: a shell waits for gpuenv's end of a pipe."""
+    outputs = [process.stdout.fileno()] if process.stdout else []
+    stop = [sys.executable, "-IS", str(_STOPPING), str(process.pid), "steps" if builds_in_containers else "all"]
+    try:
+        guard = subprocess.Popen(
+            ["/bin/sh", "-c", 'read -r _; exec "$@"', "gpuenv-guard", *stop, *map(str, outputs)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=outputs if os.name == "posix" else (),
+            start_new_session=True,
+        )
+    except OSError:  # As on Windows.
+        guard = None
+    try:
+        yield
+    finally:
+        if guard:
+            if process.poll() is not None:
+                guard.kill()
+            guard.communicate()
+        process.terminate()
+        process.wait()

@@ -59,4 +59,4 @@ def test_a_build_keeps_what_it_has_fetched(engine, small_lock, sources, tmp_path
         build_image(small_lock.model_copy(update={"base": base}), engine, tag, sources=sources)
         engine.remove_image(tag)
     assert (pruned[0].files, "files" in pruned[0].in_use) == (0, True)
-    assert prune(0).files == 1
+    assert prune(0).files == 2  # The package, and the record of the build.

@@ -13,10 +13,11 @@ from gpuenv import __version__
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.scan import take_inventory
 from gpuenv.audit.sources import folder_entries, layer_entries, tar_entries
+from gpuenv.disk import writing_in
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.engine.failures import engine_call
 from gpuenv.errors import InputError, RefusedError
-from gpuenv.files import write_text
+from gpuenv.files import is_intact, sealing
 from gpuenv.model import digest_of
 from gpuenv.paths import cache_dir
 from gpuenv.progress import SILENT, Progress
@@ -37,10 +38,12 @@ def inspect_image(engine: Engine, image: str, progress: Progress = SILENT) -> In
     key = digest_of([info.content.digest, READER_VERSION, __version__]).removeprefix("sha256:")
     kept = cache_dir() / "inventories" / f"{key}.json"
     with suppress(OSError, ValidationError):
-        return Inventory.model_validate_json(kept.read_bytes())
+        if is_intact(kept):
+            return Inventory.model_validate_json(kept.read_bytes())
     with progress.step("Reading the image's libraries"):
         inventory = read_in_place(engine, info, progress) or read_export(engine, info)
-    write_text(kept, inventory.model_dump_json(exclude_unset=True))
+    with sealing(kept) as scratch:
+        scratch.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
     return inventory
 
 
@@ -66,7 +69,7 @@ def read_export(engine: Engine, info: ImageInfo) -> Inventory:
     scratch = cache_dir() / "inventories"
     scratch.mkdir(parents=True, exist_ok=True)
     # The container is never started, so its command need not exist.
-    with engine.container(ContainerSpec(info.id, ("true",))) as container:
+    with engine.container(ContainerSpec(info.id, ("true",))) as container, writing_in(scratch):
         return take_inventory(tar_entries(container.export(), scratch), info.env, info.content.working_dir)
 
 

@@ -9,10 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from gpuenv import claims
+from gpuenv.engine import NoEngineError, connect
+from gpuenv.engine.leftovers import containers_were_left
 from gpuenv.lock.stubs import STUBS_LOCK
 from gpuenv.matrix import frameworks
 from gpuenv.model import Model
 from gpuenv.paths import cache_dir
+from gpuenv.scratch import sweep_scratch
 
 ARCHIVE_LOCK = "archive"
 """Held while an archive is saved or loaded."""
@@ -35,6 +39,7 @@ _PARTS = (
     _Part("tools", "unpacked installers", builds_need_it=True),
     _Part("contexts", "build folders", builds_need_it=True),
     _Part("conda-forge", "conda-forge's index", builds_need_it=True),
+    _Part("built", "which image each Dockerfile gave", builds_need_it=True),
     _Part("inventories", "what audits read from images"),
     _Part("rehearsals", "passed rehearsals"),
     _Part("certificates", "certificates", pruned=False),
@@ -69,6 +74,7 @@ def usage() -> tuple[Usage, ...]:
 def prune(unused_days: float = 30) -> Pruned:
     """Removes what has not been used for that long, and what interrupted commands left behind."""
     removed: list[int] = []
+    _sweep()
     with _builds_held_off() as idle:
         parts = [part for part in _PARTS if part.pruned and (idle or not part.builds_need_it)]
         for part in parts:
@@ -77,6 +83,18 @@ def prune(unused_days: float = 30) -> Pruned:
             shutil.rmtree(cache_dir() / "contexts", ignore_errors=True)
     in_use = tuple(part.folder for part in _PARTS if part.pruned and part not in parts)
     return Pruned(files=len(removed), size=sum(removed), in_use=in_use)
+
+
+def _sweep() -> None:
+    """Whatever a killed command had claimed, at any age."""
+    in_parts = (each.path for part in _PARTS if part.pruned for each in _entries(part))
+    with_claims = {path.parent for path in in_parts if path.suffix == claims.SUFFIX}
+    for folder in (None, cache_dir(), *with_claims, *(cache_dir() / "certificates").glob("*")):
+        sweep_scratch(folder)
+    for engine in ("docker", "podman"):
+        if containers_were_left():
+            with suppress(NoEngineError), connect(engine):
+                pass  # Connecting removes them.
 
 
 @dataclass(frozen=True)
@@ -106,7 +124,7 @@ def _is_stale(entry: _Entry, part: _Part, unused_days: float) -> bool:
     if part.folder == "contexts":
         return True  # A build removes its own, unless it is killed.
     # `gpuenv lock` and `gpuenv render` write these too, and are not held off.
-    if entry.path.suffix in (".part", ".tmp"):
+    if entry.path.suffix in (".part", ".tmp", claims.SUFFIX):
         return entry.idle_seconds > _STILL_WRITTEN_SECONDS
     return not unused_days or entry.idle_seconds > unused_days * _DAY
 

@@ -1,6 +1,7 @@
 """The workloads on the CPU. That shows that the image is whole, and nothing about a GPU."""
 
 import re
+from contextlib import suppress
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -10,7 +11,7 @@ from gpuenv.certify.subject import Subject
 from gpuenv.certify.suite import Plan, run_suite
 from gpuenv.certify.workloads import suite_digest
 from gpuenv.errors import HostError
-from gpuenv.files import write_text
+from gpuenv.files import is_intact, sealing
 from gpuenv.lock import Sources
 from gpuenv.lock.stubs import driver_stubs
 from gpuenv.model import digest_of
@@ -28,13 +29,11 @@ def rehearse(subject: Subject, plan: Plan, sources: Sources, progress: Progress)
     scripts = [(each.name, each.sha256) for each in plan.scripts]
     key = digest_of([subject.image.content.digest, suite_digest(), scripts]).removeprefix("sha256:")
     record = cache_dir() / "rehearsals" / f"{key}.json"
-    try:
-        remembered = _Results.validate_json(record.read_bytes())
-    except (OSError, ValidationError):
-        pass
-    else:
-        progress.note("This image passed the same rehearsal before, so those results stand.")
-        return remembered
+    with suppress(OSError, ValidationError):
+        if is_intact(record):
+            remembered = _Results.validate_json(record.read_bytes())
+            progress.note("This image passed the same rehearsal before, so those results stand.")
+            return remembered
     stubs = driver_stubs(subject.inventory.lock, sources, progress)
     benches = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
     results = tuple(run_suite(benches, _TWO_DEVICES, plan.scripts, progress=progress).workloads)
@@ -45,5 +44,6 @@ def rehearse(subject: Subject, plan: Plan, sources: Sources, progress: Progress)
             f"Put {' and '.join(each.file_name for each in lock.stubs)} from conda-forge in a --find-links folder.",
         )
     if all_passed(results):
-        write_text(record, _Results.dump_json(results).decode())
+        with sealing(record) as scratch:
+            scratch.write_bytes(_Results.dump_json(results))
     return results

@@ -14,7 +14,9 @@ from gpuenv.certify.judge import Device, Report, Run
 from gpuenv.certify.licence import Licence
 from gpuenv.certify.runtime import Job, Runtime
 from gpuenv.certify.workloads import Workload
+from gpuenv.disk import DiskFullError, says_disk_is_full
 from gpuenv.engine import ContainerSpec, Exit, GpuAccess
+from gpuenv.errors import HostError
 from gpuenv.paths import data_dir
 
 HOME = "/gpuenv-smoke"
@@ -24,6 +26,7 @@ MAX_RETURNED_BYTES = 256 << 20
 _MAX_RETURNED_FILES = 1000
 _NEXT_WORKLOAD = "gpuenv: next workload"
 _SCRIPT_ID = "script"
+_KILLED = 128 + 9
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,9 @@ class Bench:
             returned = _returned_files(container)
         if licence:
             ended = replace(ended, output=licence.hidden_in(ended.output))
-        runs = self._runs([entry["id"] for entry in entries], returned, ended)
+        runs = list(self._runs([entry["id"] for entry in entries], returned, ended))
+        for run in runs:
+            _require_sound_host(run, ended)
         return [_without_licence(run, licence) if licence else run for run in runs]
 
     def _runs(self, ids: Sequence[str], returned: Mapping[str, bytes], ended: Exit) -> Iterator[Run]:
@@ -124,6 +129,23 @@ class Bench:
         lines = re.split(r"Fatal Python error", ended.output.rpartition(_NEXT_WORKLOAD)[2])[0].splitlines()
         last_words = " ".join(line.strip() for line in lines[_NEXT_WORKLOAD in ended.output :][-3:])[-600:].strip()
         return f"it crashed ({how or f'exit status {ended.status}'})" + (f": {last_words}" if last_words else "")
+
+
+def _require_sound_host(run: Run, ended: Exit) -> None:
+    """A failure that the host caused must not be held against the image."""
+    if not (failure := run.report.failure):
+        return
+    if says_disk_is_full(failure):
+        raise DiskFullError(
+            "A workload found no space left on its disk. That says nothing of the image.",
+            "Free some space in the engine's store, then run the same command again.",
+        )
+    if ended.status == _KILLED and not (ended.timed_out or ended.flooded):
+        raise HostError(
+            "A workload was killed from outside, as when its engine stops or memory runs out. "
+            "That says nothing of the image.",
+            "Check the engine and the host's free memory, then run the same command again.",
+        )
 
 
 def _without_licence(run: Run, licence: Licence) -> Run:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.files import replacing, sha256_of
 from gpuenv.process import Finished, run_tool
 from gpuenv.progress import SILENT, Progress
+from gpuenv.scratch import scratch_folder
 
 _MAGIC, _MAGIC_AT = b"SIF_MAGIC", 32
 _ENV_SCRIPT = ".singularity.d/env/10-docker2singularity.sh"
@@ -40,8 +40,8 @@ class OpenSif:
 
     @contextmanager
     def container(self, spec: ContainerSpec) -> Iterator[ApptainerJob]:
-        with tempfile.TemporaryDirectory(dir=self.root.parent) as folder:
-            yield ApptainerJob(_program(), self.root, Path(folder), spec)
+        with scratch_folder(self.root.parent) as folder:
+            yield ApptainerJob(_program(), self.root, folder, spec)
 
     def env(self) -> dict[str, str]:
         """Its variables are set by scripts, so only a run shows them."""
@@ -117,8 +117,9 @@ def _require_one_file_system(listing: Finished, path: Path) -> None:
 def _scratch() -> Iterator[Path]:
     """Clusters set APPTAINER_TMPDIR to a disk that can hold an image."""
     _program()
-    with tempfile.TemporaryDirectory(prefix="gpuenv-", dir=os.environ.get("APPTAINER_TMPDIR") or None) as folder:
-        yield Path(folder).resolve()
+    chosen = os.environ.get("APPTAINER_TMPDIR")
+    with scratch_folder(Path(chosen) if chosen else None) as folder:
+        yield folder.resolve()
 
 
 def _program() -> str:

@@ -16,6 +16,7 @@ from typing import IO
 from gpuenv.engine.container import GPU_CHOICE_VARIABLES, MAX_OUTPUT_BYTES, ContainerSpec, Exit, GpuAccess, Mount
 from gpuenv.engine.failures import EngineRefusalError
 from gpuenv.engine.session import mount_option
+from gpuenv.process import tethered
 
 NV = GpuAccess("Apptainer's --nv")
 
@@ -74,22 +75,23 @@ class ApptainerJob:
         )
         assert process.stdout
         tail, total, deadline = b"", 0, time.monotonic() + seconds
-        try:
-            while total <= MAX_OUTPUT_BYTES and (left := deadline - time.monotonic()) > 0:
-                if not select.select([process.stdout], [], [], left)[0]:
-                    continue
-                if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(max(deadline - time.monotonic(), 1))
-                    break
-                if renew_on and renewals and renew_on in tail[1 - len(renew_on) :] + chunk:
-                    renewals, deadline = renewals - 1, time.monotonic() + seconds
-                tail, total = (tail + chunk)[-_KEPT_OUTPUT_BYTES:], total + len(chunk)
-        finally:
-            if unfinished := process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            process.stdout.close()
-            status = process.wait()
+        with tethered(process):
+            try:
+                while total <= MAX_OUTPUT_BYTES and (left := deadline - time.monotonic()) > 0:
+                    if not select.select([process.stdout], [], [], left)[0]:
+                        continue
+                    if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                        with suppress(subprocess.TimeoutExpired):
+                            process.wait(max(deadline - time.monotonic(), 1))
+                        break
+                    if renew_on and renewals and renew_on in tail[1 - len(renew_on) :] + chunk:
+                        renewals, deadline = renewals - 1, time.monotonic() + seconds
+                    tail, total = (tail + chunk)[-_KEPT_OUTPUT_BYTES:], total + len(chunk)
+            finally:
+                if unfinished := process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.stdout.close()
+                status = process.wait()
         output, flooded = tail.decode(errors="replace"), total > MAX_OUTPUT_BYTES
         if not self._outside(f"{_OWN}/state/started").exists():
             reason = re.sub(r"\x1b\[\d*m", "", output).strip()[-400:]

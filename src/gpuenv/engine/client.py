@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,9 +13,11 @@ from docker.errors import NotFound
 from docker.types import DeviceRequest, LogConfig, Ulimit
 
 from gpuenv.content import ImageContent
+from gpuenv.disk import DiskFullError
 from gpuenv.engine.cli import EngineCli
 from gpuenv.engine.container import GPU_CHOICE_VARIABLES, Container, ContainerSpec, GpuAccess
-from gpuenv.engine.failures import engine_call
+from gpuenv.engine.failures import EngineRefusalError, engine_call
+from gpuenv.engine.leftovers import container_name
 from gpuenv.errors import HostError, InputError
 from gpuenv.process import run_tool
 from gpuenv.progress import SILENT, Progress
@@ -57,6 +58,12 @@ class Engine:
     """Whether it is reached through a socket on this machine."""
     api: APIClient
     cli: EngineCli
+    address: str = ""
+    """Tells it from this user's other engines."""
+
+    @property
+    def how_to_free_space(self) -> str:
+        return f"Free some space in its store: `{self.name} system df` shows what takes it."
 
     def find_image(self, name: str) -> ImageInfo | None:
         with engine_call(f"inspect {name}"):
@@ -98,8 +105,14 @@ class Engine:
         """Builds the folder's Dockerfile with no network."""
         if self.cli.drawback:
             progress.note(self.cli.drawback)
-        finished = run_tool(self.cli.build_command(context, tag), self.cli.env, progress)
+        command = self.cli.build_command(context, tag)
+        on_this_host = self.name == "podman" and "--remote" not in command
+        try:
+            finished = run_tool(command, self.cli.env, progress, builds_in_containers=on_this_host)
+        except DiskFullError as error:
+            raise DiskFullError(error.message, self.how_to_free_space) from error
         if finished.status:
+            self._require_alive("build the image")
             # Both engines repeat the failed step's whole text several times, which would bury its output.
             own_output = [line[:300] for line in finished.lines if not _STEP_ECHO.search(line)]
             raise HostError(
@@ -111,13 +124,21 @@ class Engine:
     @contextmanager
     def container(self, spec: ContainerSpec) -> Iterator[Container]:
         """A container that is not yet started, and is removed whatever happens."""
-        # Named beforehand, so that it can be removed even if its creation is interrupted.
-        name = f"gpuenv-{secrets.token_hex(6)}"
-        try:
-            yield Container(self.api, self._create(name, spec))
-        finally:
-            with suppress(HostError), engine_call("remove a container"):
-                self.api.remove_container(name, force=True, v=True)
+        with container_name(self.api, self.address) as claim:
+            try:
+                created = self._create(claim.name, spec)
+            except EngineRefusalError:
+                claim.may_yet_appear = False
+                raise
+            claim.may_yet_appear = False
+            yield Container(self.api, created)
+            # An engine that shuts down kills its containers first, and that is no fault of their image.
+            self._require_alive("run a container")
+
+    def _require_alive(self, doing: str) -> None:
+        self.api.close()  # It takes no new connection while it shuts down, but still answers on old ones.
+        with engine_call(doing):
+            self.api.ping()
 
     def _create(self, name: str, spec: ContainerSpec) -> str:
         gpu = spec.gpu or GpuAccess("none")

@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -16,9 +15,11 @@ from docker.errors import DockerException
 
 from gpuenv.engine.cli import DockerCli, EngineCli, PodmanCli, local_podman, podman_info
 from gpuenv.engine.client import Engine
+from gpuenv.engine.leftovers import sweep_containers
 from gpuenv.engine.ssh import ssh_tunnel
 from gpuenv.errors import HostError, InputError
-from gpuenv.process import redact
+from gpuenv.process import redact, tethered
+from gpuenv.scratch import scratch_folder
 
 _FIRST_ANSWER_SECONDS = 20
 # Creating or removing a container of a large image can be slow on a busy host.
@@ -50,6 +51,7 @@ def connect(name: str | None = None) -> Iterator[Engine]:
             except _NoAnswerError as reason:
                 reasons.append(f"{candidate}: {reason}")
             else:
+                sweep_containers(engine.api, engine.address)
                 yield engine
                 return
     raise NoEngineError(
@@ -81,8 +83,8 @@ def _docker(cleanup: ExitStack) -> Engine:
     is_local = api.base_url.startswith("http+docker://local") and not over_ssh
     if any("Podman" in component["Name"] for component in version.get("Components", ())):
         cli = _cli_of_podman_service(api, tunnel or address, is_local)
-        return Engine("podman", version["Version"], is_local, api, cli)
-    return Engine("docker", version["Version"], is_local, api, DockerCli(tunnel))
+        return Engine("podman", version["Version"], is_local, api, cli, address or "docker")
+    return Engine("docker", version["Version"], is_local, api, DockerCli(tunnel), address or "docker")
 
 
 def _cli_of_podman_service(api: docker.APIClient, address: str | None, is_local: bool) -> EngineCli:
@@ -101,10 +103,10 @@ def _podman(cleanup: ExitStack) -> Engine:
     if not info:
         raise _NoAnswerError("`podman info` fails")
     cli = local_podman(info)
-    folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gpuenv-"))
+    folder = cleanup.enter_context(scratch_folder())
     address = f"unix://{folder}/podman.sock"
     service = subprocess.Popen(
-        # The idle limit ends a service whose gpuenv was killed.
+        # The idle limit ends a service whose guard was killed too.
         [*cli.program, "system", "service", "--time=7200", address],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
@@ -112,8 +114,7 @@ def _podman(cleanup: ExitStack) -> Engine:
         # Ctrl-C must not end it before the containers are removed.
         start_new_session=True,
     )
-    cleanup.callback(service.wait)
-    cleanup.callback(service.terminate)
+    cleanup.enter_context(tethered(service))
     deadline = time.monotonic() + _FIRST_ANSWER_SECONDS
     while service.poll() is None and time.monotonic() < deadline:
         try:
@@ -121,5 +122,6 @@ def _podman(cleanup: ExitStack) -> Engine:
         except DockerException:
             time.sleep(0.02)
         else:
-            return Engine("podman", info["version"]["Version"], True, cleanup.enter_context(closing(api)), cli)
+            cleanup.enter_context(closing(api))
+            return Engine("podman", info["version"]["Version"], True, api, cli, f"podman:{info['store']['graphRoot']}")
     raise _NoAnswerError("`podman system service` does not start")

@@ -7,9 +7,11 @@ import requests
 import urllib3
 from docker.errors import APIError, DockerException
 
+from gpuenv.disk import DiskFullError, says_disk_is_full
 from gpuenv.errors import HostError
 
 _NEXT_STEP = "Run `gpuenv doctor` to check the engine, then try again."
+_FREE_SPACE = "Free some space in its store: `docker system df` or `podman system df` shows what takes it."
 
 
 class EngineRefusalError(HostError):
@@ -22,6 +24,17 @@ def engine_call(doing: str) -> Iterator[None]:
         yield
     except APIError as error:
         reason = str(error.explanation or error).strip()
+        if says_disk_is_full(reason):
+            raise DiskFullError(f"The engine could not {doing}: {reason}", _FREE_SPACE) from error
         raise EngineRefusalError(f"The engine could not {doing}: {reason}", _NEXT_STEP) from error
-    except (DockerException, requests.RequestException, urllib3.exceptions.HTTPError) as error:
-        raise HostError(f"The engine stopped answering when asked to {doing}: {error}", _NEXT_STEP) from error
+    except (DockerException, requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError) as error:
+        raise HostError(
+            f"The engine stopped answering when asked to {doing}: {_root_of(error)}.", _NEXT_STEP
+        ) from error
+
+
+def _root_of(error: BaseException) -> str:
+    """The SDK wraps the system's few words in three layers of its libraries' own."""
+    while inner := next((each for each in error.args if isinstance(each, BaseException)), None):
+        error = inner
+    return (getattr(error, "strerror", None) or str(error)).rstrip(".")

@@ -8,12 +8,10 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from gpuenv.engine.cli import ulimit_options
 from gpuenv.engine.client import Engine
@@ -21,6 +19,7 @@ from gpuenv.engine.container import Container, GpuAccess, Mount
 from gpuenv.engine.failures import engine_call
 from gpuenv.errors import HostError
 from gpuenv.process import Finished, run_tool
+from gpuenv.scratch import scratch_folder
 
 _SIGNALS_BEFORE_A_KILL = 2
 _NO_SUCH_COMMAND = 127
@@ -131,8 +130,8 @@ def mount_option(mount: Mount) -> str:
 @contextmanager
 def _variables_file(env: Mapping[str, str]) -> Iterator[list[str]]:
     """Any user of the host can read a command line, and a value may be a token. The file has one value a line."""
-    with tempfile.TemporaryDirectory(prefix="gpuenv-") as folder:
-        path = Path(folder, "env")
+    with scratch_folder() as folder:
+        path = folder / "env"
         pairs = [f"{name}={value}" for name, value in env.items()]
         several_lines = [each for each in pairs if "\n" in each or "\r" in each]
         path.write_bytes(b"".join(os.fsencode(f"{each}\n") for each in pairs if each not in several_lines))

@@ -6,20 +6,20 @@ The SDK's own SSH transport cannot end a container's output stream, and passes o
 import shlex
 import socket
 import subprocess
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from urllib.parse import urlsplit
+
+from gpuenv.scratch import scratch_folder
 
 
 @contextmanager
 def ssh_tunnel(address: str) -> Iterator[str]:
     """Yields a unix:// address. Each connection to it becomes an ssh session, as with Docker's own client."""
     sessions: list[subprocess.Popen[bytes]] = []
-    with tempfile.TemporaryDirectory(prefix="gpuenv-") as folder, socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(Path(folder, "engine.sock")))
+    with scratch_folder() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(folder / "engine.sock"))
         listener.listen()
         threading.Thread(target=_serve, args=(listener, _ssh_command(address), sessions), daemon=True).start()
         try:

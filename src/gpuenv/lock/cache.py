@@ -1,12 +1,15 @@
 """Downloaded files, each stored under its SHA-256."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from gpuenv.disk import writing_in
 from gpuenv.files import sha256_of
 from gpuenv.paths import cache_dir
+from gpuenv.scratch import scratch_file
 
 
 def cached_path(sha256: str) -> Path:
@@ -19,8 +22,34 @@ def is_whole(sha256: str) -> bool:
     return path.is_file() and sha256_of(path) == sha256
 
 
-def exclusive(name: str) -> AbstractContextManager[object]:
-    """Holds off other threads and processes that use this cache and ask for the same name."""
+def incoming() -> AbstractContextManager[Path]:
+    """A path to write a file whose hash is not yet known. It is removed unless it is given to `admit`."""
+    return scratch_file(cache_dir() / "files", "incoming")
+
+
+def admit(file: Path, sha256: str) -> Path:
+    """Moves a file of this hash to its place."""
+    path = cached_path(sha256)
+    path.parent.mkdir(exist_ok=True)
+    return file.replace(path)
+
+
+@contextmanager
+def exclusive(name: str, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Holds off other threads and processes that use this cache and ask for the same name.
+
+    While another holds it, `waiting` is called now and then. It may raise, to give up.
+    """
     folder = cache_dir() / "locks"
-    folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(folder / name)
+    lock = FileLock(folder / name, timeout=0.25)
+    with writing_in(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        while not lock.is_locked:
+            try:
+                lock.acquire()
+            except Timeout:
+                waiting()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,9 +1,12 @@
 """One download: resumed when cut, retried when that can help, and hashed as it arrives."""
 
 import hashlib
-import secrets
+import re
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -11,17 +14,23 @@ from urllib.request import url2pathname
 import requests
 
 from gpuenv import __version__
+from gpuenv.disk import writing_in
 from gpuenv.errors import HostError
-from gpuenv.lock.cache import cached_path
+from gpuenv.lock.cache import admit, incoming
+from gpuenv.lock.read_ahead import read_ahead
 from gpuenv.lock.sources import Sources
-from gpuenv.paths import cache_dir
 from gpuenv.process import redact, without_login
 
 STALL_SECONDS = 60.0
+"""The longest wait for one chunk, so it also ends a trickle."""
 RETRY_PAUSES = (0.5, 2.0, 5.0, 15.0)
+"""They start afresh after each try that got further than any before."""
 _LONGEST_PAUSE = 60.0
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 128 << 10
 _WORTH_A_RETRY = {408, 429, 500, 502, 503, 504}
+_AGAIN = "run the same command again. It resumes where it stopped."
+_Pieces = Generator[tuple[int, bytes], None, None]
+"""Each with its place in the file. The first is empty, and says where the rest begins."""
 
 
 class NotServedError(HostError):
@@ -29,7 +38,7 @@ class NotServedError(HostError):
 
 
 class _TransientError(Exception):
-    def __init__(self, reason: str, pause: float | None = None) -> None:
+    def __init__(self, reason: str, pause: float = 0) -> None:
         super().__init__(reason)
         self.pause = pause
 
@@ -43,74 +52,109 @@ class Downloader:
     def cancel(self) -> None:
         self._cancelled.set()
 
-    def download(self, url: str, target: Path, moved: Callable[[int], None] = lambda count: None) -> str:
-        """Completes `target`, keeping what it already holds, and returns its SHA-256."""
-        target.parent.mkdir(parents=True, exist_ok=True)
-        pauses = iter(RETRY_PAUSES)
+    def raise_if_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise HostError("The download was cancelled.", f"If you wish, {_AGAIN}")
+
+    def download(
+        self, url: str, target: Path, moved: Callable[[int], None] = lambda count: None, size: int | None = None
+    ) -> str:
+        """Completes `target`, keeping what it already holds, and returns its SHA-256. `size` is the lock's."""
+        pauses, furthest = iter(RETRY_PAUSES), 0
         while True:
             try:
-                return self._attempt(url, target, moved)
+                with writing_in(target.parent):
+                    return self._attempt(url, target, moved, size)
             except _TransientError as error:
+                if (reached := target.stat().st_size) >= furthest + _CHUNK_BYTES:
+                    pauses, furthest = iter(RETRY_PAUSES), reached
+                failed = f"Cannot download {redact(url)}: {error}"
+                if error.pause > _LONGEST_PAUSE:
+                    wait = f"{failed}, and asks for a pause of {error.pause:.0f} s."
+                    raise HostError(wait, f"Wait that long, then {_AGAIN}") from error
                 pause = next(pauses, None)
-                if pause is None or self._cancelled.wait(min(error.pause or pause, _LONGEST_PAUSE)):
-                    raise HostError(
-                        f"Cannot download {redact(url)}: {error}.",
-                        "Check the network, then run the same command again. It resumes where it stopped.",
-                    ) from error
+                if pause is None or self._cancelled.wait(max(error.pause, pause)):
+                    raise HostError(f"{failed}.", f"Check the network, then {_AGAIN}") from error
 
     def adopt(self, url: str) -> tuple[str, int]:
         """Caches a file whose index gives no hash, and returns its SHA-256 and size."""
-        scratch = cache_dir() / "files" / f"{secrets.token_hex(8)}.part"
-        try:
-            path = cached_path(self.download(url, scratch))
-            path.parent.mkdir(exist_ok=True)
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+        with incoming() as scratch:
+            path = admit(scratch, self.download(url, scratch))
         return path.name, path.stat().st_size
 
-    def _attempt(self, url: str, target: Path, moved: Callable[[int], None]) -> str:
-        with target.open("a+b") as file:
-            start, chunks = self._open(url, file.tell())
-            file.truncate(start)
+    def _attempt(self, url: str, target: Path, moved: Callable[[int], None], size: int | None) -> str:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("a+b") as file, closing(self._pieces(url, file.tell(), size)) as pieces:
+            file.truncate(next(pieces)[0])
             file.seek(0)
             digest = hashlib.file_digest(file, "sha256")
-            for chunk in chunks:
-                if self._cancelled.is_set():
-                    raise _TransientError("cancelled")
+            for place, chunk in pieces:
+                if size and place + len(chunk) > size:
+                    break
                 file.write(chunk)
                 digest.update(chunk)
-                moved(file.tell())
-        return digest.hexdigest()
+                moved(place + len(chunk))
+            else:
+                return digest.hexdigest()
+        target.unlink()
+        raise HostError(
+            f"{redact(url)} is longer than the {size} bytes that the lock says.",
+            "It was damaged on the way, or replaced. Try again; if it stays so, do not trust that server.",
+        )
 
-    def _open(self, url: str, offset: int) -> tuple[int, Iterator[bytes]]:
+    def _pieces(self, url: str, offset: int, size: int | None) -> _Pieces:
         """The content from `offset` on or, where the server cannot resume, from the start."""
+        if not hasattr(self._threads, "session"):
+            self._threads.session = requests.Session()
         if url.startswith("file:"):
-            return 0, _file_chunks(Path(url2pathname(urlsplit(url).path)))
+            pieces = _file_pieces(Path(url2pathname(urlsplit(url).path)))
+        else:
+            pieces = self._served_pieces(self._threads.session, url, offset, size)
         try:
-            response = self._get(url, offset)
+            yield from read_ahead(pieces, STALL_SECONDS, self._cancelled)
+        except InterruptedError as error:
+            raise _TransientError("it was cancelled") from error
+        except TimeoutError as error:
+            raise _TransientError("the server stopped answering, or sends next to nothing") from error
+        except requests.RequestException as error:
+            raise _TransientError(_reason(error)) from error
+
+    def _served_pieces(self, session: requests.Session, url: str, offset: int, size: int | None) -> _Pieces:
+        response, place = self._open(session, url, offset)
+        with response:
+            yield place, b""
+            for chunk in response.iter_content(_CHUNK_BYTES):
+                yield place, chunk
+                place += len(chunk)
+        # A reply that does not state its length ends in the same way whether it is whole or cut.
+        if (
+            size
+            and place < size
+            and not {"Content-Length", "Transfer-Encoding"} & set(map(str.title, response.headers))
+        ):
+            raise _TransientError("the connection was cut")
+
+    def _open(self, session: requests.Session, url: str, offset: int) -> tuple[requests.Response, int]:
+        try:
+            response = self._get(session, url, offset)
         except requests.exceptions.SSLError as error:
+            if "CERTIFICATE_VERIFY_FAILED" not in str(error) and "match" not in str(error):
+                raise  # A handshake can be cut, too.
             raise HostError(
                 f"The certificate of {urlsplit(url).hostname} is not trusted.",
                 "Behind a company's proxy, set SSL_CERT_FILE to its CA bundle.",
             ) from error
-        except requests.RequestException as error:
-            raise _TransientError(_reason(error)) from error
-        if response.ok:
-            return offset if response.status_code == 206 else 0, _response_chunks(response)
+        if response.ok and (start := _start_of(response, offset)) <= offset:
+            return response, start
         response.close()
-        if response.status_code == 416 and offset:
-            return self._open(url, 0)
+        if offset and response.status_code in (206, 416):
+            return self._open(session, url, 0)
         status = f"the server answers {response.status_code} {response.reason}"
         if response.status_code in _WORTH_A_RETRY:
-            asked = response.headers.get("Retry-After", "")
-            raise _TransientError(status, float(asked) if asked.isdigit() else None)
+            raise _TransientError(status, _asked_pause(response))
         raise NotServedError(f"Cannot download {redact(url)}: {status}.", "Check the index's address and its login.")
 
-    def _get(self, url: str, offset: int) -> requests.Response:
-        if not hasattr(self._threads, "session"):
-            self._threads.session = requests.Session()
-        session: requests.Session = self._threads.session
+    def _get(self, session: requests.Session, url: str, offset: int) -> requests.Response:
         headers = {"User-Agent": f"gpuenv/{__version__}", "Accept-Encoding": "identity"}
         proxy = self._sources.pip_settings.get("proxy")
         return session.get(
@@ -124,23 +168,39 @@ class Downloader:
         )
 
 
-def _file_chunks(path: Path) -> Iterator[bytes]:
+def _file_pieces(path: Path) -> _Pieces:
     if not path.is_file():
         raise NotServedError(f"{path} does not exist.", "Check the index's address.")
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            yield chunk
+        yield 0, b""
+        while chunk := file.read(8 * _CHUNK_BYTES):
+            yield file.tell() - len(chunk), chunk
 
 
-def _response_chunks(response: requests.Response) -> Iterator[bytes]:
-    with response:
-        try:
-            yield from response.iter_content(_CHUNK_BYTES)
-        except requests.RequestException as error:
-            raise _TransientError(_reason(error)) from error
+def _start_of(response: requests.Response, offset: int) -> int:
+    stated = re.match(r"bytes (\d{1,18})-", response.headers.get("Content-Range", ""))
+    return 0 if response.status_code != 206 else int(stated[1]) if stated else offset
+
+
+def _asked_pause(response: requests.Response) -> float:
+    """Retry-After is in seconds, or a date by the server's own clock."""
+    asked = response.headers.get("Retry-After", "").strip()
+    if asked.isdecimal():
+        return float(asked)
+    until, now = _time_of(asked), _time_of(response.headers.get("Date", ""))
+    return until - (now or time.time()) if until else 0
+
+
+def _time_of(date: str) -> int | None:
+    with suppress(ValueError, OverflowError):
+        if parts := parsedate_tz(date):
+            return mktime_tz(parts)
+    return None
 
 
 def _reason(error: requests.RequestException) -> str:
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the connection was cut"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "the secure connection failed"
     return "the server stopped answering" if "timed out" in str(error) else "the server cannot be reached"

@@ -1,10 +1,11 @@
 """Bringing a lock's files into the cache, in parallel, each checked against its hash."""
 
-import shutil
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from pathlib import Path
 
+from gpuenv.disk import require_room
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError
 from gpuenv.lock.apt import locate_apt
@@ -24,7 +25,6 @@ from gpuenv.progress import SILENT, Progress, format_size, some_of
 
 _PARALLEL_DOWNLOADS = 8
 _Addresses = dict[str, list[str]]
-_Get = Callable[[str, Path, Callable[[int], None]], str]
 
 
 def fetch(
@@ -39,24 +39,18 @@ def fetch(
     sources = sources or Sources()
     wanted = {each.sha256: each for each in (lock.files() if files is None else files)}
     downloader = Downloader(sources)
-
-    def get(address: str, target: Path, moved: Callable[[int], None]) -> str:
-        if address.startswith("git+"):
-            return pack_commit(address, target, sources)
-        return downloader.download(address, target, moved)
-
     pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
         missing = [each for each, whole in zip(wanted.values(), pool.map(is_whole, wanted), strict=True) if not whole]
         if not missing:
             return
         size = sum(each.size or 0 for each in missing)
-        _require_room(size)
+        require_room(cache_dir(), sum(map(_still_to_come, missing)), "The downloads need")
         with progress.step(f"Download {len(missing)} file{'s' * (len(missing) > 1)}, {format_size(size)}"):
             addresses = _locate(lock, missing, sources, engine)
             # The largest start first, so that none of them is left to run alone at the end.
             in_order = sorted(missing, key=lambda each: -(each.size or 0))
-            jobs = [pool.submit(_bring, each, addresses[each.file], get, progress) for each in in_order]
+            jobs = [pool.submit(_bring, each, addresses[each.file], downloader, sources, progress) for each in in_order]
             for job in as_completed(jobs):
                 job.result()
     finally:
@@ -64,14 +58,16 @@ def fetch(
         pool.shutdown(cancel_futures=True)
 
 
-def _require_room(size: int) -> None:
-    cache_dir().mkdir(parents=True, exist_ok=True)
-    free = shutil.disk_usage(cache_dir()).free
-    if size > free:
-        raise HostError(
-            f"The downloads need {format_size(size)}, and {cache_dir()} has {format_size(free)} free.",
-            "Free some space, or set GPUENV_CACHE_DIR to a folder on a larger disk.",
-        )
+def _partial_path(file: LockedFile) -> Path:
+    return cached_path(file.sha256).with_suffix(".part")
+
+
+def _still_to_come(file: LockedFile) -> int:
+    """An earlier try, or another build, may have brought some of it."""
+    for path in (_partial_path(file), cached_path(file.sha256)):
+        with suppress(OSError):
+            return max((file.size or 0) - path.stat().st_size, 0)
+    return file.size or 0
 
 
 def _locate(lock: Lock, files: Sequence[LockedFile], sources: Sources, engine: Engine | None) -> _Addresses:
@@ -111,20 +107,27 @@ def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], sources: Sources
     return found
 
 
-def _bring(file: LockedFile, addresses: Sequence[str], get: _Get, progress: Progress) -> None:
-    path = cached_path(file.sha256)
-    partial = path.with_suffix(".part")
-    with exclusive(file.sha256), progress.transfer(file.name, file.size) as moved:
+def _bring(
+    file: LockedFile, addresses: Sequence[str], downloader: Downloader, sources: Sources, progress: Progress
+) -> None:
+    path, partial = cached_path(file.sha256), _partial_path(file)
+
+    def get(address: str, moved: Callable[[int], None]) -> str:
+        if address.startswith("git+"):
+            return pack_commit(address, partial, sources)
+        return downloader.download(address, partial, moved, file.size)
+
+    with exclusive(file.sha256, downloader.raise_if_cancelled), progress.transfer(file.name, file.size) as moved:
         if is_whole(file.sha256):
             return  # Another build fetched it meanwhile.
         refusals = []
         for address in addresses:
             try:
                 resumed = partial.exists()
-                sha256 = get(address, partial, moved)
+                sha256 = get(address, moved)
                 if sha256 != file.sha256 and resumed:
                     partial.unlink()
-                    sha256 = get(address, partial, moved)
+                    sha256 = get(address, moved)
             except NotServedError as refusal:
                 refusals.append(refusal.message)
                 continue

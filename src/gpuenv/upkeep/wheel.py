@@ -20,6 +20,7 @@ from gpuenv.lock.download import Downloader
 from gpuenv.matrix.libraries import matches
 from gpuenv.paths import cache_dir
 from gpuenv.progress import Progress
+from gpuenv.scratch import scratch_folder
 from gpuenv.upkeep.index import Wheel
 
 MAX_LIBRARY_BYTES = 8 << 30
@@ -45,7 +46,7 @@ def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress
     """Its requirements, and the libraries whose paths under site-packages match."""
     # The system's temporary folder is often in memory, and too small.
     cache_dir().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="upkeep-", dir=cache_dir()) as scratch:
+    with scratch_folder(cache_dir()) as scratch:
         path = Path(scratch, "wheel")
         with progress.transfer(wheel.name, wheel.size) as moved:
             sha256 = Downloader(sources).download(wheel.url, path, moved)

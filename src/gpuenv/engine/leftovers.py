@@ -1,0 +1,54 @@
+"""Containers that a killed gpuenv, or a dying engine, left. Each has a claim in the cache, which says whose it is."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from docker import APIClient
+from docker.errors import NotFound
+
+from gpuenv.claims import any_abandoned, claimed, sweep
+from gpuenv.engine.failures import engine_call
+from gpuenv.errors import HostError
+from gpuenv.paths import cache_dir
+
+
+class ClaimedName:
+    def __init__(self) -> None:
+        self.name = ""
+        self.may_yet_appear = True
+        """Its creation has not been answered, so the engine may finish that after a removal has found nothing."""
+
+
+@contextmanager
+def container_name(api: APIClient, address: str) -> Iterator[ClaimedName]:
+    """Whatever has this name is removed afterwards or, failing that, by a later command."""
+    folder, container = _claims_of(address), ClaimedName()
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    with claimed(folder, lambda path: _remove(api, path) and not container.may_yet_appear) as path:
+        container.name = path.name
+        yield container
+
+
+def sweep_containers(api: APIClient, address: str) -> None:
+    sweep(_claims_of(address), partial(_remove, api))
+
+
+def containers_were_left() -> bool:
+    """On any engine. It asks none."""
+    return any(any_abandoned(each) for each in (cache_dir() / "containers").glob("*"))
+
+
+def _claims_of(address: str) -> Path:
+    return cache_dir() / "containers" / hashlib.sha256(address.encode()).hexdigest()[:16]
+
+
+def _remove(api: APIClient, path: Path) -> bool:
+    with suppress(HostError), engine_call("remove a container"):
+        with suppress(NotFound):
+            api.remove_container(path.name, force=True, v=True)
+        return True
+    return False

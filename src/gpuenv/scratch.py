@@ -1,0 +1,68 @@
+"""Temporary folders and files. Making one first removes those that killed commands left in the same place."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gpuenv.claims import claimed, sweep
+from gpuenv.disk import writing_in
+
+_REMEDY = "Free some space there, or set TMPDIR to a folder on a larger disk."
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Only this user may enter it. By default it is in the system's temporary folder."""
+    place = (parent or Path(tempfile.gettempdir())).absolute()
+    sweep_scratch(place)
+    with writing_in(place, None if parent else _REMEDY), claimed(place, _remove) as folder:
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+@contextmanager
+def scratch_file(folder: Path, becomes: str) -> Iterator[Path]:
+    """A path to write and then rename. If it is still there afterwards, it is removed."""
+    with writing_in(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        sweep_scratch(folder)
+        with claimed(folder, _remove, becomes=becomes) as path:
+            yield path
+
+
+def sweep_scratch(folder: Path | None = None) -> None:
+    sweep(folder or Path(tempfile.gettempdir()), _remove)
+
+
+def _remove(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+        elif not _holds_a_mount(path):
+            shutil.rmtree(path, ignore_errors=True)
+            if path.exists():
+                _open_up(path)
+                shutil.rmtree(path)
+    return not os.path.lexists(path)
+
+
+def _holds_a_mount(folder: Path) -> bool:
+    """A killed mmdebstrap can leave the host's /dev mounted in its folder."""
+    try:
+        table = Path("/proc/self/mounts").read_bytes()
+    except OSError:
+        return False
+    unescaped = re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), table)
+    return b" " + os.fsencode(folder.resolve()) + b"/" in unescaped
+
+
+def _open_up(folder: Path) -> None:
+    """An unpacked image has folders that even their owner may not change."""
+    folder.chmod(0o700)
+    for each in folder.iterdir():
+        if each.is_dir() and not each.is_symlink():
+            _open_up(each)

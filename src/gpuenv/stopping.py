@@ -1,0 +1,93 @@
+"""Stops a program that gpuenv started, and all that it started in turn.
+
+`process.tethered` runs this file as a script, perhaps after gpuenv has been killed, so it imports nothing of gpuenv.
+"""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+_SECONDS_TO_END = 30
+# Writing a large layer cannot be broken off.
+_SECONDS_TO_REACH_A_STEP = 300
+
+
+def stop(pid: int) -> None:
+    """All are told, as by Ctrl-C, since mmdebstrap alone would wait for its children."""
+    _send(signal.SIGTERM, [pid, *_descendants(pid)])
+    deadline = time.monotonic() + _SECONDS_TO_END
+    while _runs(pid):
+        if time.monotonic() > deadline:
+            _send(signal.SIGKILL, [pid, *_descendants(pid)])
+            return
+        time.sleep(0.02)
+
+
+def fail_steps(pid: int) -> None:
+    """On a signal, `podman build` ends at once and leaves its containers running. After a failed step it tidies up."""
+    deadline = time.monotonic() + _SECONDS_TO_REACH_A_STEP
+    while (own := _namespace(pid)) and _runs(pid) and time.monotonic() < deadline:
+        _send(signal.SIGKILL, (each for each in _descendants(pid) if _namespace(each) not in (own, None)))
+        time.sleep(0.05)
+
+
+def _descendants(pid: int) -> list[int]:
+    """Known only on Linux."""
+    children: dict[int, list[int]] = {}
+    for each in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
+        if facts := _facts(each):
+            children.setdefault(int(facts[1]), []).append(each)
+    found = children.pop(pid, [])
+    for each in found:
+        found += children.pop(each, [])
+    return found
+
+
+def _facts(pid: int) -> list[bytes]:
+    """Its state, its parent, and more."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return []
+
+
+def _namespace(pid: int) -> Path | None:
+    try:
+        return Path(f"/proc/{pid}/ns/pid").readlink()
+    except OSError:
+        return None
+
+
+def _runs(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return _facts(pid)[:1] != [b"Z"]
+
+
+def _send(number: int, pids: Iterable[int]) -> None:
+    for each in pids:
+        with suppress(OSError):
+            os.kill(each, number)
+
+
+def _drain(output: int) -> None:
+    """A program that cannot print dies before it has tidied up."""
+    while os.read(output, 1 << 16):
+        pass
+
+
+if __name__ == "__main__":
+    program, way, outputs = int(sys.argv[1]), sys.argv[2], sys.argv[3:]
+    for descriptor in outputs:
+        threading.Thread(target=_drain, args=(int(descriptor),), daemon=True).start()
+    if way == "steps":
+        fail_steps(program)
+    if _runs(program):
+        stop(program)
