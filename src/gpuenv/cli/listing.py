@@ -80,9 +80,7 @@ def frameworks(as_json: options.Json = False) -> None:
 
 @commands.command()
 def gpus(
-    text: Annotated[
-        str, typer.Argument(metavar="[TEXT]", help="Part of a name, an architecture or a capability.")
-    ] = "",
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="Part of a name, an architecture or a capability.")] = "",
     as_json: options.Json = False,
 ) -> None:
     """Show the GPUs.

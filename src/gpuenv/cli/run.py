@@ -23,7 +23,7 @@ Image = Annotated[
 @commands.command(context_settings={"allow_interspersed_args": False})
 def run(
     command: Annotated[
-        list[str] | None, Argument(metavar="[-- COMMAND]", help="Default: the image's own, usually a shell.")
+        list[str] | None, Argument(metavar="COMMAND", help="After a --. Default: the image's own, usually a shell.")
     ] = None,
     image: Image = None,
     port: Annotated[

@@ -1,0 +1,187 @@
+"""Writes the generated part of docs/reference/cli.md and api.md: all that follows MARK."""
+
+import ast
+import dataclasses
+import inspect
+import pkgutil
+import textwrap
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import typer
+from pydantic import BaseModel
+
+import gpuenv
+from gpuenv.audit import AuditReport
+from gpuenv.cache import Pruned
+from gpuenv.certify import Outcome
+from gpuenv.cli.app import create_app
+from gpuenv.fleet import FleetPlan
+from gpuenv.publish import Catalog, Publication, Pulled, Verification
+from gpuenv.resolver import Diagnosis, Judgement, Resolution
+from gpuenv.stack import Stack
+
+FOLDER = Path(__file__).parents[1] / "docs/reference"
+MARK = "<!-- `make docs` writes all that follows. -->\n"
+PLAIN_MODULES = ("pipeline", "errors", "stack", "progress")
+
+
+def fields_of(model: type[BaseModel]) -> list[str]:
+    return [*(name for name, field in model.model_fields.items() if not field.exclude), *model.model_computed_fields]
+
+
+# tests/docs holds these against what the commands print.
+JSON_KEYS = {
+    "resolve": [*fields_of(Stack), *(each for each in fields_of(Resolution) if each != "stack")],
+    "check": fields_of(Judgement),
+    "diagnose": fields_of(Diagnosis),
+    "list": ["frameworks"],
+    "list frameworks": ["frameworks"],
+    "list gpus": ["gpus"],
+    "list builds": ["builds"],
+    "list stacks": ["stacks", "refused"],
+    "doctor": ["observations"],
+    "init": ["project", "settings", "stack"],
+    "build": [*fields_of(Outcome), "lock", "publication"],
+    "lock": ["lock", "digest", "files", "size", "stack"],
+    "render": ["folder", "dockerfile", "lock", "stack"],
+    "audit": ["image", *fields_of(AuditReport)],
+    "certify": fields_of(Outcome),
+    "publish": fields_of(Publication),
+    "withdraw": ["reference", "status"],
+    "keygen": ["private_key", "public_key", "fingerprint"],
+    "plan": fields_of(FleetPlan),
+    "catalog": fields_of(Catalog),
+    "verify": fields_of(Verification),
+    "pull": fields_of(Pulled),
+    "export": ["image", "kind", "file", "size"],
+    "cache show": ["folder", "size", "parts"],
+    "cache prune": fields_of(Pruned),
+    "cache save": ["archive", "size", "lock", "digest"],
+    "cache load": ["lock", "digest", "files", "base"],
+    "matrix refresh": ["rows", "diff", "written"],
+    "matrix verify": ["rows", "diff", "written"],
+}
+JSON_REMARKS = {
+    "list": " With `--gpu`, those of `list stacks`.",
+    "build": " With `--plan`: `results`, `plan`.",
+}
+
+
+def commands(group: Any = None, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every command and group below `gpuenv`, in the order of --help."""
+    for name, command in getattr(group or typer.main.get_command(create_app()), "commands", {}).items():
+        yield prefix + name, command
+        yield from commands(command, f"{prefix}{name} ")
+
+
+def choices_of(parameter: Any) -> tuple[str, ...]:
+    annotation = parameter.type_descriptor.annotation
+    return get_args(annotation) if get_origin(annotation) is Literal else ()
+
+
+def cli_page() -> Iterator[str]:
+    for name, command in commands():
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        yield f"## gpuenv {name}"
+        for paragraph in inspect.cleandoc(command.help).split("\n\n"):
+            example = paragraph.removeprefix("Example: ")
+            yield paragraph if example == paragraph else f"```\n{example}\n```"
+        options = [each for each in command.params if each not in arguments and each.opts != ["--json"]]
+        if rows := [_parameter_row(each) for each in (*arguments, *options)]:
+            yield "\n".join(["| Takes | Meaning |", "|---|---|", *rows])
+        if any(each.opts == ["--json"] for each in command.params):
+            yield f"`--json` prints {_listed(JSON_KEYS[name])}.{JSON_REMARKS.get(name, '')}"
+
+
+def _parameter_row(parameter: Any) -> str:
+    value = "\\|".join(choices_of(parameter)) or parameter.metavar or parameter.name.upper()
+    if parameter.param_type_name == "argument":
+        spelling = value if parameter.required else f"[{value.strip('[]')}]"
+    else:
+        spelling = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
+    required = " Required." if parameter.required and parameter.param_type_name == "option" else ""
+    default = f" Default: `{parameter.default}`." if parameter.default else ""
+    return f"| `{spelling}` | {parameter.help}{required}{default} |"
+
+
+def api() -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Each public module, with its public names."""
+    packages = [each.name for each in pkgutil.iter_modules(gpuenv.__path__) if each.ispkg and each.name != "cli"]
+    for module in (import_module(f"gpuenv.{name}") for name in (*PLAIN_MODULES, *packages)):
+        defined = (
+            name
+            for name, value in vars(module).items()
+            if callable(value) and not name.startswith("_") and value.__module__ == module.__name__
+        )
+        yield module, {name: getattr(module, name) for name in getattr(module, "__all__", defined)}
+
+
+def members_of(kind: type) -> dict[str, Any]:
+    """The public methods and properties that gpuenv gave a class."""
+    ours = (each for each in reversed(kind.__mro__) if each.__module__.startswith("gpuenv."))
+    return {
+        name: value
+        for each in ours
+        for name, value in vars(each).items()
+        if not name.startswith(("_", "model_")) and hasattr(value, "__get__")
+    }
+
+
+def api_page() -> Iterator[str]:
+    for module, names in api():
+        yield f"## {module.__name__}"
+        yield " ".join(module.__doc__.split())
+        yield "\n".join(_entry(name, value) for name, value in names.items())
+
+
+def _entry(name: str, value: Any) -> str:
+    if not callable(value):
+        return f"- `{name}`"
+    # From the source, since Python spells out aliases in annotations, and makes up docstrings for dataclasses.
+    node: Any = ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
+    summary = " ".join((ast.get_docstring(node) or "").split())
+    if isinstance(node, ast.FunctionDef):
+        returns = f" -> {ast.unparse(node.returns)}"
+        if any(ast.unparse(each) == "contextmanager" for each in node.decorator_list):
+            returns = returns.replace("Iterator", "ContextManager", 1)
+        return _bullet(f"`{name}({ast.unparse(node.args)}){returns}`", summary)
+    if issubclass(value, Exception):
+        return _bullet(f"`class {name}({value.__base__.__name__})`", summary)
+    members = members_of(value)
+    methods = [each for each, member in members.items() if inspect.isfunction(member) or type(member) is classmethod]
+    attributes = list(dict.fromkeys([*_stored_fields(value), *(each for each in members if each not in methods)]))
+    parts = {"Has": attributes, "Methods:": methods}
+    return _bullet(f"`class {name}`", summary, *(f"{lead} {_listed(each)}." for lead, each in parts.items() if each))
+
+
+def _stored_fields(kind: type) -> list[str]:
+    if issubclass(kind, BaseModel):
+        return list(kind.model_fields)
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    return [each.name for each in fields if not each.name.startswith("_")]
+
+
+def _bullet(head: str, *sentences: str) -> str:
+    text = " ".join(filter(None, sentences))
+    return f"- {head}" + (f"<br>\n  {text}" if text else "")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f"`{each}`" for each in names)
+
+
+PAGES = {"cli.md": cli_page, "api.md": api_page}
+
+
+def written(name: str) -> str:
+    """What the page should hold."""
+    by_hand = (FOLDER / name).read_text().partition(MARK)[0]
+    return f"{by_hand}{MARK}\n" + "\n\n".join(PAGES[name]()) + "\n"
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        (FOLDER / page).write_text(written(page))

@@ -1,0 +1,161 @@
+"""The manual's commands, and so the examples of --help, which docs/reference/cli.md holds.
+
+Each is parsed. One that needs no engine, network or GPU is run, and where the page shows its output, that is compared.
+A line of `...` there stands for any lines, and `$ cat FILE` makes that file.
+"""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from itertools import takewhile
+
+import pytest
+import typer
+
+from gpuenv.cli.app import create_app, run
+from support.manual import PAGES, ROOT, code_blocks, code_spans, name_of, reference
+
+COMMANDS = dict(reference.commands())
+SELF_SUFFICIENT = ("resolve", "check", "diagnose", "list", "init", "keygen", "plan", "cache show", "cache prune")
+REACHING_OUT = {"auto", "-", "--repository", "--lock", "--upgrade"}
+# At the start of a line, after another program, or inside the quotes of sbatch --wrap.
+CALL = re.compile(r'(?:^|[ /])gpuenv +(?P<plain>[a-z-].*)|"gpuenv +(?P<quoted>[^"]*)"')
+
+
+def calls_in(line):
+    """The arguments that a shell would give gpuenv, for each time that the line calls it."""
+    for found in CALL.finditer(re.sub(r"(^|\s)#.*", "", line)):
+        words = shlex.shlex(found["plain"] or found["quoted"], posix=True, punctuation_chars=True)
+        words.whitespace_split, words.commenters = True, ""
+        yield list(takewhile(lambda word: word.strip("|&;<>"), words))
+
+
+def steps_of(page):
+    """Each line that a reader would type, with the output that the page shows for it."""
+    for language, text in code_blocks(page):
+        text = text.replace("\\\n", " ")
+        if language == "console":
+            yield from (step.partition("\n")[::2] for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:])
+        elif language != "python":
+            yield from ((line, "") for line in text.splitlines())
+
+
+def command_of(arguments):
+    return next((name for words in (2, 1) if (name := " ".join(arguments[:words])) in COMMANDS), "")
+
+
+def parse(arguments):
+    """Raises what gpuenv would for a wrong command line, and runs no command."""
+    name = command_of(arguments)
+    command = COMMANDS[name] if name else typer.main.get_command(create_app())
+    own = [each for each in arguments[len(name.split()) :] if each not in ("--debug", "--help", "--version")]
+    if hasattr(command, "commands") and own and not own[0].startswith("-"):
+        raise LookupError(f"There is no command {own[0]}.")
+    if own or not hasattr(command, "commands"):
+        command.make_context(name, own)
+
+
+def problem_of(arguments, whole=True):
+    try:
+        parse(arguments)
+    except (typer.TyperException, LookupError) as error:
+        # Prose may name a command or an option without its arguments.
+        is_cut_short = type(error).__name__ in ("MissingParameter", "BadOptionUsage")
+        return None if is_cut_short and not whole else repr(error)
+    return None
+
+
+def can_run(arguments):
+    has_placeholder = any(re.fullmatch(r"\[?(NAME|TEXT|GPU|FILE|N)\]?", each) for each in arguments)
+    needs_more = has_placeholder or REACHING_OUT & set(arguments)
+    return command_of(arguments).startswith(SELF_SUFFICIENT) and not needs_more and not problem_of(arguments)
+
+
+def shows(shown, printed):
+    lines = (r"(?:.*\n)*" if line == "..." else re.escape(line) + r"\n" for line in shown.splitlines())
+    return re.fullmatch("".join(lines), printed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_command_parses(page):
+    typed = [(each, True) for line, _ in steps_of(page) for each in calls_in(line)]
+    named = [(each, False) for span in code_spans(page) for each in calls_in(span)]
+    assert {shlex.join(each): why for each, whole in typed + named if (why := problem_of(each, whole))} == {}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gpuenv biuld",
+        "gpuenv cache clear",
+        "gpuenv audit",
+        "gpuenv export docker",
+        "python train.py | .venv/bin/gpuenv diagnose - --card t4  # a comment",
+        'sbatch --wrap "gpuenv build --plans fleet.yaml"',
+    ],
+)
+def test_a_wrong_command_is_noticed(line):
+    (arguments,) = calls_in(line)
+    assert problem_of(arguments)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """With the files that the pages take for granted."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GPUENV_KEY_PASSWORD", "")
+    monkeypatch.delenv("GPUENV_MATRICES", raising=False)
+    shutil.copy(ROOT / "examples/fleet/fleet.yaml", tmp_path)
+    (tmp_path / "requirements.txt").write_text("mxnet\n")
+    (tmp_path / "train.log").write_text("CUDNN_STATUS_EXECUTION_FAILED\n")
+    return tmp_path
+
+
+@pytest.fixture
+def gpuenv(folder, capsys, monkeypatch):
+    """Gives the exit status, and both streams as a terminal shows them."""
+
+    def command(arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "stderr", sys.stdout)
+            status = run(arguments)
+        return status, capsys.readouterr().out
+
+    return command
+
+
+def runnable_steps(page):
+    """Of the commands in prose, only those that are whole: they have an option or an argument."""
+    spans = [(span, "") for span in code_spans(page) for each in calls_in(span) if " ".join(each) not in COMMANDS]
+    return [
+        (line, shown)
+        for line, shown in [*steps_of(page), *spans]
+        if (shown and line.startswith("cat ")) or any(map(can_run, calls_in(line)))
+    ]
+
+
+@pytest.mark.parametrize("page", [each for each in PAGES if runnable_steps(each)], ids=name_of)
+def test_commands_that_need_nothing_run_and_print_what_the_page_shows(page, gpuenv, folder):
+    for line, shown in runnable_steps(page):
+        if line.startswith("cat "):
+            (folder / line.removeprefix("cat ")).write_text(shown)
+        for arguments in calls_in(line):
+            status, printed = gpuenv(arguments)
+            assert status == (1 if printed.startswith("broken:") else 0), f"{line}\n{printed}"
+            assert not shown or shows(shown, printed), f"{line}\n{printed}"
+
+
+@pytest.mark.parametrize("name", [each for each in COMMANDS if each.startswith(SELF_SUFFICIENT)])
+def test_the_reference_names_the_keys_that_are_printed(name, folder, capsys):
+    own = {"list": ["list"], "diagnose": ["diagnose", "train.log"], "plan": ["plan", "fleet.yaml"]}
+    run([*(own.get(name) or next(calls_in(COMMANDS[name].help.partition("Example: ")[2]))), "--json"])
+    assert list(json.loads(capsys.readouterr().out)) == reference.JSON_KEYS[name]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_example_is_of_that_command(name):
+    (arguments,) = calls_in(COMMANDS[name].help.partition("Example: ")[2].splitlines()[0])
+    assert command_of(arguments).startswith(name)
