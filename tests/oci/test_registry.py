@@ -2,7 +2,6 @@
 
 import json
 import os
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,7 +13,6 @@ from gpuenv.oci import (
     NotFoundError,
     Registry,
     RegistryUnreachableError,
-    http,
     parse_reference,
     transport,
 )
@@ -35,13 +33,6 @@ def server():
         server.digest = upload_image(f"{server.host}/lab:1", b"layer", {"Cmd": ["x"]})
         server.calls.clear()
         yield server
-
-
-@pytest.fixture
-def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(http, "time", SimpleNamespace(sleep=taken.append, time=lambda: 0))
-    return taken
 
 
 def test_an_index_resolves_to_linux_amd64(server):
@@ -95,7 +86,7 @@ def test_a_malformed_or_huge_manifest_is_refused(server, body):
         client(server).image("1")
 
 
-def test_a_download_that_breaks_off_is_an_error(server):
+def test_a_download_that_always_breaks_off_is_an_error(server, pauses):
     server.intercept = lambda call: (200, {"Content-Length": 100, "Connection": "close"}, b"half")
     with pytest.raises(HostError, match="broke off"):
         list(client(server).stream_blob(server.digest))
@@ -110,9 +101,9 @@ def test_lists_are_followed_to_their_last_page_and_may_be_null(server):
     assert Registry(parse_reference(f"{server.host}/empty")).tags() == []
 
 
-@pytest.mark.parametrize("retry_after", ["7", "Thu, 01 Jan 1970 00:00:07 GMT"])
+@pytest.mark.parametrize("retry_after", ["7", "Sat, 01 Jan 2000 00:00:07 GMT"])
 def test_429_is_waited_out(server, pauses, retry_after):
-    replies = iter([refusal(429, "TOOMANYREQUESTS", Retry_After=retry_after), refusal(503)])
+    replies = iter([refusal(429, Retry_After=retry_after, Date="Sat, 01 Jan 2000 00:00:00 GMT"), refusal(503)])
     server.intercept = lambda call: next(replies, None)
     assert client(server).tags() == ["1"]
     assert (len(pauses), pauses[0]) == (2, 7)

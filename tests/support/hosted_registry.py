@@ -12,7 +12,10 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
+
+import pytest
 
 from gpuenv.oci.manifests import OCI_INDEX, digest_of_bytes
 
@@ -28,8 +31,8 @@ class Call:
     body: bytes
 
 
-def refusal(status, code="UNKNOWN", **headers):
-    body = json.dumps({"errors": [{"code": code, "message": code.lower()}]}).encode()
+def refusal(status, code="UNKNOWN", message=None, **headers):
+    body = json.dumps({"errors": [{"code": code, "message": message or code.lower()}]}).encode()
     return status, {name.replace("_", "-"): value for name, value in headers.items()}, body
 
 
@@ -38,6 +41,7 @@ class HostedRegistry:
     login: tuple | None = None
     """With a user and a password, every request needs a token."""
     has_referrers_api: bool = True
+    immutable_tags: bool = False
     page_size: int = 1000
     latency: float = 0
     intercept: object = None
@@ -101,6 +105,8 @@ class HostedRegistry:
             media_type, raw = self.manifests[name, version]
             return 200, {"Content-Type": media_type, "Docker-Content-Digest": digest_of_bytes(raw)}, raw
         digest, media_type, document = digest_of_bytes(call.body), call.headers["Content-Type"], json.loads(call.body)
+        if self.immutable_tags and ":" not in version and (name, version) in self.manifests:
+            return refusal(400, "TAG_INVALID", "The tag exists and cannot be overwritten because it is immutable.")
         self.manifests[name, version] = self.manifests[name, digest] = media_type, call.body
         headers = {"Docker-Content-Digest": digest}
         if self.has_referrers_api and "subject" in document:
@@ -149,9 +155,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self):
         url = urlsplit(self.path)
-        call = Call(self.command, url.path, dict(parse_qsl(url.query)), dict(self.headers), self._body())
+        # Of a repeated parameter, such as `scope`, some services read only the first.
+        call = Call(self.command, url.path, dict(reversed(parse_qsl(url.query))), dict(self.headers), self._body())
         status, headers, body = self.server.registry.answer(call)
-        self.send_response(status)
+        self.send_response_only(status)
         for name, value in ({"Content-Length": len(body)} | headers).items():
             self.send_header(name, value)
         self.end_headers()
@@ -169,6 +176,14 @@ class _Server(ThreadingHTTPServer):
 
     def handle_error(self, *_):
         """A client that hangs up is no fault; any other shows as a failed request."""
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that gpuenv would have waited between tries."""
+    taken = []
+    monkeypatch.setattr("gpuenv.retrying.time", SimpleNamespace(sleep=taken.append, time=time.time))
+    return taken
 
 
 @contextmanager

@@ -3,7 +3,8 @@
 import os
 import ssl
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from docker.auth import load_config
 from docker.errors import DockerException
@@ -18,10 +19,11 @@ class Login:
     identity_token: str = field(repr=False)
 
 
-def find_login(registry: str) -> Login | None:
+def find_login(registry: str, repository_path: str = "") -> Login | None:
+    """Read anew each time: a helper's password may last only an hour."""
     for path in (None, *_podman_auth_files()):
         try:
-            found = load_config(path).resolve_authconfig(registry) or {}
+            found = _podmans(path, registry, repository_path) if path else load_config().resolve_authconfig(registry)
         except (DockerException, ValueError, TypeError, AttributeError, KeyError) as error:
             # The error's own text may quote the file, and so a password.
             raise HostError(
@@ -30,17 +32,27 @@ def find_login(registry: str) -> Login | None:
                 f"Run `docker login {registry}`, which shows the fault or mends it.",
             ) from None
         # A helper's keys are capitalised, and the file's are not.
-        entry = {key.lower(): value or "" for key, value in found.items()}
+        entry = {key.lower(): value or "" for key, value in (found or {}).items()}
         if entry.get("password") or entry.get("identitytoken"):
             return Login(entry.get("username", ""), entry.get("password", ""), entry.get("identitytoken", ""))
     return None
 
 
+def _podmans(file: str, registry: str, repository_path: str) -> Any:
+    """Podman keeps logins for parts of a registry too, under HOST/NAMESPACE. The narrowest that fits counts."""
+    config = load_config(file)
+    partial = {key: config.auths.pop(key) for key in list(config.auths) if "/" in key and "://" not in key}
+    repository = PurePosixPath(registry, repository_path)
+    fitting = (partial.get(str(each)) for each in (repository, *repository.parents))
+    return next(filter(None, fitting), None) or config.resolve_authconfig(registry)
+
+
 def _podman_auth_files() -> list[str]:
     runtime = os.environ.get("XDG_RUNTIME_DIR")
-    usual = f"{runtime}/containers/auth.json" if runtime else f"/run/containers/{_user_id()}/auth.json"
-    path = os.environ.get("REGISTRY_AUTH_FILE") or usual
-    return [path] if os.access(path, os.R_OK) else []
+    until_logout = f"{runtime}/containers/auth.json" if runtime else f"/run/containers/{_user_id()}/auth.json"
+    lasting = f"{os.environ.get('XDG_CONFIG_HOME') or Path.home() / '.config'}/containers/auth.json"
+    chosen = os.environ.get("REGISTRY_AUTH_FILE")
+    return [path for path in ([chosen] if chosen else [until_logout, lasting]) if os.access(path, os.R_OK)]
 
 
 def _user_id() -> int:
@@ -52,8 +64,13 @@ def trusted_authorities(host: str) -> str | bool:
     home = Path.home()
     engines = (home / ".docker", Path("/etc/docker"), home / ".config/containers", Path("/etc/containers"))
     choices = (
-        *(str(folder / "certs.d" / host / "ca.crt") for folder in engines),
+        # The engines take any name that ends so.
+        *(str(each) for folder in engines for each in _certificates(folder / "certs.d" / host)),
         os.environ.get("REQUESTS_CA_BUNDLE"),
         ssl.get_default_verify_paths().cafile,
     )
     return next((each for each in choices if each and os.access(each, os.R_OK)), True)
+
+
+def _certificates(folder: Path) -> list[Path]:
+    return [folder / "ca.crt", *sorted(folder.glob("*.crt"))] if os.access(folder, os.R_OK) else []

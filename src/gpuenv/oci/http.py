@@ -1,18 +1,16 @@
 """HTTP as registries need it: time-outs, retries, bounded replies, and redirects that carry no credentials."""
 
-import random
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
+from functools import partial
 from urllib.parse import urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies
 
-from gpuenv import __version__
+from gpuenv import __version__, retrying
 from gpuenv.errors import HostError
 from gpuenv.loopback import is_loopback
 from gpuenv.oci.credentials import trusted_authorities
@@ -21,10 +19,9 @@ from gpuenv.oci.manifests import BAD_CONTENT_HINT
 
 MAX_PARALLEL_REQUESTS = 16
 MAX_DOCUMENT_BYTES = 4 << 20
-MAX_RETRY_AFTER_SECONDS = 60
+MAX_RETRY_AFTER_SECONDS = retrying.MAX_RETRY_AFTER_SECONDS
 
 _MAX_REDIRECTS = 5
-_WORTH_A_RETRY = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -35,12 +32,16 @@ class Patience:
     """Seconds before each further try."""
 
 
-PATIENT = Patience(10, 60, (0.5, 1.5, 4))
+PATIENT = Patience(10, 60, retrying.PAUSES)
 QUICK = Patience(3, 5, ())
 
 
 class NoTlsError(RegistryUnreachableError):
     """The server answers, in something other than TLS."""
+
+
+class BrokenOffError(HostError):
+    """A reply ended before its body did."""
 
 
 def origin_of(url: str) -> tuple[str, str]:
@@ -72,7 +73,11 @@ class Http:
     def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> requests.Response:
         """The reply's body is still to be read, by `chunks_of` or `read_body`."""
         for _ in range(_MAX_REDIRECTS + 1):
-            reply = self._send_with_retries(method, url, headers, body)
+            try:
+                send = partial(self._send_once, method, url, headers, body)
+                reply = retrying.send_patiently(send, self._patience.pauses)
+            except requests.RequestException as error:
+                raise _unreachable(url, error) from None
             if not reply.is_redirect:
                 return reply
             reply.close()
@@ -84,24 +89,6 @@ class Http:
                 headers = {name: value for name, value in headers.items() if name != "Authorization"}
             url = target
         raise HostError(f"{origin_of(url)[1]} redirects without end.", BAD_CONTENT_HINT)
-
-    def _send_with_retries(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None
-    ) -> requests.Response:
-        pauses = iter(self._patience.pauses)
-        while True:
-            pause, asked = next(pauses, None), 0.0
-            try:
-                reply = self._send_once(method, url, headers, body)
-            except requests.RequestException as error:
-                if pause is None or not _may_pass(error):
-                    raise _unreachable(url, error) from None
-            else:
-                asked = _retry_after(reply)
-                if pause is None or reply.status_code not in _WORTH_A_RETRY or asked > MAX_RETRY_AFTER_SECONDS:
-                    return reply
-                reply.close()
-            time.sleep(max(asked, pause * random.uniform(0.5, 1)))
 
     def _send_once(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> requests.Response:
         # A bare adapter, since a session would add cookies and replace our login with one from .netrc.
@@ -120,7 +107,7 @@ def chunks_of(reply: requests.Response) -> Iterator[bytes]:
         try:
             yield from reply.iter_content(1 << 18)
         except requests.RequestException as error:
-            raise HostError(
+            raise BrokenOffError(
                 f"The download from {origin_of(reply.url)[1]} broke off: {_root_cause(error)}.",
                 "Run the same command again.",
             ) from None
@@ -137,22 +124,11 @@ def read_body(reply: requests.Response, limit: int = MAX_DOCUMENT_BYTES) -> byte
     return bytes(body)
 
 
-def _retry_after(reply: requests.Response) -> float:
-    text = reply.headers.get("Retry-After", "0")
-    with suppress(ValueError, OverflowError):
-        return float(text) if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time.time()
-    return 0
-
-
 def _root_cause(error: BaseException) -> str:
     """requests' own text repeats the whole address, whose query may hold a signature."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     return str(getattr(error, "strerror", None) or error or type(error).__name__)
-
-
-def _may_pass(error: requests.RequestException) -> bool:
-    return not isinstance(error, requests.exceptions.SSLError | ValueError)
 
 
 def _unreachable(url: str, error: requests.RequestException) -> HostError:

@@ -28,16 +28,10 @@ class Referrers:
     def __init__(self, registry: Registry, tags: Iterable[str] | None = None) -> None:
         self._registry = registry
         self._own_tags = None if tags is None else _own_tags_by_index(tags)
-        self._kept_in_index: set[str] = set()
 
     def of(self, subject: str) -> list[Descriptor]:
-        pages = self._registry.pages(f"referrers/{subject}", "the referrers")
-        try:
-            first = next(pages)
-        except (NotFoundError, RejectedRequestError):
-            self._kept_in_index.add(subject)
-        else:
-            return [entry for page in (first, *pages) for entry in Manifest(page).body.manifests]
+        if (entries := self._from_the_api(subject)) is not None:
+            return entries
         listed = self._index(subject)
         return listed + self._unlisted(subject, listed, self._own_tags)
 
@@ -64,12 +58,26 @@ class Referrers:
 
     def attach(self, subject: str, artifacts: Sequence[Manifest]) -> None:
         """With no artifacts, it completes what an interrupted writer left."""
+        # Some registries that lack the API say of each artifact that they have listed it.
+        needs_index = self._from_the_api(subject) is None
         for artifact in artifacts:
-            if not self._registry.put_manifest(artifact):
-                self._kept_in_index.add(subject)
+            if not self._registry.put_manifest(artifact) or needs_index:
+                needs_index = True
                 self._registry.put_manifest(artifact, f"{_index_tag(subject)}.{_short(artifact.digest)}")
-        if subject in self._kept_in_index:
+        if needs_index:
             self._mend_index(subject, [_entry_for(each) for each in artifacts])
+
+    def _from_the_api(self, subject: str) -> list[Descriptor] | None:
+        """None where the registry has no such API."""
+        pages = self._registry.pages(f"referrers/{subject}", "the referrers")
+        try:
+            first = next(pages)
+        except (NotFoundError, RejectedRequestError):
+            return None
+        # A registry with a web interface may answer any address that it does not know with a page.
+        if not first.lstrip().startswith(b"{"):
+            return None
+        return [entry for page in (first, *pages) for entry in Manifest(page).body.manifests]
 
     def _mend_index(self, subject: str, written: list[Descriptor]) -> None:
         # Whoever writes last reads back last, and by then sees the tag of every earlier writer.

@@ -6,12 +6,10 @@ from contextlib import suppress
 from typing import Self
 from urllib.parse import urljoin
 
-import requests
-
-from gpuenv.errors import HostError, InputError
+from gpuenv.errors import GpuenvError, HostError, InputError
 from gpuenv.model import digest_of_bytes
-from gpuenv.oci.errors import BadContentError, NotFoundError
-from gpuenv.oci.http import MAX_DOCUMENT_BYTES, PATIENT, QUICK, chunks_of, read_body
+from gpuenv.oci.errors import BadContentError, NotFoundError, RegistryUnreachableError, RejectedRequestError
+from gpuenv.oci.http import MAX_DOCUMENT_BYTES, PATIENT, QUICK, read_body
 from gpuenv.oci.manifests import (
     BAD_CONTENT_HINT,
     DOCKER_INDEX,
@@ -47,8 +45,8 @@ class Registry:
     def manifest(self, tag_or_digest: str) -> Manifest:
         by_digest = DIGEST.fullmatch(tag_or_digest)
         name = tag_or_digest if by_digest else parse_tag(tag_or_digest)
-        reply = self._transport.request("GET", f"manifests/{name}", name if by_digest else f"the tag {name}", _ACCEPT)
-        manifest = Manifest(read_body(reply), reply.headers.get("Content-Type", "").partition(";")[0])
+        reply, raw = self._transport.read(f"manifests/{name}", name if by_digest else f"the tag {name}", _ACCEPT)
+        manifest = Manifest(raw, reply.headers.get("Content-Type", "").partition(";")[0])
         if by_digest:
             self._require_match(name, manifest.digest)
         return manifest
@@ -73,21 +71,21 @@ class Registry:
         return RemoteImage(manifest, config)
 
     def blob(self, digest: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
-        content = read_body(self._request_blob("GET", digest), limit)
+        _, content = self._transport.read(*_blob_at(digest), limit=limit)
         self._require_match(digest, digest_of_bytes(content))
         return content
 
     def stream_blob(self, digest: str) -> Iterator[bytes]:
         """A wrong hash shows only at the end, so trust nothing until the iterator is exhausted."""
         hashed = hashlib.sha256()
-        for chunk in chunks_of(self._request_blob("GET", digest)):
+        for chunk in self._transport.stream(*_blob_at(digest)):
             hashed.update(chunk)
             yield chunk
         self._require_match(digest, f"sha256:{hashed.hexdigest()}")
 
     def has_blob(self, digest: str) -> bool:
         try:
-            read_body(self._request_blob("HEAD", digest))
+            read_body(self._transport.request("HEAD", *_blob_at(digest)))
         except NotFoundError:
             return False
         return True
@@ -102,8 +100,8 @@ class Registry:
 
     def pages(self, path: str, what: str) -> Iterator[bytes]:
         for _ in range(MAX_PAGES):
-            reply = self._transport.request("GET", path, what, {"Accept": f"application/json, {OCI_INDEX}"})
-            yield read_body(reply)
+            reply, page = self._transport.read(path, what, {"Accept": f"application/json, {OCI_INDEX}"})
+            yield page
             if "next" not in reply.links:
                 return
             path = urljoin(reply.url, reply.links["next"]["url"])
@@ -114,16 +112,27 @@ class Registry:
         blob = Descriptor.of(content, media_type)
         if not self.has_blob(blob.digest):
             location = self._start_upload()
-            url = f"{location}{'&' if '?' in location else '?'}digest={blob.digest}"
-            headers = {"Content-Type": "application/octet-stream"}
-            read_body(self._transport.request("PUT", url, "an upload", headers, content))
+            try:
+                self._finish_upload(location, blob.digest, content)
+            except (NotFoundError, RejectedRequestError):
+                # A try that failed, or whose reply was lost, may have used the upload up.
+                if not self.has_blob(blob.digest):
+                    self._finish_upload(self._start_upload(), blob.digest, content)
         return blob
 
     def put_manifest(self, manifest: Manifest, tag: str | None = None) -> bool:
-        """Whether the registry itself lists it among the referrers of its subject."""
+        """Whether the registry says that it lists it among the referrers of its subject."""
         name = parse_tag(tag) if tag else manifest.digest
-        headers = {"Content-Type": manifest.media_type}
-        reply = self._transport.request("PUT", f"manifests/{name}", f"writing {name}", headers, manifest.raw)
+        what, headers = f"writing {'the tag ' if tag else ''}{name}", {"Content-Type": manifest.media_type}
+        try:
+            reply = self._transport.request("PUT", f"manifests/{name}", what, headers, manifest.raw)
+        except RegistryUnreachableError:
+            raise
+        except HostError:
+            # Where tags are immutable, even writing the same again is refused.
+            if tag and self._names(tag, manifest):
+                return False
+            raise
         read_body(reply)
         self._require_match(manifest.digest, reply.headers.get("Docker-Content-Digest", manifest.digest))
         return "OCI-Subject" in reply.headers
@@ -141,10 +150,15 @@ class Registry:
             raise HostError(f"{self.reference.registry} gave no address for an upload.", BAD_CONTENT_HINT)
         return urljoin(reply.url, reply.headers["Location"])
 
-    def _request_blob(self, method: str, digest: str) -> requests.Response:
-        if not DIGEST.fullmatch(digest):
-            raise InputError(f"{digest[:80]!r} is not a digest.", "Write `sha256:` and 64 hexadecimal digits.")
-        return self._transport.request(method, f"blobs/{digest}", f"the blob {digest}")
+    def _finish_upload(self, location: str, digest: str, content: bytes) -> None:
+        url = f"{location}{'&' if '?' in location else '?'}digest={digest}"
+        headers = {"Content-Type": "application/octet-stream"}
+        read_body(self._transport.request("PUT", url, "an upload", headers, content))
+
+    def _names(self, tag: str, manifest: Manifest) -> bool:
+        with suppress(GpuenvError):
+            return self.manifest(tag).digest == manifest.digest
+        return False
 
     def _require_match(self, expected: str, actual: str) -> None:
         if actual != expected:
@@ -156,6 +170,13 @@ class Registry:
         return NotFoundError(
             f"{self.reference.repository}: {name} holds no image for linux/amd64.", "Name an image for that platform."
         )
+
+
+def _blob_at(digest: str) -> tuple[str, str]:
+    """Its path, and its name in a message."""
+    if not DIGEST.fullmatch(digest):
+        raise InputError(f"{digest[:80]!r} is not a digest.", "Write `sha256:` and 64 hexadecimal digits.")
+    return f"blobs/{digest}", f"the blob {digest}"
 
 
 def _is_linux_amd64(entry: Descriptor) -> bool:

@@ -1,25 +1,32 @@
-"""Requests to one repository: finding its scheme, answering its challenges, and wording its refusals."""
+"""Requests to one repository: finding its scheme, staying logged in, and reading a reply to its end."""
 
-import base64
-import re
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
-from functools import cached_property
-from urllib.parse import urlencode, urljoin
+from collections.abc import Iterator, Mapping
+from urllib.parse import urljoin
 
 import requests
 
-from gpuenv.errors import GpuenvError, HostError
+from gpuenv import retrying
 from gpuenv.loopback import is_loopback
-from gpuenv.oci.credentials import Login, find_login
-from gpuenv.oci.errors import AccessDeniedError, BadContentError, NotFoundError, RejectedRequestError
-from gpuenv.oci.http import Http, NoTlsError, Patience, origin_of, read_body, require_safe_step
-from gpuenv.oci.manifests import parse_object
+from gpuenv.oci import tokens
+from gpuenv.oci.credentials import find_login
+from gpuenv.oci.http import (
+    MAX_DOCUMENT_BYTES,
+    BrokenOffError,
+    Http,
+    NoTlsError,
+    Patience,
+    chunks_of,
+    origin_of,
+    read_body,
+    require_safe_step,
+)
 from gpuenv.oci.reference import Reference
+from gpuenv.oci.refusals import refusal
 
-_PARAMETER = re.compile(r'(\w{1,20})=(?:"([^"]*)"|([^\s,]*))')
-_TOKEN = re.compile(r"[!-~]+")
+# The refusals that each renewal answers. ECR says 403 of an expired login. And a new token may last only 60 s, which
+# one wait for a rate limit uses up.
+_RENEWALS = ((401, 403), (401,))
 
 
 class Transport:
@@ -28,8 +35,10 @@ class Transport:
     def __init__(self, reference: Reference, patience: Patience) -> None:
         self._reference = reference
         self._http = Http(patience)
+        self._pauses = patience.pauses
         self._base = f"https://{reference.api_host}/v2/{reference.path}/"
         self._authorization: str | None = None
+        self._logged_in = False
         self._actions = "pull"
         self._renewing = threading.Lock()
 
@@ -45,16 +54,46 @@ class Transport:
             self._actions, self._authorization = "pull,push", None
         used = self._authorization
         reply = self._send(method, path, headers or {}, body, used)
-        if reply.status_code == requests.codes.unauthorized and origin_of(reply.url) == origin_of(self._base):
+        for statuses in _RENEWALS:
+            if reply.status_code not in statuses or origin_of(reply.url) != origin_of(self._base):
+                break
+            if (renewed := self._renew(used, reply)) == used:
+                break
             reply.close()
-            with self._renewing:
-                # Another thread may have renewed it meanwhile.
-                if self._authorization == used:
-                    self._authorization = self._answer(reply.headers.get("WWW-Authenticate", ""))
-            reply = self._send(method, path, headers or {}, body, self._authorization)
+            used = renewed
+            reply = self._send(method, path, headers or {}, body, used)
         if not reply.ok:
-            raise self._refusal(reply, what)
+            raise refusal(reply, what, self._reference, logged_in=self._logged_in)
         return reply
+
+    def read(
+        self, path: str, what: str, headers: Mapping[str, str] | None = None, limit: int = MAX_DOCUMENT_BYTES
+    ) -> tuple[requests.Response, bytes]:
+        """A document. One that breaks off is asked for again."""
+        pauses = iter(self._pauses)
+        while True:
+            reply = self.request("GET", path, what, headers)
+            try:
+                return reply, read_body(reply, limit)
+            except BrokenOffError as error:
+                _wait_or_raise(pauses, error)
+
+    def stream(self, path: str, what: str) -> Iterator[bytes]:
+        """A large file that never changes. One that breaks off is resumed."""
+        pauses, delivered = iter(self._pauses), 0
+        while True:
+            reply = self.request("GET", path, what, {"Range": f"bytes={delivered}-"} if delivered else {})
+            # A registry may ignore the range.
+            position = delivered if reply.status_code == requests.codes.partial_content else 0
+            try:
+                for chunk in chunks_of(reply):
+                    if fresh := chunk[delivered - position :]:
+                        delivered += len(fresh)
+                        yield fresh
+                    position += len(chunk)
+                return
+            except BrokenOffError as error:
+                _wait_or_raise(pauses, error)
 
     def _send(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes | None, authorization: str | None
@@ -71,67 +110,32 @@ class Transport:
         self._base = base.replace("https:", "http:", 1)
         return self._send(method, path, headers, body, authorization)
 
-    @cached_property
-    def _login(self) -> Login | None:
-        return find_login(self._reference.registry)
+    def _renew(self, used: str | None, refused: requests.Response) -> str | None:
+        with self._renewing:
+            # Another thread may have renewed it meanwhile.
+            if self._authorization in (used, None):
+                self._authorization = self._answer(refused.headers.get("WWW-Authenticate") or self._root_challenge())
+            return self._authorization
 
-    def _answer(self, challenge: str) -> str | None:
-        login = self._login
-        basic = "Basic " + base64.b64encode(f"{login.user}:{login.password}".encode()).decode() if login else None
-        parameters = {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(challenge)}
-        if not (challenge.lower().startswith("bearer") and "realm" in parameters):
-            return basic
-        return f"Bearer {self._token(parameters, basic)}"
+    def _root_challenge(self) -> str:
+        """Engines ask here first, so some registries name their way of logging in nowhere else."""
+        with self._send("GET", "/v2/", {}, None, None) as reply:
+            return reply.headers.get("WWW-Authenticate", "")
 
-    def _token(self, challenge: Mapping[str, str], basic: str | None) -> str:
-        realm, service = challenge["realm"], challenge.get("service", "")
-        require_safe_step(self._base, realm)
-        # A registry may know the repository by another name than its address has.
-        own_scope = f"repository:{self._reference.path}:{self._actions}"
-        scopes = list(dict.fromkeys([*challenge.get("scope", "").split(), own_scope]))
-        if self._login and self._login.identity_token:
-            form = {"service": service, "scope": " ".join(scopes), "client_id": "gpuenv"}
-            form |= {"grant_type": "refresh_token", "refresh_token": self._login.identity_token}
-            headers = {"Content-Type": "application/x-www-form-urlencoded"}
-            reply = self._http.send("POST", realm, headers, urlencode(form).encode())
-        else:
-            query = urlencode({"service": service, "scope": scopes}, doseq=True)
-            headers = {"Authorization": basic} if basic else {}
-            reply = self._http.send("GET", f"{realm}{'&' if '?' in realm else '?'}{query}", headers)
+    def _answer(self, header: str) -> str | None:
+        login = find_login(self._reference.registry, self._reference.path)
+        self._logged_in = bool(login)
+        challenge = tokens.bearer_challenge(header)
+        if "realm" not in challenge:
+            return tokens.basic(login)
+        require_safe_step(self._base, challenge["realm"])
+        reply = tokens.request_token(self._http, challenge, login, self._reference.path, self._actions)
         if not reply.ok:
-            raise self._refusal(reply, "a token")
-        grant = parse_object(read_body(reply), f"The token that {origin_of(realm)[1]} sent")
-        token = grant.get("token") or grant.get("access_token")
-        if not (isinstance(token, str) and _TOKEN.fullmatch(token)):
-            raise HostError(f"{origin_of(realm)[1]} sent no usable token.", "Tell whoever runs the registry.")
-        return token
-
-    def _refusal(self, reply: requests.Response, what: str) -> GpuenvError:
-        registry, repository = self._reference.registry, self._reference.repository
-        reason = f"HTTP {reply.status_code}{_stated_reason(reply)}"
-        match reply.status_code:
-            case 404 if origin_of(reply.url) == origin_of(self._base):
-                return NotFoundError(f"{repository}: {what} was not found ({reason}).", "Check the name and the tag.")
-            case 401 | 403:
-                who = "with the stored login" if self._login else "without a login"
-                return AccessDeniedError(
-                    f"{repository}: access to {what} was denied {who} ({reason}).",
-                    f"Check the repository's name, and run `docker login {registry}` as a user with the right to it.",
-                )
-            case 429:
-                wait = reply.headers.get("Retry-After")
-                return HostError(
-                    f"{registry} limits the rate of requests ({reason}{f'; Retry-After: {wait}' if wait else ''}).",
-                    f"Try again later. `docker login {registry}` may raise the limit.",
-                )
-        return (RejectedRequestError if reply.status_code in (400, 405, 406) else HostError)(
-            f"{repository}: the request for {what} failed ({reason}).",
-            "Run the same command again. If it fails again, tell whoever runs the registry.",
-        )
+            raise refusal(reply, "a token", self._reference, logged_in=self._logged_in)
+        return f"Bearer {tokens.token_in(reply)}"
 
 
-def _stated_reason(reply: requests.Response) -> str:
-    with suppress(BadContentError, HostError, LookupError, TypeError):
-        first = parse_object(read_body(reply), "An error")["errors"][0]
-        return f", {first['code']}: {first['message']}"[:300]
-    return ""
+def _wait_or_raise(pauses: Iterator[float], error: BrokenOffError) -> None:
+    if (pause := next(pauses, None)) is None:
+        raise error
+    retrying.wait(pause)

@@ -1,0 +1,57 @@
+"""A registry's refusal in words, with the step that helps."""
+
+from contextlib import suppress
+from urllib.parse import urljoin
+
+import requests
+
+from gpuenv.errors import GpuenvError, HostError
+from gpuenv.oci.errors import AccessDeniedError, BadContentError, NotFoundError, RejectedRequestError
+from gpuenv.oci.http import origin_of, read_body
+from gpuenv.oci.manifests import parse_object
+from gpuenv.oci.reference import Reference
+from gpuenv.process import redact
+
+_MAX_REASON_LENGTH = 300
+
+
+def refusal(reply: requests.Response, what: str, reference: Reference, *, logged_in: bool) -> GpuenvError:
+    registry, repository = reference.registry, reference.repository
+    reason = ", ".join(filter(None, [f"HTTP {reply.status_code}", _stated_reason(reply)]))
+    failed = f"{repository}: the request for {what} failed ({reason})."
+    is_write = reply.request.method not in ("GET", "HEAD")
+    # The status for this varies: 400 on ECR, 412 on Harbor.
+    if is_write and "immutab" in reason.lower():
+        return HostError(failed, "The registry lets no tag move. Choose another tag, or exempt this one from its rule.")
+    match reply.status_code:
+        # Storage that a registry redirects to, and has lost a file, says nothing of what the repository holds.
+        case 404 if origin_of(reply.url) == origin_of(urljoin(reply.url, f"//{reference.api_host}")):
+            create = "Check the name. Some registries, such as ECR, need a repository to be created first."
+            hint = create if is_write else "Check the name and the tag."
+            return NotFoundError(f"{repository}: {what} was not found ({reason}).", hint)
+        case status if status in (401, 403) or "invalid_grant" in reason:
+            who = "with the stored login" if logged_in else "without a login"
+            return AccessDeniedError(
+                f"{repository}: access to {what} was denied {who} ({reason}).",
+                f"Check the repository's name, and run `docker login {registry}` as a user with the right to it.",
+            )
+        case 429:
+            wait = reply.headers.get("Retry-After")
+            return HostError(
+                f"{registry} limits the rate of requests ({reason}{f'; Retry-After: {wait}' if wait else ''}).",
+                f"Try again later. `docker login {registry}` may raise the limit.",
+            )
+    return (RejectedRequestError if reply.status_code in (400, 405, 406, 501) else HostError)(
+        failed, "Run the same command again. If it fails again, tell whoever runs the registry."
+    )
+
+
+def _stated_reason(reply: requests.Response) -> str:
+    """Registries answer as the distribution specification says; token services as OAuth does, or with `details`."""
+    with suppress(BadContentError, HostError, LookupError, TypeError, AttributeError):
+        body = parse_object(read_body(reply), "An error")
+        error = (body.get("errors") or [body])[0]
+        parts = map(error.get, ("code", "error", "message", "error_description", "detail", "details"))
+        text = ": ".join(dict.fromkeys(each for each in parts if each and isinstance(each, str)))
+        return redact(" ".join(text[:_MAX_REASON_LENGTH].split()))
+    return ""

@@ -1,0 +1,69 @@
+"""Answering a registry's challenge: with the login itself, or with a token that its token service gives for it."""
+
+import base64
+import re
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+import requests
+
+from gpuenv.errors import HostError
+from gpuenv.oci.credentials import Login
+from gpuenv.oci.http import Http, origin_of, read_body
+from gpuenv.oci.manifests import parse_object
+
+# A header may hold several challenges. A word with no `=` after it begins the next.
+_PART = re.compile(r'([\w-]{1,40})(?:\s*(=)\s*(?:"([^"]*)"|([^\s,]*)))?')
+_TOKEN = re.compile(r"[!-~]+")
+
+
+def basic(login: Login | None) -> str | None:
+    return "Basic " + base64.b64encode(f"{login.user}:{login.password}".encode()).decode() if login else None
+
+
+def bearer_challenge(header: str) -> dict[str, str]:
+    """The parameters of the Bearer challenge in a WWW-Authenticate header."""
+    scheme, parameters = "", {}
+    for word, has_value, quoted, bare in _PART.findall(header):
+        if not has_value:
+            scheme = word.lower()
+        elif scheme == "bearer":
+            parameters[word.lower()] = quoted or bare
+    return parameters
+
+
+def request_token(
+    http: Http, challenge: Mapping[str, str], login: Login | None, repository_path: str, actions: str
+) -> requests.Response:
+    realm = challenge["realm"]
+    service = {"service": challenge["service"]} if "service" in challenge else {}
+    scopes = _scopes(challenge.get("scope", ""), repository_path, actions)
+    if login and login.identity_token:
+        form = {**service, "scope": " ".join(scopes), "client_id": "gpuenv"}
+        form |= {"grant_type": "refresh_token", "refresh_token": login.identity_token}
+        return http.send("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, urlencode(form).encode())
+    query, authorization = urlencode({**service, "scope": scopes}, doseq=True), basic(login)
+    headers = {"Authorization": authorization} if authorization else {}
+    return http.send("GET", f"{realm}{'&' if '?' in realm else '?'}{query}", headers)
+
+
+def token_in(reply: requests.Response) -> str:
+    host = origin_of(reply.url)[1]
+    grant = parse_object(read_body(reply), f"The token that {host} sent")
+    token = grant.get("token") or grant.get("access_token")
+    if not (isinstance(token, str) and _TOKEN.fullmatch(token)):
+        raise HostError(f"{host} sent no usable token.", "Tell whoever runs the registry.")
+    return token
+
+
+def _scopes(asked: str, repository_path: str, actions: str) -> list[str]:
+    """One for each repository, since some services read only the first. A registry may know ours by another name."""
+    scopes: dict[str, str] = {}
+    for scope in [*asked.split(), f"repository:{repository_path}:{actions}"]:
+        resource, _, its_actions = scope.rpartition(":")
+        if resource.startswith("repository:"):
+            both = sorted({*actions.split(","), *its_actions.split(",")})
+            scopes.setdefault(resource, f"{resource}:{','.join(both)}")
+        else:
+            scopes[scope] = scope
+    return list(scopes.values())
