@@ -1,5 +1,6 @@
 import pytest
 
+from support.hosted_registry import pauses  # noqa: F401
 from support.published import KeyPair
 from support.publishing import gpuenv, host, ours, repository  # noqa: F401
 from support.registry import docker_config  # noqa: F401

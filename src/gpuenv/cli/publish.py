@@ -91,7 +91,7 @@ def withdraw(
 
 @commands.command()
 def keygen(
-    name: Annotated[str, Argument(metavar="[NAME]", help="Writes NAME.key and NAME.pub.")] = "gpuenv",
+    name: Annotated[str, Argument(metavar="NAME", help="Writes NAME.key and NAME.pub.")] = "gpuenv",
     as_json: Json = False,
 ) -> None:
     """Make a key pair to sign with. Its password is GPUENV_KEY_PASSWORD, or is asked for on a terminal.

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from gpuenv import pipeline
 from gpuenv.certify import Outcome, Plan, certify
 from gpuenv.engine import Engine
-from gpuenv.engine.transfer import pull_image
 from gpuenv.errors import GpuenvError, RefusedError
 from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan
 from gpuenv.lock import Sources, read_lock
 from gpuenv.model import Model
 from gpuenv.progress import SILENT, Progress
-from gpuenv.publish import Publication, SigningKey, publish
+from gpuenv.publish import Publication, SigningKey, publish, transfers
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _examine(
     reference = runs[0].reference
     assert reference
     if not engine.find_image(reference):
-        pull_image(engine, reference, progress)
+        transfers.pull(engine, reference, progress)
     capabilities = [each.compute_capability for each in runs]
     return certify(engine, reference, gpus=capabilities, plan=workloads, progress=progress)
 

@@ -1,9 +1,10 @@
 """Publishing, in an order that is safe to interrupt: the image, then its statements, and only then its tags."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from gpuenv import retrying
 from gpuenv.audit import Inventory, inspect_image
 from gpuenv.certify import Certificate, certified_for, kept_certificates, standing
 from gpuenv.content import ImageContent
@@ -83,9 +84,7 @@ def publish(
             attachments.attach(manifest, artifacts)
 
         # The tags rest on what a reader will find, which another host may have added to.
-        record = attachments.record(remote.digest, [key.public])
-        if any(each not in record.certificates for each in news):
-            raise _not_listed(reference)
+        record = _read_back(attachments, reference, key, lambda found: all(each in found.certificates for each in news))
         tags = [release_tag(passes_in_force(record.certificates)[0]), *tags] if record.certified_for else []
         for tag in tags:
             registry.put_manifest(manifest, tag)
@@ -110,7 +109,16 @@ def publish_candidate(engine: Engine, image: str, repository: str, progress: Pro
     with Registry(destination) as registry:
         registry.require_push_access()
         _, notes = _inspect(source, progress)
-        remote, _ = push_candidate(registry, source, progress)
+        try:
+            remote, _ = push_candidate(registry, source, progress)
+        except HostError as error:
+            # Where tags are immutable, pushing the same again is refused.
+            if "immutab" not in error.message.lower():
+                raise
+            remote = registry.image(tag)
+            if remote.content != source.content:
+                raise
+            confirm_layers(registry, remote, progress)
     reference = str(destination.at(remote.digest))
     return Publication(reference=reference, status="candidate", tags=(tag,), licence_notes=notes)
 
@@ -134,8 +142,7 @@ def withdraw(reference: str, reason: str, key: SigningKey) -> str:
         predicate = to_predicate(Withdrawal(created=datetime.now(UTC), reason=reason))
         artifacts = [] if record.withdrawal else [attachments.statement(manifest, key, TEST_RESULT, predicate)]
         attachments.attach(manifest, artifacts)
-        if not attachments.record(manifest.digest, [key.public]).withdrawal:
-            raise _not_listed(parsed)
+        _read_back(attachments, parsed.at(manifest.digest), key, lambda found: bool(found.withdrawal))
     return str(parsed.at(manifest.digest))
 
 
@@ -228,8 +235,15 @@ def _news(offered: Sequence[Certificate], published: Sequence[Certificate]) -> l
     return news
 
 
-def _not_listed(reference: Reference) -> HostError:
-    return HostError(
+def _read_back(
+    attachments: Attachments, reference: Reference, key: SigningKey, is_whole: Callable[[Record], bool]
+) -> Record:
+    """A registry with replicas or a cache may list what it accepted only a moment later."""
+    for pause in (0, *retrying.PAUSES):
+        retrying.wait(pause)
+        if is_whole(record := attachments.record(reference.tag_or_digest, [key.public])):
+            return record
+    raise HostError(
         f"The registry accepted a statement about {reference}, but does not list it yet.",
         "Run the same command again, which completes it.",
     )

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from gpuenv.engine import Engine
-from gpuenv.engine.transfer import name_image, pull_image
+from gpuenv.engine.transfer import name_image
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.oci import parse_reference
 from gpuenv.progress import SILENT, Progress
+from gpuenv.publish import transfers
 from gpuenv.publish.catalog import Catalog, read_catalog
 from gpuenv.publish.keys import PublicKey
 from gpuenv.publish.needs import Needs
@@ -38,7 +39,7 @@ def pull(
             f"`gpuenv catalog {reference.repository} --key FILE` lists the images that are certified.",
         )
     certificate = verification.certificates[0]
-    image = pull_image(engine, verification.reference, progress)
+    image = transfers.pull(engine, verification.reference, progress)
     if image.content != certificate.content:
         raise RefusedError(
             f"What {engine.name} holds as {verification.reference} is not the image that was certified.",

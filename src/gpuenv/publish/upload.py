@@ -13,10 +13,10 @@ import zstandard
 
 from gpuenv.content import ImageContent
 from gpuenv.engine import Engine
-from gpuenv.engine.transfer import pull_image, push_image
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.oci import BadContentError, NotFoundError, Reference, Registry, RemoteImage, parse_reference
 from gpuenv.progress import Progress
+from gpuenv.publish import transfers
 from gpuenv.publish.tags import candidate_tag
 from gpuenv.streams import stream_of
 
@@ -49,7 +49,7 @@ class Source:
         return cls(engine, remote.content, (reference.at(remote.digest),), None)
 
     def in_engine(self, progress: Progress) -> str:
-        self.image_id = self.image_id or pull_image(self.engine, str(self.copies[0]), progress).id
+        self.image_id = self.image_id or transfers.pull(self.engine, str(self.copies[0]), progress).id
         return self.image_id
 
 
@@ -73,7 +73,7 @@ def copies_in(registry: Registry, source: Source, tags: Iterable[str]) -> list[R
 def push_candidate(registry: Registry, source: Source, progress: Progress) -> tuple[RemoteImage, bool]:
     """What arrived, and whether the engine vouches that it sent exactly that manifest."""
     target = registry.reference.tagged(candidate_tag(source.content))
-    sent = push_image(source.engine, source.in_engine(progress), str(target), progress)
+    sent = transfers.push(source.engine, source.in_engine(progress), str(target), progress)
     arrived = registry.image(sent or target.tag_or_digest)
     if arrived.content != source.content:
         raise BadContentError(f"{target} does not hold the image that was pushed.", "Run the same command again.")
