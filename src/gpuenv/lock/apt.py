@@ -17,12 +17,16 @@ from gpuenv.process import Finished, redact
 
 STATUS = "var/lib/dpkg/status"
 SOURCES = "etc/apt/sources.list"
-APT_PATHS = (STATUS, SOURCES, f"{SOURCES}.d", "etc/apt/trusted.gpg.d", "etc/apt/keyrings", "usr/share/keyrings")
+APT_PATHS = (
+    *(STATUS, SOURCES, f"{SOURCES}.d", "etc/apt/preferences", "etc/apt/preferences.d"),
+    *("etc/apt/trusted.gpg", "etc/apt/trusted.gpg.d", "etc/apt/keyrings", "usr/share/keyrings"),
+)
 
 _DOWNLOAD = re.compile(
     r"'(?P<url>[^'\n]+)' (?P<name>[^_ ]+)_(?P<version>[^_ ]+)_\S+ (?P<size>\d+) SHA256:(?P<sha256>\w+)"
 )
-_ADDRESS = re.compile(r"^(?:deb|URIs:)\s+(?:\[[^\]]*\]\s+)?(\S+)", re.MULTILINE)
+# A one-line entry has one address, and a deb822 stanza any number.
+_ADDRESSES = re.compile(r"(?im)^(?:[ \t]*deb\s+(?:\[[^\]]*\]\s*)?(\S+)|URIs:(.*(?:\n[ \t].*)*))")
 _CONFIGURATION = b"""
 Dir "@ROOT@/";
 Dir::State::status "@ROOT@/var/lib/dpkg/status";
@@ -32,7 +36,6 @@ APT::Install-Recommends "false";
 APT::Sandbox::User "root";
 APT::Update::Error-Mode "any";
 Dir::Etc::Parts "@ROOT@/var";
-Dir::Etc::PreferencesParts "@ROOT@/var";
 Acquire::Languages "none";
 Acquire::ForceHash "SHA256";
 Acquire::http::Timeout "20";
@@ -54,7 +57,8 @@ class AptSetup:
     @property
     def addresses(self) -> list[str]:
         lists = (content.decode(errors="replace") for path, content in self.files.items() if path.startswith(SOURCES))
-        return list(dict.fromkeys(each.rstrip("/") for text in lists for each in _ADDRESS.findall(text)))
+        named = (" ".join(groups).split() for text in lists for groups in _ADDRESSES.findall(text))
+        return list(dict.fromkeys(each.rstrip("/") for addresses in named for each in addresses))
 
     def with_mirrors(self, mirrors: Sequence[str], suite: str) -> "AptSetup":
         # A snapshot's signed index has long expired.
@@ -89,7 +93,7 @@ def solve_apt(
 
 
 def _scratch_files(setup: AptSetup, sources: Sources) -> dict[str, bytes]:
-    files = {STATUS: b"", **setup.files, "apt.conf": _CONFIGURATION}
+    files = {STATUS: b"", "etc/apt/preferences.d/none": b"", **setup.files, "apt.conf": _CONFIGURATION}
     for path in (path for path in files if path.startswith(SOURCES)):
         files[path] = re.sub(rb"(?i)(signed-by[=:]\s*)/", rb"\1" + ROOT + b"/", files[path])
     if sources.ca_bundle and Path(sources.ca_bundle).is_file():

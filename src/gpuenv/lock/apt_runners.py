@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gpuenv.engine import ContainerSpec, Engine
 from gpuenv.process import Finished, redact, run_tool
+from gpuenv.scratch import scratch_folder
 
 ROOT = b"@ROOT@"
 """In a file's content, it stands for the scratch folder that holds the files."""
@@ -23,7 +23,7 @@ def has_apt() -> bool:
 
 
 def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> Finished:
-    with tempfile.TemporaryDirectory(prefix="gpuenv-") as scratch:
+    with scratch_folder() as scratch:
         for name, content in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             Path(scratch, name).write_bytes(content.replace(ROOT, os.fsencode(scratch)))

@@ -21,6 +21,7 @@ from gpuenv.streams import stream_of
 _OS_RELEASE = "usr/lib/os-release"
 _READ_PATHS = (*APT_PATHS, _OS_RELEASE)
 _LARGEST_FILE_BYTES = 32 << 20
+_OPAQUE = ".wh..wh..opq"
 
 # A Python inside a virtual environment is passed over: another environment cannot be built on it.
 _PROBE = """
@@ -135,28 +136,32 @@ def _files_in_engine(image: str, engine: Engine) -> dict[str, bytes]:
 
 def _files_in_registry(base: RegistryBase) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
-    for member, content in _layer_members(base):
-        path = PurePosixPath(member.name)
-        if path.name.startswith(".wh."):
-            files.pop(str(path.with_name(path.name.removeprefix(".wh."))), None)
-        elif content:
-            _keep(files, path, member, content)
+    with Registry(parse_reference(base.image)) as registry:
+        for layer in registry.image(base.digest).layers:
+            added: dict[str, bytes] = {}
+            for member, content in _members(registry, layer.digest):
+                path = PurePosixPath(member.name)
+                if path.name.startswith(".wh."):
+                    # It hides a file, a folder or a folder's content, of the layers below only.
+                    gone = path.parent if path.name == _OPAQUE else path.parent / path.name.removeprefix(".wh.")
+                    files = {name: kept for name, kept in files.items() if not PurePosixPath(name).is_relative_to(gone)}
+                elif content:
+                    _keep(added, path, member, content)
+            files |= added
     return files
 
 
-def _layer_members(base: RegistryBase) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
-    with Registry(parse_reference(base.image)) as registry:
-        for layer in registry.image(base.digest).layers:
-            stream = stream_of(registry.stream_blob(layer.digest))
-            try:
-                with tarfile.open(fileobj=stream, mode="r|*") as archive:
-                    yield from ((each, archive.extractfile(each) if each.isfile() else None) for each in archive)
-            except tarfile.TarError as error:
-                raise HostError(
-                    f"Cannot read a layer of {base.image}: {error}.", "Pull the image with your engine first."
-                ) from error
-            # The hash is checked at the end of the stream, and these files include apt's keys.
-            stream.read()
+def _members(registry: Registry, layer: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
+    stream = stream_of(registry.stream_blob(layer))
+    try:
+        with tarfile.open(fileobj=stream, mode="r|*") as archive:
+            yield from ((each, archive.extractfile(each) if each.isfile() else None) for each in archive)
+    except tarfile.TarError as error:
+        raise HostError(
+            f"Cannot read a layer of {registry.reference}: {error}.", "Pull the image with your engine first."
+        ) from error
+    # The hash is checked at the end of the stream, and these files include apt's keys.
+    stream.read()
 
 
 def _keep(files: dict[str, bytes], path: PurePosixPath, member: tarfile.TarInfo, content: IO[bytes]) -> None:

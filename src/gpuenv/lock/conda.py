@@ -5,11 +5,14 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from gpuenv.errors import HostError, RefusedError
+from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
 from gpuenv.paths import cache_dir
 from gpuenv.process import redact
+from gpuenv.progress import some_of
+
+_CHECK_THE_MIRROR = "Check GPUENV_CONDA_CHANNEL and .condarc, which must name conda-forge or a true mirror of it."
 
 
 def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[LockedFile, ...]:
@@ -20,7 +23,7 @@ def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[Loc
             "Name a --base-image that has this Python, or lock on a connected machine and build with --lock.",
         )
     import rattler
-    from rattler.exceptions import GatewayError, SolverError
+    from rattler.exceptions import GatewayError, InvalidChannelError, SolverError
 
     # Stated, so that the answer does not depend on this host. There is no __cuda: the driver is not a package.
     system = [
@@ -37,11 +40,15 @@ def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[Loc
         records = asyncio.run(solving)
     except SolverError as error:
         raise RefusedError(f"No set of conda-forge's packages fits:\n{error}", "Choose another --python.") from error
+    except InvalidChannelError:
+        raise InputError("The address of conda-forge's mirror is malformed.", _CHECK_THE_MIRROR) from None
     except GatewayError as error:
         raise HostError(
             f"conda-forge does not answer: {redact(str(error))}",
             "Check the network, or set GPUENV_CONDA_CHANNEL to a mirror's address.",
         ) from error
+    if unhashed := [each.file_name for each in records if not each.sha256]:
+        raise HostError(f"The conda channel gives no SHA-256 for {some_of(unhashed)}.", _CHECK_THE_MIRROR)
     # The sort keeps ties in the order given, and the solver's order varies.
     by_name = sorted(records, key=lambda each: each.name.normalized)
     named = {each.name.normalized: each for each in by_name}

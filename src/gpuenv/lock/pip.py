@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import tempfile
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,8 +21,10 @@ from gpuenv.lock.download import Downloader
 from gpuenv.lock.git import lock_commit
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
+from gpuenv.lock.uv_config import with_own_config
 from gpuenv.process import Finished, run_tool, without_login
 from gpuenv.progress import SILENT, Progress
+from gpuenv.scratch import scratch_folder
 
 INSTALLER_PYTHON = "3.12"
 """Any Python for which uv's own wheel can be found."""
@@ -36,8 +37,11 @@ _HELD_BACK = (
     re.compile(r"`([\w.-]+)` was filtered by `exclude-newer`"),
     re.compile(r"([\w.-]+)(?:[<>=!{]\S*)? ha(?:s|ve) no publish time"),
 )
+# uv takes an index that refuses it for one that lacks the package, and says so only in a hint.
+_LOGIN_REFUSED = re.compile(r"(?s)was not found in the package registry.*hint: An index.*(401 Unauth|403 Forbidden)")
 _MOST_ROUNDS = 15
 _WAYS_OUT = {
+    "network was disabled": "Unset UV_OFFLINE, or `offline` in uv's settings.",
     "was not found in": "Check the package's name, and pip's or uv's index settings.",
     "matching platform tag": "If that package is not for Linux, remove it, or end its line with ; os_name == 'nt'",
     "the requested Python version": "Loosen one of those bounds, or choose another --python.",
@@ -166,7 +170,7 @@ def _compile(
     problem: PipProblem, target: PipTarget, sources: Sources, options: Sequence[str]
 ) -> tuple[Finished, list[dict[str, Any]]]:
     index_options, index_env = _index_settings(target, sources)
-    with tempfile.TemporaryDirectory(prefix="gpuenv-") as scratch:
+    with scratch_folder() as scratch:
         wanted, bounds, answer = (Path(scratch, name) for name in ("wanted.in", "bounds.in", "pylock.toml"))
         wanted.write_text("\n".join(problem.requirements), encoding="utf-8")
         bounds.write_text("\n".join(problem.constraints), encoding="utf-8")
@@ -188,7 +192,7 @@ def _compile(
                 *index_options,
                 *options,
             ],
-            index_env,
+            with_own_config(index_env, scratch),
             kept_lines=None,
         )
         if finished.status:
@@ -231,6 +235,11 @@ def _failure(finished: Finished, sources: Sources) -> HostError | RefusedError:
     if "Failed to fetch" in reason or "Request failed" in reason:
         return IndexUnreachableError(
             f"A package index does not answer:\n{reason}", "Check the network, and pip's or uv's index settings."
+        )
+    if _LOGIN_REFUSED.search(reason):
+        return HostError(
+            f"A package index refuses the login, or the lack of one:\n{reason}",
+            "Check the login in the index's address, in netrc, or in UV_INDEX_NAME_USERNAME and _PASSWORD.",
         )
     if "No solution found" in reason:
         hint = next((hint for sign, hint in _WAYS_OUT.items() if sign in reason), "Loosen one of those bounds.")

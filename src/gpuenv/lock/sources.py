@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
@@ -76,6 +77,15 @@ class Sources:
         proxies = {f"{scheme}_proxy": value for scheme, value in getproxies().items() if scheme in _PROXIED}
         proxy = self.pip_settings.get("proxy")
         return proxies | ({"http_proxy": proxy, "https_proxy": proxy} if proxy else {})
+
+    def request_options(self, url: str) -> dict[str, Any]:
+        """The login, trust and proxy for that address, as requests takes them."""
+        proxy = self.pip_settings.get("proxy")
+        return {
+            "auth": self.login_for(url),
+            "verify": not self.is_trusted(url) and (self.ca_bundle or True),
+            "proxies": {"http": proxy, "https": proxy} if proxy else None,
+        }
 
     def login_for(self, url: str) -> tuple[str, str] | None:
         """The login of an index, for files on that same server only. Without one, requests looks in netrc."""

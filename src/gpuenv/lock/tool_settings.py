@@ -4,7 +4,6 @@ import configparser
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ import yaml
 
 from gpuenv.errors import InputError
 from gpuenv.files import read_text
+from gpuenv.lock.uv_config import read_uv_config
 
 CONDA_FORGE = "conda-forge"
 YES = ("1", "true", "yes", "on")
@@ -54,7 +54,8 @@ def uv_indexes() -> list[UvIndex]:
         for entry in os.environ.get(variable, "").split():
             name, address = entry.split("=", 1) if re.match(r"[\w.-]+=", entry) else ("", entry)
             indexes.append(UvIndex(address, name, variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL")))
-    for table in _uv_tables():
+    config = read_uv_config()
+    for table in (config["pip"], config):
         indexes += [
             UvIndex(each.get("url", ""), each.get("name", ""), each.get("default", False))
             for each in table.get("index", ())
@@ -96,32 +97,6 @@ def _pip_files() -> Iterator[Path]:
     yield from (Path(folder, name) for folder in [*folders, sys.prefix])
     if chosen:
         yield Path(chosen)
-
-
-def _uv_tables() -> Iterator[dict[str, Any]]:
-    for path in filter(Path.is_file, _uv_files()):
-        try:
-            table = tomllib.loads(read_text(path))
-        except tomllib.TOMLDecodeError as error:
-            if path.name == "pyproject.toml":
-                continue  # uv passes over such a file too.
-            raise InputError(f"uv's settings in {path} cannot be read: {error}.", "Mend the file.") from error
-        table = table.get("tool", {}).get("uv", {}) if path.name == "pyproject.toml" else table
-        yield from (table.get("pip", {}), table)
-
-
-def _uv_files() -> list[Path]:
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
-        return [Path(chosen)]
-    if os.environ.get("UV_NO_CONFIG", "").lower() in YES:
-        return []
-    nearby = [folder / name for folder in (Path.cwd(), *Path.cwd().parents) for name in ("uv.toml", "pyproject.toml")]
-    if os.name == "nt":
-        folders = [os.environ.get(name, "") for name in ("APPDATA", "PROGRAMDATA")]
-    else:
-        shared = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
-        folders = [os.environ.get("XDG_CONFIG_HOME") or str(Path.home() / ".config"), *shared, "/etc"]
-    return nearby + [Path(folder, "uv", "uv.toml") for folder in folders]
 
 
 def _conda_files() -> list[Path]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,19 @@ from urllib.request import url2pathname
 import requests
 from packaging.utils import BuildTag, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
-from requests.adapters import HTTPAdapter, Retry
 from uv import find_uv_bin
 
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources
 from gpuenv.lock.download import STALL_SECONDS
+from gpuenv.lock.uv_config import with_own_config
 from gpuenv.matrix.versions import number
 from gpuenv.process import redact, run_tool
+from gpuenv.retrying import send_patiently
+from gpuenv.scratch import scratch_folder
 
 _JSON = "application/vnd.pypi.simple.v1+json"
-_RETRY = Retry(total=3, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
+_ACCEPT = {"Accept": f"{_JSON}, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"}
 _HINT = "Check the network, and pip's or uv's index settings."
 
 
@@ -68,7 +70,9 @@ class Index:
         if self.sources.uses_no_index:
             raise HostError("This host is set to use no package index.", "Unset pip's `no-index`.")
         options = ["--emit-index-url", "--no-header", "--color=never", f"--python={sys.executable}"]
-        finished = run_tool([find_uv_bin(), "pip", "compile", os.devnull, *options], self.sources.uv_environment())
+        with scratch_folder() as scratch:
+            env = with_own_config(self.sources.uv_environment(), scratch)
+            finished = run_tool([find_uv_bin(), "pip", "compile", os.devnull, *options], env)
         prefixes = ("--index-url ", "--extra-index-url ")
         addresses = [line.split()[1] for line in finished.lines if line.startswith(prefixes)]
         if finished.status or not addresses:
@@ -78,7 +82,7 @@ class Index:
     def _page(self, url: str) -> Iterator[Wheel]:
         url, kind, text = self._read(url)
         try:
-            entries = json.loads(text)["files"] if kind.startswith(_JSON) else _Links(text).entries
+            entries = json.loads(text)["files"] if kind.startswith(_JSON) else _Links(url, text).entries
             yield from filter(None, (_wheel(entry, url) for entry in entries))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise HostError(f"{redact(url)} is not a package index's page.", _HINT) from error
@@ -88,18 +92,9 @@ class Index:
         if url.startswith("file:"):
             page = Path(url2pathname(urlsplit(url).path), "index.html")
             return url, "text/html", page.read_text(encoding="utf-8") if page.is_file() else ""
-        proxy = self.sources.pip_settings.get("proxy")
+        options = self.sources.request_options(url)
         try:
-            with requests.Session() as session:
-                session.mount(url, HTTPAdapter(max_retries=_RETRY))
-                reply = session.get(
-                    url,
-                    headers={"Accept": f"{_JSON}, text/html;q=0.1"},
-                    auth=self.sources.login_for(url),
-                    verify=not self.sources.is_trusted(url) and (self.sources.ca_bundle or True),
-                    proxies={"http": proxy, "https": proxy} if proxy else None,
-                    timeout=(10, STALL_SECONDS),
-                )
+            reply = send_patiently(partial(requests.get, url, headers=_ACCEPT, timeout=(10, STALL_SECONDS), **options))
         except requests.RequestException as error:
             raise HostError(f"Cannot read {url}: {type(error).__name__}.", _HINT) from error
         if reply.status_code == 404:
@@ -112,15 +107,18 @@ class Index:
 class _Links(HTMLParser):
     """An HTML page's files, in the form of a JSON page's."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, address: str, text: str) -> None:
         super().__init__()
         self.entries: list[dict[str, Any]] = []
+        self._base = address
         self.feed(text)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
-        if tag == "a" and (link := given.get("href")):
-            url, fragment = urldefrag(link)
+        if tag == "base":
+            self._base = urljoin(self._base, given.get("href") or "")
+        elif tag == "a" and (link := given.get("href")):
+            url, fragment = urldefrag(urljoin(self._base, link))
             self.entries.append(
                 {
                     "filename": unquote(urlsplit(url).path.rpartition("/")[2]),

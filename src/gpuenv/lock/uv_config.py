@@ -1,0 +1,121 @@
+"""uv's settings files, found and merged as uv does it, less what would make a lock false.
+
+uv would apply all that it finds from the current folder. An `override-dependencies` or a `no-deps` there would lock an
+image that lacks what its framework needs, and a `required-version` would stop gpuenv's own uv.
+"""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gpuenv.errors import InputError
+from gpuenv.files import read_text
+
+_Table = dict[str, Any]
+
+_ADDRESSES = ("index", "index-url", "extra-index-url", "find-links")
+_KEPT = {
+    *_ADDRESSES,
+    *("no-index", "index-strategy", "keyring-provider", "allow-insecure-host", "native-tls", "system-certs"),
+    *("http-proxy", "https-proxy", "no-proxy", "offline", "cache-dir", "no-cache", "concurrent-downloads"),
+    # These only narrow the choice, and are often a site's policy.
+    *("constraint-dependencies", "exclude-newer", "exclude-newer-package", "no-build", "only-binary"),
+    # These let uv learn what a source archive needs.
+    *("dependency-metadata", "build-constraint-dependencies", "extra-build-dependencies"),
+}
+_DROPPED_VARIABLES = ("UV_OVERRIDE", "UV_EXCLUDE", "UV_RESOLUTION", "UV_PRERELEASE", "UV_TORCH_BACKEND", "UV_NO_CONFIG")
+
+
+def read_uv_config() -> _Table:
+    """The settings that gpuenv honours. Those of uv's `pip` section are under that key."""
+    top: _Table = {}
+    pip: _Table = {}
+    for path in _files():
+        table = _read(path) or {}
+        _merge(top, table, path.parent)
+        _merge(pip, table.get("pip", {}), path.parent)
+    return top | {"pip": pip}
+
+
+def with_own_config(env: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    """The environment in which uv sees only those settings, from a file in this private folder."""
+    path = scratch / "uv.toml"
+    path.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in read_uv_config().items()), encoding="utf-8")
+    return {name: value for name, value in env.items() if name not in _DROPPED_VARIABLES} | {
+        "UV_CONFIG_FILE": str(path)
+    }
+
+
+def _files() -> list[Path]:
+    """From the strongest to the weakest: the project's, the user's and the system's."""
+    if chosen := os.environ.get("UV_CONFIG_FILE"):
+        return [Path(chosen)]
+    if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
+        return []
+    if os.name == "nt":
+        user, system = os.environ.get("APPDATA", ""), [os.environ.get("PROGRAMDATA", "")]
+    else:
+        user = os.environ.get("XDG_CONFIG_HOME") or str(Path.home() / ".config")
+        system = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
+    start = _workspace_root(Path.cwd())
+    levels = (
+        [folder / name for folder in (start, *start.parents) for name in ("uv.toml", "pyproject.toml")],
+        [Path(user, "uv", "uv.toml")],
+        [Path(folder, "uv", "uv.toml") for folder in system],
+    )
+    found = (next((path for path in level if _is_file(path) and _read(path) is not None), None) for level in levels)
+    return list(filter(None, found))
+
+
+def _workspace_root(here: Path) -> Path:
+    """In a workspace, uv passes over the members' own settings."""
+    projects = [each for each in (here, *here.parents) if _is_file(each / "pyproject.toml")]
+    for root in projects[1:]:
+        members = (_read(root / "pyproject.toml") or {}).get("workspace", {}).get("members", ())
+        if any(projects[0].match(str(root / each)) for each in members):
+            return root
+    return here
+
+
+def _is_file(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file()
+
+
+def _read(path: Path) -> _Table | None:
+    """None for a pyproject.toml that says nothing to uv."""
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        if path.name == "pyproject.toml":
+            return None  # uv passes over such a file too.
+        raise InputError(f"uv's settings in {path} cannot be read: {error}.", "Mend the file.") from error
+    return table.get("tool", {}).get("uv") if path.name == "pyproject.toml" else table
+
+
+def _merge(stronger: _Table, weaker: Mapping[str, Any], folder: Path) -> None:
+    for key in (key for key in weaker if key in _KEPT):
+        value = _anchored(weaker[key], folder) if key in _ADDRESSES else weaker[key]
+        if isinstance(value, list) and isinstance(stronger.get(key), list):
+            stronger[key] += value
+        else:
+            stronger.setdefault(key, value)
+
+
+def _anchored(value: Any, folder: Path) -> Any:
+    """A relative path is meant from its file's folder."""
+    if isinstance(value, list):
+        return [_anchored(each, folder) for each in value]
+    if isinstance(value, dict):
+        return value | {"url": _anchored(value.get("url", ""), folder)}
+    return str(folder.absolute() / value) if isinstance(value, str) and ":" not in value else value
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str)
