@@ -83,6 +83,8 @@ jobs:
           git push --force origin "HEAD:refs/heads/$BRANCH"
           body="$RUNNER_TEMP/body.md"
           { printf 'What gpuenv read from the releases:\n\n'; sed 's/^/    /' "$RUNNER_TEMP/change/findings.txt"; } >"$body"
+          # GitHub refuses a body of over 65,536 characters. The run's summary has it all.
+          truncate --size='<65000' "$body"
           number=$(gh pr list --head "$BRANCH" --json number,isCrossRepository \
             --jq 'map(select(.isCrossRepository | not))[0].number // empty')
           if [ -n "$number" ]; then

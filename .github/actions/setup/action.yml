@@ -42,5 +42,11 @@ runs:
         export REGISTRY_AUTH_FILE=$DOCKER_CONFIG/config.json
         mkdir -p "$DOCKER_CONFIG"
         engine=$(command -v docker || command -v podman)
-        "$engine" login --username "${LOGIN%%:*}" --password-stdin "${REPOSITORY%%/*}" <<<"${LOGIN#*:}"
+        host=${REPOSITORY%%/*}
+        # In USER/NAME, the first part is no host, and must not be sent the password.
+        if [[ $host != *[.:]* && $host != localhost ]]; then
+          echo "::error::The repository must begin with its registry's host, as in HOST/NAME."
+          exit 2
+        fi
+        "$engine" login --username "${LOGIN%%:*}" --password-stdin "$host" <<<"${LOGIN#*:}"
         printf '%s\n' "DOCKER_CONFIG=$DOCKER_CONFIG" "REGISTRY_AUTH_FILE=$REGISTRY_AUTH_FILE" >>"$GITHUB_ENV"
