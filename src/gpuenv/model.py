@@ -20,9 +20,16 @@ class Model(BaseModel):
 
 def describe_problems(error: ValidationError, limit: int = 3) -> str:
     """The first few of a validation's problems, on one line."""
-    problems = [f"{'.'.join(map(str, each['loc'])) or 'top level'}: {each['msg']}" for each in error.errors()]
-    more = f" (and {len(problems) - limit} more)" if len(problems) > limit else ""
-    return "; ".join(problems[:limit]) + more
+    found = error.errors(include_url=False, include_context=False, include_input=False)
+    problems = (f"{shortened('.'.join(map(str, each['loc']))) or 'top level'}: {each['msg']}" for each in found[:limit])
+    more = f" (and {len(found) - limit} more)" if len(found) > limit else ""
+    return "; ".join(shortened(each, 300) for each in problems) + more
+
+
+def shortened(text: str, most: int = 120) -> str:
+    """For a message: text from outside, on one line and of a length that can be read."""
+    line = " ".join(text[: most + 1].splitlines())
+    return line if len(text) <= most else f"{line[:most]}..."
 
 
 def digest_of(value: object) -> str:

@@ -1,49 +1,144 @@
 """Reading a stored document: its syntax within limits, then its format version, then its content."""
 
-from typing import TypeVar
+import json
+import re
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
-from gpuenv.model import Model, describe_problems
+from gpuenv.files import MAX_TEXT_BYTES
+from gpuenv.model import Model, describe_problems, shortened
 
 M = TypeVar("M", bound=Model)
 
 MAX_NESTING = 20
+MAX_VALUES = 100_000
+"""Keys, texts, numbers, lists and tables together. A lock has about 15 for each package."""
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LONGEST_NUMBER = 100
+_TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
+_TOO_MANY = f"holds more than {MAX_VALUES:,} values"
+_TOML_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_SafeLoader):  # type: ignore[misc]
+    def construct_number(self, node: yaml.ScalarNode) -> object:
+        # YAML reads 1:2:3 in base 60, which takes minutes for a long one.
+        if len(node.value) > _LONGEST_NUMBER:
+            raise ValueError(f"a number has more than {_LONGEST_NUMBER} digits")
+        return self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
+
+
+def check_yaml(
+    text: str, source: str, remedy: str, *, aliases: bool = True, longest: int = MAX_TEXT_BYTES, loader: Any = _Loader
+) -> None:
+    """Holds a text to the limits before anything is built from it. Raises YAMLError as loading it would.
+
+    An alias counts as all that it stands for: a few lines of them can expand to gigabytes.
+    """
+    values = characters = 0
+    opened: list[tuple[str | None, int, int]] = []
+    sizes: dict[str | None, tuple[int, int]] = {}
+    for event in yaml.parse(text, loader):
+        if isinstance(event, yaml.ScalarEvent):
+            values, characters, sizes[event.anchor] = values + 1, characters + len(event.value), (1, len(event.value))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters))
+            # Until its end, an alias of it stands inside it, and so is endless.
+            values, sizes[event.anchor] = values + 1, (MAX_VALUES, 0)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before = opened.pop()
+            sizes[anchor] = values - values_before, characters - characters_before
+        elif isinstance(event, yaml.AliasEvent):
+            if not aliases:
+                name = shortened(str(event.anchor))
+                raise InputError(f"{source} uses a YAML alias (*{name}), which gpuenv never writes.", remedy)
+            more_values, more_characters = sizes.get(event.anchor, (0, 0))
+            values, characters = values + more_values, characters + more_characters
+        if len(opened) > MAX_NESTING:
+            raise InputError(f"{source} {_TOO_DEEP}.", remedy)
+        if values > MAX_VALUES or characters > longest:
+            excess = _TOO_MANY if values > MAX_VALUES else f"holds more than {longest:,} characters"
+            expanded = ", with its aliases written out" if isinstance(event, yaml.AliasEvent) else ""
+            raise InputError(f"{source} {excess}{expanded}.", remedy)
 
 
 def parse_yaml(text: str, source: str, remedy: str) -> object:
-    """For files that gpuenv wrote. Those have no aliases, which a few lines can expand to gigabytes."""
+    """For files that gpuenv wrote. Those have no aliases."""
     try:
-        depth = 0
-        for event in yaml.parse(text, _Loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise InputError(f"{source} is nested more than {MAX_NESTING} deep.", remedy)
-            if isinstance(event, yaml.AliasEvent):
-                raise InputError(f"{source} uses a YAML alias (*{event.anchor}), which gpuenv never writes.", remedy)
+        check_yaml(text, source, remedy, aliases=False)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: not valid YAML: {error.problem}.", remedy) from error
+        raise InputError(f"{source}{line}: not valid YAML: {shortened(str(error.problem))}.", remedy) from error
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{source} is not valid YAML: {str(error).splitlines()[0]}.", remedy) from error
+        raise InputError(f"{source} is not valid YAML: {shortened(str(error))}.", remedy) from error
+    # PyYAML lets Python's own errors through where a value does not suit its tag, as in `!!bool x`.
+    except (LookupError, AttributeError, OverflowError) as error:
+        raise InputError(f"{source} is not valid YAML: a value does not suit its type.", remedy) from error
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError, with a reason that is fit to show."""
+    import tomllib
+
+    # tomllib's time and memory grow with the square of the parts in a key such as a.b.c.
+    if re.search(f"(?:{_TOML_KEY_PART}){{{MAX_NESTING}}}", text):
+        raise ValueError(f"a key {_TOO_DEEP}")
+    try:
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise ValueError("it is nested too deep") from error
+    except ValueError as error:
+        raise ValueError(shortened(str(error))) from error
+
+
+def parse_json(text: str | bytes, source: str, remedy: str) -> object:
+    try:
+        return json.loads(text)
+    except RecursionError as error:
+        raise InputError(f"{source} {_TOO_DEEP}.", remedy) from error
+    except ValueError as error:
+        raise InputError(f"{source} is not valid JSON: {shortened(str(error))}.", remedy) from error
 
 
 def validate_stored(kind: type[M], data: object, *, newest_format: int, source: str, remedy: str) -> M:
     noun = kind.__name__.lower()
+    one = f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
     version = data.get("format") if isinstance(data, dict) else None
     if version is None:
         raise InputError(f"{source} is not a gpuenv {noun}: it has no `format` key.", remedy)
-    if isinstance(version, int) and version > newest_format:
-        raise InputError(
-            f"{source} is a {noun} of format {version}, and this gpuenv reads up to format {newest_format}.",
-            "Upgrade gpuenv.",
-        )
+    if isinstance(version, str | int | float) and is_newer(str(version), newest_format):
+        newer = f"{source} is {one} of format {shortened(str(version))}"
+        raise InputError(f"{newer}, and this gpuenv reads up to format {newest_format}.", "Upgrade gpuenv.")
+    _check_data(data, source, remedy)
     try:
         return kind.model_validate(data)
     except ValidationError as error:
         raise InputError(f"{source} is not a valid {noun}: {describe_problems(error)}.", remedy) from error
+
+
+def is_newer(version: str, newest_format: int) -> bool:
+    """A later release may also number its format as 2.1."""
+    return bool(re.fullmatch(r"[0-9]+(\.[0-9]+)?", version)) and float(version) > newest_format
+
+
+def _check_data(data: object, source: str, remedy: str) -> None:
+    """Validation keeps a record of each fault, so a few megabytes of faults would take gigabytes."""
+    level, values = [data], 1
+    for _ in range(MAX_NESTING + 1):
+        collections = [each for each in level if isinstance(each, dict | list)]
+        values += sum(len(each) * (2 if isinstance(each, dict) else 1) for each in collections)
+        if values > MAX_VALUES:
+            raise InputError(f"{source} {_TOO_MANY}.", remedy)
+        if not collections:
+            return
+        level = [inner for each in collections for inner in (each.values() if isinstance(each, dict) else each)]
+    raise InputError(f"{source} {_TOO_DEEP}.", remedy)

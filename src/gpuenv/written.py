@@ -10,8 +10,12 @@ import yaml
 
 from gpuenv.errors import InputError
 from gpuenv.files import read_text
+from gpuenv.model import shortened
+from gpuenv.stored import check_yaml, is_newer
 
 _LARGEST_CHARACTERS = 200_000
+_LARGEST_EXPANDED = 1_000_000
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 _NOTHING = ("", "~", "null", "Null", "NULL")
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None, "\ufeff": None})
 
@@ -41,8 +45,8 @@ class WrittenYaml:
         """A newer format is refused first, since its keys may be unknown here."""
         entries = self.entries(self._compose(if_empty))
         for name, _, value in entries:
-            if name == "format" and str(value.value).isdecimal() and int(value.value[:9]) > newest_format:
-                self.fail(value, f"format {value.value} is newer than this gpuenv reads.", "Upgrade gpuenv.")
+            if name == "format" and isinstance(value, yaml.ScalarNode) and is_newer(value.value, newest_format):
+                self.fail(value, f"format {shortened(value.value)} is newer than this gpuenv reads.", "Upgrade gpuenv.")
         return entries
 
     def _compose(self, if_empty: str) -> yaml.Node:
@@ -53,13 +57,15 @@ class WrittenYaml:
         # Pasted from a web page, indentation can be of spaces that YAML does not take for such.
         text = re.sub(r"(?m)^[\s\u200b]*(?:-\s)?(?:[\w-]+:\s)?", lambda found: plain(found[0]), text)
         try:
+            check_yaml(text, str(self.path), "Check the file.", longest=_LARGEST_EXPANDED, loader=yaml.BaseLoader)
             documents = [each for each in yaml.compose_all(text, yaml.BaseLoader) if each.value]
         except yaml.MarkedYAMLError as error:
             number = error.problem_mark.line if error.problem_mark else 0
             tabbed = "\t" in "".join(text.split("\n")[number : number + 1])
             hint = "Use spaces, not tabs." if tabbed else "Check the indentation, and quote a value with : or # in it."
-            raise InputError(f"{self.path}, line {number + 1}: not valid YAML: {error.problem}.", hint) from error
-        except (yaml.YAMLError, RecursionError) as error:
+            problem = shortened(str(error.problem))
+            raise InputError(f"{self.path}, line {number + 1}: not valid YAML: {problem}.", hint) from error
+        except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two: an escape such as \UFFFFFFFF.
             reason = str(error).splitlines()[0]
             raise InputError(f"{self.path} is not valid YAML: {reason}.", "Check the file.") from error
         if not documents:
@@ -80,7 +86,9 @@ class WrittenYaml:
             name = self.text(key).strip()
             first = seen.setdefault(_folded(name) if fold_case else name, key)
             if first is not key:
-                self.fail(key, f"`{name}` is already on line {first.start_mark.line + 1}.", "Keep one of the two.")
+                self.fail(
+                    key, f"`{shortened(name)}` is already on line {first.start_mark.line + 1}.", "Keep one of the two."
+                )
             yield name, key, value
 
     def require_known(self, name: str, key: yaml.Node, keys: Collection[str], synonyms: Mapping[str, str]) -> None:
@@ -94,13 +102,15 @@ class WrittenYaml:
     def text(self, node: yaml.Node) -> str:
         if not isinstance(node, yaml.ScalarNode):
             self.fail(node, "one plain value is expected here.", "Check the indentation, or put the value in quotes.")
+        if _NOT_TEXT.search(node.value):
+            self.fail(node, "a backslash here makes something that is not text.", "Put the value in 'single quotes'.")
         return str(node.value)
 
     def place(self, node: yaml.Node) -> str:
         return f"{self.path}, line {node.start_mark.line + 1}"
 
     def fail(self, node: yaml.Node, message: str, hint: str) -> NoReturn:
-        raise InputError(f"{self.place(node)}: {message}", hint)
+        raise InputError(f"{self.place(node)}: {shortened(message, 600)}", hint)
 
 
 def _folded(name: str) -> str:

@@ -110,7 +110,7 @@ def test_a_registrys_base_travels_and_is_held_to_the_locks_digest(each_engine, s
         (lambda members: members.update({"../outside": b"x"}), "does not need"),
         (lambda members: members.popitem(), "lacks 1 of its files"),
         (lambda members: members.pop("gpuenv-archive.json"), "not an archive that"),
-        (lambda members: members.update({"gpuenv-archive.json": b"[" * 10**5}), "index .* is damaged"),
+        (lambda members: members.update({"gpuenv-archive.json": b"[" * 10**5}), "index .* is nested more than"),
         (lambda members: with_index(members, format=2), "format 2"),
     ],
 )

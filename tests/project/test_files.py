@@ -65,7 +65,7 @@ def test_every_way_of_saving_gives_the_same_settings(tmp_path, saved):
         ('env:\n  A: "x\\nRUN id"', "line break"),
         ("files: [gone.py]", "names gone.py, which .* lacks"),
         ("format: 2\nnew: key", "format 2 is newer"),
-        ("pip: " + "[" * 5000, "not valid YAML"),
+        ("pip: " + "[" * 5000, "nested more than 20 deep"),
         ("# nothing", "is empty"),
     ],
     ids=lambda each: each[:20],

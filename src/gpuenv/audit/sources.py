@@ -15,10 +15,11 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 from gpuenv.errors import HostError
 from gpuenv.streams import stream_of
+from gpuenv.unpacking import TarStream
 
 # What an engine adds to a container or mounts over is no part of the image.
 _ENGINES_FOLDERS = ("/dev/", "/proc/", "/sys/", "/run/")
@@ -62,18 +63,18 @@ def layer_entries(layers: Sequence[Path]) -> Iterator[Entry]:
 def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[Entry]:
     """A large file that is opened passes through a nameless file in `scratch`, since ELF is read out of order."""
     try:
-        with tarfile.open(fileobj=cast(IO[bytes], _Forward(stream_of(chunks))), mode="r:") as archive:
-            while member := archive.next():
-                archive.members.clear()  # type: ignore[attr-defined]  # it would remember every header
-                path = _absolute(member.name)
-                if not _is_the_images(path):
-                    continue
-                if member.isfile():
-                    yield File(path, partial(_spooled, archive, member, scratch))
-                elif member.issym():
-                    yield Link(path, _clean(member.linkname))
-                elif member.islnk():
-                    yield Link(path, _absolute(member.linkname), hard=True)
+        archive = TarStream(stream_of(chunks))
+        for member in archive:
+            path = _absolute(member.name)
+            if not _is_the_images(path):
+                continue
+            if member.isfile():
+                yield File(path, partial(_spooled, archive, member, scratch))
+            elif member.issym():
+                yield Link(path, _clean(member.linkname))
+            elif member.islnk():
+                yield Link(path, _absolute(member.linkname), hard=True)
+        archive.require_end()
     except tarfile.TarError as error:
         raise _broken_export(error) from error
 
@@ -149,34 +150,14 @@ def _in_place(path: str, layered: bool) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _spooled(archive: tarfile.TarFile, member: tarfile.TarInfo, scratch: Path) -> Iterator[IO[bytes]]:
+def _spooled(archive: TarStream, member: tarfile.TarInfo, scratch: Path) -> Iterator[IO[bytes]]:
     with io.BytesIO() if member.size <= _SPOOLED_IN_MEMORY else tempfile.TemporaryFile(dir=scratch) as copy:
         try:
-            shutil.copyfileobj(cast(IO[bytes], archive.extractfile(member)), copy, _CHUNK)
+            shutil.copyfileobj(archive.content(member), copy, _CHUNK)
         except tarfile.TarError as error:
             raise _broken_export(error) from error
         copy.seek(0)
         yield copy
-
-
-class _Forward:
-    """Lets tarfile seek ahead in a stream. Its own stream mode copies each byte several times."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self._position = 0
-
-    def tell(self) -> int:
-        return self._position
-
-    def read(self, count: int) -> bytes:
-        data = self._stream.read(count)
-        self._position += len(data)
-        return data
-
-    def seek(self, position: int) -> None:
-        while self._position < position and self.read(min(_CHUNK, position - self._position)):
-            pass
 
 
 def _broken_export(error: tarfile.TarError) -> HostError:

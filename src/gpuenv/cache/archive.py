@@ -1,8 +1,6 @@
 """All that a lock needs, as one tar file: an index that holds the lock, then each file under its SHA-256."""
 
 import io
-import json
-import shutil
 import tarfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,15 +10,17 @@ from typing import IO, Literal
 from gpuenv.cache.base_image import SavedBase, restore, save_from_engine, save_from_registry
 from gpuenv.cache.blobs import chunks_of, keep
 from gpuenv.cache.contents import ARCHIVE_LOCK
+from gpuenv.disk import require_room
 from gpuenv.engine import Engine, NoEngineError
-from gpuenv.errors import HostError, InputError
+from gpuenv.errors import InputError
 from gpuenv.files import MAX_TEXT_BYTES, replacing
 from gpuenv.lock import BootstrappedBase, Lock, RegistryBase, Sources, fetch, format_lock, parse_lock
 from gpuenv.lock.cache import cached_path, exclusive, is_whole
 from gpuenv.model import Model
 from gpuenv.paths import cache_dir
-from gpuenv.progress import SILENT, Progress, format_size
-from gpuenv.stored import validate_stored
+from gpuenv.progress import SILENT, Progress
+from gpuenv.stored import parse_json, validate_stored
+from gpuenv.unpacking import CheckedHeader
 
 FORMAT = 1
 _INDEX = "gpuenv-archive.json"
@@ -57,7 +57,7 @@ def save_archive(
         index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
         fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress)
         sizes = {each: cached_path(each).stat().st_size for each in index.blobs(lock)}
-        _require_room(path.absolute().parent, sum(sizes.values()))
+        require_room(path.absolute().parent, sum(sizes.values()))
         with progress.step(f"Write {path}"), replacing(path) as scratch, tarfile.open(scratch, "w") as archive:
             text = index.model_dump_json(indent=2).encode()
             _add(archive, _INDEX, len(text), io.BytesIO(text))
@@ -72,13 +72,13 @@ def load_archive(path: Path, engine: Engine | None = None, progress: Progress = 
         raise InputError(f"There is no file {path}.", "Check the path.")
     with exclusive(ARCHIVE_LOCK):
         try:
-            with progress.step(f"Read {path}"), tarfile.open(path, "r:") as archive:
+            with progress.step(f"Read {path}"), tarfile.open(path, "r:", tarinfo=CheckedHeader) as archive:
                 index = _read_index(archive, path)
                 lock = parse_lock(index.lock, f"The lock in {path}")
                 blobs = index.blobs(lock)
                 _read_files(archive, blobs, path)
         except tarfile.TarError as error:
-            raise InputError(f"{path} is cut short, compressed, or no archive at all: {error}.", _REMEDY) from error
+            raise InputError(f"{path} is damaged, compressed, or no archive at all: {error}.", _REMEDY) from error
         if isinstance(lock.base, BootstrappedBase):
             return Loaded(lock, False, len(blobs))
         if not index.base:
@@ -114,10 +114,7 @@ def _read_index(archive: tarfile.TarFile, path: Path) -> Archive:
     member = archive.next()
     if not member or member.name != _INDEX or member.size > 2 * MAX_TEXT_BYTES:
         raise InputError(f"{path} is not an archive that `gpuenv cache save` wrote.", "Check the path.")
-    try:
-        data = json.load(_content(archive, member, path))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"The index of {path} is damaged: {error}.", _REMEDY) from error
+    data = parse_json(_content(archive, member, path).read(), f"The index of {path}", _REMEDY)
     return validate_stored(Archive, data, newest_format=FORMAT, source=str(path), remedy=_REMEDY)
 
 
@@ -131,7 +128,7 @@ def _read_files(archive: tarfile.TarFile, blobs: Mapping[str, str], path: Path) 
         if is_whole(sha256):
             continue
         if member.size <= path.stat().st_size:  # Otherwise the read names the damage.
-            _require_room(cache_dir(), member.size)
+            require_room(cache_dir(), member.size)
         if keep(chunks_of(_content(archive, member, path)), sha256) != sha256:
             raise InputError(f"In {path}, {blobs[sha256]} does not have the SHA-256 that it must.", _REMEDY)
     if pending:
@@ -144,12 +141,3 @@ def _content(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path) -> I
     if not content:
         raise InputError(f"In {path}, {member.name} is not a plain file.", _REMEDY)
     return content
-
-
-def _require_room(folder: Path, size: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if size > (free := shutil.disk_usage(folder).free):
-        raise HostError(
-            f"{folder} has {format_size(free)} free, and {format_size(size)} is needed.",
-            "Free some space, or use a larger disk.",
-        )

@@ -20,6 +20,7 @@ from gpuenv.oci import Manifest, Registry, parse_reference
 from gpuenv.oci.http import MAX_DOCUMENT_BYTES
 from gpuenv.oci.manifests import RemoteImage, parse_object
 from gpuenv.streams import stream_of
+from gpuenv.unpacking import TarStream
 
 
 class SavedBase(Model):
@@ -56,15 +57,18 @@ def save_from_registry(base: RegistryBase) -> SavedBase:
 
 def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
     image, kept, links = engine.image(provide_base(base, engine)), {}, {}
-    with (
-        engine_call(f"save {base.image}"),
-        tarfile.open(fileobj=stream_of(engine.api.get_image(image.id)), mode="r|") as archive,
-    ):
-        for member in archive:
-            if member.issym():  # A layer that occurs twice.
-                links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
-            elif member.isfile() and (content := archive.extractfile(member)):
-                kept[member.name] = keep(chunks_of(content))
+    try:
+        with engine_call(f"save {base.image}"):
+            archive = TarStream(stream_of(engine.api.get_image(image.id)))
+            for member in archive:
+                if member.issym():  # A layer that occurs twice.
+                    links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
+                elif member.isfile():
+                    kept[member.name] = keep(chunks_of(archive.content(member)))
+            archive.require_end()
+    except tarfile.TarError as error:
+        broken = f"The engine's copy of {base.image} broke off: {error}."
+        raise HostError(broken, "Run the same command again.") from error
     entry = json.loads(_document(kept["manifest.json"]))[0]
     return SavedBase(
         config=kept[entry["Config"]], layers=tuple(kept[links.get(each, each)] for each in entry["Layers"])

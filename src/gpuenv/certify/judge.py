@@ -15,7 +15,10 @@ from gpuenv.model import Model
 from gpuenv.stack import Dotted
 
 # cudnnCreate and the descriptors' calls show only that the library was loaded.
-_COMPUTING_CALL = re.compile(r"cudnn(?!Get|Set|Find|Create|Destroy)\w*(Forward|Backward|Execute)\w*")
+_COMPUTING_CALL = re.compile(r"cudnn(?!Get|Set|Find|Create|Destroy)\w{0,60}(Forward|Backward|Execute)\w{0,60}")
+# A certificate keeps these, and must stay small enough to be read again.
+_MOST_CALLS = 50
+_LONGEST_MESSAGE = 4100
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,13 @@ class Run:
 
 def result_of(name: str, framework: str, device: Device, report: Report) -> WorkloadResult:
     """What the report says by itself, before any number is looked at."""
-    calls = tuple(filter(_COMPUTING_CALL.fullmatch, report.cudnn_calls))
+    calls = tuple(filter(_COMPUTING_CALL.fullmatch, report.cudnn_calls))[:_MOST_CALLS]
     return WorkloadResult(
         name=name,
         framework=framework,
         device=str(device),
         outcome="failed" if report.failure else "skipped" if report.unavailable else "passed",
-        message=(report.failure or report.unavailable or "").strip() or None,
+        message=_clipped(report.failure or report.unavailable),
         cudnn_calls=calls,
         seconds=report.seconds and round(report.seconds, 2),
     )
@@ -88,9 +91,15 @@ def judge(workload: Workload, framework: str, device: Device, run: Run) -> Workl
             "outcome": "failed" if fault else "passed",
             "error": error,
             "tolerance": tolerance,
-            "message": fault or ("forward only" if forward_only else None),
+            "message": _clipped(fault) or ("forward only" if forward_only else None),
         }
     )
+
+
+def _clipped(message: str | None) -> str | None:
+    """An error's kind stands at its start, and often its cause at its end."""
+    text, half = (message or "").strip(), _LONGEST_MESSAGE // 2
+    return f"{text[:half]} ... {text[-half:]}" if len(text) > _LONGEST_MESSAGE else text or None
 
 
 def _wrong_device(device: Device, report: Report) -> str | None:

@@ -1,22 +1,17 @@
 """Certificates as local files, kept by the content of their image."""
 
-import json
 from pathlib import Path
 
 from gpuenv.certify.certificate import FORMAT, Certificate
 from gpuenv.content import ImageContent
-from gpuenv.errors import InputError
 from gpuenv.files import read_text, write_text
 from gpuenv.paths import cache_dir
-from gpuenv.stored import validate_stored
+from gpuenv.stored import parse_json, validate_stored
 
 
 def read_certificate(path: Path) -> Certificate:
     remedy = "Use a file that `gpuenv certify` wrote; move a damaged one away."
-    try:
-        data = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.", remedy) from error
+    data = parse_json(read_text(path), str(path), remedy)
     return validate_stored(Certificate, data, newest_format=FORMAT, source=str(path), remedy=remedy)
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import IO, Any
 
 from docker import APIClient
@@ -15,11 +16,14 @@ from docker.errors import NotFound
 from gpuenv.engine.failures import engine_call
 from gpuenv.errors import HostError
 from gpuenv.streams import stream_of
+from gpuenv.unpacking import TarStream
 
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 """How a user or a scheduler names the cards that may be used."""
 
 MAX_OUTPUT_BYTES = 64 << 20
+MAX_COPIED_ENTRIES = 10_000
+"""Files, folders and links under one path. Any more are passed over."""
 _KEPT_OUTPUT_BYTES = 256 << 10
 
 
@@ -96,10 +100,14 @@ class Container:
                 chunks, _ = self._api.get_archive(self.id, path)
             except NotFound:
                 return
-            with tarfile.open(fileobj=stream_of(chunks), mode="r|") as archive:
-                for member in archive:
-                    if member.isfile() and (content := archive.extractfile(member)):
-                        yield member, content
+            try:
+                archive = TarStream(stream_of(chunks))
+                for member in islice(archive, MAX_COPIED_ENTRIES):
+                    if member.isfile():
+                        yield member, archive.content(member)
+            except tarfile.TarError as error:
+                broken = f"The engine's copy of {path} broke off: {error}."
+                raise HostError(broken, "Run the same command again.") from error
 
     def export(self) -> Iterator[bytes]:
         """The whole file system, as a tar stream."""

@@ -15,12 +15,16 @@ from gpuenv.lock.apt import APT_PATHS, STATUS, AptSetup
 from gpuenv.lock.model import LocalBase, RegistryBase
 from gpuenv.lock.sources import Sources
 from gpuenv.oci import NotFoundError, Registry, parse_reference
+from gpuenv.oci.manifests import Descriptor
 from gpuenv.progress import SILENT, Progress
 from gpuenv.streams import stream_of
+from gpuenv.unpacking import TarStream, decompressed, unpacked_limit
 
 _OS_RELEASE = "usr/lib/os-release"
 _READ_PATHS = (*APT_PATHS, _OS_RELEASE)
 _LARGEST_FILE_BYTES = 32 << 20
+_LARGEST_TOTAL_BYTES = 128 << 20
+_MOST_FILES = 1000
 _OPAQUE = ".wh..wh..opq"
 
 # A Python inside a virtual environment is passed over: another environment cannot be built on it.
@@ -139,7 +143,7 @@ def _files_in_registry(base: RegistryBase) -> dict[str, bytes]:
     with Registry(parse_reference(base.image)) as registry:
         for layer in registry.image(base.digest).layers:
             added: dict[str, bytes] = {}
-            for member, content in _members(registry, layer.digest):
+            for member, content in _members(registry, layer):
                 path = PurePosixPath(member.name)
                 if path.name.startswith(".wh."):
                     # It hides a file, a folder or a folder's content, of the layers below only.
@@ -151,20 +155,24 @@ def _files_in_registry(base: RegistryBase) -> dict[str, bytes]:
     return files
 
 
-def _members(registry: Registry, layer: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
-    stream = stream_of(registry.stream_blob(layer))
+def _members(registry: Registry, layer: Descriptor) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
+    stream = stream_of(registry.stream_blob(layer.digest))
     try:
-        with tarfile.open(fileobj=stream, mode="r|*") as archive:
-            yield from ((each, archive.extractfile(each) if each.isfile() else None) for each in archive)
+        archive = TarStream(decompressed(stream), most_bytes=unpacked_limit(layer.size))
+        yield from ((each, archive.content(each) if each.isfile() else None) for each in archive)
     except tarfile.TarError as error:
         raise HostError(
             f"Cannot read a layer of {registry.reference}: {error}.", "Pull the image with your engine first."
         ) from error
     # The hash is checked at the end of the stream, and these files include apt's keys.
-    stream.read()
+    while stream.read(1 << 20):
+        pass
 
 
 def _keep(files: dict[str, bytes], path: PurePosixPath, member: tarfile.TarInfo, content: IO[bytes]) -> None:
     wanted = any(map(path.is_relative_to, _READ_PATHS)) and ".." not in path.parts
     if wanted and member.size <= _LARGEST_FILE_BYTES:
         files[str(path)] = content.read()
+        if len(files) > _MOST_FILES or sum(map(len, files.values())) > _LARGEST_TOTAL_BYTES:
+            limits = f"{_MOST_FILES:,} files or {_LARGEST_TOTAL_BYTES >> 20} MB"
+            raise RefusedError(f"apt's lists and keys in the base are more than {limits}.", "Name another base.")

@@ -2,7 +2,6 @@
 
 import ast
 import configparser
-import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from gpuenv.lock.model import Lock, LockedFile
 from gpuenv.lock.pip import NoSolutionError, PipProblem, PipTarget, solve_pip, was_released
 from gpuenv.lock.sources import Sources
 from gpuenv.lock.toolbox import toolbox
+from gpuenv.stored import parse_toml
 
 _BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
@@ -41,7 +41,7 @@ def read_needs(archive: LockedFile) -> BuildNeeds:
         if inner in (subdirectory(archive) + each for each in _BUILD_FILES):
             texts[PurePosixPath(inner).name] = content.read(_LARGEST_FILE_BYTES).decode(errors="replace")
     try:
-        system = tomllib.loads(texts.get("pyproject.toml", "")).get("build-system", {})
+        system = parse_toml(texts.get("pyproject.toml", "")).get("build-system", {})
         backend = system.get("build-backend", "setuptools").partition(".")[0]
         requirements = [
             *(system.get("requires", []) if "build-backend" in system else [*system.get("requires", []), backend]),
@@ -51,7 +51,7 @@ def read_needs(archive: LockedFile) -> BuildNeeds:
         names = {canonicalize_name(Requirement(each).name) for each in requirements}
     except (ValueError, TypeError, AttributeError) as error:
         raise RefusedError(
-            f"{archive.file_name} does not say clearly what builds it: {str(error).splitlines()[0]}.",
+            f"{archive.file_name} does not say clearly what builds it: {str(error).splitlines()[0][:200]}.",
             f"Pin another release of {archive.name}.",
         ) from error
     return BuildNeeds(tuple(dict.fromkeys(requirements)), has_code or bool(names & _GENERATORS))
@@ -86,7 +86,8 @@ def _setup_requires(texts: dict[str, str]) -> Iterator[str]:
         parser = configparser.RawConfigParser(strict=False)
         parser.read_string(texts.get("setup.cfg", ""))
         yield from _lines(parser.get("options", "setup_requires", fallback=""))
-    with suppress(SyntaxError):
+    # Python's parser answers deep nesting with the last two.
+    with suppress(SyntaxError, RecursionError, MemoryError):
         nodes = list(ast.walk(ast.parse(texts.get("setup.py", ""))))
         assigned = {ast.unparse(each.targets[0]): each.value for each in nodes if isinstance(each, ast.Assign)}
         for each in nodes:

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -15,21 +14,23 @@ from gpuenv.lock.archives import Entry, write_tar
 from gpuenv.lock.cache import cached_path
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
-from gpuenv.process import redact, without_login
+from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact, without_login
+from gpuenv.scratch import scratch_folder
 
 TOP_FOLDER = "source"
 
 _PINNED = re.compile(r"git\+(?P<repository>[^#]+)@(?P<commit>[0-9a-f]{40,64})(#.*)?")
 # Files are written as the commit holds them, whatever the host and its settings.
 _SETTINGS = ("core.autocrlf=false", "core.eol=lf", "core.symlinks=false", f"core.attributesFile={os.devnull}")
-_OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# Under a Git hook, the first three point at the user's own repository.
+_WITHHELD = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
 
 
 def lock_commit(name: str, version: str, address: str, sources: Sources) -> LockedFile:
     """`address` is git+REPOSITORY@COMMIT. The packed commit goes into the cache."""
     address = address if address.startswith("git+ssh:") else without_login(address)
-    with tempfile.TemporaryDirectory(prefix="gpuenv-") as scratch:
-        packed = Path(scratch, "packed.tar")
+    with scratch_folder() as scratch:
+        packed = scratch / "packed.tar"
         sha256, size = pack_commit(address, packed, sources), packed.stat().st_size
         with replacing(cached_path(sha256)) as cached:
             shutil.copyfile(packed, cached)
@@ -40,8 +41,7 @@ def lock_commit(name: str, version: str, address: str, sources: Sources) -> Lock
 def pack_commit(address: str, target: Path, sources: Sources) -> str:
     """Returns the SHA-256 of the tar file."""
     repository, commit = _parse(address)
-    with tempfile.TemporaryDirectory(prefix="gpuenv-", ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         _git(folder, sources, "init")
         _git(folder, sources, "remote", "add", "--", "origin", repository)
         try:
@@ -80,8 +80,7 @@ def _entries(folder: Path, listing: str) -> Iterator[Entry]:
 def _git(folder: Path, sources: Sources, *arguments: str) -> str:
     if not shutil.which("git"):
         raise HostError("A Git requirement takes git, which this host lacks.", "Install it, then try again.")
-    # Under a Git hook, these point at the user's own repository.
-    env = {name: value for name, value in sources.uv_environment().items() if name not in _OF_ANOTHER_REPOSITORY}
+    env = {name: value for name, value in sources.uv_environment().items() if name not in _WITHHELD}
     finished = subprocess.run(
         ["git", *(part for each in _SETTINGS for part in ("-c", each)), *arguments],
         cwd=folder,

@@ -2,6 +2,7 @@
 
 from pathlib import PurePosixPath
 
+from gpuenv.errors import RefusedError
 from gpuenv.lock.archives import members
 from gpuenv.lock.cache import exclusive, is_whole
 from gpuenv.lock.fetch import fetch
@@ -9,6 +10,7 @@ from gpuenv.lock.model import Lock, LockedFile
 from gpuenv.lock.sources import Sources
 from gpuenv.progress import Progress
 
+MAX_STUBS_BYTES = 64 << 20
 STUBS_LOCK = "stubs"
 """Keeps `prune` from the packages between their download and their use."""
 
@@ -18,10 +20,18 @@ def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dic
     if not lock:
         return {}
     with exclusive(STUBS_LOCK):
-        packages = [each for each in lock.stubs if not sources.offline or _at_hand(each, sources)]
+        # The lock may be that of anyone's image, which must not make this host fetch from an address that it names.
+        usual = [each for each in lock.stubs if each.index == "conda-forge" and not each.url]
+        packages = [each for each in usual if not sources.offline or _at_hand(each, sources)]
         fetch(lock, packages, sources=sources, progress=progress)
-        libraries = (found for package in packages for found in members(package, "*/stubs/lib*.so"))
-        return {f"{PurePosixPath(path).name}.1": content.read() for path, content in libraries}
+        stubs, room = {}, MAX_STUBS_BYTES
+        for package in packages:
+            for path, content in members(package, "*/stubs/lib*.so"):
+                stubs[f"{PurePosixPath(path).name}.1"] = library = content.read(room + 1)
+                if (room := room - len(library)) < 0:
+                    too_large = f"The driver's stubs in {package.file_name} have more than {MAX_STUBS_BYTES >> 20} MB."
+                    raise RefusedError(too_large, "Lock again with `gpuenv lock --upgrade`.")
+        return stubs
 
 
 def _at_hand(package: LockedFile, sources: Sources) -> bool:

@@ -77,17 +77,18 @@ def parse_reference(text: str) -> Reference:
     tag = None
     if ":" in name.rpartition("/")[2]:
         name, _, tag = name.rpartition(":")
-    if len(name) > MAX_NAME_LENGTH:
-        raise InputError(f"The name of an image has at most {MAX_NAME_LENGTH} characters.", _FORM)
     registry, path = _split_host(name)
+    if registry == INDEX_NAME and "/" not in path:
+        path = f"library/{path}"
+    # As in Docker, the limit is for the path written out, so that a name which is taken can be read again in full.
+    if max(len(registry), len(path)) > MAX_NAME_LENGTH:
+        raise InputError(f"The name of an image has at most {MAX_NAME_LENGTH} characters.", _FORM)
     host = _HOST.fullmatch(registry)
     if not host or not 0 < int(host["port"] or 1) < 1 << 16:
         raise InputError(f"{registry!r} is not a valid registry address.", _FORM)
     if not all(map(_COMPONENT.fullmatch, path.split("/"))):
         rule = "A repository's name is lower-case letters and digits, joined by `.`, `_`, `-` or `/`."
         raise InputError(f"{name!r} is not a valid image name. {rule}", _FORM)
-    if registry == INDEX_NAME and "/" not in path:
-        path = f"library/{path}"
     return Reference(registry, path, None if tag is None else parse_tag(tag), digest or None)
 
 

@@ -8,11 +8,12 @@ from typing import Any, get_origin
 import yaml
 from pydantic import ValidationError
 
-from gpuenv.project.requirement import parse_requirement
+from gpuenv.model import shortened
+from gpuenv.project.requirement import MAX_REQUIREMENTS, parse_requirement
 from gpuenv.project.settings import FORMAT, Settings
 from gpuenv.written import WrittenYaml, is_nothing, unquoted
 
-_SEPARATORS = {"gpus": r"\s*,\s*", "apt": r"[\s,]+"}
+_SEPARATORS = {"gpus": ",", "apt": r"[\s,]+"}
 # What other tools call a key, where the spelling alone would not lead to ours.
 _SYNONYMS = {
     "gpu": "gpus",
@@ -61,7 +62,8 @@ class _Reader(WrittenYaml):
         except ValidationError as error:
             problem = error.errors()[0]
             expected = _EXPECTED[str(problem["loc"][0])]
-            self.fail(self._nodes[problem["loc"][:2]], f"'{problem['input']}' is not {expected}.", "Mend that line.")
+            wrong = shortened(str(problem["input"]))
+            self.fail(self._nodes[problem["loc"][:2]], f"'{wrong}' is not {expected}.", "Mend that line.")
 
     def _value(self, name: str, node: yaml.Node) -> object:
         kind = get_origin(Settings.model_fields[name].annotation)
@@ -72,6 +74,8 @@ class _Reader(WrittenYaml):
         if kind is not tuple:
             return unquoted(self.text(node))
         items = list(self._items(name, node))
+        if len(items) > MAX_REQUIREMENTS:
+            self.fail(node, f"`{name}` lists more than {MAX_REQUIREMENTS:,} things.", "Check that list.")
         self._nodes |= {(name, position): item for position, (_, item) in enumerate(items)}
         if name == "pip":
             return [str(parse_requirement(text, self.place(item))) for text, item in items]

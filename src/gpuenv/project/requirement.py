@@ -1,14 +1,20 @@
 """One Python requirement, as pip would take it."""
 
 import re
+from contextlib import suppress
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
 
 from gpuenv.errors import InputError
+from gpuenv.lock.guards import applies
 from gpuenv.process import redact
 from gpuenv.written import plain
+
+MAX_REQUIREMENTS = 10_000
+MAX_REQUIREMENT_CHARACTERS = 20_000
 
 _SCHEMES = ("git+https", "git+http", "git+ssh", "git+file", "https", "http")
 _ADDRESS = re.compile(r"[a-z][a-z+]*://", re.IGNORECASE)
@@ -18,6 +24,9 @@ _LOCAL_HINT = "Copy your own code with `files` in gpuenv.yaml. For a wheel, name
 
 def parse_requirement(text: str, place: str) -> Requirement:
     """Its name is normalised. `place` says in a message where it was written."""
+    if len(text) > MAX_REQUIREMENT_CHARACTERS:
+        too_long = f"{place}: a requirement has more than {MAX_REQUIREMENT_CHARACTERS:,} characters."
+        raise InputError(too_long, "Check that this is the right file.")
     text = re.sub(r"^(-e|--editable)[\s=]+", "", plain(text).strip())
     shown = f"{place}: '{redact(text)[:100]}'"
     if _ADDRESS.match(text) and not text.startswith("file:"):
@@ -26,9 +35,14 @@ def parse_requirement(text: str, place: str) -> Requirement:
         raise InputError(f"{shown} is a path on this machine, which a lock cannot name.", _LOCAL_HINT)
     try:
         requirement = Requirement(text)
-    except InvalidRequirement as error:
+        requirement.name = canonicalize_name(requirement.name, validate=True)
+        # These fail only when they are used: a marker such as os_name ~= "x", and a number of thousands of digits.
+        with suppress(InvalidVersion):  # That one is about this host's kernel, and not about the text.
+            applies(requirement, "3.12")
+        for bound in requirement.specifier:
+            bound.contains("1")
+    except (ValueError, KeyError, RecursionError) as error:
         raise InputError(f"{shown} is not a Python requirement.", _remedy(text)) from error
-    requirement.name = canonicalize_name(requirement.name)
     if requirement.url:
         _check_address(requirement.url, shown)
     return requirement
@@ -68,6 +82,6 @@ def _remedy(text: str) -> str:
         return "In a YAML list in [brackets], put a requirement that has a comma in quotes."
     if text.startswith("-"):
         return "Options belong in a requirements file: name that with -r, or under `requirements`."
-    if found := re.fullmatch(r"([\w.-]+)(?:\s*=\s*|\s+)(\d[\w.]*)(=\S+)?", text):
+    if found := re.fullmatch(r"([\w.-]{1,100})(?:\s*=\s*|\s+)(\d[\w.]{0,100})(=\S+)?", text):
         return f"Write {found[1]}=={found[2]}. `pip list --format=freeze` prints that form."
     return "Write one requirement at a time, as in pandas, pandas==2.2.3 or 'pandas>=2,<3'."

@@ -2,7 +2,7 @@
 
 import os
 import re
-import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,11 +10,14 @@ from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
 from gpuenv.files import read_text
-from gpuenv.process import redact
-from gpuenv.project.requirement import parse_requirement
+from gpuenv.model import shortened
+from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact
+from gpuenv.project.requirement import MAX_REQUIREMENT_CHARACTERS, MAX_REQUIREMENTS, parse_requirement
+from gpuenv.stored import parse_toml
 from gpuenv.written import plain
 
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)", re.IGNORECASE)
+_COMMENT = re.compile(r"(?:^|\s)#")
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-i": "--index-url", "-f": "--find-links", "-e": "--editable"}
 _INDEX_OPTIONS = ("--index-url", "--extra-index-url", "--find-links", "--trusted-host", "--no-index")
 _WITHOUT_EFFECT = ("--pre", "--prefer-binary", "--only-binary", "--no-binary", "--require-hashes", "--use-feature")
@@ -34,6 +37,7 @@ class Requirements:
     link_folders: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _seen: set[tuple[Path, bool]] = field(default_factory=set)
+    _entries: int = 0
 
     def read(self, path: Path, as_constraints: bool = False) -> None:
         text = read_text(path)
@@ -45,12 +49,21 @@ class Requirements:
         if not text.strip():
             self._note(f"{path} is empty.")
         elif path.suffix.lower() == ".toml":
-            self.wanted += (parse_requirement(each, str(path)) for each in _dependencies(text, path))
+            listed = _dependencies(text, path)
+            self._count(len(listed), path)
+            self.wanted += (parse_requirement(each, str(path)) for each in listed)
         elif path.suffix.lower() in (".yml", ".yaml", ".py", ".cfg", ".lock") or path.name == "Pipfile":
             raise InputError(f"{path} is not a requirements.txt or a pyproject.toml.", _FREEZE)
         else:
             for number, line in _lines(text):
+                self._count(1, path)
                 self._read_line(line, path, f"{path}, line {number}", as_constraints)
+
+    def _count(self, entries: int, path: Path) -> None:
+        self._entries += entries
+        if self._entries > MAX_REQUIREMENTS:
+            too_many = f"With {path}, there are more than {MAX_REQUIREMENTS:,} requirements and options."
+            raise InputError(too_many, "Check that this is the right file.")
 
     def _read_line(self, line: str, path: Path, place: str, as_constraints: bool) -> None:
         found = _OPTION.fullmatch(line)
@@ -58,19 +71,25 @@ class Requirements:
         if not found or option == "--editable":
             if re.search(r"\s--hash[=\s]", line):
                 self._note(f"The hashes in {path} are not checked. gpuenv.lock has its own.")
-            requirement = parse_requirement(re.sub(r"\s+--hash[=\s]\s*\S+", "", line), place)
+            requirement = parse_requirement(re.sub(r"\s--hash[=\s]\s*\S+", "", line), place)
             (self.constraints if as_constraints else self.wanted).append(requirement)
+        elif len(line) > MAX_REQUIREMENT_CHARACTERS:
+            raise InputError(f"{place}: an option has more than {MAX_REQUIREMENT_CHARACTERS:,} characters.", "Mend it.")
         elif option in ("--requirement", "--constraint"):
             included = path.parent / value.replace("\\", "/")
-            if not included.is_file():
-                raise InputError(f"{place}: there is no file {redact(value)}.", f"Name a file, from {path.parent}.")
+            if not os.path.isfile(included):  # noqa: PTH113  # Path's own raises for a name that is too long
+                raise InputError(
+                    f"{place}: there is no file {shortened(redact(value))}.", f"Name a file, from {path.parent}."
+                )
             self.read(included, as_constraints or option == "--constraint")
         elif option in _INDEX_OPTIONS:
             self._read_index(option.removeprefix("--"), _expanded(value, place), path, place)
         elif option in _WITHOUT_EFFECT:
             self._note(f"{place}: {option} has no effect in gpuenv.")
         else:
-            raise InputError(f"{place}: {option} is not an option of a requirements file.", "Remove that line.")
+            raise InputError(
+                f"{place}: {shortened(option)} is not an option of a requirements file.", "Remove that line."
+            )
 
     def _read_index(self, name: str, value: str, path: Path, place: str) -> None:
         if name == "find-links" and "://" not in value:
@@ -85,16 +104,16 @@ class Requirements:
             self.notes.append(text)
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
+def _lines(text: str) -> Iterator[tuple[int, str]]:
     """Without comments, and joined where one ends in a backslash."""
-    joined: list[tuple[int, str]] = []
-    continues = False
-    for number, raw in enumerate(plain(text).split("\n"), 1):
-        line = re.split(r"(?:^|\s)#", raw, maxsplit=1)[0].strip()
-        start, before = joined.pop() if continues else (number, "")
-        continues = line.endswith("\\")
-        joined.append((start, " ".join([before, line.removesuffix("\\")]).strip()))
-    return [each for each in joined if each[1]]
+    parts: list[str] = []
+    for number, raw in enumerate([*plain(text).split("\n"), ""], 1):
+        line = _COMMENT.split(raw, maxsplit=1)[0].strip()
+        parts.append(line.removesuffix("\\").strip())
+        if not line.endswith("\\"):
+            if joined := " ".join(filter(None, parts)):
+                yield number + 1 - len(parts), joined
+            parts = []
 
 
 def _unquoted(value: str) -> str:
@@ -104,18 +123,21 @@ def _unquoted(value: str) -> str:
 def _expanded(value: str, place: str) -> str:
     """${NAME}, as pip has it for logins."""
     for name in re.findall(r"\$\{([A-Z0-9_]+)\}", value):
+        if name in (SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE):
+            raise InputError(f"{place} would send {name} to an index.", "Remove that line.")
         if name not in os.environ:
-            raise InputError(f"{place} uses the variable {name}, which is not set.", "Export it.")
+            raise InputError(f"{place} uses the variable {shortened(name)}, which is not set.", "Export it.")
         value = value.replace(f"${{{name}}}", os.environ[name])
     return value
 
 
 def _dependencies(text: str, path: Path) -> list[str]:
     try:
-        project = tomllib.loads(text).get("project")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        project = parse_toml(text).get("project")
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}.", "Mend that line.") from error
-    if not isinstance(project, dict) or "dependencies" in project.get("dynamic", ()):
+    dynamic = project.get("dynamic") if isinstance(project, dict) else None
+    if not isinstance(project, dict) or (isinstance(dynamic, list | str) and "dependencies" in dynamic):
         raise InputError(f"{path} does not list `dependencies` under [project].", f"Name a requirements.txt. {_FREEZE}")
     listed = project.get("dependencies", [])
     if not (isinstance(listed, list) and all(isinstance(each, str) for each in listed)):

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import IO
 
 from gpuenv.files import sniff_encoding
@@ -10,6 +11,7 @@ from gpuenv.files import sniff_encoding
 _CHUNK_BYTES = 1 << 20
 _LONGEST_LINE = 4000
 _LINES_READ_WHOLE = 10_000
+_CHARACTERS_READ_WHOLE = 8 << 20
 _SHAPES_REMEMBERED = 200_000
 _MATCHES_KEPT = 8
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|\\033|\\u001b)\[[0-9;?]*[ -/]*[@-~]")
@@ -31,7 +33,7 @@ def scan(
     log: Iterable[str], patterns: Iterable[str], alarm_words: Sequence[str]
 ) -> Mapping[str, list[tuple[str, str]]]:
     """For each pattern seen, its first few matches: the groups joined by dots, and the text around them."""
-    open_patterns = {pattern: re.compile(pattern, re.MULTILINE) for pattern in patterns}
+    open_patterns = {pattern: _compiled(pattern) for pattern in patterns}
     seen: dict[str, list[tuple[str, str]]] = {}
     for text in _telling_text(log, alarm_words):
         lowered = text.lower()
@@ -46,30 +48,39 @@ def scan(
     return seen
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """There are more patterns than `re` remembers."""
+    return re.compile(pattern, re.MULTILINE)
+
+
 def _excerpt(text: str, match: re.Match[str]) -> str:
-    start = max(text.rfind("\n", 0, match.start()) + 1, match.start() - 60)
-    return text[start : start + 200].partition("\n")[0].strip()
+    """The match's line, or as much of it as is quick to read."""
+    line_start = text.rfind("\n", 0, match.start()) + 1
+    start = line_start if match.start() - line_start <= 100 else match.start() - 60
+    return "..." * (start > line_start) + text[start : match.start() + 200].partition("\n")[0].strip()[:240]
 
 
 def _telling_text(log: Iterable[str], alarm_words: Sequence[str]) -> Iterator[str]:
     """All of a log's start. After that, only lines with an alarm word that differ from earlier ones beyond digits."""
     alarm = re.compile("|".join(map(re.escape, alarm_words)))
     shapes: set[int] = set()
-    allowance = _LINES_READ_WHOLE
+    allowance, characters = _LINES_READ_WHOLE, 0
     for block in _whole_lines(log):
         lines = block.split("\n")
-        kept = lines[:allowance]
-        if len(kept) < len(lines):
+        kept = [piece for line in lines[:allowance] for piece in _pieces(line)]
+        if allowance < len(lines):
             if len(shapes) > _SHAPES_REMEMBERED:
                 shapes.clear()
             bare = block.encode(errors="replace").translate(None, _DIGITS).split(b"\n")
             for shape, line in dict(zip(bare[allowance:], lines[allowance:], strict=True)).items():
                 if hash(shape) not in shapes:
                     shapes.add(hash(shape))
-                    kept += [line] if alarm.search(line.lower()) else []
-        allowance = max(0, allowance - len(lines))
+                    kept += (piece for piece in _pieces(line) if alarm.search(piece.lower()))
+        characters += len(block)
+        allowance = max(0, allowance - len(lines)) if characters < _CHARACTERS_READ_WHOLE else 0
         if kept:
-            text = "\n".join(piece for line in kept for piece in _pieces(line))
+            text = "\n".join(kept)
             yield _ODD_SPACE.sub(" ", _COLOUR.sub("", text)).replace("\u2019", "'")
 
 

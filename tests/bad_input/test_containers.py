@@ -1,0 +1,53 @@
+"""A container that prints, or hands back, without end."""
+
+import json
+
+import pytest
+
+from gpuenv.certify.judge import Device, Output, Report, Run, judge
+from gpuenv.certify.workloads import WORKLOADS
+from support.capped import capped
+from support.images import small_image
+
+# The "Python" is a shell script, so that the real limits are met with no framework.
+RUN = """
+import json, sys
+from gpuenv.certify.judge import Device
+from gpuenv.certify.runs import Bench
+from gpuenv.engine import connect
+with connect(sys.argv[1]) as engine:
+    for python in sys.argv[3:]:
+        run = Bench(engine, sys.argv[2], python, "", 300).run_script("own.py", b"", Device("cpu"))
+        print(json.dumps([run.report.failure, len(run.log), list(run.arrays)]))
+"""
+START = "#!/bin/sh\ncd /gpuenv-smoke/out; echo {} >start.json\n"
+SCRIPTS = {
+    "/floods": f"{START}yes {'x' * 4000}",
+    "/hands-back": START
+    + """echo '{"outputs": {"a": {"shape": [], "devices": []}, "z": {"shape": [], "devices": []}}}' >script.json
+    busybox ln -s /bin/busybox script.a; busybox mkfifo script.pipe; busybox truncate -s 200G z-endless""",
+}
+
+
+def test_neither_costs_the_host_its_memory(engine, tmp_path):
+    with small_image(engine, tmp_path, SCRIPTS) as image:
+        ended = capped(engine.name, image, *SCRIPTS, cwd=tmp_path, code=RUN)
+    assert ended.returncode == 0, ended.stderr
+    (flood, kept, _), (_, _, arrays) = map(json.loads, ended.stdout.splitlines())
+    assert (flood, kept, arrays) == ("it printed without end, and was stopped", 256 << 10, [])
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        Report(failure="x" * 1_000_000),
+        Report(cudnn_calls=[f"cudnnForward{each}" for each in range(40_000)] + ["cudnn" + "Forward" * 100_000 + "!"]),
+        Report(outputs={"y": Output(shape=[1] * 400_000, devices=["cpu"])}),
+    ],
+    ids=["message", "calls", "shape"],
+)
+def test_what_it_says_cannot_make_a_certificate_too_large_to_read(report):
+    pooling = next(each for each in WORKLOADS if each.name == "pooling")
+    result = judge(pooling, "mxnet", Device("cpu"), Run(report, {"y": b""}))
+    assert result.outcome == "failed"
+    assert len(result.model_dump_json()) < 10_000
