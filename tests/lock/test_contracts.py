@@ -80,6 +80,21 @@ def test_uvs_files_are_merged_as_uv_does_it(project, tmp_path, monkeypatch):
     assert solved()["toy"] == "1"
 
 
+@pytest.mark.parametrize("text", ["tool = 1", "tool.uv = 1", "[", "a" + ".a" * 100_000 + " = 1"], ids=len)
+def test_a_malformed_pyproject_is_passed_over(project, text):
+    expected = read_uv_config()
+    (project / "pyproject.toml").write_text(text)
+    assert read_uv_config() == expected
+
+
+@pytest.mark.parametrize("text", ['index = "http://me:secret@a"', "pip = 1", "pip.find-links = [1]", "["])
+def test_a_malformed_uv_toml_is_named(project, text):
+    (project / "uv.toml").write_text(text)
+    with pytest.raises(InputError, match=r"uv\.toml cannot be read") as raised:
+        read_uv_config()
+    assert "secret" not in raised.value.message
+
+
 def test_an_index_that_refuses_the_login_is_not_said_to_lack_the_package(project, index):
     index.login = b"changed"
     with pytest.raises(HostError, match="refuses the login"):

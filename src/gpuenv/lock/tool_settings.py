@@ -15,6 +15,7 @@ import yaml
 from gpuenv.errors import InputError
 from gpuenv.files import read_text
 from gpuenv.lock.uv_config import read_uv_config
+from gpuenv.stored import check_yaml
 
 CONDA_FORGE = "conda-forge"
 YES = ("1", "true", "yes", "on")
@@ -70,7 +71,9 @@ def conda_forge_mirror() -> str | None:
     settings: dict[str, Any] = {}
     for path in filter(Path.is_file, _conda_files()):
         try:
-            settings |= yaml.safe_load(os.path.expandvars(read_text(path))) or {}
+            text = os.path.expandvars(read_text(path))
+            check_yaml(text, str(path), "Mend the file.")
+            settings |= yaml.safe_load(text) or {}
         except (yaml.YAMLError, TypeError, ValueError) as error:
             raise InputError(f"conda's settings in {path} cannot be read.", "Mend the file.") from error
     if mirrors := (settings.get("mirrored_channels") or {}).get(CONDA_FORGE):

@@ -6,13 +6,16 @@ image that lacks what its framework needs, and a `required-version` would stop g
 
 import json
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, Field, ValidationError
+
 from gpuenv.errors import InputError
 from gpuenv.files import read_text
+from gpuenv.model import describe_problems
+from gpuenv.stored import parse_toml
 
 _Table = dict[str, Any]
 
@@ -27,6 +30,22 @@ _KEPT = {
     *("dependency-metadata", "build-constraint-dependencies", "extra-build-dependencies"),
 }
 _DROPPED_VARIABLES = ("UV_OVERRIDE", "UV_EXCLUDE", "UV_RESOLUTION", "UV_PRERELEASE", "UV_TORCH_BACKEND", "UV_NO_CONFIG")
+
+
+class _Index(BaseModel):
+    url: str
+    name: str = ""
+
+
+class _Shape(BaseModel):
+    """What gpuenv itself reads of a file. uv judges the rest."""
+
+    index: list[_Index] = []
+    index_url: str = Field("", alias="index-url")
+    extra_index_url: list[str] = Field([], alias="extra-index-url")
+    find_links: list[str] = Field([], alias="find-links")
+    workspace: dict[str, list[str]] = {}
+    pip: "_Shape | None" = None
 
 
 def read_uv_config() -> _Table:
@@ -86,13 +105,17 @@ def _is_file(path: Path) -> bool:
 
 def _read(path: Path) -> _Table | None:
     """None for a pyproject.toml that says nothing to uv."""
+    is_shared = path.name == "pyproject.toml"
     try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        if path.name == "pyproject.toml":
-            return None  # uv passes over such a file too.
-        raise InputError(f"uv's settings in {path} cannot be read: {error}.", "Mend the file.") from error
-    return table.get("tool", {}).get("uv") if path.name == "pyproject.toml" else table
+        table: Any = parse_toml(read_text(path))
+        table = table["tool"]["uv"] if is_shared else table
+        _Shape.model_validate(table)
+    except (ValueError, KeyError, TypeError) as error:
+        if is_shared:
+            return None  # uv passes over one that is malformed, too.
+        reason = describe_problems(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"uv's settings in {path} cannot be read: {reason}.", "Mend the file.") from None
+    return dict(table)
 
 
 def _merge(stronger: _Table, weaker: Mapping[str, Any], folder: Path) -> None:
