@@ -71,7 +71,9 @@ def test_a_registry_that_fails_at_each_stage_in_turn(each_engine, image, gpuenv,
             server.intercept = lambda call, is_there=is_there, answer=answer: is_there(call) and answer
             status, printed = gpuenv(*command)
             assert status == 3, printed
-            assert any(cause in " ".join(printed.split()) for cause in ("over quota", "disk fault", "503")), printed
+            assert any(cause in " ".join(printed.split()) for cause in ("over quota", "disk fault", "503 Service")), (
+                printed
+            )
             assert len(release_tags(repository, ours.key)) == (stage == "tag")
             assert not traces(each_engine, image)
         server.intercept = None

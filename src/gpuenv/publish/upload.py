@@ -1,15 +1,11 @@
 """Getting an image into a repository, and making sure of what is there before anything is signed."""
 
-import gzip
 import hashlib
-import zlib
+import tarfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
-
-import zstandard
 
 from gpuenv.content import ImageContent
 from gpuenv.engine import Engine
@@ -19,6 +15,7 @@ from gpuenv.progress import Progress
 from gpuenv.publish import transfers
 from gpuenv.publish.tags import candidate_tag
 from gpuenv.streams import stream_of
+from gpuenv.unpacking import decompressed
 
 
 @dataclass
@@ -103,20 +100,11 @@ def _counted(chunks: Iterable[bytes], report: Callable[[int], None]) -> Iterator
 
 
 def _diff_id(chunks: Iterator[bytes]) -> str | None:
-    """The hash of the unpacked layer. As engines do, it tells the compression by the first bytes."""
-    magic = b""
-    while len(magic) < len(zstandard.FRAME_HEADER) and (chunk := next(chunks, b"")):
-        magic += chunk
-    stream = stream_of(chain([magic], chunks))
-    read = stream.read
-    if magic.startswith(b"\x1f\x8b"):
-        read = gzip.GzipFile(fileobj=stream).read
-    elif magic.startswith(zstandard.FRAME_HEADER):
-        read = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True).read
-    hashed = hashlib.sha256()
+    """The hash of the unpacked layer. None if it is damaged."""
+    hashed, unpacked = hashlib.sha256(), decompressed(stream_of(chunks))
     try:
-        while block := read(1 << 20):
+        while block := unpacked.read(1 << 20):
             hashed.update(block)
-    except (gzip.BadGzipFile, EOFError, zlib.error, zstandard.ZstdError):
+    except tarfile.ReadError:
         return None
     return f"sha256:{hashed.hexdigest()}"
