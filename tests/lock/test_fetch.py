@@ -1,6 +1,8 @@
 import hashlib
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 
 import pytest
 
@@ -35,7 +37,19 @@ def test_a_cached_file_is_fetched_once_and_again_only_if_damaged(server):
     assert (len(server.requests), cached_path(SHA256).read_bytes()) == (2, CONTENT)
 
 
-@pytest.mark.parametrize("faults", [["cut"], ["stall"], ["cut", "no ranges"], ["cut", 429, 503]])
+@pytest.mark.parametrize(
+    "faults",
+    [
+        ["cut"],
+        ["cut unannounced"],
+        ["stall"],
+        ["trickle"],
+        ["cut", "no ranges"],
+        ["cut", "earlier range"],
+        ["cut", 429, 503],
+    ],
+    ids=str,
+)
 def test_a_broken_download_resumes(server, faults):
     server.faults += faults
     fetch(LOCK)
@@ -43,8 +57,30 @@ def test_a_broken_download_resumes(server, faults):
     assert server.requests[-1] == (FILE.file, f"bytes={2 << 20}-")
 
 
+def test_a_download_that_gets_further_each_time_outlasts_the_retries(server):
+    server.faults += ["cut"] * 5
+    fetch(LOCK)
+    assert (len(server.requests), cached_path(SHA256).read_bytes()) == (6, CONTENT)
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_pause_that_the_server_asks_for_is_kept(server, as_date):
+    until = int(time.time()) + 2
+    server.faults.append((429, {"Retry-After": formatdate(until, usegmt=True) if as_date else 2}))
+    fetch(LOCK)
+    assert time.time() >= until
+
+
 @pytest.mark.parametrize(
-    ("faults", "words"), [(["damaged"], f"the lock says {SHA256}"), ([500] * 4, "answers 500"), ([404], "answers 404")]
+    ("faults", "words"),
+    [
+        (["damaged"], f"the lock says {SHA256}"),
+        (["endless"], f"longer than the {len(CONTENT)} bytes"),
+        ([500] * 4, "answers 500"),
+        ([404], "answers 404"),
+        ([(503, {"Retry-After": 3600})], "asks for a pause of 3600 s"),
+        ([(429, {"Retry-After": "Fri, 99 Foo 99999"})] * 4, "answers 429 Too Many Requests.$"),
+    ],
 )
 def test_a_failure_names_its_cause_but_no_password_and_the_next_try_succeeds(server, faults, words):
     server.faults += faults

@@ -27,6 +27,7 @@ _MAX_RETURNED_FILES = 1000
 _NEXT_WORKLOAD = "gpuenv: next workload"
 _SCRIPT_ID = "script"
 _KILLED = 128 + 9
+_SHARED_MEMORY = re.compile(r"\bshm\b|shared memory|</torch_")
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def _require_sound_host(run: Run, ended: Exit) -> None:
     """A failure that the host caused must not be held against the image."""
     if not (failure := run.report.failure):
         return
-    if says_disk_is_full(failure):
+    if says_disk_is_full(failure) and not _SHARED_MEMORY.search(failure):
         raise DiskFullError(
             "A workload found no space left on its disk. That says nothing of the image.",
             "Free some space in the engine's store, then run the same command again.",

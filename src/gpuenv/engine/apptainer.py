@@ -12,6 +12,7 @@ from gpuenv.engine.apptainer_job import NV, ApptainerJob, exports, own_environme
 from gpuenv.engine.client import Engine, ImageInfo
 from gpuenv.engine.container import ContainerSpec, GpuAccess
 from gpuenv.engine.failures import engine_call
+from gpuenv.engine.releases import require_recent
 from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.files import replacing, sha256_of
 from gpuenv.process import Finished, run_tool
@@ -116,7 +117,7 @@ def _require_one_file_system(listing: Finished, path: Path) -> None:
 @contextmanager
 def _scratch() -> Iterator[Path]:
     """Clusters set APPTAINER_TMPDIR to a disk that can hold an image."""
-    _program()
+    require_recent("apptainer", run_tool([_program(), "--version"]).tail(1))
     chosen = os.environ.get("APPTAINER_TMPDIR")
     with scratch_folder(Path(chosen) if chosen else None) as folder:
         yield folder.resolve()

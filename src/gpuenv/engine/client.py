@@ -170,6 +170,8 @@ class Engine:
                 command=list(spec.command[1:]),
                 environment=env,
                 host_config=host_config,
+                # A first process ignores SIGTERM, and Podman would wait ten seconds for it at each forced removal.
+                stop_signal="SIGKILL",
                 use_config_proxy=spec.host_network,
             )
         return str(created["Id"])

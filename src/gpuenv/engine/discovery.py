@@ -16,6 +16,7 @@ from docker.errors import DockerException
 from gpuenv.engine.cli import DockerCli, EngineCli, PodmanCli, local_podman, podman_info
 from gpuenv.engine.client import Engine
 from gpuenv.engine.leftovers import sweep_containers
+from gpuenv.engine.releases import require_recent
 from gpuenv.engine.ssh import ssh_tunnel
 from gpuenv.errors import HostError, InputError
 from gpuenv.process import redact, tethered
@@ -47,7 +48,7 @@ def connect(name: str | None = None) -> Iterator[Engine]:
     with ExitStack() as cleanup:
         for candidate in candidates:
             try:
-                engine = openers[candidate](cleanup)
+                engine = _if_recent(openers[candidate](cleanup))
             except _NoAnswerError as reason:
                 reasons.append(f"{candidate}: {reason}")
             else:
@@ -58,6 +59,15 @@ def connect(name: str | None = None) -> Iterator[Engine]:
         f"No container engine answers ({'; '.join(reasons)}).",
         "Start Docker, or install Podman, which needs no daemon: sudo apt-get install podman runc",
     )
+
+
+def _if_recent(engine: Engine) -> Engine:
+    """An old engine is as good as none: another may do, and locking needs none."""
+    try:
+        require_recent(engine.name, engine.version)
+    except HostError as error:
+        raise _NoAnswerError(error.message.rstrip(".")) from error
+    return engine
 
 
 def _docker(cleanup: ExitStack) -> Engine:

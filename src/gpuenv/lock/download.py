@@ -3,10 +3,8 @@
 import hashlib
 import re
 import threading
-import time
 from collections.abc import Callable, Generator
-from contextlib import closing, suppress
-from email.utils import mktime_tz, parsedate_tz
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -20,14 +18,13 @@ from gpuenv.lock.cache import admit, incoming
 from gpuenv.lock.read_ahead import read_ahead
 from gpuenv.lock.sources import Sources
 from gpuenv.process import redact, without_login
+from gpuenv.retrying import MAX_RETRY_AFTER_SECONDS, WORTH_A_RETRY, asked_wait
 
 STALL_SECONDS = 60.0
 """The longest wait for one chunk, so it also ends a trickle."""
 RETRY_PAUSES = (0.5, 2.0, 5.0, 15.0)
 """They start afresh after each try that got further than any before."""
-_LONGEST_PAUSE = 60.0
 _CHUNK_BYTES = 128 << 10
-_WORTH_A_RETRY = {408, 429, 500, 502, 503, 504}
 _AGAIN = "run the same command again. It resumes where it stopped."
 _Pieces = Generator[tuple[int, bytes], None, None]
 """Each with its place in the file. The first is empty, and says where the rest begins."""
@@ -69,7 +66,7 @@ class Downloader:
                 if (reached := target.stat().st_size) >= furthest + _CHUNK_BYTES:
                     pauses, furthest = iter(RETRY_PAUSES), reached
                 failed = f"Cannot download {redact(url)}: {error}"
-                if error.pause > _LONGEST_PAUSE:
+                if error.pause > MAX_RETRY_AFTER_SECONDS:
                     wait = f"{failed}, and asks for a pause of {error.pause:.0f} s."
                     raise HostError(wait, f"Wait that long, then {_AGAIN}") from error
                 pause = next(pauses, None)
@@ -150,21 +147,18 @@ class Downloader:
         if offset and response.status_code in (206, 416):
             return self._open(session, url, 0)
         status = f"the server answers {response.status_code} {response.reason}"
-        if response.status_code in _WORTH_A_RETRY:
-            raise _TransientError(status, _asked_pause(response))
+        if response.status_code in WORTH_A_RETRY:
+            raise _TransientError(status, asked_wait(response))
         raise NotServedError(f"Cannot download {redact(url)}: {status}.", "Check the index's address and its login.")
 
     def _get(self, session: requests.Session, url: str, offset: int) -> requests.Response:
         headers = {"User-Agent": f"gpuenv/{__version__}", "Accept-Encoding": "identity"}
-        proxy = self._sources.pip_settings.get("proxy")
         return session.get(
             without_login(url),
             headers=headers | ({"Range": f"bytes={offset}-"} if offset else {}),
-            auth=self._sources.login_for(url),
-            verify=not self._sources.is_trusted(url) and (self._sources.ca_bundle or True),
-            proxies={"http": proxy, "https": proxy} if proxy else None,
             timeout=(10, STALL_SECONDS),
             stream=True,
+            **self._sources.request_options(url),
         )
 
 
@@ -180,22 +174,6 @@ def _file_pieces(path: Path) -> _Pieces:
 def _start_of(response: requests.Response, offset: int) -> int:
     stated = re.match(r"bytes (\d{1,18})-", response.headers.get("Content-Range", ""))
     return 0 if response.status_code != 206 else int(stated[1]) if stated else offset
-
-
-def _asked_pause(response: requests.Response) -> float:
-    """Retry-After is in seconds, or a date by the server's own clock."""
-    asked = response.headers.get("Retry-After", "").strip()
-    if asked.isdecimal():
-        return float(asked)
-    until, now = _time_of(asked), _time_of(response.headers.get("Date", ""))
-    return until - (now or time.time()) if until else 0
-
-
-def _time_of(date: str) -> int | None:
-    with suppress(ValueError, OverflowError):
-        if parts := parsedate_tz(date):
-            return mktime_tz(parts)
-    return None
 
 
 def _reason(error: requests.RequestException) -> str:

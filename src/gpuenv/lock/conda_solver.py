@@ -1,0 +1,55 @@
+"""Runs rattler, as a script that `conda.py` starts. It imports nothing of gpuenv, so that it starts quickly.
+
+In gpuenv's own process a solve could not be interrupted, and rattler's threads can abort an interpreter that ends soon
+after one.
+"""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, Any]:
+    """`records` in the order of installation, or else the name of an `error` and its `message`."""
+    import rattler
+    from rattler.exceptions import GatewayError, InvalidChannelError, SolverError
+
+    # Stated, so that the answer does not depend on this host. There is no __cuda: the driver is not a package.
+    system = [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        for name, version in {"__glibc": glibc, "__linux": "4.18", "__unix": "0"}.items()
+    ]
+    # This client, unlike the default one, looks in netrc.
+    gateway = rattler.Gateway(cache_dir=Path(cache), client=rattler.Client.default_client())
+    solving = rattler.solve([channel], specs, gateway, platforms=["linux-64", "noarch"], virtual_packages=system)
+    try:
+        records = asyncio.run(solving)
+    except (GatewayError, InvalidChannelError, SolverError) as error:
+        return {"error": type(error).__name__, "message": str(error)}
+    # The sort keeps ties in the order given, and the solver's order varies.
+    by_name = sorted(records, key=lambda each: each.name.normalized)
+    named = {each.name.normalized: each for each in by_name}
+    ordered = (named[each.name.normalized] for each in rattler.PackageRecord.sort_topologically([*by_name]))
+    return {
+        "records": [
+            {
+                "name": each.name.normalized,
+                "version": str(each.version),
+                "file": f"{each.subdir}/{each.file_name}",
+                "sha256": (each.sha256 or b"").hex(),
+                "size": each.size,
+            }
+            for each in ordered
+        ]
+    }
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    question, answer = map(Path, sys.argv[1:])
+    answer.write_text(json.dumps(solve(**json.loads(question.read_bytes()))))
+    os._exit(0)

@@ -1,0 +1,51 @@
+"""What a sweep must leave alone."""
+
+import os
+import subprocess
+import sys
+
+from gpuenv.claims import SUFFIX
+from gpuenv.scratch import scratch_folder, sweep_scratch
+from support.commands import require_root, small_disk
+
+
+def abandoned_folder(parent):
+    script = "import os, pathlib, sys; from gpuenv.scratch import scratch_folder\n"
+    script += "with scratch_folder(pathlib.Path(sys.argv[1])) as folder: print(folder, flush=True); os._exit(0)"
+    name = subprocess.run([sys.executable, "-c", script, parent], capture_output=True, text=True, check=True).stdout
+    return parent / name.strip()
+
+
+def test_only_what_an_ended_process_of_this_host_claimed_goes(tmp_path):
+    others = [tmp_path / each for each in ("gpuenv-build", "gpuenv-0123456789ab", "gpuenv-ba9876543210")]
+    for each in others:
+        each.mkdir()
+    of_another_host = tmp_path / f"gpuenv-ba9876543210.00000000{SUFFIX}"
+    of_another_host.touch()
+    with scratch_folder(tmp_path) as live:
+        dead = abandoned_folder(tmp_path)
+        (dead / "link").symlink_to(others[0])
+        (dead / "shut/inner").mkdir(parents=True)
+        (dead / "shut").chmod(0)
+        sweep_scratch(tmp_path)
+        assert (live.exists(), dead.exists()) == (True, False)
+    assert set(tmp_path.iterdir()) == {*others, of_another_host}
+
+
+def test_another_users_leftovers_stay(tmp_path):
+    require_root()
+    dead = abandoned_folder(tmp_path)
+    for each in tmp_path.iterdir():
+        os.chown(each, 12345, 12345)
+    sweep_scratch(tmp_path)
+    assert dead.exists()
+
+
+def test_a_folder_stays_for_as_long_as_something_is_mounted_in_it(tmp_path):
+    (parent := tmp_path / "a b").mkdir()
+    with small_disk(abandoned_folder(parent) / "dev", "1m") as mounted:
+        (mounted / "device").touch()
+        sweep_scratch(parent)
+        assert (mounted / "device").exists()
+    sweep_scratch(parent)
+    assert list(parent.iterdir()) == []

@@ -1,0 +1,105 @@
+"""Engines that no one else uses, each with its store on a small disk. A test may kill or fill them."""
+
+import secrets
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from gpuenv.engine import NoEngineError, connect
+from support.commands import eventually, small_disk
+from support.needs import program
+
+
+class _OwnEngine:
+    @contextmanager
+    def connected(self):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GPUENV_CACHE_DIR", str(self.home / "cache"))  # So that looking sweeps nothing.
+            for name, value in self.env.items():
+                patch.setenv(name, value)
+            with connect() as engine:
+                yield engine
+
+    def _lines(self, *command):
+        settings = [f"{name}={value}" for name, value in self.env.items()]
+        return subprocess.run(["env", *settings, *command], capture_output=True, text=True, check=True).stdout.split()
+
+
+class OwnDocker(_OwnEngine):
+    name = "docker"
+
+    def __init__(self, home):
+        self.home, self.store, self.socket = home, home / "store", home / "docker.sock"
+        self.env = {"GPUENV_ENGINE": "docker", "DOCKER_HOST": f"unix://{self.socket}"}
+        self._namespace, self.daemon = f"test-{secrets.token_hex(4)}", None
+        (home / "daemon.json").write_text("{}")
+
+    def start(self):
+        if self.daemon and self.daemon.poll() is None:
+            return
+        options = f"host=unix://{self.socket} data-root={self.store} exec-root={self.home}/run pidfile={self.home}/pid"
+        options += f" config-file={self.home}/daemon.json containerd-namespace={self._namespace} shutdown-timeout=1"
+        options += " bridge=none iptables=false ip-forward=false ip-masq=false"
+        for stale in (self.home / "pid", self.home / "run/containerd/containerd.pid"):
+            stale.unlink(missing_ok=True)
+        with (self.home / "log").open("ab") as log:
+            command = [program("dockerd"), *(f"--{each}" for each in options.split())]
+            self.daemon = subprocess.Popen(command, stdout=log, stderr=log)
+        eventually(self._answers, "dockerd to start")
+
+    def _answers(self):
+        if self.daemon.poll() is not None:
+            pytest.skip(f"a second dockerd does not start here: {(self.home / 'log').read_text()[-300:]}")
+        try:
+            with self.connected():
+                return True
+        except NoEngineError:
+            return False
+
+    def stop(self):
+        if self.daemon:
+            self.daemon.terminate()
+            self.daemon.wait()
+        subprocess.run(["umount", self.home / "run/netns/default"], capture_output=True)
+
+    def containers(self):
+        return self._lines("docker", "ps", "--all", "--quiet")
+
+
+class OwnPodman(_OwnEngine):
+    name = "podman"
+
+    def __init__(self, home):
+        self.home, self.store = home, home / "store"
+        self.env = {"GPUENV_ENGINE": "podman", "CONTAINERS_STORAGE_CONF": str(home / "storage.conf")}
+        settings = f'[storage]\ndriver = "overlay"\ngraphroot = "{self.store}"\nrunroot = "{home}/run"\n'
+        (home / "storage.conf").write_text(settings)
+
+    def start(self):
+        program("podman")
+
+    def stop(self):
+        """It has no daemon."""
+
+    def containers(self):
+        """With those of builds."""
+        return self._lines("podman", "ps", "--all", "--external", "--quiet")
+
+
+@contextmanager
+def own_engine(kind):
+    home = Path(tempfile.mkdtemp(prefix="engine-"))  # A socket's path must be short.
+    try:
+        with small_disk(home / "store", "400m"):
+            engine = kind(home)
+            try:
+                engine.start()
+                yield engine
+            finally:
+                engine.stop()
+    finally:
+        shutil.rmtree(home, ignore_errors=True)
