@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from gpuenv.errors import InputError
+from gpuenv.lock.addresses import require_readable
 from gpuenv.lock.guards import applies
 from gpuenv.process import redact
 from gpuenv.written import plain
@@ -28,6 +29,7 @@ def parse_requirement(text: str, place: str) -> Requirement:
         too_long = f"{place}: a requirement has more than {MAX_REQUIREMENT_CHARACTERS:,} characters."
         raise InputError(too_long, "Check that this is the right file.")
     text = re.sub(r"^(-e|--editable)[\s=]+", "", plain(text).strip())
+    require_readable(text.split("; ")[0], place)
     shown = f"{place}: '{redact(text)[:100]}'"
     if _ADDRESS.match(text) and not text.startswith("file:"):
         text = _named(text, shown)
@@ -41,8 +43,9 @@ def parse_requirement(text: str, place: str) -> Requirement:
             applies(requirement, "3.12")
         for bound in requirement.specifier:
             bound.contains("1")
-    except (ValueError, KeyError, RecursionError) as error:
-        raise InputError(f"{shown} is not a Python requirement.", _remedy(text)) from error
+    except (ValueError, KeyError, RecursionError):
+        # The parser's own error repeats the text, with any password in it.
+        raise InputError(f"{shown} is not a Python requirement.", _remedy(text)) from None
     if requirement.url:
         _check_address(requirement.url, shown)
     return requirement
@@ -63,8 +66,8 @@ def _named(address: str, shown: str) -> str:
 def _check_address(address: str, shown: str) -> None:
     try:
         parts = urlsplit(address)
-    except ValueError as error:
-        raise InputError(f"{shown} has an address that cannot be read.", "Check it.") from error
+    except ValueError:
+        raise InputError(f"{shown} has an address that cannot be read.", "Check it.") from None
     if parts.scheme == "file":
         hint = f"If `pip freeze` wrote this under conda, use `pip list --format=freeze`. {_LOCAL_HINT}"
         raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", hint)

@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
 from gpuenv.files import read_text
+from gpuenv.lock.addresses import require_readable
 from gpuenv.model import shortened
 from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact
 from gpuenv.project.requirement import MAX_REQUIREMENT_CHARACTERS, MAX_REQUIREMENTS, parse_requirement
@@ -83,7 +84,7 @@ class Requirements:
                 )
             self.read(included, as_constraints or option == "--constraint")
         elif option in _INDEX_OPTIONS:
-            self._read_index(option.removeprefix("--"), _expanded(value, place), path, place)
+            self._read_index(option.removeprefix("--"), require_readable(_expanded(value, place), place), path, place)
         elif option in _WITHOUT_EFFECT:
             self._note(f"{place}: {option} has no effect in gpuenv.")
         else:
