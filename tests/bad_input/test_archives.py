@@ -14,7 +14,7 @@ import zstandard
 from gpuenv.audit.scan import take_inventory
 from gpuenv.audit.sources import tar_entries
 from gpuenv.cache.blobs import keep
-from gpuenv.errors import GpuenvError, HostError, RefusedError
+from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.lock import LockedFile, RegistryBase, Sources, read_lock
 from gpuenv.lock.archives import members
 from gpuenv.lock.base import apt_setup_of
@@ -183,3 +183,26 @@ def test_an_images_lock_cannot_make_the_host_fetch_from_an_address(tmp_path):
         stubs = [LockedFile(index=each, url=f"http://{server.address}/odd", **named) for each in ("url", "conda-forge")]
         assert stubs_of(*stubs) == {}
     assert server.requests == []
+
+
+def test_links_that_make_an_image_endless_are_not_searched_for_ever(tmp_path):
+    (tmp_path / "image.tar").write_bytes(
+        tar_of({"etc/ld.so.conf": "/own\ninclude " + "/*" * 30}, dict.fromkeys("abcdefghij", "/"))
+    )
+    code = """
+from pathlib import Path
+from gpuenv.audit.scan import take_inventory
+from gpuenv.audit.sources import tar_entries
+print(*take_inventory(tar_entries([Path("image.tar").read_bytes()], Path()), {}).loader_folders)
+"""
+    assert capped(cwd=tmp_path, code=code).stdout == "/own\n"
+
+
+def test_all_that_an_audit_keeps_of_an_image_is_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr("gpuenv.audit.scan.MAX_KEPT_BYTES", 1 << 20)
+    for files in (
+        {f"var/lib/dpkg/status.d/{each}": "x" * 600_000 for each in "ab"},
+        {f"{each}{'x' * 60_000}": "" for each in range(20)},
+    ):
+        with pytest.raises(InputError, match="more than 1 MB"):
+            take_inventory(tar_entries([tar_of(files)], tmp_path), {})

@@ -1,4 +1,4 @@
-"""A container that prints, or hands back, without end."""
+"""A container that prints or hands back without end, and an image of damaged files."""
 
 import json
 
@@ -6,8 +6,10 @@ import pytest
 
 from gpuenv.certify.judge import Device, Output, Report, Run, judge
 from gpuenv.certify.workloads import WORKLOADS
+from gpuenv.layout import LOCK_PATH
 from support.capped import capped
 from support.images import small_image
+from support.libraries import fatbin, library, pytorch
 
 # The "Python" is a shell script, so that the real limits are met with no framework.
 RUN = """
@@ -51,3 +53,14 @@ def test_what_it_says_cannot_make_a_certificate_too_large_to_read(report):
     result = judge(pooling, "mxnet", Device("cpu"), Run(report, {"y": b""}))
     assert result.outcome == "failed"
     assert len(result.model_dump_json()) < 10_000
+
+
+def test_an_image_of_damaged_files_fails_its_audit(engine, tmp_path):
+    files = pytorch() | {LOCK_PATH: "format: 99"}
+    cublas, cudart = (next(path for path in files if name in path) for name in ("libcublas.so", "libcudart.so"))
+    files[cublas] = library("libcublas.so.12", code=fatbin("sm_90")[:8] + b"\xff" * 8)
+    files[cudart] = files[cudart][:700]
+    with small_image(engine, tmp_path, files) as image:
+        ended = capped("audit", image, "--gpu", "h100", cwd=tmp_path, env={"GPUENV_ENGINE": engine.name})
+    assert ended.returncode == 1, ended.stderr
+    assert [each for each in ("damaged fat binary", "is cut short", "format 99") if each not in ended.stdout] == []

@@ -19,6 +19,8 @@ from gpuenv.matrix.libraries import known_libraries
 
 MAX_FILES = 2_000_000
 MAX_RECORD_BYTES = 32 << 20
+MAX_KEPT_BYTES = 512 << 20
+"""Of all the paths, packages' records and libraries' tables together."""
 
 _SMALL_TEXT_BYTES = 64 << 10
 _DPKG_STATUS = "/var/lib/dpkg/status"
@@ -49,6 +51,7 @@ class _Scan:
         self._records: dict[str, tuple[str, ...]] = {}
         self._conda: dict[str, Package | None] = {}
         self._loader_cache: tuple[tuple[str, str], ...] = ()
+        self._room = MAX_KEPT_BYTES
 
     def add(self, entry: Entry) -> None:
         if len(self._files) + len(self._links) >= MAX_FILES:
@@ -56,15 +59,27 @@ class _Scan:
                 f"The image has more than {MAX_FILES:,} files, which is more than gpuenv audits.",
                 "Keep data sets in a volume, outside the image.",
             )
+        self._count(entry.path if isinstance(entry, File) else entry.path + entry.target)
         if isinstance(entry, File):
             self._files.append(entry.path)
             if not entry.path.endswith(_BULK):
                 self._read(entry)
+                for kept in (self._binaries, self._texts, self._metadata, self._records, self._conda):
+                    if entry.path in kept:
+                        self._count(str(kept[entry.path]))
         elif entry.hard:
             self._files.append(entry.path)
             self._share(entry.target, entry.path)
         else:
             self._links[entry.path] = entry.target
+
+    def _count(self, kept: str) -> None:
+        self._room -= len(kept)
+        if self._room < 0:
+            raise InputError(
+                f"The image's paths and records take more than {MAX_KEPT_BYTES >> 20} MB, too much to audit.",
+                "Keep data sets in a volume, outside the image.",
+            )
 
     def _read(self, entry: File) -> None:
         path = entry.path

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fnmatch import filter as matching
 from functools import cached_property
+from itertools import islice
 
 _MAX_LINKS = 40
+_MAX_MATCHES = 2000
 
 
 class Tree:
@@ -53,7 +55,9 @@ class Tree:
         """Paths under a folder, in order. A wildcard stays within one name."""
         found = [folder.rstrip("/")]
         for part in pattern.split("/"):
-            found = [f"{parent}/{name}" for parent in found for name in self._names(parent or "/", part)]
+            matches = (f"{parent}/{name}" for parent in found for name in self._names(parent or "/", part))
+            # Links back to the root multiply the matches with each wildcard.
+            found = list(islice(matches, _MAX_MATCHES))
         return found
 
     def _names(self, folder: str, pattern: str) -> list[str]:
