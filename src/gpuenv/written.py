@@ -64,7 +64,8 @@ class WrittenYaml:
             tabbed = "\t" in "".join(text.split("\n")[number : number + 1])
             hint = "Use spaces, not tabs." if tabbed else "Check the indentation, and quote a value with : or # in it."
             problem = shortened(str(error.problem))
-            raise InputError(f"{self.path}, line {number + 1}: not valid YAML: {problem}.", hint) from error
+            # PyYAML's own error quotes a piece of the line, which may be a piece of a password.
+            raise InputError(f"{self.path}, line {number + 1}: not valid YAML: {problem}.", hint) from None
         except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two: an escape such as \UFFFFFFFF.
             reason = str(error).splitlines()[0]
             raise InputError(f"{self.path} is not valid YAML: {reason}.", "Check the file.") from error
