@@ -5,12 +5,14 @@ after one.
 """
 
 import asyncio
+import base64
 import json
 import os
 import signal
 import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
 
 
 def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, Any]:
@@ -23,8 +25,8 @@ def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, A
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in {"__glibc": glibc, "__linux": "4.18", "__unix": "0"}.items()
     ]
-    # This client, unlike the default one, looks in netrc.
-    gateway = rattler.Gateway(cache_dir=Path(cache), client=rattler.Client.default_client())
+    channel, client = _apart_from_login(channel)
+    gateway = rattler.Gateway(cache_dir=Path(cache), client=client)
     solving = rattler.solve([channel], specs, gateway, platforms=["linux-64", "noarch"], virtual_packages=system)
     try:
         records = asyncio.run(solving)
@@ -46,6 +48,22 @@ def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, A
             for each in ordered
         ]
     }
+
+
+def _apart_from_login(channel: str) -> tuple[str, Any]:
+    """rattler writes each address into its cache, so a login goes in a header."""
+    from rattler.networking import AddHeadersMiddleware, Client, RetryMiddleware
+
+    parts = urlsplit(channel)
+    login, _, server = parts.netloc.rpartition("@")
+    if not login:
+        return channel, Client.default_client()  # Unlike the gateway's own, it looks in netrc.
+    secret = base64.b64encode(unquote_to_bytes(login if ":" in login else f"{login}:")).decode()
+
+    def headers(host: str, path: str) -> dict[str, str] | None:
+        return {"Authorization": f"Basic {secret}"} if host.strip("[]") == parts.hostname else None
+
+    return parts._replace(netloc=server).geturl(), Client([RetryMiddleware(), AddHeadersMiddleware(headers)])
 
 
 if __name__ == "__main__":
