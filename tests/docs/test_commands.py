@@ -106,6 +106,7 @@ def folder(tmp_path, monkeypatch):
     """With the files that the pages take for granted."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # `cache prune` sweeps that folder
     monkeypatch.setenv("GPUENV_KEY_PASSWORD", "")
     monkeypatch.delenv("GPUENV_MATRICES", raising=False)
     shutil.copy(ROOT / "examples/fleet/fleet.yaml", tmp_path)
