@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/.venv/tools/bin
 
-.PHONY: demo test test-full lint docs setup
+.PHONY: demo test test-full lint docs bench fuzz setup
 
 demo: .venv/.installed
 	@scripts/system-packages demo
@@ -25,6 +25,16 @@ lint: .venv/.dev-installed
 docs: .venv/.installed
 	$(BIN)/python scripts/support_table.py >docs/support.md
 	$(BIN)/python scripts/schemas.py
+	$(BIN)/python scripts/reference.py
+
+bench: .venv/.installed
+	@scripts/system-packages test
+	scripts/with-docker --private $(BIN)/python benchmarks/bench.py $(ONLY)
+
+# atheris is no dev dependency, since it has wheels for few platforms.
+fuzz: .venv/.dev-installed
+	$(BIN)/pip install --quiet atheris
+	for each in fat_binary elf log gpu_name reference requirements; do $(BIN)/python scripts/fuzz.py $$each || exit; done
 
 setup: .venv/.dev-installed .venv/.tools-installed
 	@scripts/system-packages test

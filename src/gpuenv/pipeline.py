@@ -8,6 +8,7 @@ from pathlib import Path
 from gpuenv.certify import Outcome, Plan, examine
 from gpuenv.engine import Engine, NoEngineError, connect
 from gpuenv.errors import HostError, RefusedError
+from gpuenv.files import replacing
 from gpuenv.image import build_image, default_name
 from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, read_lock, write_lock
 from gpuenv.lock.pip import IndexUnreachableError
@@ -68,7 +69,9 @@ def keep_lock(
     else:
         lock = lock.stack_alone()
     if path.exists() and not (kept and set(kept.files()) <= set(lock.files())):
-        backup = shutil.copyfile(path, path.with_name(f"{path.name}.old"))
+        backup = path.with_name(f"{path.name}.old")
+        with replacing(backup) as scratch:
+            shutil.copyfile(path, scratch)
         progress.note(f"{path} is replaced. The one before is now {backup}.")
     if lock != earlier:
         write_lock(lock, path)

@@ -74,7 +74,11 @@ def run(arguments: Sequence[str]) -> int:
     try:
         command = typer.main.get_command(create_app())
         _keep_summaries_whole(command)
-        return command.main(parsed or ["--help"], prog_name="gpuenv", standalone_mode=False) or 0
+        status: int = command.main(parsed or ["--help"], prog_name="gpuenv", standalone_mode=False) or 0
+        # typer turns Ctrl-C into this status. Under `run` it may be that of the user's own program.
+        if status == _INTERRUPTED and parsed[0] != "run":
+            tell("Interrupted. The same command reuses what is already done.")
+        return status
     except KeyboardInterrupt:
         return _INTERRUPTED
     except Exception as error:

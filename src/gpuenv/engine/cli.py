@@ -91,6 +91,8 @@ class PodmanCli:
         options = ["--network=none", layers, "--force-rm", "--timestamp=0", *limits, f"--tag={tag}"]
         # SELinux would deny the steps the files that they mount.
         options.append("--security-opt=label=disable")
+        # A package's own script would see the proxy's password.
+        options.append("--http-proxy=false")
         return [*self.program, "build", *options, str(context)]
 
 

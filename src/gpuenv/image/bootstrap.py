@@ -3,11 +3,10 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 from gpuenv.errors import HostError
-from gpuenv.files import replacing
+from gpuenv.files import is_intact, sealing
 from gpuenv.lock import BootstrappedBase
 from gpuenv.lock.cache import cached_path, exclusive
 from gpuenv.lock.debian import default_sources, mmdebstrap
@@ -15,6 +14,7 @@ from gpuenv.model import digest_of
 from gpuenv.paths import cache_dir
 from gpuenv.process import run_tool
 from gpuenv.progress import SILENT, Progress
+from gpuenv.scratch import scratch_folder
 
 _OPTIONS = (
     "--variant=apt",
@@ -38,17 +38,19 @@ def bootstrapped(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
     key = digest_of([_OPTIONS, *(each.sha256 for each in base.packages)]).removeprefix("sha256:")
     archive = cache_dir() / "bases" / f"{key}.tar"
     with exclusive(key):
-        if not archive.is_file():
-            with progress.step(f"Bootstrap Debian {base.suite}"), replacing(archive) as scratch:
+        if not is_intact(archive):
+            with progress.step(f"Bootstrap Debian {base.suite}"), sealing(archive) as scratch:
                 _bootstrap(base, scratch, progress)
     return archive
 
 
 def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> None:
-    with tempfile.TemporaryDirectory(prefix="gpuenv-") as scratch:
-        repository = Path(scratch)
+    with scratch_folder() as repository:
         (repository / "sources.list").write_text(default_sources(base.suite))
         _write_repository(base, repository)
+        # Its chroot goes here, to be swept if it is killed. Without root, it writes as another user.
+        (temporary := repository / "tmp").mkdir()
+        temporary.chmod(0o1777)
         command = [
             mmdebstrap(),
             *_OPTIONS,
@@ -58,7 +60,7 @@ def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> Non
             str(archive),
             f"deb [trusted=yes] copy://{repository} ./",
         ]
-        finished = run_tool(command, {**os.environ, "SOURCE_DATE_EPOCH": _EPOCH}, progress)
+        finished = run_tool(command, {**os.environ, "SOURCE_DATE_EPOCH": _EPOCH, "TMPDIR": str(temporary)}, progress)
     if finished.status:
         raise HostError(
             f"mmdebstrap could not make the base:\n{finished.tail()}",

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gpuenv.engine import Engine, ImageInfo
+from gpuenv.engine.room import require_store_room
 from gpuenv.errors import HostError
 from gpuenv.files import write_text
 from gpuenv.image.bootstrap import bootstrapped
@@ -74,11 +75,14 @@ def build_image(
     context = cache_dir() / "contexts" / lock.stack.framework
     with exclusive(f"context-{context.name}"):
         image = engine.find_image(name)
-        if image and record.is_file() and record.read_text() == image.id:
+        if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
             return image
+        installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.pip, *lock.replaced}
+        require_store_room(engine, sum(each.size or 0 for each in installed), progress)
         if not isinstance(lock.base, BootstrappedBase):
             provide_base(lock.base, engine, progress)
+        shutil.rmtree(context, ignore_errors=True)  # What a killed build left may lack its mark.
         try:
             render(lock, context, project_folder=project_folder, sources=sources, engine=engine, progress=progress)
             with progress.step(f"Build with {engine.name} {engine.version}"):

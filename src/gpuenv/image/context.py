@@ -4,8 +4,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from gpuenv.disk import writing_in
 from gpuenv.errors import InputError
-from gpuenv.files import replacing, write_text
+from gpuenv.files import is_intact, sealing, write_text
 from gpuenv.image.bootstrap import bootstrapped
 from gpuenv.image.dockerfile import render_dockerfile
 from gpuenv.image.layers import Layer, plan_added_layers, plan_layers
@@ -69,9 +70,9 @@ def _write_conda_channel(layer: Layer, folder: Path) -> None:
 
 def _program_of(tool: LockedFile) -> Path:
     program = cache_dir() / "tools" / tool.sha256
-    if not program.is_file():
+    if not is_intact(program):
         pattern = f"*/scripts/{tool.name}" if tool.index == "pip" else f"bin/{tool.name}"
-        with replacing(program) as scratch, scratch.open("wb") as file:
+        with sealing(program) as scratch, scratch.open("wb") as file:
             for _, content in members(tool, pattern):
                 shutil.copyfileobj(content, file)
             if not file.tell():
@@ -85,4 +86,5 @@ def _place(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
     except OSError:
-        shutil.copy(source, target)
+        with writing_in(target.parent):
+            shutil.copy(source, target)
