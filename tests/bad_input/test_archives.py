@@ -13,6 +13,7 @@ import zstandard
 
 from gpuenv.audit.scan import take_inventory
 from gpuenv.audit.sources import tar_entries
+from gpuenv.cache import load_archive
 from gpuenv.cache.blobs import keep
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.lock import LockedFile, RegistryBase, Sources, read_lock
@@ -68,11 +69,18 @@ LYING = {
 @pytest.mark.parametrize(("tar", "words"), LYING.values(), ids=LYING)
 def test_a_header_that_lies_is_refused_by_every_reader(tmp_path, tar, words):
     (tmp_path / "all.tar").write_bytes(tar + bytes(1024))
-    assert words in refusal("cache", "load", "all.tar", cwd=tmp_path)
+    with pytest.raises(InputError, match=words):
+        load_archive(tmp_path / "all.tar")
     with pytest.raises(HostError, match=words):
         list(tar_entries([tar, bytes(1024)], tmp_path))
     with pytest.raises(RefusedError, match=words):
         read_needs(cached("odd-1.tar.gz", gzip.compress(tar + bytes(1024))))
+
+
+def test_a_name_of_gigabytes_is_not_read(tmp_path):
+    tar, words = LYING["long name"]
+    (tmp_path / "all.tar").write_bytes(tar)
+    assert words in refusal("cache", "load", "all.tar", cwd=tmp_path)
 
 
 def test_an_export_that_stops_between_two_files_is_not_taken_for_the_image(tmp_path):

@@ -65,14 +65,10 @@ def cases(table):
 @cases(
     {
         "laughs": ("gpuenv.yaml", lambda: LAUGHS, "100,000 values, with its aliases"),
-        "aliases": ("gpuenv.yaml", lambda: "pip:\n- &a |\n" + "  a\n" * 20_000 + "- *a\n" * 20_000, "1,000,000 char"),
         "fleet's aliases": ("fleet.yaml", lambda: "gpus: [&a {gpu: t4}," + "*a," * 60_000 + "]", "100,000 values"),
         "continued": ("requirements.txt", lambda: "a \\\n" * 500_000, "20,000 characters"),
-        "many": ("requirements.txt", lambda: "--pre\n" * 600_000, "10,000 requirements"),
         "dotted": ("own.toml", lambda: "a." * 100_000 + "a = 1", "nested more than 20"),
-        "wide lock": ("gpuenv.lock", lambda: "format: 1\npip: [" + "{}," * 1_300_000 + "]", "100,000 values"),
         "faulty lock": ("gpuenv.lock", lambda: "format: 1\npip: [" + "1," * 99_000 + "]", "not a valid lock"),
-        "base 60": ("gpuenv.lock", lambda: "format: 1" + ":1" * 1_000_000, "100 digits"),
         "deep JSON": ("certificate.json", lambda: "[" * 1_000_000, "nested more than 20"),
         "wide index": ("all.tar", lambda: archive(base={"layers": [1] * 4_000_000}), "100,000 values"),
     }
@@ -102,6 +98,10 @@ def test_a_newer_format_asks_for_a_newer_gpuenv_and_is_left_as_it_is(tmp_path, n
 
 @cases(
     {
+        "aliases": ("gpuenv.yaml", lambda: "pip:\n- &a |\n" + "  a\n" * 20_000 + "- *a\n" * 20_000, "1,000,000 char"),
+        "many": ("requirements.txt", lambda: "--pre\n" * 600_000, "10,000 requirements"),
+        "wide lock": ("gpuenv.lock", lambda: "format: 1\npip: [" + "{}," * 1_300_000 + "]", "100,000 values"),
+        "base 60": ("gpuenv.lock", lambda: "format: 1" + ":1" * 1_000_000, "100 digits"),
         "deep": ("gpuenv.yaml", lambda: "pip: " + "[" * 90_000, "nested more than 20"),
         "holds itself": ("gpuenv.yaml", lambda: "format: &a [*a]", "aliases written out"),
         "long": ("fleet.yaml", lambda: "#" * 200_001, "200,000 characters"),
