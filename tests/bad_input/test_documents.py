@@ -130,6 +130,12 @@ def test_an_odd_file_gets_a_short_message(tmp_path, name, content, words):
     assert len(caught.value.message) < 600
 
 
+def test_a_bomb_among_a_sites_matrices_is_refused(tmp_path):
+    write(tmp_path / "gpus.yaml", LAUGHS)
+    command = ("resolve", "--framework", "jax", "--gpu", "t4")
+    assert "100,000 values" in refusal(*command, cwd=tmp_path, env={"GPUENV_MATRICES": str(tmp_path)})
+
+
 def test_large_real_files_are_within_the_limits(tmp_path):
     lock = read_lock(SAMPLES / "lock-1.yaml")
     assert len(parse_lock(format_lock(lock.model_copy(update={"pip": lock.pip[:1] * 2000})), "lock").pip) == 2000

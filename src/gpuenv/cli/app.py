@@ -100,10 +100,21 @@ def _explain(error: Exception) -> GpuenvError:
         return InputError(error.format_message(), f"See `{context.command_path if context else 'gpuenv'} --help`.")
     if isinstance(error, OSError):
         return HostError(str(error), "Mend that, then run the same command again. --debug shows where it happened.")
+    from gpuenv.process import redact
+
     return HostError(
-        f"gpuenv itself failed: {type(error).__name__}: {error}",
+        f"gpuenv itself failed: {type(error).__name__}: {redact(str(error))}",
         "This is a bug. Please report it, with the output of the same command with --debug.",
     )
+
+
+def _show_traceback(kind: type[BaseException], error: BaseException, frames: object) -> None:
+    """People paste this into bug reports, and a library's error may quote an address with its password."""
+    from traceback import format_exception
+
+    from gpuenv.process import redact
+
+    tell(redact("".join(format_exception(error)).rstrip()))
 
 
 def main() -> None:
@@ -117,4 +128,5 @@ def main() -> None:
     # A name from the user's file must not fail the command where the locale cannot spell it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    sys.excepthook = _show_traceback
     sys.exit(run(sys.argv[1:]))

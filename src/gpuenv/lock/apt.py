@@ -64,10 +64,15 @@ class AptSetup:
         # A snapshot's signed index has long expired.
         lines = (
             f"deb [check-valid-until=no] {each} {suite}{'-security' if 'debian-security' in each else ''} main\n"
-            for each in mirrors
+            for each in map(_escaped_twice, mirrors)
         )
         kept = {path: content for path, content in self.files.items() if not path.startswith(SOURCES)}
         return AptSetup(kept | {SOURCES: "".join(lines).encode()})
+
+
+def _escaped_twice(address: str) -> str:
+    """apt undoes a line's escapes before it reads the address, so a %2F in a password would end the host."""
+    return re.sub(r"(?<=://)[^/]+@", lambda login: login[0].replace("%", "%25"), address, count=1)
 
 
 def solve_apt(

@@ -12,7 +12,7 @@ from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
 from gpuenv.paths import cache_dir
-from gpuenv.process import redact, run_tool
+from gpuenv.process import redact, run_tool, without_login
 from gpuenv.progress import some_of
 from gpuenv.scratch import scratch_folder
 
@@ -38,13 +38,11 @@ def _ask_rattler(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
     # rattler takes a CA bundle and a proxy only from the environment.
     network = {"SSL_CERT_FILE": sources.ca_bundle, "ALL_PROXY": sources.pip_settings.get("proxy")}
     env = {**{name: value for name, value in network.items() if value}, **os.environ}
-    asked = {
-        "channel": sources.conda_channel,
-        "specs": [*specs],
-        "glibc": glibc,
-        "cache": str(cache_dir() / "conda-forge"),
-    }
+    channel = sources.conda_channel
     with scratch_folder() as scratch:
+        # rattler's cache keeps each address, and a token is part of that.
+        cache = (cache_dir() if redact(channel) == without_login(channel) else scratch) / "conda-forge"
+        asked = {"channel": channel, "specs": [*specs], "glibc": glibc, "cache": str(cache)}
         # Not on the command line, since the channel's address may hold a login.
         question, answer = scratch / "question.json", scratch / "answer.json"
         question.write_text(json.dumps(asked))

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
 from gpuenv.errors import InputError
+from gpuenv.lock.addresses import require_readable
 from gpuenv.lock.tool_settings import CONDA_FORGE, YES, UvIndex, conda_forge_mirror, pip_settings, uv_indexes
 
 _PROXIED = ("http", "https", "no")
@@ -35,11 +36,17 @@ class Sources:
         settings = pip_settings()
         for key, value in self.pip_options:
             settings[key] = f"{settings.get(key, '')} {value}".strip() if key in _REPEATABLE else value
+        for key in ("index-url", "extra-index-url", "find-links", "proxy"):
+            require_readable(settings.get(key, ""), f"pip's setting {key}")
+        for scheme, address in getproxies().items():
+            require_readable(address, f"{scheme}_proxy")
         return settings
 
     @cached_property
     def _uv_indexes(self) -> list[UvIndex]:
-        return uv_indexes()
+        indexes = uv_indexes()
+        require_readable(" ".join(each.address for each in indexes), "An index in uv's settings")
+        return indexes
 
     @property
     def ca_bundle(self) -> str | None:
@@ -109,16 +116,21 @@ class Sources:
     @property
     def torch_index(self) -> str | None:
         """A mirror of PyTorch's own index: the address under which cu126/ and its like stand."""
-        return os.environ.get("GPUENV_TORCH_INDEX", "").rstrip("/") or None
+        return _addresses_in("GPUENV_TORCH_INDEX").rstrip("/") or None
 
     @property
     def conda_channel(self) -> str:
         """conda-forge, by name or as a mirror's address."""
-        return os.environ.get("GPUENV_CONDA_CHANNEL") or conda_forge_mirror() or CONDA_FORGE
+        chosen = _addresses_in("GPUENV_CONDA_CHANNEL")
+        return chosen or require_readable(conda_forge_mirror() or CONDA_FORGE, "conda's mirror of conda-forge")
 
     @property
     def debian_mirrors(self) -> list[str]:
-        return [each.rstrip("/") for each in os.environ.get("GPUENV_DEBIAN_MIRROR", "").split()]
+        return [each.rstrip("/") for each in _addresses_in("GPUENV_DEBIAN_MIRROR").split()]
+
+
+def _addresses_in(variable: str) -> str:
+    return require_readable(os.environ.get(variable, ""), variable)
 
 
 def _folders(address: str) -> set[PurePosixPath]:

@@ -158,13 +158,19 @@ class Matrix:
 
 def _parse(path: Path) -> Document:
     try:
-        document = yaml.load(read_text(path), _LOADER)
+        text = read_text(path)
+        if not path.is_relative_to(data_dir("matrices")):
+            from gpuenv.stored import check_yaml
+
+            check_yaml(text, str(path), "Check the file.")
+        document = yaml.load(text, _LOADER)
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}.", "Mend that line.") from error
     if not isinstance(document, dict) or not document.get("format"):
         raise InputError(f"{path} does not say which format it has.", f"Begin it with `format: {_FORMAT}`.")
     if document["format"] != _FORMAT:
-        raise InputError(f"{path} has format {document['format']}, and this gpuenv reads {_FORMAT}.", "Upgrade gpuenv.")
+        version = str(document["format"])[:40]
+        raise InputError(f"{path} has format {version}, and this gpuenv reads {_FORMAT}.", "Upgrade gpuenv.")
     return document
 
 
