@@ -51,6 +51,7 @@ def test_ctrl_c_leaves_nothing_and_what_a_kill_leaves_is_swept(host, server, own
     succeeds_and_leaves_nothing(host, own, hold)
 
 
+@only_docker
 def test_a_live_commands_container_and_files_are_not_swept(host, server, own, hold):
     command = held_build(host, server, own, hold, "workloads")
     before = (own.containers(), host.leftovers())
@@ -64,9 +65,9 @@ def test_a_live_commands_container_and_files_are_not_swept(host, server, own, ho
     ("own", "stage", "death"),
     [
         ("docker", "build", signal.SIGKILL),
-        ("docker", "workloads", signal.SIGKILL),
+        pytest.param("docker", "workloads", signal.SIGKILL, marks=pytest.mark.full),
         ("docker", "workloads", signal.SIGTERM),
-        ("podman", "build", signal.SIGKILL),
+        pytest.param("podman", "build", signal.SIGKILL, marks=pytest.mark.full),
         ("podman", "workloads", signal.SIGKILL),
     ],
     indirect=["own"],

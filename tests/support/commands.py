@@ -1,6 +1,7 @@
 """The real `gpuenv` command in a process of its own, and all that it may leave on the host."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -52,13 +53,14 @@ def small_disk(folder, size):
 
 @contextmanager
 def filled(disk, but=0):
-    """All but that many bytes of a small disk are taken."""
-    facts = os.statvfs(disk)
-    with (disk / "filler").open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, facts.f_bavail * facts.f_frsize - but)
+    """A small disk shrinks to what it holds, and that many bytes more."""
+    (disk / "filler").write_text("A size of 0 would mean no limit.")
+    usage = shutil.disk_usage(disk)
+    subprocess.run(["mount", "-o", f"remount,size={usage.used + but}", disk], check=True)
     try:
         yield
     finally:
+        subprocess.run(["mount", "-o", f"remount,size={usage.total}", disk], check=True)
         (disk / "filler").unlink()
 
 
@@ -106,7 +108,7 @@ class Command:
         """As a terminal does: its whole group gets the signal. Nothing that it waits for may hold it."""
         os.killpg(self.process.pid, signal.SIGINT)
         self.process.wait(45)
-        self.ends(130)
+        self.ends(130, "Interrupted")
 
     def kill(self):
         """As the kernel does when memory runs out: its children are not told."""

@@ -67,7 +67,8 @@ def serving(folder, login=None):
     """Serves the folder's files, and each sub-folder's wheels as a simple index.
 
     Each entry of `.faults` spoils one reply for a file: a status, a status with headers, "cut", "cut unannounced",
-    "stall", "trickle", "endless", "damaged", "no ranges" or "earlier range". While `.open` is clear, nothing is answered.
+    "stall", "trickle", "endless", "damaged", "no ranges" or "earlier range".
+    While `.open` is clear, nothing is answered.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.folder, server.login, server.faults, server.requests = folder, login, [], []

@@ -94,7 +94,7 @@ class OwnPodman(_OwnEngine):
 def own_engine(kind):
     home = Path(tempfile.mkdtemp(prefix="engine-"))  # A socket's path must be short.
     try:
-        with small_disk(home / "store", "400m"):
+        with small_disk(home / "store", "2g"):
             engine = kind(home)
             try:
                 engine.start()

@@ -1,0 +1,85 @@
+"""A cache that many commands use at once, and one that was damaged."""
+
+import shutil
+
+import pytest
+
+from gpuenv.certify import examine
+from gpuenv.certify.workloads import WORKLOADS
+from gpuenv.files import sha256_of
+from gpuenv.image import render
+from support.tiny import write_tiny_lock
+
+pytestmark = pytest.mark.xdist_group("engines")
+only_docker = pytest.mark.parametrize("own", ["docker"], indirect=True)
+
+
+def damage(path, old, new):
+    """It stays well-formed."""
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+
+@only_docker
+def test_eight_builds_at_once_with_prune_among_them_download_each_file_once(host, server, own):
+    lock = write_tiny_lock(host.folder / "gpuenv.lock", server, own.base)
+    server.open.clear()
+    builds = [host.start("build", "--lock", "gpuenv.lock", "--tag", f"localhost/crowd:{each}") for each in range(8)]
+    builds[0].reach(lambda: len(server.requests) == 2, "the downloads")
+    host.start("cache", "prune", "--unused-days", "0").ends(0, "left alone: files")
+    server.open.set()
+    for each in builds:
+        host.run("cache", "prune")
+        each.ends(0)
+    assert sorted(path for path, _ in server.requests) == sorted(each.file for each in lock.files())
+    host.assert_tidy()
+    assert own.containers() == []
+
+
+def test_eight_commands_that_do_not_take_turns_download_each_file_once(host, server):
+    lock = write_tiny_lock(host.folder / "gpuenv.lock", server)
+    server.open.clear()
+    renders = [host.start("render", "--lock", "gpuenv.lock", "--output", each) for each in range(8)]
+    for each in renders:
+        each.reach(lambda: "Why" in each.output, "its start")  # noqa: B023
+    server.open.set()
+    for each in renders:
+        each.ends(0)
+    assert len(server.requests) == 2
+    assert {sha256_of(each) for each in host.folder.rglob("*.deb")} == {each.sha256 for each in lock.files()}
+    host.assert_tidy()
+
+
+@only_docker
+def test_a_damaged_inventory_or_record_of_a_build_is_made_again(host, server, own):
+    write_tiny_lock(host.folder / "gpuenv.lock", server, own.base)
+    host.run("build", "--lock", "gpuenv.lock")
+    (inventory,), (record,) = host.cache.glob("inventories/*.json"), host.cache.glob("built/*")
+    damage(inventory, b"libcudart.so.12", b"libcudart.so.13")
+    record.write_bytes(b"\xff" * 71)
+    host.start("build", "--lock", "gpuenv.lock").ends(0, "Build with", "Reading the image's libraries")
+
+
+def test_a_damaged_rehearsal_is_run_again(engine, toy, monkeypatch):
+    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "matmul"])
+    shutil.rmtree(toy.cache / "rehearsals", ignore_errors=True)
+    try:
+        examine(engine, toy.image, sources=toy.sources)
+        (record,) = toy.cache.glob("rehearsals/*.json")
+        damage(record, b'"passed"', b'"failed"')
+        assert examine(engine, toy.image, sources=toy.sources).status == "rehearsed"
+    finally:
+        shutil.rmtree(toy.cache / "rehearsals", ignore_errors=True)
+
+
+@pytest.mark.parametrize("kept", ["tools/*", pytest.param("bases/*.tar", marks=pytest.mark.full)])
+def test_a_damaged_tool_or_base_is_made_again(engine, toy, tmp_path, kept):
+    before = {each: sha256_of(each) for each in toy.cache.glob(kept) if each.suffix != ".sha256"}
+    for each in before:
+        with each.open("r+b") as file:
+            file.write(b"damage")
+    damaged = {sha256_of(each) for each in before}
+    render(toy.lock, tmp_path / "context", sources=toy.sources)
+    assert damaged
+    assert not damaged & {sha256_of(each) for each in (tmp_path / "context").rglob("*") if each.is_file()}
