@@ -39,3 +39,22 @@ nvcc: {package: cuda-nvcc-impl, since: "12.0"}
 
 # Debian's packages of the driver and of CUDA, which would hide the host's driver or the locked libraries.
 nvidia_debs: [nvidia-*, cuda, cuda-*, libnvidia-*, libcuda1, libcudart*, libcudnn*, libcublas*, libnccl*]
+
+# Files of a stack's wheels that nothing reads, as paths in site-packages, where * also matches /. A licence is never
+# left out. Headers stay, and so do the archives that are linked at run time or by nvcc (libcudadevrt.a,
+# libcudart_static.a, libnvshmem_device.a): Triton, CuPy, torch.compile and source builds need them.
+left_out:
+  every_stack:
+    - "*/libcupti_static.a"
+    - "*/libnvperf_host_static.a"
+    # Only test_*: numpy.testing imports a helper from beside them.
+    - numpy/*tests/test_*.py
+    - scipy/*tests/test_*.py
+    - scipy/*tests/data/*
+    - sympy/*tests/test_*.py
+    - mpmath/tests/test_*.py
+    - networkx/*tests/test_*.py
+    - pandas/tests/*test_*.py
+  by_framework:
+    # cuSOLVER's separate library for several GPUs, which no release of MXNet opens.
+    mxnet: [nvidia/cusolver/lib/libcusolverMg.so*]

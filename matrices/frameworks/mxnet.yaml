@@ -14,7 +14,7 @@ ended: Apache retired it in 2023, and 1.9.1 was its last release
 
 recipe:
   # The wheels declare none of what they link.
-  - components: cudart nvrtc cublas cufft curand cusolver cusparse nvtx
+  - components: cudart nvrtc cublas cufft curand cusolver nvtx
     apt: libgomp1 libquadmath0 zlib1g
     library_path: true
   - when: {release: ">=1.8"}

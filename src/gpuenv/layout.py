@@ -4,6 +4,11 @@ PREFIX = "/opt/gpuenv"
 """Python and every package that does not come from Debian."""
 LOCK_PATH = f"{PREFIX}/share/gpuenv.lock"
 """The lock that the image was built from."""
+APP = "/app"
+"""A project's own files."""
+
+EPOCH = 946684800
+"""The time of what a build writes: 2000-01-01. A zip file cannot hold one before 1980."""
 
 LABEL_PREFIX = "io.gpuenv."
 STACK_LABEL = f"{LABEL_PREFIX}stack"

@@ -57,7 +57,7 @@ def keep_lock(
         changes = _changes(kept.additions, additions)
         state = f"locks this stack, but {changes}" if changes else "already locks this stack"
         progress.note(f"{path} {state}. Its pins are kept; --upgrade moves them on.")
-        lock = kept.model_copy(update={"stack": stack})
+        lock = kept.model_copy(update={"stack": stack.model_copy(update={"recipe": kept.stack.recipe})})
     else:
         try:
             lock = lock_stack(stack, base_image=base_image, sources=sources, engine=engine, progress=progress)
@@ -122,8 +122,11 @@ def _listed(additions: Additions) -> list[str]:
     ]
 
 
-def _installs_the_same(one: Stack, other: Stack) -> bool:
-    return (one.recipe, one.python, one.base_image) == (other.recipe, other.python, other.base_image)
+def _installs_the_same(locked: Stack, wanted: Stack) -> bool:
+    """A lock still serves where newer matrices only ask for fewer of its packages."""
+    needed = tuple(each for each in locked.recipe.pip if each in wanted.recipe.pip)
+    recipe = locked.recipe.model_copy(update={"pip": needed})
+    return (recipe, locked.python, locked.base_image) == (wanted.recipe, wanted.python, wanted.base_image)
 
 
 def _with_an_alternative(error: HostError, request: Request, stack: Stack) -> HostError:

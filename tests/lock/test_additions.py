@@ -66,7 +66,7 @@ def test_adding_a_package_moves_no_other_pin_and_leaves_the_stacks_steps_alone(t
     two = add(one, "first", "second")
     assert added(two) == {"first": "1", "second": "1", "shared": "1"}
     assert two.stack_alone() == torch
-    assert render_dockerfile(two).startswith(render_dockerfile(torch).partition("\nCOPY")[0])
+    assert render_dockerfile(two).startswith(render_dockerfile(torch).partition("\n# gpuenv.lock")[0])
     assert parse_lock(format_lock(two), "the lock") == two
     assert added(add(two, "second")) == {"second": "1", "shared": "1"}
 

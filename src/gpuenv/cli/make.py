@@ -12,6 +12,7 @@ from gpuenv.cli.build_plan import FleetFile, build_plan
 from gpuenv.cli.outcomes import Junit, Scripts, TimeLimit, describe_outcome, report_outcome, write_junit
 from gpuenv.cli.output import say, say_json, tell
 from gpuenv.cli.publish import SigningKeyFile, describe_publication, signing_key
+from gpuenv.cli.reproducing import CheckReproducible, check_by_building_again
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.progress import format_size
 
@@ -58,6 +59,7 @@ def build(
     key: SigningKeyFile = None,
     verbose: Verbose = False,
     as_json: options.Json = False,
+    twice: CheckReproducible = False,
 ) -> None:
     """Resolve, lock, build and audit an image, and run the workloads in it.
 
@@ -85,7 +87,7 @@ def build(
         signer = signing_key(key)
         check_destination(push)
 
-    publication, refusal = None, None
+    publication, reproduction, refusal = None, None, None
     with locking.locked_job(
         project,
         given=lock_file,
@@ -109,12 +111,15 @@ def build(
         report_outcome(outcome, engine.name)
         if not as_json:
             say("\n" + describe_outcome(outcome, engine.name))
-        if push and outcome.status == "certified":
+        if twice:
+            reproduction, refusal = check_by_building_again(job, engine, outcome.image, as_json)
+        if push and outcome.status == "certified" and not refusal:
             publication = publish(engine, outcome.image, push, signer, progress=job.progress)
-        elif push:
+        elif push and not refusal:
             hint = "Certify it on a host with the GPU. `gpuenv publish --candidate` carries it there."
             refusal = RefusedError(f"Nothing was pushed: the image is {outcome.status}, not certified.", hint)
-    _finish_build({**dict(outcome), "lock": job.path, "publication": publication}, refusal, as_json)
+    result = {**dict(outcome), "lock": job.path, "publication": publication, "reproduction": reproduction}
+    _finish_build(result, refusal, as_json)
 
 
 def _require_engine(job: locking.Job) -> "Engine":

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from gpuenv.errors import HostError
+from gpuenv.layout import EPOCH
 
 _FIRST_DOCKER_THAT_NEEDS_BUILDX = 23
 _PODMAN_DEFAULT_LIMIT = 1 << 20
@@ -67,6 +68,8 @@ class DockerCli:
 
     def build_command(self, context: Path, tag: str) -> list[str]:
         options = ["--network=none", "--platform=linux/amd64", "--progress=plain", f"--tag={tag}"]
+        # From BuildKit 0.11 this fixes the times in the image's configuration, and so its ID.
+        options.append(f"--build-arg=SOURCE_DATE_EPOCH={EPOCH}")
         return [*self.program, "build", *options, str(context)]
 
 
@@ -88,7 +91,7 @@ class PodmanCli:
     def build_command(self, context: Path, tag: str) -> list[str]:
         limits = ulimit_options(self)
         layers = f"--layers={str(not self.copies_layers).lower()}"
-        options = ["--network=none", layers, "--force-rm", "--timestamp=0", *limits, f"--tag={tag}"]
+        options = ["--network=none", layers, "--force-rm", f"--timestamp={EPOCH}", *limits, f"--tag={tag}"]
         # SELinux would deny the steps the files that they mount.
         options.append("--security-opt=label=disable")
         # A package's own script would see the proxy's password.

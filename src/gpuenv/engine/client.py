@@ -101,11 +101,11 @@ class Engine:
         with engine_call(f"remove {name}"), suppress(NotFound):
             self.api.remove_image(name)
 
-    def build(self, context: Path, tag: str, progress: Progress = SILENT) -> ImageInfo:
-        """Builds the folder's Dockerfile with no network."""
+    def build(self, context: Path, tag: str, progress: Progress = SILENT, *, afresh: bool = False) -> ImageInfo:
+        """Builds the folder's Dockerfile with no network. `afresh`: no step is taken from the engine's cache."""
         if self.cli.drawback:
             progress.note(self.cli.drawback)
-        command = self.cli.build_command(context, tag)
+        command = [*self.cli.build_command(context, tag), *(["--no-cache"] if afresh else [])]
         on_this_host = self.name == "podman" and "--remote" not in command
         try:
             finished = run_tool(command, self.cli.env, progress, builds_in_containers=on_this_host)

@@ -2,5 +2,14 @@
 
 from gpuenv.image.build import build_image, default_name, render
 from gpuenv.image.dockerfile import render_dockerfile
+from gpuenv.image.reproducibility import Difference, Reproduction, check_reproducible
 
-__all__ = ["build_image", "default_name", "render", "render_dockerfile"]
+__all__ = [
+    "Difference",
+    "Reproduction",
+    "build_image",
+    "check_reproducible",
+    "default_name",
+    "render",
+    "render_dockerfile",
+]

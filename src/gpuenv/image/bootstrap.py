@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gpuenv.errors import HostError
 from gpuenv.files import is_intact, sealing
+from gpuenv.layout import EPOCH
 from gpuenv.lock import BootstrappedBase
 from gpuenv.lock.cache import cached_path, exclusive
 from gpuenv.lock.debian import default_sources, mmdebstrap
@@ -29,8 +30,6 @@ _OPTIONS = (
     # mmdebstrap copies these two in from the host.
     '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
 )
-# Any fixed time will do, but for /etc/shadow, where day 0 means that a password has expired.
-_EPOCH = "946684800"
 
 
 def bootstrapped(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
@@ -60,7 +59,9 @@ def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> Non
             str(archive),
             f"deb [trusted=yes] copy://{repository} ./",
         ]
-        finished = run_tool(command, {**os.environ, "SOURCE_DATE_EPOCH": _EPOCH, "TMPDIR": str(temporary)}, progress)
+        finished = run_tool(
+            command, {**os.environ, "SOURCE_DATE_EPOCH": str(EPOCH), "TMPDIR": str(temporary)}, progress
+        )
     if finished.status:
         raise HostError(
             f"mmdebstrap could not make the base:\n{finished.tail()}",

@@ -3,6 +3,7 @@
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from gpuenv.engine import Engine, ImageInfo
@@ -73,7 +74,7 @@ def build_image(
     record = cache_dir() / "built" / digest_of(inputs).removeprefix("sha256:")
     # BuildKit sends only the changed files of a folder that it has seen, so a framework keeps one path.
     context = cache_dir() / "contexts" / lock.stack.framework
-    with exclusive(f"context-{context.name}"):
+    with cache_in_use(lock):
         image = engine.find_image(name)
         if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
@@ -96,6 +97,11 @@ def build_image(
             )
         write_text(record, image.id)
     return image
+
+
+def cache_in_use(lock: Lock) -> AbstractContextManager[object]:
+    """Holds off `cache prune`, and other builds of the framework."""
+    return exclusive(f"context-{lock.stack.framework}")
 
 
 def _own_files(lock: Lock, project_folder: Path) -> list[Entry]:

@@ -2,15 +2,17 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gpuenv.disk import writing_in
 from gpuenv.errors import InputError
 from gpuenv.files import is_intact, sealing, write_text
 from gpuenv.image.bootstrap import bootstrapped
-from gpuenv.image.dockerfile import render_dockerfile
+from gpuenv.image.dockerfile import render_dockerfile, step_scripts
 from gpuenv.image.layers import Layer, plan_added_layers, plan_layers
 from gpuenv.image.own_files import CONTEXT_MARK
+from gpuenv.layout import APP, LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, write_lock
 from gpuenv.lock.archives import Entry, members, write_tar
 from gpuenv.lock.cache import cached_path
@@ -41,16 +43,14 @@ def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Se
         write_text(folder / "layers" / layer.name / "requirements.txt", "".join(pins))
     for layer in (each for each in (*layers.conda, added.nvcc) if each.files):
         _write_conda_channel(layer, folder / "layers" / layer.name)
-    if own:
-        (folder / "layers").mkdir(exist_ok=True)
-        write_tar(own, folder / "layers" / "app.tar")
+    for name, script in step_scripts(lock).items():
+        write_text(folder / "tools" / "steps" / name, script)
     for tool in lock.tools:
         _place(_program_of(tool), folder / "tools" / tool.name)
     if isinstance(lock.base, BootstrappedBase):
         _place(bootstrapped(lock.base, progress), folder / "base.tar")
     write_lock(lock, folder / "gpuenv.lock")
-    # COPY keeps a file's mode, and the image must not depend on the umask.
-    (folder / "gpuenv.lock").chmod(0o644)
+    _write_added_archives(folder, own)
     # Last, so that a folder with a Dockerfile is whole.
     write_text(folder / "Dockerfile", dockerfile)
 
@@ -58,6 +58,22 @@ def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Se
 def require_free_folder(folder: Path) -> None:
     if folder.exists() and not (folder.is_dir() and ((folder / CONTEXT_MARK).exists() or not any(folder.iterdir()))):
         raise InputError(f"{folder} holds files that gpuenv did not write.", "Name a new or empty folder.")
+
+
+def _write_added_archives(folder: Path, own: Sequence[Entry]) -> None:
+    """COPY would bring in this host's times and umask. ADD takes them from an archive."""
+    empty = folder / "layers" / "empty"
+    write_text(empty, "")
+    archives = {
+        "mount-points.tar": [Entry(name, empty) for name in ("etc/hosts", "etc/resolv.conf")],
+        "app.tar": [replace(each, name=f"{APP[1:]}/{each.name}") for each in own],
+        "lock.tar": [Entry(LOCK_PATH[1:], folder / "gpuenv.lock")],
+    }
+    with writing_in(folder):
+        for name, entries in archives.items():
+            if entries:
+                write_tar(entries, folder / "layers" / name)
+    empty.unlink()
 
 
 def _write_conda_channel(layer: Layer, folder: Path) -> None:

@@ -7,10 +7,11 @@ import jinja2
 
 from gpuenv.errors import InputError
 from gpuenv.image.layers import plan_added_layers, plan_layers
-from gpuenv.layout import LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
+from gpuenv.layout import APP, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
 from gpuenv.lock.base import base_reference
 from gpuenv.lock.toolbox import toolbox
+from gpuenv.model import digest_of
 from gpuenv.paths import data_dir
 
 _LINKS = f"{PREFIX}/lib/cuda"
@@ -18,7 +19,6 @@ _LINKS = f"{PREFIX}/lib/cuda"
 _DRIVER = "/usr/local/nvidia"
 # Apart from the stack, so that the libraries which come with nvcc never win over the locked ones.
 _NVCC = "/opt/nvcc"
-_APP = "/app"
 
 
 class _Steps(str):
@@ -43,15 +43,23 @@ def render_dockerfile(lock: Lock) -> str:
         added=plan_added_layers(lock),
         additions=lock.additions or Additions(),
         nvcc=_NVCC,
-        app=_APP,
+        app=APP,
         prefix=PREFIX,
         links=_LINKS,
         driver=_DRIVER,
         lock_path=LOCK_PATH,
         nvidia_libraries=toolbox().nvidia_libraries,
+        scripts=digest_of(step_scripts(lock))[-8:],
         env=_variables(lock),
         labels=_labels(lock),
     )
+
+
+def step_scripts(lock: Lock) -> dict[str, str]:
+    """What the steps run beside the installers, by file name."""
+    folder = data_dir("templates") / "steps"
+    scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
+    return scripts | {"left-out.txt": "".join(f"{each}\n" for each in toolbox().left_out.of(lock.stack.framework))}
 
 
 def _on_one_line(value: object) -> object:

@@ -8,8 +8,10 @@ from gpuenv.lock.git import TOP_FOLDER, subdirectory
 from gpuenv.lock.toolbox import toolbox
 from gpuenv.model import digest_of
 
-# Wheels unpack to about 1.7 times their size. Layers of at most 2 GB pull in parallel, and registries take them.
-_LARGEST_LAYER_DOWNLOAD = 1_100_000_000
+# Layers of at most this size pull in parallel, and registries take them.
+_LARGEST_LAYER = 2_000_000_000
+# What a wheel grows by when it is installed. NVIDIA's hold GPU code that is compressed already.
+_NVIDIA_GROWTH, _GROWTH = 1.8, 2.8
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,10 @@ def plan_layers(lock: Lock) -> Layers:
     conda = [Layer("python", "Python", other_conda), Layer("conda-cuda", "CUDA and cuDNN", nvidia_conda)]
     wheels = [
         *(Layer(f"cuda-{n}", "NVIDIA's libraries", files) for n, files in enumerate(_by_size(nvidia_wheels), 1)),
-        Layer("framework", f"{lock.stack.package} and what it needs", other_wheels),
+        *(
+            Layer(f"framework-{n}", f"{lock.stack.package} and what it needs", files)
+            for n, files in enumerate(_by_size(other_wheels), 1)
+        ),
     ]
     return Layers(
         system=Layer("system", "Debian's packages", lock.apt),
@@ -102,8 +107,12 @@ def _split_off_nvidia(files: Sequence[LockedFile]) -> tuple[tuple[LockedFile, ..
 def _by_size(files: Sequence[LockedFile]) -> Iterator[tuple[LockedFile, ...]]:
     group: list[LockedFile] = []
     for file in files:
-        if group and sum(each.size or 0 for each in [*group, file]) > _LARGEST_LAYER_DOWNLOAD:
+        if group and sum(map(_installed_size, [*group, file])) > _LARGEST_LAYER:
             yield tuple(group)
             group = []
         group.append(file)
     yield tuple(group)
+
+
+def _installed_size(wheel: LockedFile) -> float:
+    return (wheel.size or 0) * (_NVIDIA_GROWTH if toolbox().is_nvidia(wheel.name) else _GROWTH)

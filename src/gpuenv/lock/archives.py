@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from gpuenv.errors import RefusedError
+from gpuenv.layout import EPOCH
 from gpuenv.lock.cache import cached_path
 from gpuenv.lock.model import LockedFile
 from gpuenv.model import shortened
@@ -22,8 +23,6 @@ MAX_ENTRIES = 500_000
 
 _Opener = Callable[[], IO[bytes]]
 _ENCRYPTED = 1
-# A wheel is a zip file, which cannot hold a time before 1980.
-_FIXED_TIME = 946684800
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def write_tar(entries: Iterable[Entry], target: Path) -> None:
     with tarfile.open(target, "w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
         for name in sorted({*named, *folders}):
             member, entry = tarfile.TarInfo(name), named.get(name)
-            member.mtime, member.mode = _FIXED_TIME, 0o644 if entry and not entry.executable else 0o755
+            member.mtime, member.mode = EPOCH, 0o644 if entry and not entry.executable else 0o755
             if not entry:
                 member.type = tarfile.DIRTYPE
                 archive.addfile(member)

@@ -23,6 +23,14 @@ class Nvcc(Model):
     since: Dotted
 
 
+class LeftOut(Model):
+    every_stack: tuple[str, ...] = ()
+    by_framework: dict[str, tuple[str, ...]] = {}
+
+    def of(self, framework: str) -> tuple[str, ...]:
+        return (*self.every_stack, *self.by_framework.get(framework, ()))
+
+
 class Toolbox(Model):
     format: Literal[1]
     conda_installer: LockedFile
@@ -35,6 +43,7 @@ class Toolbox(Model):
     compilers: tuple[str, ...]
     nvcc: Nvcc
     nvidia_debs: tuple[str, ...]
+    left_out: LeftOut = LeftOut()
 
     def is_nvidia(self, package: str) -> bool:
         return any(fnmatchcase(package, pattern) for pattern in self.nvidia_packages)

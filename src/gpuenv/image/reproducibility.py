@@ -1,0 +1,107 @@
+"""Building a lock a second time, and naming what differs."""
+
+import hashlib
+import posixpath
+import secrets
+import tarfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gpuenv.engine import ContainerSpec, Engine, ImageInfo
+from gpuenv.errors import HostError
+from gpuenv.image.build import cache_in_use, render
+from gpuenv.lock import Lock, Sources
+from gpuenv.model import Model
+from gpuenv.paths import cache_dir
+from gpuenv.progress import SILENT, Progress
+from gpuenv.scratch import scratch_folder
+from gpuenv.streams import stream_of
+from gpuenv.unpacking import TarStream
+
+
+class Difference(Model):
+    path: str
+    how: str
+
+
+class Reproduction(Model):
+    """How a second build compares with the first."""
+
+    same_id: bool
+    same_layers: bool
+    differences: tuple[Difference, ...] = ()
+    """Times are not compared: where only they differ, the layers do and this is empty."""
+
+
+class _Facts(NamedTuple):
+    kind: bytes
+    content: str
+    mode: int
+    owner: tuple[int, int]
+
+
+def check_reproducible(
+    lock: Lock,
+    engine: Engine,
+    name: str,
+    *,
+    project_folder: Path = Path(),
+    sources: Sources | None = None,
+    progress: Progress = SILENT,
+) -> Reproduction:
+    """Builds the lock again, in another folder and with no step from the engine's cache, and compares with `name`."""
+    first, tag = engine.image(name), f"localhost/gpuenv/second-build:{secrets.token_hex(6)}"
+    (contexts := cache_dir() / "contexts").mkdir(parents=True, exist_ok=True)
+    try:
+        with cache_in_use(lock), scratch_folder(contexts) as context:
+            render(lock, context, project_folder=project_folder, sources=sources, engine=engine, progress=progress)
+            with progress.step("Build a second time"):
+                second = engine.build(context, tag, progress, afresh=True)
+        if first.diff_ids == second.diff_ids:
+            return Reproduction(same_id=first.id == second.id, same_layers=True)
+        with progress.step("Compare the two builds' files"):
+            differences = _differences(_files_of(first, engine), _files_of(second, engine))
+        return Reproduction(same_id=False, same_layers=False, differences=differences)
+    finally:
+        engine.remove_image(tag)
+
+
+def _differences(first: Mapping[str, _Facts], second: Mapping[str, _Facts]) -> tuple[Difference, ...]:
+    def how(path: str) -> str:
+        if path not in first or path not in second:
+            return f"only in the {'first' if path in first else 'second'} build"
+        compared = zip(_Facts._fields, first[path], second[path], strict=True)
+        return "other " + " and ".join(fact for fact, one, other in compared if one != other)
+
+    paths = sorted(path for path in {*first, *second} if first.get(path) != second.get(path))
+    return tuple(Difference(path=path, how=how(path)) for path in paths)
+
+
+def _files_of(image: ImageInfo, engine: Engine) -> dict[str, _Facts]:
+    files: dict[str, _Facts] = {}
+    # The container is never started, so its command need not exist.
+    with engine.container(ContainerSpec(image.id, ("true",))) as container:
+        try:
+            archive = TarStream(stream_of(container.export()))
+            for member in archive:
+                files[_absolute(member.name)] = _facts_of(member, archive, files)
+            archive.require_end()
+        except tarfile.TarError as error:
+            raise HostError(f"{engine.name} gave a broken export: {error}.", "Run the same command again.") from error
+    return files
+
+
+def _facts_of(member: tarfile.TarInfo, archive: TarStream, earlier: Mapping[str, _Facts]) -> _Facts:
+    if member.islnk():
+        return earlier[_absolute(member.linkname)]
+    digest = hashlib.sha256(member.linkname.encode(errors="surrogateescape"))
+    if member.isfile():
+        content = archive.content(member)
+        while chunk := content.read(1 << 20):
+            digest.update(chunk)
+    return _Facts(member.type, digest.hexdigest(), member.mode, (member.uid, member.gid))
+
+
+def _absolute(name: str) -> str:
+    return posixpath.normpath("/" + name.lstrip("/"))
