@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,22 +17,22 @@ from gpuenv.cli.actions import annotate
 from gpuenv.cli.output import say, say_json, tell
 from gpuenv.errors import GpuenvError, HostError, InputError
 
-# Each of these modules has a `commands` Typer. The order is that of --help.
-_COMMAND_MODULES = (
-    "choose",
-    "doctor",
-    "init",
-    "make",
-    "audit",
-    "certify",
-    "publish",
-    "plan",
-    "use",
-    "run",
-    "export",
-    "cache",
-    "matrix",
-)
+# Each of these modules has a `commands` Typer, with the commands named here. The order is that of --help.
+_COMMAND_MODULES = {
+    "choose": ("resolve", "check", "diagnose", "list"),
+    "doctor": ("doctor",),
+    "init": ("init",),
+    "make": ("build", "lock", "render"),
+    "audit": ("audit",),
+    "certify": ("certify",),
+    "publish": ("publish", "withdraw", "keygen"),
+    "plan": ("plan",),
+    "use": ("catalog", "verify", "pull"),
+    "run": ("run",),
+    "export": ("export",),
+    "cache": ("cache",),
+    "matrix": ("matrix",),
+}
 _INTERRUPTED = 130
 
 
@@ -51,9 +52,10 @@ def _root(
     """
 
 
-def create_app() -> typer.Typer:
+def create_app(command: str | None = None) -> typer.Typer:
+    """Given one of the commands, it spares importing the others."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None, callback=_root)
-    for name in _COMMAND_MODULES:
+    for name in [module for module, own in _COMMAND_MODULES.items() if command in own] or _COMMAND_MODULES:
         app.add_typer(import_module(f"gpuenv.cli.{name}").commands)
     return app
 
@@ -72,7 +74,7 @@ def run(arguments: Sequence[str]) -> int:
     # --debug is accepted anywhere, so that it can be appended to the command that failed.
     parsed = [each for each in own if each != "--debug"] + list(arguments[end:])
     try:
-        command = typer.main.get_command(create_app())
+        command = typer.main.get_command(create_app(parsed[0] if parsed else None))
         _keep_summaries_whole(command)
         status: int = command.main(parsed or ["--help"], prog_name="gpuenv", standalone_mode=False) or 0
         # typer turns Ctrl-C into this status. Under `run` it may be that of the user's own program.
@@ -125,6 +127,8 @@ def main() -> None:
     # Imports make many objects and no garbage. Collecting less, and not at exit, saves a fifth of a quick command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # pydantic would search every installed package for plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # A name from the user's file must not fail the command where the locale cannot spell it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

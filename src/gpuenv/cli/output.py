@@ -5,9 +5,10 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from gpuenv.model import Model
+if TYPE_CHECKING:
+    from gpuenv.model import Model
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # GitHub's runner obeys a line that begins with two colons, or that has ##[ anywhere.
@@ -32,12 +33,14 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def say_json(result: Model | Mapping[str, Any]) -> None:
+def say_json(result: "Model | Mapping[str, Any]") -> None:
     # The escape is the same text to a parser, and no command to GitHub's runner.
     print(json.dumps(result, indent=2, default=_as_json, allow_nan=False).replace("##[", "#\\u0023["))
 
 
 def _as_json(value: object) -> object:
+    from gpuenv.model import Model
+
     return value.model_dump(mode="json") if isinstance(value, Model) else str(value)
 
 
