@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gpuenv.errors import InputError
-from gpuenv.scratch import scratch_file
+from gpuenv.faults.scratch import scratch_file
 
 MAX_TEXT_BYTES = 4 << 20
 

@@ -12,15 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gpuenv.disk import DiskFullError, says_disk_is_full
 from gpuenv.errors import HostError
+from gpuenv.faults.disk import DiskFullError, says_disk_is_full
 from gpuenv.progress import SILENT, Progress
 
 SIGNING_KEY_VARIABLE = "GPUENV_SIGNING_KEY"
 PASSWORD_VARIABLE = "GPUENV_KEY_PASSWORD"
 # A solver may run a package's setup.py, which must not see these.
 _SECRETS = (SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
-_STOPPING = Path(__file__).with_name("stopping.py")
+_STOPPING = Path(__file__).parent / "faults" / "stopping.py"
 _USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
 _CONDA_TOKEN = re.compile(r"(://[^/\s]+/t/)[^/\s]+")
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s'\")`]+")

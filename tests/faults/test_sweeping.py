@@ -4,13 +4,13 @@ import os
 import subprocess
 import sys
 
-from gpuenv.claims import SUFFIX
-from gpuenv.scratch import scratch_folder, sweep_scratch
+from gpuenv.faults.claims import SUFFIX
+from gpuenv.faults.scratch import scratch_folder, sweep_scratch
 from support.commands import require_root, small_disk
 
 
 def abandoned_folder(parent):
-    script = "import os, pathlib, sys; from gpuenv.scratch import scratch_folder\n"
+    script = "import os, pathlib, sys; from gpuenv.faults.scratch import scratch_folder\n"
     script += "with scratch_folder(pathlib.Path(sys.argv[1])) as folder: print(folder, flush=True); os._exit(0)"
     name = subprocess.run([sys.executable, "-c", script, parent], capture_output=True, text=True, check=True).stdout
     return parent / name.strip()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from gpuenv.claims import SUFFIX
+from gpuenv.faults.claims import SUFFIX
 
 PATIENCE_SECONDS = 180
 

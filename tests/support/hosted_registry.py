@@ -182,7 +182,7 @@ class _Server(ThreadingHTTPServer):
 def pauses(monkeypatch):
     """The seconds that gpuenv would have waited between tries."""
     taken = []
-    monkeypatch.setattr("gpuenv.retrying.time", SimpleNamespace(sleep=taken.append, time=time.time))
+    monkeypatch.setattr("gpuenv.faults.retrying.time", SimpleNamespace(sleep=taken.append, time=time.time))
     return taken
 
 

@@ -13,10 +13,10 @@ from gpuenv import __version__
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.scan import take_inventory
 from gpuenv.audit.sources import folder_entries, layer_entries, tar_entries
-from gpuenv.disk import writing_in
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.engine.failures import engine_call
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.faults.disk import writing_in
 from gpuenv.files import is_intact, sealing
 from gpuenv.model import digest_of
 from gpuenv.paths import cache_dir

@@ -10,9 +10,9 @@ from typing import IO, Literal
 from gpuenv.cache.base_image import SavedBase, restore, save_from_engine, save_from_registry
 from gpuenv.cache.blobs import chunks_of, keep
 from gpuenv.cache.contents import ARCHIVE_LOCK
-from gpuenv.disk import require_room
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import InputError
+from gpuenv.faults.disk import require_room
 from gpuenv.files import MAX_TEXT_BYTES, replacing
 from gpuenv.lock import BootstrappedBase, Lock, RegistryBase, Sources, fetch, format_lock, parse_lock
 from gpuenv.lock.cache import cached_path, exclusive, is_whole

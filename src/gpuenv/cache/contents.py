@@ -9,14 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from gpuenv import claims
 from gpuenv.engine import NoEngineError, connect
 from gpuenv.engine.leftovers import containers_were_left
+from gpuenv.faults import claims
+from gpuenv.faults.scratch import sweep_scratch
 from gpuenv.lock.stubs import STUBS_LOCK
 from gpuenv.matrix import frameworks
 from gpuenv.model import Model
 from gpuenv.paths import cache_dir
-from gpuenv.scratch import sweep_scratch
 
 ARCHIVE_LOCK = "archive"
 """Held while an archive is saved or loaded."""

@@ -14,9 +14,9 @@ from gpuenv.certify.judge import Device, Report, Run
 from gpuenv.certify.licence import Licence
 from gpuenv.certify.runtime import Job, Runtime
 from gpuenv.certify.workloads import Workload
-from gpuenv.disk import DiskFullError, says_disk_is_full
 from gpuenv.engine import ContainerSpec, Exit, GpuAccess
 from gpuenv.errors import HostError
+from gpuenv.faults.disk import DiskFullError, says_disk_is_full
 from gpuenv.paths import data_dir
 
 HOME = "/gpuenv-smoke"

@@ -14,10 +14,10 @@ from gpuenv.engine.container import ContainerSpec, GpuAccess
 from gpuenv.engine.failures import engine_call
 from gpuenv.engine.releases import require_recent
 from gpuenv.errors import HostError, InputError, RefusedError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.files import replacing, sha256_of
 from gpuenv.process import Finished, run_tool
 from gpuenv.progress import SILENT, Progress
-from gpuenv.scratch import scratch_folder
 
 _MAGIC, _MAGIC_AT = b"SIF_MAGIC", 32
 _ENV_SCRIPT = ".singularity.d/env/10-docker2singularity.sh"

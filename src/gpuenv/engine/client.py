@@ -13,12 +13,12 @@ from docker.errors import NotFound
 from docker.types import DeviceRequest, LogConfig, Ulimit
 
 from gpuenv.content import ImageContent
-from gpuenv.disk import DiskFullError
 from gpuenv.engine.cli import EngineCli
 from gpuenv.engine.container import GPU_CHOICE_VARIABLES, Container, ContainerSpec, GpuAccess
 from gpuenv.engine.failures import EngineRefusalError, engine_call
 from gpuenv.engine.leftovers import container_name
 from gpuenv.errors import HostError, InputError
+from gpuenv.faults.disk import DiskFullError
 from gpuenv.process import run_tool
 from gpuenv.progress import SILENT, Progress
 

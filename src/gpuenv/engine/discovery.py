@@ -19,8 +19,8 @@ from gpuenv.engine.leftovers import sweep_containers
 from gpuenv.engine.releases import require_recent
 from gpuenv.engine.ssh import ssh_tunnel
 from gpuenv.errors import HostError, InputError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.process import redact, tethered
-from gpuenv.scratch import scratch_folder
 
 _FIRST_ANSWER_SECONDS = 20
 # Creating or removing a container of a large image can be slow on a busy host.

@@ -9,9 +9,9 @@ from pathlib import Path
 from docker import APIClient
 from docker.errors import NotFound
 
-from gpuenv.claims import any_abandoned, claimed, sweep
 from gpuenv.engine.failures import engine_call
 from gpuenv.errors import HostError
+from gpuenv.faults.claims import any_abandoned, claimed, sweep
 from gpuenv.paths import cache_dir
 
 

@@ -2,8 +2,8 @@
 
 import shutil
 
-from gpuenv.disk import DiskFullError
 from gpuenv.engine.client import Engine
+from gpuenv.faults.disk import DiskFullError
 from gpuenv.layout import LOCK_LABEL
 from gpuenv.progress import Progress, format_size
 

@@ -18,8 +18,8 @@ from gpuenv.engine.client import Engine
 from gpuenv.engine.container import Container, GpuAccess, Mount
 from gpuenv.engine.failures import engine_call
 from gpuenv.errors import HostError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.process import Finished, run_tool
-from gpuenv.scratch import scratch_folder
 
 _SIGNALS_BEFORE_A_KILL = 2
 _NO_SUCH_COMMAND = 127

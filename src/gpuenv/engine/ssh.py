@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
-from gpuenv.scratch import scratch_folder
+from gpuenv.faults.scratch import scratch_folder
 
 
 @contextmanager

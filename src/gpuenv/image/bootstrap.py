@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from gpuenv.errors import HostError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.files import is_intact, sealing
 from gpuenv.layout import EPOCH
 from gpuenv.lock import BootstrappedBase
@@ -15,7 +16,6 @@ from gpuenv.model import digest_of
 from gpuenv.paths import cache_dir
 from gpuenv.process import run_tool
 from gpuenv.progress import SILENT, Progress
-from gpuenv.scratch import scratch_folder
 
 _OPTIONS = (
     "--variant=apt",

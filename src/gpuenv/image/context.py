@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gpuenv.disk import writing_in
 from gpuenv.errors import InputError
+from gpuenv.faults.disk import writing_in
 from gpuenv.files import is_intact, sealing, write_text
 from gpuenv.image.bootstrap import bootstrapped
 from gpuenv.image.dockerfile import render_dockerfile, step_scripts

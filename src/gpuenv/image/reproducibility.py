@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.errors import HostError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.image.build import cache_in_use, render
 from gpuenv.lock import Lock, Sources
 from gpuenv.model import Model
 from gpuenv.paths import cache_dir
 from gpuenv.progress import SILENT, Progress
-from gpuenv.scratch import scratch_folder
 from gpuenv.streams import stream_of
 from gpuenv.unpacking import TarStream
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gpuenv.engine import ContainerSpec, Engine
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.process import Finished, redact, run_tool
-from gpuenv.scratch import scratch_folder
 
 ROOT = b"@ROOT@"
 """In a file's content, it stands for the scratch folder that holds the files."""

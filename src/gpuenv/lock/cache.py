@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from gpuenv.disk import writing_in
+from gpuenv.faults.disk import writing_in
+from gpuenv.faults.scratch import scratch_file
 from gpuenv.files import sha256_of
 from gpuenv.paths import cache_dir
-from gpuenv.scratch import scratch_file
 
 
 def cached_path(sha256: str) -> Path:

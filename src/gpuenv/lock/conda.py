@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gpuenv.disk import DiskFullError, says_disk_is_full
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
+from gpuenv.faults.disk import DiskFullError, says_disk_is_full
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
 from gpuenv.paths import cache_dir
 from gpuenv.process import redact, run_tool, without_login
 from gpuenv.progress import some_of
-from gpuenv.scratch import scratch_folder
 
 _CHECK_THE_MIRROR = "Check GPUENV_CONDA_CHANNEL and .condarc, which must name conda-forge or a true mirror of it."
 

@@ -12,13 +12,13 @@ from urllib.request import url2pathname
 import requests
 
 from gpuenv import __version__
-from gpuenv.disk import writing_in
 from gpuenv.errors import HostError
+from gpuenv.faults.disk import writing_in
+from gpuenv.faults.retrying import MAX_RETRY_AFTER_SECONDS, WORTH_A_RETRY, asked_wait
 from gpuenv.lock.cache import admit, incoming
 from gpuenv.lock.read_ahead import read_ahead
 from gpuenv.lock.sources import Sources
 from gpuenv.process import redact, without_login
-from gpuenv.retrying import MAX_RETRY_AFTER_SECONDS, WORTH_A_RETRY, asked_wait
 
 STALL_SECONDS = 60.0
 """The longest wait for one chunk, so it also ends a trickle."""

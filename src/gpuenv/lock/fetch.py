@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 
-from gpuenv.disk import require_room
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError
+from gpuenv.faults.disk import require_room
 from gpuenv.lock.apt import locate_apt
 from gpuenv.lock.base import apt_setup_of
 from gpuenv.lock.cache import cached_path, exclusive, is_whole

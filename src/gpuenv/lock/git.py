@@ -9,13 +9,13 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from gpuenv.errors import HostError, InputError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.files import replacing, sha256_of
 from gpuenv.lock.archives import Entry, write_tar
 from gpuenv.lock.cache import cached_path
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
 from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact, without_login
-from gpuenv.scratch import scratch_folder
 
 TOP_FOLDER = "source"
 

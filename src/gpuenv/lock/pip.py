@@ -17,6 +17,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from uv import find_uv_bin
 
 from gpuenv.errors import HostError, RefusedError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.lock.download import Downloader
 from gpuenv.lock.git import lock_commit
 from gpuenv.lock.model import LockedFile
@@ -24,7 +25,6 @@ from gpuenv.lock.sources import Sources
 from gpuenv.lock.uv_config import with_own_config
 from gpuenv.process import Finished, run_tool, without_login
 from gpuenv.progress import SILENT, Progress
-from gpuenv.scratch import scratch_folder
 
 INSTALLER_PYTHON = "3.12"
 """Any Python for which uv's own wheel can be found."""

@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 import requests
 
-from gpuenv import retrying
+from gpuenv.faults import retrying
 from gpuenv.loopback import is_loopback
 from gpuenv.oci import tokens
 from gpuenv.oci.credentials import find_login

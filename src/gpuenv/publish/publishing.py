@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from gpuenv import retrying
 from gpuenv.audit import Inventory, inspect_image
 from gpuenv.certify import Certificate, certified_for, kept_certificates, standing
 from gpuenv.content import ImageContent
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError, InputError, RefusedError
+from gpuenv.faults import retrying
 from gpuenv.lock import format_lock
 from gpuenv.model import Capability, Model
 from gpuenv.oci import AccessDeniedError, Manifest, Reference, Registry, RemoteImage, parse_reference

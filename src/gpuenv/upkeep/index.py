@@ -19,13 +19,13 @@ from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
 
 from gpuenv.errors import HostError
+from gpuenv.faults.retrying import send_patiently
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.lock import Sources
 from gpuenv.lock.download import STALL_SECONDS
 from gpuenv.lock.uv_config import with_own_config
 from gpuenv.matrix.versions import number
 from gpuenv.process import redact, run_tool
-from gpuenv.retrying import send_patiently
-from gpuenv.scratch import scratch_folder
 
 _JSON = "application/vnd.pypi.simple.v1+json"
 _ACCEPT = {"Accept": f"{_JSON}, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"}

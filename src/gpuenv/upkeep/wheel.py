@@ -15,12 +15,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from gpuenv.audit.elf import Elf, read_elf
 from gpuenv.errors import HostError, RefusedError
+from gpuenv.faults.scratch import scratch_folder
 from gpuenv.lock import Sources
 from gpuenv.lock.download import Downloader
 from gpuenv.matrix.libraries import matches
 from gpuenv.paths import cache_dir
 from gpuenv.progress import Progress
-from gpuenv.scratch import scratch_folder
 from gpuenv.upkeep.index import Wheel
 
 MAX_LIBRARY_BYTES = 8 << 30

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gpuenv.claims import claimed, sweep
-from gpuenv.disk import writing_in
+from gpuenv.faults.claims import claimed, sweep
+from gpuenv.faults.disk import writing_in
 
 _REMEDY = "Free some space there, or set TMPDIR to a folder on a larger disk."
 
