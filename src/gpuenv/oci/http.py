@@ -10,8 +10,9 @@ import requests
 from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies
 
-from gpuenv import __version__, retrying
+from gpuenv import __version__
 from gpuenv.errors import HostError
+from gpuenv.faults import retrying
 from gpuenv.loopback import is_loopback
 from gpuenv.oci.credentials import trusted_authorities
 from gpuenv.oci.errors import BadContentError, RegistryUnreachableError
