@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
+import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,14 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from gpuenv.errors import HostError
-from gpuenv.faults.disk import DiskFullError, says_disk_is_full
+from gpuenv.faults import stopping
+from gpuenv.faults.disk import raise_if_disk_was_full
 from gpuenv.progress import SILENT, Progress
 
 SIGNING_KEY_VARIABLE = "GPUENV_SIGNING_KEY"
 PASSWORD_VARIABLE = "GPUENV_KEY_PASSWORD"
 # A solver may run a package's setup.py, which must not see these.
 _SECRETS = (SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
-_STOPPING = Path(__file__).parent / "faults" / "stopping.py"
+_STOPPING = Path(stopping.__file__)
 _USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
 _CONDA_TOKEN = re.compile(r"(://[^/\s]+/t/)[^/\s]+")
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s'\")`]+")
@@ -76,11 +77,8 @@ def run_tool(
                 lines.append(line)
                 progress.detail(line)
         process.wait()
-    if process.returncode and (said := next(filter(says_disk_is_full, lines), None)):
-        raise DiskFullError(
-            f"{Path(command[0]).name} found a disk full: {said.strip()[-300:]}",
-            f"Free some space there. Temporary files go to {tempfile.gettempdir()}; TMPDIR moves them.",
-        )
+    if process.returncode:
+        raise_if_disk_was_full(Path(command[0]).name, lines)
     return Finished(process.returncode, tuple(lines))
 
 
@@ -88,7 +86,8 @@ def run_tool(
 def tethered(process: "subprocess.Popen[Any]", *, builds_in_containers: bool = False) -> Iterator[None]:
     """The process does not outlive the block, even if gpuenv is killed: a shell waits for gpuenv's end of a pipe."""
     outputs = [process.stdout.fileno()] if process.stdout else []
-    stop = [sys.executable, "-IS", str(_STOPPING), str(process.pid), "steps" if builds_in_containers else "all"]
+    way = "steps" if builds_in_containers else "all"
+    stop = [sys.executable, "-IS", str(_STOPPING), str(process.pid), stopping.birth_of(process.pid), way]
     try:
         guard = subprocess.Popen(
             ["/bin/sh", "-c", 'read -r _; exec "$@"', "gpuenv-guard", *stop, *map(str, outputs)],
@@ -103,9 +102,12 @@ def tethered(process: "subprocess.Popen[Any]", *, builds_in_containers: bool = F
     try:
         yield
     finally:
-        if guard:
-            if process.poll() is not None:
-                guard.kill()
+        if guard and process.poll() is not None:
+            guard.kill()
             guard.communicate()
+        elif guard:
+            # With no /proc, the guard takes it for running until it has been waited for.
+            threading.Thread(target=process.wait, daemon=True).start()
+            guard.communicate(b"\n")  # Closing is not enough: a fork of this process may hold the pipe too.
         process.terminate()
         process.wait()

@@ -21,6 +21,8 @@ from gpuenv.lock.archives import members
 from gpuenv.lock.base import apt_setup_of
 from gpuenv.lock.builders import read_needs
 from gpuenv.lock.stubs import driver_stubs
+from gpuenv.oci import Registry, parse_reference
+from gpuenv.oci.manifests import OCI_MANIFEST, Manifest
 from gpuenv.progress import SILENT
 from support.capped import capped, refusal
 from support.files_server import serving
@@ -183,6 +185,20 @@ def test_a_bases_layer_is_held_to_limits(layer, words):
         base = RegistryBase(image=f"{server.host}/base", digest=upload_image(f"{server.host}/base:1", layer))
         with pytest.raises(GpuenvError, match=words):
             apt_setup_of(base, None, Sources())
+
+
+def test_a_bases_limits_hold_for_all_its_layers_together():
+    layers = [tar_of({f"etc/apt/keyrings/{layer}-{each}": "" for each in range(600)}) for layer in "ab"]
+    with hosted_registry() as server, Registry(parse_reference(f"{server.host}/base:1")) as registry:
+        # The empty layer is what builders make of a step that writes nothing.
+        blobs = [registry.put_blob(each, "application/vnd.oci.image.layer.v1.tar") for each in (bytes(1024), *layers)]
+        config = b'{"architecture": "amd64", "os": "linux", "rootfs": {"type": "layers", "diff_ids": []}}'
+        manifest = Manifest.of(
+            OCI_MANIFEST, config=registry.put_blob(config, "application/vnd.oci.image.config.v1+json"), layers=blobs
+        )
+        registry.put_manifest(manifest, "1")
+        with pytest.raises(RefusedError, match="more than 1,000 files"):
+            apt_setup_of(RegistryBase(image=f"{server.host}/base", digest=manifest.digest), None, Sources())
 
 
 def test_an_images_lock_cannot_make_the_host_fetch_from_an_address(tmp_path):

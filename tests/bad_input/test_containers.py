@@ -5,7 +5,9 @@ import json
 import pytest
 
 from gpuenv.certify.judge import Device, Output, Report, Run, judge
+from gpuenv.certify.runs import Bench
 from gpuenv.certify.workloads import WORKLOADS
+from gpuenv.errors import HostError
 from gpuenv.layout import LOCK_PATH
 from support.capped import capped
 from support.images import small_image
@@ -39,6 +41,18 @@ def test_neither_costs_the_host_its_memory(engine, tmp_path):
     assert (flood, kept, arrays) == ("it printed without end, and was stopped", 256 << 10, [])
 
 
+def test_a_crash_fails_whatever_its_last_words_blame(engine, tmp_path):
+    ends = {f"/{status}": f"{START}echo 'warning: No space left on device'; exit {status}" for status in (134, 139, 1)}
+    with small_image(engine, tmp_path, ends) as image:
+
+        def run(python):
+            return Bench(engine, image, python, "", 300).run_script("own.py", b"", Device("cpu"))
+
+        assert [run(each).report.failure[:10] for each in ("/134", "/139")] == ["it crashed"] * 2
+        with pytest.raises(HostError, match="says nothing of the image"):
+            run("/1")
+
+
 @pytest.mark.parametrize(
     "report",
     [
@@ -52,6 +66,7 @@ def test_what_it_says_cannot_make_a_certificate_too_large_to_read(report):
     pooling = next(each for each in WORKLOADS if each.name == "pooling")
     result = judge(pooling, "mxnet", Device("cpu"), Run(report, {"y": b""}))
     assert result.outcome == "failed"
+    assert len(result.message) <= 4100
     assert len(result.model_dump_json()) < 10_000
 
 

@@ -187,6 +187,11 @@ def test_one_that_is_not_escaped_is_refused_before_any_tool_sees_it(monkeypatch,
     assert_clean("error", "".join(format_exception(caught.value)).encode())
 
 
+def test_another_programs_proxy_variable_is_none_of_gpuenvs_business(monkeypatch):
+    monkeypatch.setenv("OTHER_PROXY", "http://127.0.0.1:{port}")
+    assert Sources().uv_environment()["OTHER_PROXY"] == "http://127.0.0.1:{port}"
+
+
 @pytest.mark.parametrize("login", [LOGIN, *(f"{USER}:{bare.join(ENDS)}" for bare in "/#?@ [")])
 @pytest.mark.parametrize("form", ["own @ http://{}/own.zip", "git+https://{}/own.git#egg=own", "own @ http://{}/a b"])
 def test_a_requirements_own_address_may_have_none(form, login):

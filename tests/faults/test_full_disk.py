@@ -1,7 +1,10 @@
 """Each place that gpuenv writes to, on a small disk that is full."""
 
+import shutil
+
 import pytest
 
+from gpuenv.faults.disk import require_room
 from gpuenv.layout import LOCK_LABEL
 from gpuenv.lock import write_lock
 from support.commands import filled, small_disk
@@ -79,3 +82,9 @@ def test_the_engines_store_is_foreseen_to_be_full(host, server, own):
     )
     host.start(*BUILD).ends(3, f"The image needs at least 20.00 GB, and {own.store} has", "docker system df")
     assert server.requests == []
+
+
+def test_a_disk_that_states_no_size_is_not_taken_for_full(tmp_path):
+    with small_disk(tmp_path / "boundless", "0") as folder:
+        assert shutil.disk_usage(folder).free == 0
+        require_room(folder, 1 << 20)

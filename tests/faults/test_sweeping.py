@@ -1,8 +1,11 @@
 """What a sweep must leave alone."""
 
+import errno
 import os
 import subprocess
 import sys
+
+import pytest
 
 from gpuenv.faults.claims import SUFFIX
 from gpuenv.faults.scratch import scratch_folder, sweep_scratch
@@ -49,3 +52,16 @@ def test_a_folder_stays_for_as_long_as_something_is_mounted_in_it(tmp_path):
         assert (mounted / "device").exists()
     sweep_scratch(parent)
     assert list(parent.iterdir()) == []
+
+
+@pytest.mark.parametrize("number", [None, errno.ENOSYS, errno.ENOLCK], ids=["grants all", "Lustre", "NFS"])
+@pytest.mark.filterwarnings("error")
+def test_nothing_is_swept_from_a_disk_whose_locks_do_not_work(tmp_path, monkeypatch, number):
+    def flock(*_):
+        if number:
+            raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with scratch_folder(tmp_path) as outer, scratch_folder(tmp_path) as inner:
+        assert (outer.exists(), inner.exists()) == (True, True)
+    assert list(tmp_path.iterdir()) == []

@@ -98,7 +98,7 @@ def judge(workload: Workload, framework: str, device: Device, run: Run) -> Workl
 
 def _clipped(message: str | None) -> str | None:
     """An error's kind stands at its start, and often its cause at its end."""
-    text, half = (message or "").strip(), _LONGEST_MESSAGE // 2
+    text, half = (message or "").strip(), (_LONGEST_MESSAGE - len(" ... ")) // 2
     return f"{text[:half]} ... {text[-half:]}" if len(text) > _LONGEST_MESSAGE else text or None
 
 

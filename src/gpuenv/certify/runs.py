@@ -27,6 +27,8 @@ _MAX_RETURNED_FILES = 1000
 _NEXT_WORKLOAD = "gpuenv: next workload"
 _SCRIPT_ID = "script"
 _KILLED = 128 + 9
+# Linux's SIGILL, SIGABRT, SIGFPE and SIGSEGV. A full disk can cause SIGBUS.
+_CRASHED = tuple(128 + each for each in (4, 6, 8, 11))
 _SHARED_MEMORY = re.compile(r"\bshm\b|shared memory|</torch_")
 
 
@@ -134,7 +136,7 @@ class Bench:
 
 def _require_sound_host(run: Run, ended: Exit) -> None:
     """A failure that the host caused must not be held against the image."""
-    if not (failure := run.report.failure):
+    if not (failure := run.report.failure) or ended.status in _CRASHED:
         return
     if says_disk_is_full(failure) and not _SHARED_MEMORY.search(failure):
         raise DiskFullError(

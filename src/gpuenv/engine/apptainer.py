@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpuenv.engine.apptainer_job import NV, ApptainerJob, exports, own_environment
+from gpuenv.engine.apptainer_job import COLOUR, NV, ApptainerJob, exports, own_environment
 from gpuenv.engine.client import Engine, ImageInfo
 from gpuenv.engine.container import ContainerSpec, GpuAccess
 from gpuenv.engine.failures import engine_call
@@ -21,7 +21,6 @@ from gpuenv.progress import SILENT, Progress
 
 _MAGIC, _MAGIC_AT = b"SIF_MAGIC", 32
 _ENV_SCRIPT = ".singularity.d/env/10-docker2singularity.sh"
-_COLOUR = re.compile(r"\x1b\[\d*m")
 
 
 @dataclass(frozen=True)
@@ -136,7 +135,7 @@ def _apptainer(doing: str, *arguments: str | Path) -> Finished:
     finished = run_tool([_program(), *arguments], own_environment())
     if finished.status:
         raise HostError(
-            f"Apptainer could not {doing}:\n{_COLOUR.sub('', finished.tail(4))}",
+            f"Apptainer could not {doing}:\n{COLOUR.sub('', finished.tail(4))}",
             "Check that the file is whole, that Apptainer works for this user, and that APPTAINER_TMPDIR has room.",
         )
     return finished

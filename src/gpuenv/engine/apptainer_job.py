@@ -13,14 +13,22 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from gpuenv.engine.container import GPU_CHOICE_VARIABLES, MAX_OUTPUT_BYTES, ContainerSpec, Exit, GpuAccess, Mount
+from gpuenv.engine.container import (
+    GPU_CHOICE_VARIABLES,
+    KEPT_OUTPUT_BYTES,
+    MAX_OUTPUT_BYTES,
+    ContainerSpec,
+    Exit,
+    GpuAccess,
+    Mount,
+)
 from gpuenv.engine.failures import EngineRefusalError
 from gpuenv.engine.session import mount_option
 from gpuenv.process import tethered
 
 NV = GpuAccess("Apptainer's --nv")
 
-_KEPT_OUTPUT_BYTES = 256 << 10
+COLOUR = re.compile(r"\x1b\[\d*m")
 _OWN = "/gpuenv-job"
 
 
@@ -86,7 +94,7 @@ class ApptainerJob:
                         break
                     if renew_on and renewals and renew_on in tail[1 - len(renew_on) :] + chunk:
                         renewals, deadline = renewals - 1, time.monotonic() + seconds
-                    tail, total = (tail + chunk)[-_KEPT_OUTPUT_BYTES:], total + len(chunk)
+                    tail, total = (tail + chunk)[-KEPT_OUTPUT_BYTES:], total + len(chunk)
             finally:
                 if unfinished := process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
@@ -94,7 +102,7 @@ class ApptainerJob:
                 status = process.wait()
         output, flooded = tail.decode(errors="replace"), total > MAX_OUTPUT_BYTES
         if not self._outside(f"{_OWN}/state/started").exists():
-            reason = re.sub(r"\x1b\[\d*m", "", output).strip()[-400:]
+            reason = COLOUR.sub("", output).strip()[-400:]
             raise EngineRefusalError(
                 f"Apptainer could not start the image: {reason}", "Check that `apptainer exec` works for this user."
             )

@@ -24,7 +24,7 @@ GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 MAX_OUTPUT_BYTES = 64 << 20
 MAX_COPIED_ENTRIES = 10_000
 """Files, folders and links under one path. Any more are passed over."""
-_KEPT_OUTPUT_BYTES = 256 << 10
+KEPT_OUTPUT_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Container:
                     if total <= MAX_OUTPUT_BYTES < total + len(chunk):
                         # A kill returns only once the output is drained, so this thread must go on reading.
                         threading.Thread(target=self.kill, daemon=True).start()
-                    tail, total = (tail + chunk)[-_KEPT_OUTPUT_BYTES:], total + len(chunk)
+                    tail, total = (tail + chunk)[-KEPT_OUTPUT_BYTES:], total + len(chunk)
                 status = self._api.wait(self.id)["StatusCode"]
         return Exit(status, tail.decode(errors="replace"), watchdog.fired, total > MAX_OUTPUT_BYTES)
 

@@ -8,9 +8,10 @@ import os
 import platform
 import re
 import secrets
+import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 SUFFIX = ".claim"
@@ -28,66 +29,89 @@ def claimed(folder: Path, remove: Remove, *, becomes: str | None = None) -> Iter
     while True:
         name = f"gpuenv-{secrets.token_hex(6)}"
         path = folder / (f".{becomes[:40]}.{name}.tmp" if becomes else name)
-        claim = path.with_name(path.name + _ENDING)
-        with _locking(claim) as taken:
+        with closing(_Claim(path, "xb")) as claim:
             # A sweep may come between making the file and locking it.
-            if taken is False or (taken and not claim.exists()):
+            if claim.is_anothers or (claim.is_held and not claim.path.exists()):
                 continue
             try:
                 yield path
             finally:
                 if remove(path):
-                    _drop(claim)
+                    claim.drop()
             return
 
 
 def sweep(folder: Path, remove: Remove) -> None:
     """Removes what this user's ended processes on this host left in `folder`."""
-    for claim, name in _abandoned(folder):
-        if remove(folder / name):
-            _drop(claim)
+    for path, claim in _abandoned(folder):
+        if remove(path):
+            claim.drop()
 
 
 def any_abandoned(folder: Path) -> bool:
     return bool(list(_abandoned(folder)))
 
 
-def _abandoned(folder: Path) -> Iterator[tuple[Path, str]]:
+class _Claim:
+    """Opened and, if it can be, locked. On a disk that is read-only or takes no locks it is neither held nor another's.
+
+    Not filelock: on Windows that deletes a file as it unlocks it, and on a disk without locks it trusts a process ID.
+    """
+
+    def __init__(self, of: Path, mode: str = "r+b") -> None:
+        self.path = of.with_name(of.name + _ENDING)
+        self.is_held = self.is_anothers = False
+        self._opened = ExitStack()
+        with suppress(OSError):
+            self.is_held = _lock(self._opened.enter_context(self.path.open(mode)).fileno())
+            self.is_anothers = not self.is_held
+
+    def drop(self) -> None:
+        if sys.platform == "win32":  # There, an open file cannot be removed.
+            self.close()
+        with suppress(OSError):
+            self.path.unlink()
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+def _abandoned(folder: Path) -> Iterator[tuple[Path, _Claim]]:
     """Each is held until the next is asked for, so that two sweeps do not remove the same thing."""
-    for claim, name in _own_claims(folder):
-        with _locking(claim) as taken:
-            if taken:
-                yield claim, name
+    for path in _claimed_in(folder):
+        with closing(_Claim(path)) as claim:
+            if claim.is_held and _shuts_others_out(path):
+                yield path, claim
 
 
-def _own_claims(folder: Path) -> Iterator[tuple[Path, str]]:
+def _shuts_others_out(path: Path) -> bool:
+    """Some disks grant every lock."""
+    with closing(_Claim(path)) as second:
+        return second.is_anothers
+
+
+def _claimed_in(folder: Path) -> Iterator[Path]:
+    """By this user, on this host."""
     with suppress(OSError):
         for entry in list(os.scandir(folder)):
             if (found := _CLAIM.fullmatch(entry.name)) and entry.is_file(follow_symlinks=False):
                 with suppress(FileNotFoundError):
                     if not hasattr(os, "geteuid") or entry.stat().st_uid == os.geteuid():
-                        yield Path(entry), found[1]
+                        yield folder / found[1]
 
 
-@contextmanager
-def _locking(claim: Path) -> Iterator[bool | None]:
-    """Yields whether it was free. None: this disk takes no locks, so nothing is swept there."""
-    from filelock import FileLock, Timeout
+def _lock(descriptor: int) -> bool:
+    """False if another holds it."""
+    if sys.platform == "win32":
+        import msvcrt
 
-    lock = FileLock(claim, timeout=0, thread_local=False)
-    taken: bool | None = True
-    try:
-        lock.acquire()
-    except Timeout:
-        taken = False
-    except (OSError, NotImplementedError):
-        taken = None
-    try:
-        yield taken
-    finally:
-        lock.release()
+        with suppress(PermissionError):
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            return True
+    else:
+        import fcntl
 
-
-def _drop(claim: Path) -> None:
-    with suppress(OSError):
-        claim.unlink()
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+    return False

@@ -2,7 +2,8 @@
 
 import errno
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,10 +28,27 @@ def says_disk_is_full(output: str) -> bool:
     return any(words in lowered for words in _WORDS)
 
 
+def raise_if_disk_was_full(program: str, lines: Iterable[str]) -> None:
+    """Going by what a program printed before it failed."""
+    if said := next(filter(says_disk_is_full, lines), None):
+        raise DiskFullError(
+            f"{program} found a disk full: {said.strip()[-300:]}",
+            f"Free some space there. Temporary files go to {tempfile.gettempdir()}; TMPDIR moves them.",
+        )
+
+
+def lack_of_room(folder: Path, size: int, needs: str) -> str | None:
+    """In words. A disk that states no size, as some that stand for a bucket do, lacks none."""
+    disk = shutil.disk_usage(folder)
+    if disk.total and size > disk.free:
+        return f"{needs} {format_size(size)}, and {folder} has {format_size(disk.free)} free."
+    return None
+
+
 def require_room(folder: Path, size: int, needs: str = "This needs") -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    if size > (free := shutil.disk_usage(folder).free):
-        raise DiskFullError(f"{needs} {format_size(size)}, and {folder} has {format_size(free)} free.", _remedy(folder))
+    if lack := lack_of_room(folder, size, needs):
+        raise DiskFullError(lack, _remedy(folder))
 
 
 @contextmanager

@@ -64,5 +64,9 @@ def _open_up(folder: Path) -> None:
     """An unpacked image has folders that even their owner may not change."""
     folder.chmod(0o700)
     for each in folder.iterdir():
-        if each.is_dir() and not each.is_symlink():
+        if each.is_symlink():
+            continue
+        if each.is_dir():
             _open_up(each)
+        elif os.name == "nt":  # There, a read-only file cannot be removed, and Git makes those.
+            each.chmod(0o600)

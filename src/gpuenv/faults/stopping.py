@@ -36,6 +36,11 @@ def fail_steps(pid: int) -> None:
         time.sleep(0.05)
 
 
+def birth_of(pid: int) -> str:
+    """Tells a process from a later one with the same ID. Known only on Linux."""
+    return b"".join(_facts(pid)[19:20]).decode()
+
+
 def _descendants(pid: int) -> list[int]:
     """Known only on Linux."""
     children: dict[int, list[int]] = {}
@@ -84,7 +89,9 @@ def _drain(output: int) -> None:
 
 
 if __name__ == "__main__":
-    program, way, outputs = int(sys.argv[1]), sys.argv[2], sys.argv[3:]
+    program, birth, way, outputs = int(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4:]
+    if birth_of(program) != birth:
+        sys.exit()
     for descriptor in outputs:
         threading.Thread(target=_drain, args=(int(descriptor),), daemon=True).start()
     if way == "steps":

@@ -148,10 +148,12 @@ def _files_in_registry(base: RegistryBase) -> dict[str, bytes]:
                 if path.name.startswith(".wh."):
                     # It hides a file, a folder or a folder's content, of the layers below only.
                     gone = path.parent if path.name == _OPAQUE else path.parent / path.name.removeprefix(".wh.")
-                    files = {name: kept for name, kept in files.items() if not PurePosixPath(name).is_relative_to(gone)}
+                    under = "".join(f"{part}/" for part in gone.parts)
+                    files = {name: kept for name, kept in files.items() if not f"{name}/".startswith(under)}
                 elif content:
                     _keep(added, path, member, content)
             files |= added
+            _require_few(files)
     return files
 
 
@@ -173,6 +175,10 @@ def _keep(files: dict[str, bytes], path: PurePosixPath, member: tarfile.TarInfo,
     wanted = any(map(path.is_relative_to, _READ_PATHS)) and ".." not in path.parts
     if wanted and member.size <= _LARGEST_FILE_BYTES:
         files[str(path)] = content.read()
-        if len(files) > _MOST_FILES or sum(map(len, files.values())) > _LARGEST_TOTAL_BYTES:
-            limits = f"{_MOST_FILES:,} files or {_LARGEST_TOTAL_BYTES >> 20} MB"
-            raise RefusedError(f"apt's lists and keys in the base are more than {limits}.", "Name another base.")
+        _require_few(files)
+
+
+def _require_few(files: dict[str, bytes]) -> None:
+    if len(files) > _MOST_FILES or sum(map(len, files.values())) > _LARGEST_TOTAL_BYTES:
+        limits = f"{_MOST_FILES:,} files or {_LARGEST_TOTAL_BYTES >> 20} MB"
+        raise RefusedError(f"apt's lists and keys in the base are more than {limits}.", "Name another base.")

@@ -67,7 +67,8 @@ def _apart_from_login(channel: str) -> tuple[str, Any]:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as in a script's background job
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     question, answer = map(Path, sys.argv[1:])
     answer.write_text(json.dumps(solve(**json.loads(question.read_bytes()))))
     os._exit(0)

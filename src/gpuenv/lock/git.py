@@ -9,13 +9,14 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from gpuenv.errors import HostError, InputError
+from gpuenv.faults.disk import DiskFullError, raise_if_disk_was_full, writing_in
 from gpuenv.faults.scratch import scratch_folder
-from gpuenv.files import replacing, sha256_of
+from gpuenv.files import sha256_of
 from gpuenv.lock.archives import Entry, write_tar
-from gpuenv.lock.cache import cached_path
+from gpuenv.lock.cache import admit, incoming
 from gpuenv.lock.model import LockedFile
 from gpuenv.lock.sources import Sources
-from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact, without_login
+from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact, tethered, without_login
 
 TOP_FOLDER = "source"
 
@@ -29,11 +30,9 @@ _WITHHELD = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", SIGNING_KEY_VARIABLE,
 def lock_commit(name: str, version: str, address: str, sources: Sources) -> LockedFile:
     """`address` is git+REPOSITORY@COMMIT. The packed commit goes into the cache."""
     address = address if address.startswith("git+ssh:") else without_login(address)
-    with scratch_folder() as scratch:
-        packed = scratch / "packed.tar"
+    with incoming() as packed:
         sha256, size = pack_commit(address, packed, sources), packed.stat().st_size
-        with replacing(cached_path(sha256)) as cached:
-            shutil.copyfile(packed, cached)
+        admit(packed, sha256)
     file = f"{name}-{_parse(address)[1][:12]}.tar"
     return LockedFile(index="git", name=name, version=version, file=file, sha256=sha256, size=size, url=address)
 
@@ -46,6 +45,8 @@ def pack_commit(address: str, target: Path, sources: Sources) -> str:
         _git(folder, sources, "remote", "add", "--", "origin", repository)
         try:
             _git(folder, sources, "fetch", "--depth=1", "origin", commit)
+        except DiskFullError:
+            raise
         except HostError:
             # Not every server gives out a single commit.
             _git(folder, sources, "fetch", "--tags", "origin")
@@ -53,7 +54,9 @@ def pack_commit(address: str, target: Path, sources: Sources) -> str:
         if (folder / ".gitmodules").exists():
             _git(folder, sources, "submodule", "update", "--init", "--recursive")
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_tar(_entries(folder, _git(folder, sources, "ls-files", "--stage", "--recurse-submodules", "-z")), target)
+        listing = _git(folder, sources, "ls-files", "--stage", "--recurse-submodules", "-z")
+        with writing_in(target.parent):
+            write_tar(_entries(folder, listing), target)
     return sha256_of(target)
 
 
@@ -81,14 +84,18 @@ def _git(folder: Path, sources: Sources, *arguments: str) -> str:
     if not shutil.which("git"):
         raise HostError("A Git requirement takes git, which this host lacks.", "Install it, then try again.")
     env = {name: value for name, value in sources.uv_environment().items() if name not in _WITHHELD}
-    finished = subprocess.run(
+    git = subprocess.Popen(
         ["git", *(part for each in _SETTINGS for part in ("-c", each)), *arguments],
         cwd=folder,
         env=env | {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"},
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
     )
-    if finished.returncode:
-        reason = redact(finished.stderr.decode(errors="replace").strip())[-600:]
+    with git, tethered(git):
+        output, complaint = git.communicate()
+    if git.returncode:
+        reason = redact(complaint.decode(errors="replace").strip())[-600:]
+        raise_if_disk_was_full("git", reason.splitlines())
         raise HostError(f"git {arguments[0]} failed: {reason}", "Check that the repository still has the commit.")
-    return finished.stdout.decode(errors="surrogateescape")
+    return output.decode(errors="surrogateescape")

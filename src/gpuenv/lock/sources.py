@@ -38,8 +38,8 @@ class Sources:
             settings[key] = f"{settings.get(key, '')} {value}".strip() if key in _REPEATABLE else value
         for key in ("index-url", "extra-index-url", "find-links", "proxy"):
             require_readable(settings.get(key, ""), f"pip's setting {key}")
-        for scheme, address in getproxies().items():
-            require_readable(address, f"{scheme}_proxy")
+        for scheme in ("http", "https", "all"):
+            require_readable(getproxies().get(scheme, ""), f"{scheme}_proxy")
         return settings
 
     @cached_property
