@@ -120,6 +120,7 @@ def test_doctor_gives_a_remedy_for_each_problem(gpuenv, nvidia_smi, tmp_path, mo
     problems = {each["topic"]: each["remedy"] for each in answer["observations"] if each["state"] == "problem"}
     assert status == 1
     assert "podman" in problems["Engine"]
+    assert "While DOCKER_HOST is set" in problems["Engine"]
     assert "reboot" in problems["GPU"]
 
 

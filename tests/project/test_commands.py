@@ -1,6 +1,7 @@
 """`init` and `lock` in a project's folder, on a loopback index."""
 
 import json
+import shlex
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -105,3 +106,34 @@ def test_run_says_when_the_lock_lags_the_project(gpuenv):
     Path("requirements.txt").write_text("torch==2.11.0\ntqdm\nrich\n")
     current_image(engine, SimpleNamespace(note=notes.append))
     assert "differ from gpuenv.lock" in notes[0]
+
+
+def test_a_refused_init_offers_an_init_which_names_the_pin_that_must_go(gpuenv, capsys):
+    Path("requirements.txt").write_text("tensorflow-gpu==1.13.1\ntqdm\n")
+    offered = shlex.split(gpuenv("init", "--gpu", "3090", status=1)["error"]["hint"].splitlines()[-1])
+    assert offered[:2] == ["gpuenv", "init"]
+    assert run(offered[1:]) == 0
+    assert "tensorflow-gpu==1.13.1 asks for another release" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("requirement", "gpu"),
+    [
+        ("tensorflow-gpu==1.13.1", "t4"),
+        ("torch==2.1.0+cu118", "t4"),
+        ("torch>=1.7,<2\ntorch==0.4.1; sys_platform == 'win32'", "t4"),
+        ("mxnet-cu101", "t4"),
+        ("jax[cuda12]==0.6.2\njaxlib==0.6.2", "h100"),
+    ],
+)
+def test_init_finds_no_fault_with_the_pin_that_chose_the_stack(gpuenv, capsys, requirement, gpu):
+    Path("requirements.txt").write_text(requirement)
+    assert run(["init", "--gpu", gpu]) == 0
+    assert capsys.readouterr().out.splitlines()[1:] == ["Next: gpuenv build"]
+
+
+def test_a_lock_from_options_says_that_it_leaves_out_the_folders_requirements(gpuenv, capsys):
+    Path("requirements.txt").write_text("tqdm")
+    for options, said in [([], True), (["-r", "requirements.txt"], False)]:
+        assert run(["lock", "--framework", "pytorch==2.11.0", *STACK, *options]) == 0
+        assert ("requirements.txt is not used" in capsys.readouterr().err) == said

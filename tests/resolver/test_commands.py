@@ -79,3 +79,23 @@ def test_auto_without_a_gpu_says_what_to_type(gpuenv, monkeypatch):
     status, answer = gpuenv("resolve --framework pytorch --gpu auto --json")
     assert status == 3
     assert "--gpu" in answer["error"]["hint"]
+
+
+def test_diagnose_reads_the_log_where_auto_finds_no_gpu(gpuenv, monkeypatch):
+    monkeypatch.setattr(host, "detect_gpus", tuple)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"GeForce RTX 3090: CUBLAS_STATUS_EXECUTION_FAILED")))
+    status, answer = gpuenv("diagnose - --framework tensorflow==1.13.1 --gpu auto --json")
+    assert (status, answer["findings"][0]["cause"], answer["verdict"]) == (0, "arch-too-new", "broken")
+
+
+def test_a_fix_comes_with_its_warnings_and_its_cost(gpuenv):
+    _, out = gpuenv("check --framework tensorflow==1.13.1 --gpu 3090")
+    assert "from TensorFlow 1.13.1 to 2.4.4, another major release" in out
+    assert "Warning: CUDA 11.0 predates" in out
+
+
+@pytest.mark.parametrize("facts", ["mxnet==1.3.0 --cuda 9.0 --gpu 2080ti", "matlab==2019a --gpu 3090"])
+def test_a_fix_within_a_major_release_or_to_another_year_is_not_called_major(gpuenv, facts):
+    _, out = gpuenv(f"check --framework {facts}")
+    assert "The smallest change" in out
+    assert "major release" not in out

@@ -8,9 +8,9 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from gpuenv.cli import listing, options
-from gpuenv.cli.output import say, say_json, table
-from gpuenv.cli.stacks import describe_stack, make_request
-from gpuenv.errors import InputError, RefusedError
+from gpuenv.cli.output import say, say_json, table, tell
+from gpuenv.cli.stacks import describe_stack, make_request, named_gpus
+from gpuenv.errors import HostError, InputError, RefusedError
 
 if TYPE_CHECKING:
     from gpuenv.resolver import Diagnosis, Judgement
@@ -103,7 +103,12 @@ def diagnose(
     """
     from gpuenv import resolver
 
-    request = make_request(framework, gpu, driver, cuda, cudnn, python)
+    try:
+        request = make_request(framework, gpu, driver, cuda, cudnn, python)
+    except HostError as no_gpu:
+        # The log may be another host's, and a broken driver is one of the things to diagnose.
+        tell(f"{no_gpu.message} The log is read without it.")
+        request = make_request(framework, named_gpus(gpu), driver, cuda, cudnn, python)
     with _open_log(log) as stream:
         answer = resolver.diagnose(resolver.decode_log(stream), request)
     if as_json:
@@ -144,6 +149,8 @@ def _say_details(answer: "Judgement | Diagnosis") -> None:
         cudnn = f" and cuDNN {fix.cudnn}" if fix.cudnn else ""
         lead = "What is known to fit is" if answer.verdict == "unknown" else "The smallest change is to"
         say(f"\n{lead} {fix.package} {fix.version} with CUDA {fix.cuda}{cudnn}:\n  {answer.command}")
+        for warning in (each for each in fix.warnings if each not in answer.notes):
+            say(f"Warning: {warning}")
     elif answer.command:
         say("\nTo tell the stack from your program, run gpuenv's workloads on this GPU:")
         say(f"  {answer.command}\nIf the image is certified, try your program in it, and then with a smaller batch.")

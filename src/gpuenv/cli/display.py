@@ -1,4 +1,4 @@
-"""Progress on stderr: spinners and bars on a terminal, one line a step elsewhere."""
+"""Progress on stderr: spinners and bars on a terminal, and plain lines elsewhere."""
 
 import threading
 import time
@@ -13,6 +13,7 @@ from gpuenv.cli.output import printable
 from gpuenv.progress import Progress, format_size
 
 _SMALLEST_BAR_BYTES = 2_000_000
+_QUIET_SECONDS = 10
 
 
 class _Meter(bars.ProgressColumn):
@@ -50,7 +51,7 @@ class TerminalProgress(Progress):
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
         started = time.monotonic()
-        with self._row(title, None):
+        with self._row(title, None), self._announced_if_slow(title):
             yield
         self._console.print(f"{printable(title)} ({time.monotonic() - started:.0f} s)")
 
@@ -61,6 +62,17 @@ class TerminalProgress(Progress):
             return
         with self._row(f"  {name[:40]}", total_bytes) as row:
             yield lambda moved: self._live.update(row, completed=moved)
+
+    @contextmanager
+    def _announced_if_slow(self, title: str) -> Iterator[None]:
+        """A log has no spinner to show what is being waited for."""
+        timer = threading.Timer(_QUIET_SECONDS, self._console.print, [f"{printable(title)} ..."])
+        if not self._console.is_terminal:
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     @contextmanager
     def _row(self, title: str, total: int | None) -> Iterator[bars.TaskID]:

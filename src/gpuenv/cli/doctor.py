@@ -25,8 +25,9 @@ def doctor(as_json: options.Json = False) -> None:
     if as_json:
         say_json({"observations": observations})
     else:
-        rows = []
+        rows: list[tuple[str, str, str]] = []
         for each in observations:
-            rows += [(each.state, each.topic, each.message), *([("", "", each.remedy)] if each.remedy else [])]
+            rows.append((each.state, each.topic, each.message))
+            rows += (("", "", line) for line in (each.remedy or "").splitlines())
         say(table(rows))
     raise typer.Exit(RefusedError.exit_status if any(each.state == "problem" for each in observations) else 0)

@@ -7,6 +7,7 @@ import typer
 from gpuenv.cli import locking, options
 from gpuenv.cli.output import say, say_json, tell
 from gpuenv.cli.stacks import describe_stack, make_request
+from gpuenv.errors import RefusedError
 
 commands = typer.Typer()
 
@@ -37,13 +38,19 @@ def init(
     """
     from gpuenv.host import detect_gpus
     from gpuenv.project import Project, discover, write_project
+    from gpuenv.project.inputs import requirement_against
     from gpuenv.resolver import resolve
+    from gpuenv.resolver.command import BUILD_COMMAND
 
     project = discover(Project().overridden(locking.settings_of(context.params)))
     found = project.settings
     gpus = found.gpus or (("auto",) if detect_gpus() else ())
     request = make_request(found.framework, gpus, driver, cuda, cudnn, found.python, allow_ptx)
-    stack = resolve(request)
+    try:
+        stack = resolve(request)
+    except RefusedError as refusal:
+        # What would work is offered as a build, which would leave out this folder's packages.
+        raise RefusedError(refusal.message, refusal.hint.replace(BUILD_COMMAND, "gpuenv init")) from None
     # The cards are written by name, so that the file means the same on a machine that has none.
     project = replace(project, settings=found.model_copy(update={"gpus": request.gpus, "driver": request.driver}))
     write_project(project)
@@ -52,4 +59,7 @@ def init(
     else:
         tell(describe_stack(stack) + "\n")
         read = f", with the packages of {', '.join(found.requirements)}" if found.requirements else ""
-        say(f"{project.path} is written{read}.\nNext: gpuenv build")
+        say(f"{project.path} is written{read}.")
+        if other := requirement_against(project, stack):
+            say(f"Your requirement {other} asks for another release. Remove it: the stack brings the framework.")
+        say(f"{'Then' if other else 'Next'}: gpuenv build")

@@ -30,7 +30,7 @@ def make_request(
     """`--gpu auto` stands for this host's GPUs, and makes its driver the default."""
     from gpuenv.resolver import Request
 
-    named = [gpu for gpu in gpus or () if gpu.strip().lower() != "auto"]
+    named = named_gpus(gpus)
     if len(named) < len(gpus or ()):
         found, host_driver = _host_gpus()
         named, driver = list(dict.fromkeys(named + found)), driver or host_driver
@@ -43,6 +43,11 @@ def make_request(
         python=python or None,
         allow_ptx=allow_ptx,
     )
+
+
+def named_gpus(gpus: Sequence[str] | None) -> list[str]:
+    """All but `auto`."""
+    return [gpu for gpu in gpus or () if gpu.strip().lower() != "auto"]
 
 
 def _host_gpus() -> tuple[list[str], str]:

@@ -55,10 +55,10 @@ def connect(name: str | None = None) -> Iterator[Engine]:
                 sweep_containers(engine.api, engine.address)
                 yield engine
                 return
-    raise NoEngineError(
-        f"No container engine answers ({'; '.join(reasons)}).",
-        "Start Docker, or install Podman, which needs no daemon: sudo apt-get install podman runc",
-    )
+    hint = "Start Docker, or install Podman, which needs no daemon: sudo apt-get install podman runc"
+    if not name and os.environ.get("DOCKER_HOST"):
+        hint += "\nWhile DOCKER_HOST is set, no other engine is tried: mend it, or unset it."
+    raise NoEngineError(f"No container engine answers ({'; '.join(reasons)}).", hint)
 
 
 def _if_recent(engine: Engine) -> Engine:

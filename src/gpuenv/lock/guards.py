@@ -135,7 +135,8 @@ class Guards:
         if not (fits or self._stands_in(version, _pin(wanted))):
             raise RefusedError(
                 f"Your requirement {wanted} conflicts with the stack's {self._label}.",
-                f"Remove it, or choose that release: --framework '{self._stack.framework}{wanted.specifier}'",
+                "Remove it: the stack brings the framework. Or, if that release fits your GPUs, "
+                f"give '{self._stack.framework}{wanted.specifier}' to --framework or to `framework` in gpuenv.yaml.",
             )
         if not fits or wanted.extras or wanted.name not in self._fixed or "+" in str(wanted.specifier):
             progress.note(f"{self._label} stands for your requirement {wanted}.")

@@ -15,15 +15,18 @@ from gpuenv.image.own_files import gather
 from gpuenv.lock import Additions, Sources
 from gpuenv.lock.guards import applies, is_distribution_of, without_tags
 from gpuenv.lock.toolbox import companions
-from gpuenv.matrix import Framework, frameworks
+from gpuenv.matrix import Framework, find_framework, frameworks
 from gpuenv.matrix.store import builtin
+from gpuenv.matrix.versions import within
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.project import Project
 from gpuenv.project.requirement import parse_requirement
 from gpuenv.project.requirements_file import Requirements
 from gpuenv.resolver import Request
 from gpuenv.resolver.request import read_framework, read_version
+from gpuenv.stack import Stack
 
+USUAL_REQUIREMENTS = "requirements.txt"
 # For markers, while the framework is not yet chosen and so neither is Python.
 _LIKELY_PYTHON = "3.12"
 
@@ -42,6 +45,8 @@ def read_inputs(project: Project, sources: Sources | None = None, progress: Prog
     found = read_requirements(project)
     for note in found.notes:
         progress.note(note)
+    if settings.gpus and not (project.path or settings.requirements) and project.locate(USUAL_REQUIREMENTS).is_file():
+        progress.note(f"{USUAL_REQUIREMENTS} is not used. For its packages, run `gpuenv init` first, or add -r.")
     request = Request(
         framework=choose_framework(settings.framework, found.wanted, settings.python),
         **settings.model_dump(include={"gpus", "driver", "cuda", "cudnn", "python", "allow_ptx"}),
@@ -88,6 +93,16 @@ def choose_framework(named: str | None, wanted: Sequence[Requirement], python: s
             "Say which one uses the GPU, with --framework or `framework`.",
         )
     return found[0].name + _bounds(found[0], wanted) if found else ""
+
+
+def requirement_against(project: Project, stack: Stack) -> Requirement | None:
+    """The requirement, if any, that asks for another release of the framework than the stack's."""
+    framework = find_framework(stack.framework)
+    for each in read_requirements(project).wanted:
+        bounds = _bounds(framework, [each]) if applies(each, stack.python or _LIKELY_PYTHON) else ""
+        if bounds and not within(stack.version, read_framework(framework.name + bounds, builtin()).bounds):
+            return each
+    return None
 
 
 def _bounds(framework: Framework, wanted: Sequence[Requirement]) -> str:

@@ -8,11 +8,11 @@ import yaml
 
 from gpuenv.errors import InputError
 from gpuenv.files import read_text, write_text
-from gpuenv.project.inputs import read_inputs
+from gpuenv.project.inputs import USUAL_REQUIREMENTS, read_inputs
 from gpuenv.project.project import FILE_NAME, Project, project_files
 from gpuenv.project.settings import FORMAT, Settings
 
-_USUAL_FILES = ("requirements.txt", "pyproject.toml")
+_USUAL_FILES = (USUAL_REQUIREMENTS, "pyproject.toml")
 _SUGGESTIONS = {
     "driver": ("535", "the oldest driver that the image must run on"),
     "pip": ("[pandas]", "Python packages"),

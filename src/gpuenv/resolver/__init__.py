@@ -1,4 +1,11 @@
-"""Choosing and judging stacks. It reads the matrices and nothing else."""
+"""Choosing and judging stacks. It reads the matrices and nothing else.
+
+`request` reads what was typed, and `rules` judges one combination. On those two stand:
+
+    resolve   solve -> search -> candidates; then recipes for the one chosen, or refusal
+    check     checking -> assess -> readings
+    diagnose  diagnosis -> clues -> logs; then as check
+"""
 
 from gpuenv.resolver.checking import Finding, Judgement, check
 from gpuenv.resolver.command import command_for

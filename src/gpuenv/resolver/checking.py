@@ -76,11 +76,19 @@ def context_notes(facts: Facts, assessment: Assessment, fix: Stack | None) -> li
         )
     if fix and facts.driver and not facts.driver.reaches(fix.min_driver.partition(".")[0]):
         notes.append(f"Update the driver to {fix.min_driver} or later.")
+    if fix and facts.wanted and _changes_major(facts.wanted.release, fix.version):
+        moved = f"{facts.wanted.framework.title} {facts.wanted.release} to {fix.version}"
+        notes.append(f"The fix moves from {moved}, another major release, so your program may need changes.")
     if fix and facts.python and fix.python and not maybe_within(facts.python, f"=={fix.python}"):
         notes.append(f"The fix moves from Python {facts.python} to {fix.python}.")
     if any(ARM in gpu.traits for each in facts.gpus for gpu in each):
         notes.append("The matrices describe x86-64 builds. Those for Arm can hold other code.")
     return list(filter(None, notes))
+
+
+def _changes_major(release: str | None, version: str) -> bool:
+    """A year, as in R2021b, is no major release."""
+    return bool(release and release[0].isdigit() and padded(release)[0] != padded(version)[0])
 
 
 def blames_a_later_cuda(facts: Facts, assessment: Assessment) -> bool:

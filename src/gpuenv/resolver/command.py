@@ -4,10 +4,12 @@ import shlex
 
 from gpuenv.stack import Stack
 
+BUILD_COMMAND = "gpuenv build"
+
 
 def command_for(stack: Stack) -> str:
     """The command that builds exactly this stack."""
-    words = ["gpuenv", "build", "--framework", f"{stack.framework}=={stack.version}"]
+    words = [*BUILD_COMMAND.split(), "--framework", f"{stack.framework}=={stack.version}"]
     for gpu in stack.gpus:
         words += ["--gpu", gpu.name]
     if stack.python:

@@ -1,13 +1,11 @@
 """The image that a command means when it is given none."""
 
-from pathlib import Path
-
 from gpuenv.engine import Engine
 from gpuenv.errors import InputError
 from gpuenv.layout import LOCK_LABEL
 from gpuenv.lock import Additions, read_lock
 from gpuenv.progress import SILENT, Progress
-from gpuenv.project import find_project, image_name, read_inputs
+from gpuenv.project import Project, find_project, image_name, read_inputs
 
 _NEXT_STEP = "Run `gpuenv build` first, or name an image with --image."
 
@@ -15,7 +13,7 @@ _NEXT_STEP = "Run `gpuenv build` first, or name an image with --image."
 def current_image(engine: Engine, progress: Progress = SILENT) -> str:
     """The name of the image that was built from the current folder's project or lock."""
     project = find_project()
-    path = project.lock_path if project else Path("gpuenv.lock")
+    path = (project or Project()).lock_path
     if not path.exists():
         raise InputError(f"There is no {path} here, so there is no image to use.", _NEXT_STEP)
     lock = read_lock(path)
