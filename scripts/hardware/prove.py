@@ -117,6 +117,10 @@ class Proof:
         named = any(FAULTS[fault] in each for each in _faults_in(answer))
         self.expect(f"spoiled: {fault}", (answer.get("status"), answer["exit"]) == ("failed", 1) and named, answer)
 
+    def compiles(self):
+        answer = self.gpuenv("certify", f"{NAME}:pytorch", f"--script={HERE / 'compiled.py'}")
+        self.expect_certified("torch.compile and the profiler", answer)
+
     def full_gpu(self):
         """A card that another job fills is the host's fault."""
         hog = HERE / "hog.py"
@@ -164,7 +168,7 @@ def _options():
     parser.add_argument("--output", type=path, required=True, help="a folder for the certificates and results.jsonl")
     parser.add_argument("--repository", help="also publish there, remove, pull, verify and run")
     parser.add_argument("--wheels", type=path, help="work offline, from this folder")
-    parser.add_argument("--base-image", help="a base with Python 3.12, which working offline needs")
+    parser.add_argument("--base-image", help="a base with Python 3.12 and gcc, which working offline needs")
     parser.add_argument("--jax", action="append", help="a requirement for the JAX image, in place of jax[cuda13]")
     parser.add_argument("--toolkit", type=path, help="a CUDA toolkit whose ptxas goes in the JAX image")
     return parser.parse_args()
@@ -185,6 +189,8 @@ def main():
             # Alone on the host and with an empty cache, so that its time is the figure for the docs.
             proof.expect_certified("certify pytorch", proof.gpuenv("certify", f"{NAME}:pytorch", cold=True))
             proof.full_gpu()
+            if options.base_image:
+                proof.compiles()
             doctor = proof.gpuenv("doctor")
             reaches = [
                 each["state"] for each in doctor.get("observations", ()) if each["topic"] == "GPU in a container"

@@ -124,9 +124,14 @@ def _listed(additions: Additions) -> list[str]:
 
 def _installs_the_same(locked: Stack, wanted: Stack) -> bool:
     """A lock still serves where newer matrices only ask for fewer of its packages."""
-    needed = tuple(each for each in locked.recipe.pip if each in wanted.recipe.pip)
-    recipe = locked.recipe.model_copy(update={"pip": needed})
-    return (recipe, locked.python, locked.base_image) == (wanted.recipe, wanted.python, wanted.base_image)
+    spare = set(locked.recipe.pip) - set(wanted.recipe.pip)
+
+    def rest(stack: Stack) -> object:
+        # The pin of a library that is not asked for becomes a constraint.
+        lists = {name: set(getattr(stack.recipe, name)) - spare for name in ("pip", "constraints")}
+        return dict(stack.recipe) | lists, stack.python, stack.base_image
+
+    return spare <= set(wanted.recipe.constraints) and rest(locked) == rest(wanted)
 
 
 def _with_an_alternative(error: HostError, request: Request, stack: Stack) -> HostError:
