@@ -25,7 +25,8 @@ def test_the_unused_and_the_abandoned_go_and_certificates_never_do(cache, capsys
     for_ever = {"certificates/a/1.json": 900, "homes/1000/.nv/kernel": 900, "unknown/file": 900}
     being_written = {"files/aa/now.part": 0, "bases/.now.tar.1.tmp": 0}
     recent = {"files/aa/recent": 29, "rehearsals/recent.json": 1}
-    old = {f"{each}/old": 31 for each in ("files/aa", "bases", "tools", "inventories", "rehearsals", "conda-forge")}
+    folders = ("files/aa", "bases", "tools", "inventories", "rehearsals", "conda-forge/index")
+    old = {f"{each}/old": 31 for each in folders}
     abandoned = {"files/aa/cut.part": 1, "bases/.killed.tar.1.tmp": 1, "contexts/mxnet/layers/one": 0}
     fill(cache, for_ever | being_written | recent | old | abandoned)
 
@@ -35,6 +36,13 @@ def test_the_unused_and_the_abandoned_go_and_certificates_never_do(cache, capsys
     assert left(cache) == {*for_ever, *being_written, *recent}
     assert gpuenv(["cache", "prune", "--unused-days", "0"]) == 0
     assert left(cache) == {*for_ever, *being_written}
+
+
+def test_an_earlier_versions_conda_index_goes_at_any_age_since_it_may_hold_a_password(cache):
+    names = ("3018e552.info.json", "8720a3f8.shards-cache-v1", "shards-v1/ab.msgpack", "index/3018e552.info.json")
+    fill(cache, {f"conda-forge/{each}": 0 for each in names})
+    prune()
+    assert left(cache) == {"conda-forge/index/3018e552.info.json"}
 
 
 def test_a_link_is_not_followed(cache, tmp_path):

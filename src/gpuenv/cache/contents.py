@@ -13,6 +13,7 @@ from gpuenv.engine import NoEngineError, connect
 from gpuenv.engine.leftovers import containers_were_left
 from gpuenv.faults import claims
 from gpuenv.faults.scratch import sweep_scratch
+from gpuenv.lock.conda import INDEX_FOLDER
 from gpuenv.lock.stubs import STUBS_LOCK
 from gpuenv.matrix import frameworks
 from gpuenv.model import Model
@@ -123,6 +124,8 @@ def _entries(part: _Part) -> Iterator[_Entry]:
 def _is_stale(entry: _Entry, part: _Part, unused_days: float) -> bool:
     if part.folder == "contexts":
         return True  # A build removes its own, unless it is killed.
+    if part.folder == "conda-forge" and not entry.path.is_relative_to(cache_dir() / INDEX_FOLDER):
+        return True  # An earlier gpuenv's, which kept a mirror's address with its password.
     # `gpuenv lock` and `gpuenv render` write these too, and are not held off.
     if entry.path.suffix in (".part", ".tmp", claims.SUFFIX):
         return entry.idle_seconds > _STILL_WRITTEN_SECONDS

@@ -16,6 +16,9 @@ from gpuenv.paths import cache_dir
 from gpuenv.process import redact, run_tool, without_login
 from gpuenv.progress import some_of
 
+INDEX_FOLDER = Path("conda-forge/index")
+"""In the cache. What lies beside it may hold a mirror's password, so `gpuenv cache prune` removes that at any age."""
+
 _CHECK_THE_MIRROR = "Check GPUENV_CONDA_CHANNEL and .condarc, which must name conda-forge or a true mirror of it."
 
 
@@ -41,7 +44,7 @@ def _ask_rattler(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
     channel = sources.conda_channel
     with scratch_folder() as scratch:
         # rattler's cache keeps each address, and a token is part of that.
-        cache = (cache_dir() if redact(channel) == without_login(channel) else scratch) / "conda-forge"
+        cache = (cache_dir() if redact(channel) == without_login(channel) else scratch) / INDEX_FOLDER
         asked = {"channel": channel, "specs": [*specs], "glibc": glibc, "cache": str(cache)}
         # Not on the command line, since the channel's address may hold a login.
         question, answer = scratch / "question.json", scratch / "answer.json"
