@@ -20,11 +20,14 @@ jobs:
       fleet: fleet.yaml
       repository: registry.example.org/lab/gpu
       public-key: ${{ vars.GPUENV_PUBLIC_KEY }}
+      runner: ubuntu-24.04 # For the jobs that need no GPU. It must reach the registry.
     secrets:
       signing-key: ${{ secrets.GPUENV_SIGNING_KEY }}
+      key-password: ${{ secrets.GPUENV_KEY_PASSWORD }} # If the key has one.
       push-login: ${{ secrets.PUSH_LOGIN }}
       pull-login: ${{ secrets.PULL_LOGIN }}
 
+  # As a rule anyone can read a Pages site, even a private repository's. Delete this job to keep the catalog private.
   page:
     needs: fleet
     if: ${{ !cancelled() }}

@@ -58,6 +58,7 @@ def test_a_file_saved_on_windows_is_the_same_fleet(tmp_path, encoding):
         ("frameworks: [jax]\ngpus:\n- gpu: t4\n- driver: 535", "line 4: this item has no `gpu`"),
         ("frameworks: [jax]\ngpus:\n- gpu: t4\n  runs-on: a", "line 4: .* The nearest is `runner`"),
         ("frameworks: [jax]\ngpus:\n- gpu: t4\n  driver: 12.2", "line 4: '12.2' is not an NVIDIA driver"),
+        ("frameworks: [jax]\ngpus: [{gpu: t4, driver: [470, 535]}]", "line 2: .* the whole item for each driver"),
         ("frameworks: [jax]\ngpus: t4, a100", "line 2: 't4, a100' names several GPUs"),
         ("frameworks: [jax]\ngpus: [auto]", "line 2: .* none is `auto`"),
         ("frameworks: [{framework: jax, python: x}]\ngpus: [t4]", "line 1: python: 'x' is not such a version"),

@@ -84,6 +84,27 @@ def test_naming_a_gpu_keeps_only_its_jobs_and_changes_no_image(plan):
         plan(text, gpus=["h100"])
 
 
+MIXED = "frameworks: [pytorch, cntk]\ngpus: [{gpu: t4, driver: 535}, {gpu: t4, driver: 470.82.01}, v100]"
+
+
+def test_naming_a_driver_shares_the_jobs_out_among_one_cards_hosts(plan):
+    whole = plan(MIXED)
+    old, new = (plan(MIXED, gpus=["t4"], driver=each) for each in ("470", "535.104.05"))
+    assert [each.driver for each in (*old.certify, *new.certify)] == ["470.82.01", "470.82.01", "535"]
+    assert {*old.certify, *new.certify, *plan(MIXED, gpus=["v100"], driver="550").certify} == {*whole.certify}
+    assert [len(each.images) for each in (old, new)] == [len(each.build) for each in (old, new)] == [2, 1]
+    with pytest.raises(InputError, match=r"no such GPU with driver 470\.57"):
+        plan(MIXED, gpus=["t4"], driver="470.57.02")
+
+
+def test_the_table_tells_one_cards_hosts_apart_and_says_nothing_of_a_repository_unread(gpuenv, fleet_file):
+    _, text = gpuenv("plan", fleet_file(MIXED))
+    assert "t4 with driver 535, t4 with driver 470.82.01, v100" in text
+    assert "published" not in text
+    _, result = gpuenv("plan", fleet_file(MIXED), "--gpu", "t4", "--driver", "535", "--json")
+    assert [each["driver"] for each in result["certify"]] == ["535"]
+
+
 def test_github_gets_no_job_that_no_runner_would_take(plan):
     matrix = github_matrix(plan("frameworks: [pytorch]\ngpus: [{gpu: t4, runner: a}, a100, {gpu: k80, driver: 470}]"))
     assert [[card.gpu for card in row.cards] for row in matrix.include] == [["t4"]]

@@ -111,6 +111,8 @@ def test_one_machine_goes_on_past_a_failure_and_pushes_only_what_is_certified(
     push = ("build", "--plan", fleet_file(fleet_on(base)), "--push", repository, "--key", ours.private)
     status, text = gpuenv(*push)
     assert (status, "Nothing was pushed: the image is built, not certified" in text) == (1, True)
+    assert "it can certify nothing" in text
+    assert f"gpuenv publish --candidate {built['outcome']['image']} {repository}" in text
 
     keep_certificate(a_tests_certificate(engine.image(built["outcome"]["image"]), "7.5"))
     status, printed = gpuenv(*push, "--json")

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from gpuenv.fleet import FleetPlan, ImageResult
 
 FleetFile = Annotated[
-    Path | None, Option("--plan", metavar="FLEET.yaml", help="Run a fleet's jobs here; with --gpu, only that card's.")
+    Path | None, Option("--plan", metavar="FLEET.yaml", help="Run a fleet's jobs here; --gpu and --driver pick some.")
 ]
 
-_SHARED_OPTIONS = "plan gpu upgrade offline find-links time-limit push key verbose json"
+_SHARED_OPTIONS = "plan gpu driver upgrade offline find-links time-limit push key verbose json"
 
 
 def build_plan(context: typer.Context) -> NoReturn:
@@ -52,6 +52,7 @@ def build_plan(context: typer.Context) -> NoReturn:
             repository=given["push"],
             keys=[destination.key.public] if destination else (),
             gpus=gpus,
+            driver=given["driver"],
             locking=Locking(given["upgrade"], sources, engine),
             progress=progress,
         )

@@ -1,7 +1,7 @@
 """`gpuenv plan`."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -36,10 +36,11 @@ def plan(
     upgrade: Annotated[bool, Option("--upgrade", help="Lock every image afresh.")] = False,
     github: Annotated[bool, Option("--github", help="Print the jobs as a matrix for GitHub Actions.")] = False,
     as_json: options.Json = False,
+    driver: options.Driver = None,
 ) -> None:
     """List the fewest images that cover a fleet, and the jobs that build and certify them.
 
-    With --gpu, only the jobs for those compute capabilities.
+    With --gpu and --driver, only the jobs for those compute capabilities, and for the hosts with that driver.
 
     Example: gpuenv plan fleet.yaml --repository registry.example.org/lab/gpu --key lab.pub
     """
@@ -59,10 +60,11 @@ def plan(
             repository=repository,
             keys=keys,
             gpus=make_request(None, gpu).gpus,
+            driver=driver,
             locking=locking,
             progress=TerminalProgress(),
         )
-    text = describe_plan(planned)
+    text = describe_plan(planned, reasons=bool(repository))
     actions.summarise("Plan", text)
     if github:
         tell(text)
@@ -118,8 +120,9 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
     actions.set_output("locks", str(locks))
 
 
-def describe_plan(planned: "FleetPlan") -> str:
-    rows = [("IMAGE", "JOB", "GPU", "RUNNER", "WHY"), *_rows(planned)]
+def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
+    """A job's reason is what the repository lacks, so there is none to give where no repository was read."""
+    rows = [row if reasons else row[:-1] for row in (("IMAGE", "JOB", "GPU", "RUNNER", "WHY"), *_rows(planned))]
     unlocked = [f"{each.image} cannot be locked: {each.message}\n{each.hint}" for each in planned.unlocked]
     counts = (_count(planned.build, "build job"), _count(planned.certify, "certify job"))
     parts = [
@@ -134,8 +137,10 @@ def describe_plan(planned: "FleetPlan") -> str:
 
 def _rows(planned: "FleetPlan") -> Iterator[tuple[str, ...]]:
     unlocked = {each.image for each in planned.unlocked}
+    hosts = {(each.gpu, each.driver) for image in planned.images for each in image.gpus}
+    drivers = Counter(gpu for gpu, _ in hosts)
     for image, build, runs in planned.by_image():
-        cards = ", ".join(dict.fromkeys(each.gpu for each in image.gpus))
+        cards = ", ".join(dict.fromkeys(each.label if drivers[each.gpu] > 1 else each.gpu for each in image.gpus))
         rows = [("build", cards, "", runs[0].why)] if build else []
         for each in runs:
             card = f"{each.gpu} ({each.compute_capability}{f', driver {each.driver}' if each.driver else ''})"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gpuenv import pipeline
 from gpuenv.certify import Outcome, Plan, certify
+from gpuenv.certify.gpus import ways_into
 from gpuenv.engine import Engine
 from gpuenv.errors import GpuenvError, RefusedError
 from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan
@@ -45,6 +46,8 @@ def build_fleet(
     """One result for each image that has jobs or could not be locked. The plan must have been made with locking."""
     results = [ImageResult(name=each.image, error=each) for each in plan.unlocked]
     pending = [each for each in plan.by_image() if each[2]]
+    if destination and pending and not ways_into(engine):
+        progress.note("This host has no NVIDIA GPU, so it can certify nothing, and only a certified image is pushed.")
     for position, (image, build, runs) in enumerate(pending, 1):
         progress.note(f"Image {position} of {len(pending)}: {image.name}")
         outcome = publication = failure = None
@@ -80,6 +83,9 @@ def _examine(
 def _publish(engine: Engine, outcome: Outcome, destination: Destination, progress: Progress) -> Publication:
     """A failure on a GPU is offered too: it overrides an earlier pass, and `publish` refuses it where there is none."""
     if not outcome.certificates:
-        hint = "Run this on a host with the GPU. --gpu auto leaves out the images for other cards."
+        hint = (
+            "Run this on a host with the GPU, where --gpu auto leaves out the images for other cards. "
+            f"Or carry the image there: gpuenv publish --candidate {outcome.image} {destination.repository}"
+        )
         raise RefusedError(f"Nothing was pushed: the image is {outcome.status}, not certified.", hint)
     return publish(engine, outcome.image, destination.repository, destination.key, progress=progress)

@@ -79,6 +79,8 @@ def _labels(file: WrittenYaml, node: yaml.Node) -> tuple[str, ...]:
 
 
 def _value(file: WrittenYaml, name: str, node: yaml.Node) -> object:
+    if isinstance(node, yaml.SequenceNode):
+        file.fail(node, f"`{name}` takes one value, not a list.", f"Repeat the whole item for each {name}.")
     text = unquoted(plain(file.text(node)))
     try:
         return _READERS[name](text)

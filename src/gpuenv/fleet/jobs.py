@@ -66,7 +66,7 @@ def certify_jobs(image: FleetImage, copies: Sequence["Copy"]) -> Iterator[Certif
     # `certify` refuses a driver below the floor that an image was built with.
     floor = number(image.stack.min_driver)
     runnable = next((each.entry.reference for each in copies if number(each.lock.stack.min_driver) <= floor), None)
-    for gpu in _one_of_each_capability(image.gpus):
+    for gpu in certifying_hosts(image):
         if why := _what_is_lacking(copies, gpu):
             yield CertifyJob(
                 image=image.name,
@@ -79,10 +79,10 @@ def certify_jobs(image: FleetImage, copies: Sequence["Copy"]) -> Iterator[Certif
             )
 
 
-def _one_of_each_capability(gpus: Sequence[FleetGpu]) -> list[FleetGpu]:
-    """One that has a runner, and of those the one with the oldest driver, which is the harder test."""
+def certifying_hosts(image: FleetImage) -> list[FleetGpu]:
+    """For each capability, one that has a runner, and of those the one with the oldest driver: the harder test."""
     chosen: dict[str, FleetGpu] = {}
-    for gpu in sorted(gpus, key=lambda each: (not each.runner, not each.driver, number(each.driver or ""))):
+    for gpu in sorted(image.gpus, key=lambda each: (not each.runner, not each.driver, number(each.driver or ""))):
         chosen.setdefault(gpu.capability, gpu)
     return sorted(chosen.values(), key=lambda each: float(each.capability))
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from gpuenv.errors import GpuenvError, InputError
 from gpuenv.fleet.images import FleetImage, cover
-from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan, certify_jobs
+from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan, certify_jobs, certifying_hosts
 from gpuenv.fleet.locks import Locking, keep, kept_lock
-from gpuenv.fleet.model import Fleet
-from gpuenv.matrix import find_gpu
+from gpuenv.fleet.model import Fleet, FleetGpu
+from gpuenv.matrix import find_gpu, parse_driver
+from gpuenv.matrix.versions import agrees
 from gpuenv.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -25,21 +26,20 @@ def plan_fleet(
     repository: str | None = None,
     keys: Sequence["PublicKey"] = (),
     gpus: Sequence[str] = (),
+    driver: str | None = None,
     locking: Locking | None = None,
     progress: Progress = SILENT,
 ) -> FleetPlan:
     """With a repository, it leaves out what `keys` have certified there. With `gpus`, all other compute capabilities.
 
+    With `driver`, it leaves out the jobs of the hosts for which the fleet names another.
+
     `locks` is a folder. Only with `locking` is it written, and is any package index asked.
     """
     needed = cover(fleet)
-    capabilities = {find_gpu(each).compute_capability for each in gpus} or {each.capability for each in fleet.gpus}
-    if not (chosen := {each.label for each in fleet.gpus if each.capability in capabilities}):
-        known = ", ".join(dict.fromkeys(each.gpu for each in fleet.gpus))
-        raise InputError(
-            f"The fleet has no GPU with the compute capability of {' or '.join(gpus)}.", f"Its GPUs are {known}."
-        )
-    images = [image for image in needed.images if any(each.capability in capabilities for each in image.gpus)]
+    hosts = _chosen_hosts(fleet, gpus, driver)
+    chosen, kinds = {each.label for each in hosts}, {(each.gpu, each.driver) for each in hosts}
+    images = [image for image in needed.images if any(each.label in chosen for each in certifying_hosts(image))]
     published = {}
     if repository:
         from gpuenv.fleet.published import find_copies
@@ -56,7 +56,7 @@ def plan_fleet(
             continue
         if lock:
             copies = [each for each in copies if each.has_the_pins_of(lock)]
-        jobs = [each for each in certify_jobs(image, copies) if each.compute_capability in capabilities]
+        jobs = [each for each in certify_jobs(image, copies) if (each.gpu, each.driver) in kinds]
         certify += jobs
         if any(not each.reference for each in jobs):
             build.append(BuildJob(image=image.name, tag=image.tag, lock=path))
@@ -71,6 +71,23 @@ def plan_fleet(
         excluded=tuple(each for each in needed.excluded if each.gpu in chosen),
         unlocked=tuple(unlocked),
     )
+
+
+def _chosen_hosts(fleet: Fleet, gpus: Sequence[str], driver: str | None) -> list[FleetGpu]:
+    capabilities = {find_gpu(each).compute_capability for each in gpus}
+    hosts = [each for each in fleet.gpus if not gpus or each.capability in capabilities]
+    if not hosts:
+        known = ", ".join(dict.fromkeys(each.gpu for each in fleet.gpus))
+        raise InputError(
+            f"The fleet has no GPU with the compute capability of {' or '.join(gpus)}.", f"Its GPUs are {known}."
+        )
+    if not driver:
+        return hosts
+    version = parse_driver(driver).version
+    if not (with_driver := [each for each in hosts if not each.driver or agrees(each.driver, version)]):
+        known = ", ".join(dict.fromkeys(each.label for each in hosts))
+        raise InputError(f"The fleet has no such GPU with driver {version}.", f"It has {known}.")
+    return with_driver
 
 
 def _new_lock(image: FleetImage, copies: Sequence["Copy"], locking: Locking, progress: Progress) -> "Lock":

@@ -74,3 +74,8 @@ def maybe_within(version: str, bounds: str) -> bool:
         or (operator == "==" and low <= padded(bound) <= high)
         for operator, bound in parse_range(bounds)
     )
+
+
+def agrees(first: str, second: str) -> bool:
+    """Whether two versions are the same as far as both go."""
+    return all(one == other for one, other in zip(number(first), number(second), strict=False))

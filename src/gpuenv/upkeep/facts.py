@@ -14,6 +14,7 @@ from gpuenv.audit.elf import Elf
 from gpuenv.audit.fatbin import FatbinGroup
 from gpuenv.matrix.code import capability_of, code_support
 from gpuenv.matrix.libraries import matches
+from gpuenv.matrix.versions import agrees as agrees
 from gpuenv.matrix.versions import number
 
 _LOWER_BOUNDS = ("==", "===", ">=", "~=")
@@ -69,11 +70,6 @@ def linked_version(libraries: Iterable[Elf], stem: str) -> str | None:
     pattern = re.compile(rf"{re.escape(stem)}(?:-[0-9a-f]+)?\.so\.(\d+(?:\.\d+)*)")
     found = (pattern.fullmatch(name) for library in libraries for name in library.needed)
     return max((each[1] for each in found if each), key=number, default=None)
-
-
-def agrees(first: str, second: str) -> bool:
-    """Whether two versions are the same as far as both go."""
-    return all(one == other for one, other in zip(number(first), number(second), strict=False))
 
 
 def nearest_python(wanted: str, pythons: Sequence[str]) -> str:

@@ -6,9 +6,9 @@ from typing import Literal
 from gpuenv.errors import InputError
 from gpuenv.lock import Sources
 from gpuenv.matrix import Build, Framework, Matrix, builtin
-from gpuenv.matrix.versions import number, within
+from gpuenv.matrix.versions import agrees, number, within
 from gpuenv.progress import SILENT, Progress
-from gpuenv.upkeep.facts import agrees, nearest_python
+from gpuenv.upkeep.facts import nearest_python
 from gpuenv.upkeep.index import Index
 from gpuenv.upkeep.release import Reader, Release
 from gpuenv.upkeep.report import Correction, Row
