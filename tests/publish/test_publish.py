@@ -184,6 +184,9 @@ def test_a_candidate_is_accepted_only_once_another_job_signs_it(engine, gpuenv, 
         status, candidate = gpuenv("publish", "--candidate", image.tag, repository, "--json")
         reference = candidate["reference"]
         assert (status, candidate["status"], tags_in(repository)) == (0, "candidate", candidate["tags"])
+        _, text = gpuenv("publish", "--candidate", image.tag, repository)
+        assert f"gpuenv certify {reference} --output runs" in text
+        assert f"gpuenv publish {reference} {repository} --certificate runs --key FILE" in text
         image.remove()
         assert gpuenv("catalog", repository, "--json")[1]["images"] == []
         with pytest.raises(RefusedError, match="it is a candidate"):

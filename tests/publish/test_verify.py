@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 
 import pytest
 
@@ -10,6 +11,7 @@ from gpuenv.oci import Referrers
 from gpuenv.publish.bundle import BUNDLE_TYPE
 from gpuenv.publish.predicates import to_predicate
 from support.hosted_registry import hosted_registry
+from support.needs import program
 from support.published import Shelved, certificate_for
 
 
@@ -151,3 +153,36 @@ def test_a_blob_that_does_not_match_its_digest_cannot_hide_a_failure(gpuenv, our
     assert (status, catalog["images"]) == (1, [])
     assert "does not match its digest" in printed
     assert "does not match its digest" in catalog["left_out"][0]["reason"]
+
+
+@pytest.mark.parametrize("address", ["registry.example.org", "127.0.0.1:5000", "localhost:5000"])
+def test_a_bare_host_is_not_taken_for_an_image_of_dockers_registry(gpuenv, ours, monkeypatch, address):
+    monkeypatch.setattr("gpuenv.oci.http.Http.send", lambda *_: pytest.fail("A registry was asked."))
+    for command in (
+        ("catalog", address),
+        ("verify", address, "--key", ours.public),
+        ("withdraw", address, "--reason", "Wrong.", "--key", ours.private),
+        ("build", "--framework", "jax", "--gpu", "t4", "--push", address, "--key", ours.private),
+    ):
+        status, text = gpuenv(*command)
+        assert (status, f"as in {address}/lab/gpu" in text) == (2, True)
+
+
+def test_a_repository_in_place_of_an_image_leads_to_the_catalog(gpuenv, repository, ours):
+    status, text = gpuenv("verify", repository, "--key", ours.public)
+    assert (status, f"`gpuenv catalog {repository}` lists the tags" in text) == (2, True)
+
+
+def test_a_copy_through_a_folder_verifies_and_keeps_its_withdrawals(gpuenv, repository, ours, tmp_path):
+    """The steps of docs/air-gapped.md."""
+    good, bad = (Shelved(f"{repository}:{tag}").certify(ours.key) for tag in ("good", "bad"))
+    assert gpuenv("withdraw", bad.tagged, "--reason", "Wrong sums.", "--key", ours.private)[0] == 0
+    copy, site = [program("oras"), "cp", "-r"], f"{repository}-site"
+    for tag in ("good", "bad"):
+        carried = f"{tmp_path}/carried:{tag}"
+        subprocess.run([*copy, "--from-plain-http", "--to-oci-layout", f"{repository}:{tag}", carried], check=True)
+        subprocess.run([*copy, "--to-plain-http", "--from-oci-layout", carried, f"{site}:{tag}"], check=True)
+    _, found = gpuenv("catalog", site, "--key", ours.public, "--json")
+    assert [each["reference"] for each in found["images"]] == [f"{site}@{good.image.digest}"]
+    assert found["left_out"] == [{"tags": ["bad"], "reason": "Withdrawn: Wrong sums."}]
+    assert gpuenv("verify", f"{site}:good", "--key", ours.public, "--gpu", "t4")[0] == 0

@@ -150,8 +150,11 @@ def describe_publication(result: "Publication") -> str:
         "Certified for": ", ".join(result.certified_for),
         "Failed on": ", ".join(result.failed_on),
         "Tags": ", ".join(result.tags),
-        "Next": f"on a GPU host, gpuenv certify {result.reference}" if result.status == "candidate" else "",
     }
+    if result.status == "candidate":
+        repository = result.reference.partition("@")[0]
+        rows["Next"] = f"on a GPU host, gpuenv certify {result.reference} --output runs"
+        rows["Then"] = f"where the key is, gpuenv publish {result.reference} {repository} --certificate runs --key FILE"
     lines = [f"{headlines[result.status]}: {result.reference}", table([row for row in rows.items() if row[1]], "  ")]
     for note in result.licence_notes:
         lines += [f"Check the licence of {note.name}: {some_of(note.files, 3)}", f"  {note.concern}"]

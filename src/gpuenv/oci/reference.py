@@ -92,6 +92,15 @@ def parse_reference(text: str) -> Reference:
     return Reference(registry, path, None if tag is None else parse_tag(tag), digest or None)
 
 
+def parse_published(text: str) -> Reference:
+    """What is, or is to be, in a registry. Docker would take a bare host for an image of its default registry."""
+    reference, name = parse_reference(text), text.strip().partition("@")[0]
+    host = name.partition(":")[0]
+    if "/" not in name and ("." in host or host == "localhost"):
+        raise InputError(f"{name} is a registry's address, with no repository.", f"Add one, as in {name}/lab/gpu.")
+    return reference
+
+
 def _split_host(name: str) -> tuple[str, str]:
     first, slash, rest = name.partition("/")
     if slash and ("." in first or ":" in first or first == "localhost"):

@@ -10,8 +10,9 @@ from gpuenv.certify import Certificate, FrameworkRun, standing
 from gpuenv.errors import InputError
 from gpuenv.matrix.versions import number
 from gpuenv.model import Capability, Digest, Model
-from gpuenv.oci import BadContentError, Manifest, NotFoundError, Registry, parse_reference
+from gpuenv.oci import BadContentError, Manifest, NotFoundError, Registry
 from gpuenv.oci.http import MAX_PARALLEL_REQUESTS
+from gpuenv.oci.reference import parse_published
 from gpuenv.publish.attachments import Attachments
 from gpuenv.publish.keys import PublicKey
 from gpuenv.publish.needs import Needs
@@ -80,7 +81,7 @@ class Catalog(Model):
 
 def read_catalog(repository: str, keys: Sequence[PublicKey] | None) -> Catalog:
     """With None for `keys`, no signature is checked and every entry is `unverified`."""
-    reference = parse_reference(repository)
+    reference = parse_published(repository)
     if reference.tag or reference.digest:
         raise InputError(f"{reference} is one image, not a repository.", f"Give {reference.repository}.")
     with Registry(reference) as registry:

@@ -12,8 +12,8 @@ from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.faults import retrying
 from gpuenv.lock import format_lock
 from gpuenv.model import Capability, Model
-from gpuenv.oci import AccessDeniedError, Manifest, Reference, Registry, RemoteImage, parse_reference
-from gpuenv.oci.reference import parse_tag
+from gpuenv.oci import AccessDeniedError, Manifest, Reference, Registry, RemoteImage
+from gpuenv.oci.reference import parse_published, parse_tag
 from gpuenv.progress import SILENT, Progress
 from gpuenv.publish.attachments import Attachments
 from gpuenv.publish.keys import SigningKey
@@ -125,7 +125,7 @@ def publish_candidate(engine: Engine, image: str, repository: str, progress: Pro
 
 def withdraw(reference: str, reason: str, key: SigningKey) -> str:
     """Signs that nobody should use this image, for good. Returns its reference by digest."""
-    parsed, reason = parse_reference(reference), " ".join(reason.split())
+    parsed, reason = parse_published(reference), " ".join(reason.split())
     if not (parsed.tag or parsed.digest):
         raise InputError(f"{parsed} is a repository, not one image.", "Add the image's :TAG or @DIGEST.")
     if not 0 < len(reason) <= MAX_REASON_LENGTH:
@@ -147,7 +147,7 @@ def withdraw(reference: str, reason: str, key: SigningKey) -> str:
 
 
 def _destination(repository: str, tags: Iterable[str]) -> tuple[Reference, list[str]]:
-    destination = parse_reference(repository)
+    destination = parse_published(repository)
     if destination.digest:
         raise InputError("A repository to publish to has no digest.", f"Give {destination.repository}.")
     wanted = [*filter(None, [destination.tag]), *map(parse_tag, tags)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gpuenv.engine import Engine
 from gpuenv.engine.transfer import name_image
 from gpuenv.errors import InputError, RefusedError
-from gpuenv.oci import parse_reference
+from gpuenv.oci.reference import parse_published
 from gpuenv.progress import SILENT, Progress
 from gpuenv.publish import transfers
 from gpuenv.publish.catalog import Catalog, read_catalog
@@ -28,7 +28,7 @@ def pull(
     engine: Engine, source: str, keys: Sequence[PublicKey], request: Request, progress: Progress = SILENT
 ) -> Pulled:
     """`source` is a repository to choose from, or one image by tag or digest."""
-    reference = parse_reference(source)
+    reference = parse_published(source)
     if not (reference.tag or reference.digest):
         source = _choose(reference.repository, keys, request, progress)
     verification = verify(source, keys, request)

@@ -8,7 +8,8 @@ from gpuenv.certify import Certificate, standing
 from gpuenv.content import ImageContent
 from gpuenv.matrix.versions import number
 from gpuenv.model import Capability, Model
-from gpuenv.oci import Registry, parse_reference
+from gpuenv.oci import NotFoundError, Registry
+from gpuenv.oci.reference import parse_published
 from gpuenv.publish.attachments import Attachments
 from gpuenv.publish.keys import PublicKey
 from gpuenv.publish.needs import Needs
@@ -35,9 +36,13 @@ class Verification(Model):
 
 def verify(reference: str, keys: Sequence[PublicKey], request: Request | None = None) -> Verification:
     """Reads only what `keys` signed. The GPU and the driver are checked where `request` names them."""
-    needs, parsed = Needs.of(request), parse_reference(reference)
+    needs, parsed = Needs.of(request), parse_published(reference)
     with Registry(parsed) as registry:
-        image = registry.image(parsed.tag_or_digest)
+        try:
+            image = registry.image(parsed.tag_or_digest)
+        except NotFoundError as error:
+            hint = f"Give one image's :TAG or @DIGEST. `gpuenv catalog {parsed.repository}` lists the tags."
+            raise NotFoundError(error.message, hint) from error
         record = Attachments(registry).record(image.digest, list(keys))
     own = replace(record, certificates=tuple(each for each in record.certificates if each.content == image.content))
     passes = passes_in_force(own.certificates) if own.certified_for else ()
