@@ -141,6 +141,37 @@ def test_loading_never_replaces_the_users_lock(archive, small_lock, tmp_path, mo
     assert Path("again.tar").read_bytes() == archive.read_bytes()
 
 
+def test_a_named_lock_replaces_only_the_one_that_was_saved(archive, small_lock, tmp_path, capsys):
+    path = tmp_path / "fleet.locks" / "one.lock"
+    load = ["cache", "load", str(archive), "--lock", str(path)]
+    assert (gpuenv(load), read_lock(path)) == (0, small_lock)
+    write_lock(small_lock.model_copy(update={"base": LocalBase(image="base:1", digest="sha256:" + "0" * 64)}), path)
+    assert (gpuenv(load), read_lock(path)) == (0, small_lock)
+
+    other = small_lock.model_copy(update={"stubs": ()})
+    write_lock(other, path)
+    assert (gpuenv(load), read_lock(path)) == (2, other)
+    path.write_text("frameworks: [jax]")
+    assert (gpuenv(load), path.read_text()) == (2, "frameworks: [jax]")
+    assert "is not the archive's lock" in capsys.readouterr().err
+
+
+def test_replacing_an_earlier_archives_lock_is_said(archive, small_lock, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("gpuenv.lock", "gpuenv.offline.lock"):
+        write_lock(small_lock.model_copy(update={"stubs": ()}), Path(name))
+    for said in (True, False):
+        assert gpuenv(["cache", "load", str(archive)]) == 0
+        assert ("held another lock" in capsys.readouterr().err) == said
+
+
+@pytest.mark.parametrize(("options", "words"), [((), "Make one with `gpuenv lock`"), (("--lock", "."), "each lock")])
+def test_saving_without_one_lock_names_the_next_step(tmp_path, monkeypatch, capsys, options, words):
+    monkeypatch.chdir(tmp_path)
+    assert gpuenv(["cache", "save", "all.tar", *options]) == 2
+    assert words in capsys.readouterr().err
+
+
 @pytest.mark.full
 def test_a_bootstrapped_image_is_built_and_rehearsed_with_an_empty_cache_and_no_network(engine, toy, tmp_path):
     save_archive(toy.lock, tmp_path / "toy.tar", sources=toy.sources)

@@ -12,7 +12,7 @@ from gpuenv.cli import options
 from gpuenv.cli.locking import project_of
 from gpuenv.cli.output import say, say_json, table
 from gpuenv.errors import HostError, InputError
-from gpuenv.progress import format_size
+from gpuenv.progress import Progress, format_size
 
 if TYPE_CHECKING:
     from gpuenv.lock import Lock
@@ -92,6 +92,10 @@ def save(
 
     if archive.exists():
         raise InputError(f"{archive} exists.", "Name a new file for the archive, or remove that one.")
+    if lock_file.is_dir():
+        raise InputError(f"{lock_file} is a folder, and an archive holds one lock.", "Save an archive for each lock.")
+    if lock_file == _USUAL_LOCK and not lock_file.exists():
+        raise InputError(f"There is no {lock_file} here.", "Make one with `gpuenv lock`, or add --lock FILE.")
     lock = read_lock(lock_file)
     # The lock's project may name an index in its requirements.
     project = project_of(Settings(), None, lock_file)
@@ -111,8 +115,11 @@ def save(
 def load(
     archive: Annotated[Path, Argument(metavar="ARCHIVE", help="What `gpuenv cache save` wrote.")],
     as_json: options.Json = False,
+    lock_file: Annotated[
+        Path | None, Option("--lock", metavar="FILE", help="Where to write its lock. Default: gpuenv.lock, if free.")
+    ] = None,
 ) -> None:
-    """Check an archive, fill the cache from it, and write its lock into the current folder.
+    """Check an archive, fill the cache from it, and write its lock.
 
     Example: gpuenv cache load mxnet.tar
     """
@@ -123,7 +130,7 @@ def load(
     progress = TerminalProgress()
     with engine_if_any() as found:
         loaded = load_archive(archive, None if isinstance(found, HostError) else found, progress)
-    path = _keep_lock(loaded.lock)
+    path = _write_named_lock(loaded.lock, lock_file) if lock_file else _keep_lock(loaded.lock, progress)
     if loaded.base_renamed:
         progress.note(f"The engine cannot have the base under its locked name, so {path} names it as a local image.")
     if loaded.lock.base.kind == "bootstrapped" and not shutil.which("mmdebstrap"):
@@ -132,18 +139,37 @@ def load(
         say_json({"lock": path, "digest": loaded.lock.digest, "files": loaded.files, "base": loaded.lock.base.kind})
     else:
         say(f"The cache holds the archive's {loaded.files} files, each checked against its hash.")
-        say(f"Next: gpuenv build --lock {path} --offline")
+        say(f"Next: gpuenv build --lock {shlex.quote(str(path))} --offline")
 
 
-def _keep_lock(lock: "Lock") -> Path:
+def _keep_lock(lock: "Lock", progress: Progress) -> Path:
     """A gpuenv.lock that is there already is the user's, and stays as it is."""
-    from gpuenv.lock import read_lock, write_lock
+    from gpuenv.lock import write_lock
 
-    try:
-        if _USUAL_LOCK.exists() and read_lock(_USUAL_LOCK) == lock:
-            return _USUAL_LOCK
-    except InputError:
-        pass
+    if _lock_in(_USUAL_LOCK) == lock:
+        return _USUAL_LOCK
     path = _OTHER_LOCK if _USUAL_LOCK.exists() else _USUAL_LOCK
+    if path.exists() and _lock_in(path) != lock:
+        progress.note(f"{path} held another lock, and is replaced. To keep one for each archive, add --lock FILE.")
     write_lock(lock, path)
     return path
+
+
+def _write_named_lock(lock: "Lock", path: Path) -> Path:
+    """It replaces only the lock that was saved, from which this one may differ in the name of its base."""
+    from gpuenv.lock import write_lock
+
+    present = _lock_in(path)
+    if path.exists() and not (present and present.model_copy(update={"base": lock.base}) == lock):
+        raise InputError(f"{path} exists, and is not the archive's lock.", "Name another file, or remove that one.")
+    write_lock(lock, path)
+    return path
+
+
+def _lock_in(path: Path) -> "Lock | None":
+    from gpuenv.lock import read_lock
+
+    try:
+        return read_lock(path)
+    except InputError:
+        return None
