@@ -28,7 +28,7 @@ facts:
     - '(?:cuda runtime version|runtime api version|toolkitversion|version\.cuda)["'':= ]+(\d\d?\.\d)'
     - '/ (\d\d)0(\d)0 \(locally installed\)'
     - 'compilation tools, release (\d+\.\d+)'
-    - 'opened \w+ library libcudart\.so\.((?:9|10)\.\d)'
+    - 'opened \w+ library libcu(?:dart|blas)\.so\.((?:9|10)\.\d)'
     - '^(?!.*(?:nvidia-smi|driver version)).{0,200}?cuda(?:/cudnn)? version[:= ]+(?:cuda )?v?(\d\d?\.\d+(?:\.\d+)?)'
     - '(?<!requires )(?<!require )(?<!install )(?<!needs )(?<!least )\bcuda(?:toolkit)?[ =:-]+v?(\d\d?\.\d+(?:\.\d+)?)'
   cudnn:

@@ -9,7 +9,6 @@ import pytest
 from gpuenv.cli.app import run
 from gpuenv.image import build_image, check_reproducible
 from gpuenv.image.layers import plan_layers
-from gpuenv.layout import EPOCH
 from gpuenv.lock import Additions, Sources, lock_additions, lock_stack, write_lock
 from gpuenv.stack import Recipe
 from support.images import output_of, unique_tag
@@ -83,8 +82,8 @@ def test_conda_packages_keep_their_licences(each_engine, first_build):
 
 def test_python_takes_the_bytecode_as_it_is(each_engine, first_build):
     script = f"""
-    python -c 'import email.message, json, pip, sympy'
-    find /opt/gpuenv -name '*.pyc' -newermt @{EPOCH}; ls {SITE}/sympy/__pycache__
+    touch /tmp/start; sleep 0.1; python -c 'import email.message, json, pip, sympy'
+    find /opt/gpuenv -name '*.pyc' -newer /tmp/start; ls {SITE}/sympy/__pycache__
     """
     assert output_of(each_engine, first_build, script) == "__init__.cpython-310.pyc"
 

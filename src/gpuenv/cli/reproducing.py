@@ -48,5 +48,5 @@ def _describe(found: "Reproduction", engine: "Engine") -> str:
     if found.same_id:
         return "The second build has the same layers and the same image ID."
     if found.same_layers:
-        return f"The second build has the same layers. Its ID differs, since {engine.name} records when it was built."
+        return f"The second build has the same layers. Its ID differs, since {engine.name}'s history depends on times."
     return "The second build has the same files, but other layer digests. The files' times were not compared."
