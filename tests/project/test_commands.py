@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from gpuenv.cli.app import run
+from gpuenv.errors import InputError
 from gpuenv.layout import LOCK_LABEL
 from gpuenv.lock import read_lock
 from gpuenv.project import find_project, image_name
@@ -106,6 +107,15 @@ def test_run_says_when_the_lock_lags_the_project(gpuenv):
     Path("requirements.txt").write_text("torch==2.11.0\ntqdm\nrich\n")
     current_image(engine, SimpleNamespace(note=notes.append))
     assert "differ from gpuenv.lock" in notes[0]
+
+
+def test_run_in_a_folder_of_the_project_points_to_its_top(gpuenv, monkeypatch):
+    gpuenv("lock", "--framework", "pytorch==2.11.0", *STACK)
+    Path("src").mkdir()
+    monkeypatch.chdir("src")
+    with pytest.raises(InputError) as caught:
+        current_image(None)
+    assert "My Thesis has one" in caught.value.hint
 
 
 def test_a_refused_init_offers_an_init_which_names_the_pin_that_must_go(gpuenv, capsys):

@@ -14,6 +14,7 @@ from gpuenv.engine import GpuAccess
 from gpuenv.engine.gpu import CDI, DEVICE_REQUEST
 from gpuenv.engine.session import SessionSpec, _options
 from gpuenv.errors import HostError, RefusedError
+from gpuenv.progress import Progress
 from gpuenv.use.account import Account
 from support.driver import stand_in_driver
 from support.images import small_image
@@ -62,6 +63,15 @@ def test_the_command_has_the_folder_the_user_a_lasting_home_and_its_own_exit_sta
     assert (folder / "made").stat().st_uid == account.uid
     assert int((folder / "made").read_text().splitlines()[1].split()[1]) > 256 << 10
     assert (cache / "homes" / str(account.uid) / "kernel").read_text() == "kept\n"
+
+
+def test_a_script_without_its_interpreter_is_pointed_out(each_engine, image, folder):
+    (folder / "train.py").write_text("print(1)")
+    notes = []
+    progress = Progress()
+    progress.note = notes.append
+    assert use.run(each_engine, image, ["train.py", "--epochs", "2"], cpu=True, progress=progress)
+    assert notes[-1].endswith(": python train.py --epochs 2")
 
 
 def test_stdin_arrives_and_one_interrupt_reaches_the_command_once(each_engine, image):

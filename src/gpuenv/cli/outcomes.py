@@ -58,8 +58,8 @@ def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
         ("Status", f"{outcome.status}: {_MEANINGS[outcome.status]}"),
         ("Certified for", ", ".join(outcome.certified_for)),
         ("No GPU ran it", " ".join((outcome.not_certified_because or "").split())),
-        # `publish` and `audit` take only an engine's image.
-        ("Next", "" if engine_name == "apptainer" else _next_step(outcome)),
+        # `run`, `publish` and `audit` take only an engine's image.
+        *(() if engine_name == "apptainer" else _next_steps(outcome)),
     ]
     return "\n\n".join([workloads, *_failures(outcome), table(row for row in summary if row[1])])
 
@@ -91,10 +91,11 @@ def _hardware(certificate: "Certificate") -> str:
     return f"{count}{certificate.gpus[0].name}, driver {certificate.driver}{loaded}, {certificate.created:%Y-%m-%d}"
 
 
-def _next_step(outcome: "Outcome") -> str:
+def _next_steps(outcome: "Outcome") -> list[tuple[str, str]]:
     image = shlex.quote(outcome.image)
-    if outcome.status == "certified":
-        return f"gpuenv publish {image} REPOSITORY --key gpuenv.key"
     if outcome.status == "failed":
-        return f"mend the fault above; `gpuenv audit {image} --gpu GPU` shows each library"
-    return f"on a host with the GPU: gpuenv certify {image}"
+        return [("Next", f"mend the fault above; `gpuenv audit {image} --gpu GPU` shows each library")]
+    use = ("To use it", f"gpuenv run --image {image} -- COMMAND")
+    if outcome.status == "certified":
+        return [use, ("Next", f"gpuenv publish {image} REPOSITORY --key gpuenv.key")]
+    return [use, ("Next", f"on a host with the GPU: gpuenv certify {image}")]

@@ -1,5 +1,7 @@
 """The image that a command means when it is given none."""
 
+from pathlib import Path
+
 from gpuenv.engine import Engine
 from gpuenv.errors import InputError
 from gpuenv.layout import LOCK_LABEL
@@ -15,7 +17,9 @@ def current_image(engine: Engine, progress: Progress = SILENT) -> str:
     project = find_project()
     path = (project or Project()).lock_path
     if not path.exists():
-        raise InputError(f"There is no {path} here, so there is no image to use.", _NEXT_STEP)
+        above = None if project else next((each for each in Path.cwd().parents if (each / path).is_file()), None)
+        hint = f"{above} has one: run the command there, or name an image with --image." if above else _NEXT_STEP
+        raise InputError(f"There is no {path} here, so there is no image to use.", hint)
     lock = read_lock(path)
     name = image_name(project, lock)
     image = engine.find_image(name)

@@ -1,6 +1,7 @@
 """Running the user's own command in an image, as if it ran in the current folder of this host."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -22,6 +23,8 @@ JIT_CACHE = {"CUDA_CACHE_MAXSIZE": str(4 << 30)}
 ONLY_THE_IMAGES_PACKAGES = {"PYTHONNOUSERSITE": "1"}
 """HOME outlasts the container, and a package installed there would change what every image imports."""
 _STUBS = "/gpuenv-stubs"
+_NOT_STARTED = (125, 126, 127)
+"""The exit statuses of a program that is not found or not executable. Podman with no init gives 125."""
 
 
 def run(
@@ -70,7 +73,10 @@ def run(
     with session(engine, spec) as started:
         files = {f"{_STUBS}/{name}": content for name, content in stubs.items()}
         started.container.put(files | account.tables(started.container))
-        return started.attach()
+        status = started.attach()
+    if status in _NOT_STARTED and command and command[0].endswith(".py"):
+        progress.note(f"If {command[0]} did not start, put its interpreter first: python {shlex.join(command)}")
+    return status
 
 
 def _needs_host_network(engine: Engine, image: str, ports: Mapping[int, int], progress: Progress) -> bool:
