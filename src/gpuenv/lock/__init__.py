@@ -1,5 +1,12 @@
 """From a stack to a lock, and from a lock to files in the cache."""
 
+# The lock itself      model, document
+# Making one           solve; for a project's packages: additions, added_pip, builders, guards
+# The solvers          pip, git; conda, conda_solver; apt, apt_runners, debian, system; base
+# The user's settings  sources, tool_settings, uv_config, addresses
+# The files            fetch, download, read_ahead, cache, archives, stubs
+# gpuenv's own tools   toolbox
+
 from gpuenv.lock.additions import lock_additions
 from gpuenv.lock.document import format_lock, parse_lock, read_lock, write_lock
 from gpuenv.lock.fetch import fetch
