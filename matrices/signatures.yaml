@@ -526,6 +526,7 @@ signatures:
 
   - id: system-library-missing
     means: A package links a system library that is not installed, or not in that version.
+    remedy: Install the system package that holds it. In a project, name that under `apt` in gpuenv.yaml.
     causes: {python-deps: 77}
     match: ['^(?!.*(warn|dlerror|libtpu)).*\blib(?!cu(?!rl)|nv|nccl|npp|onnxruntime)[\w.+-]+\.so[.\d]*: cannot open shared object']
 

@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from gpuenv.certify.gpus import NoFittingGpuError, find_gpus
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.engine.gpu import gpu_ways
+from gpuenv.engine.releases import require_recent
 from gpuenv.errors import HostError, InputError
 from gpuenv.host import HostGpu, detect_gpus
 from gpuenv.layout import STACK_LABEL
@@ -55,6 +56,7 @@ def _engine(engine: Engine | NoEngineError) -> Observation:
     if isinstance(engine, NoEngineError):
         return _problem("Engine", engine)
     try:
+        require_recent(engine.name, engine.version)
         program = " ".join(engine.cli.program)
     except HostError as error:
         return _problem("Engine", error)

@@ -1,6 +1,6 @@
 # Each step of the Dockerfile reads this first, so that its layer is the same bytes on any day and any machine.
 umask 022
-export SOURCE_DATE_EPOCH=946684800 PYTHONHASHSEED=0 PYTHONDONTWRITEBYTECODE=1
+export SOURCE_DATE_EPOCH={{ epoch }} PYTHONHASHSEED=0 PYTHONDONTWRITEBYTECODE=1
 # uv would note in each package when its wheel reached the engine.
 export UV_NO_INSTALLER_METADATA=1
 

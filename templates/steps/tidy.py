@@ -24,7 +24,7 @@ def files_under(top):
 
 def leave_out(site_packages, patterns):
     unwanted = re.compile("|".join(map(fnmatch.translate, patterns)))
-    for path in files_under(site_packages):
+    for path in files_under(site_packages) if patterns else ():  # An empty expression would match every file.
         name = path[len(site_packages) + 1 :]
         if unwanted.match(name) and not LICENCE.search(name):
             os.unlink(path)

@@ -4,6 +4,8 @@ import struct
 
 import pytest
 
+from gpuenv.layout import LOCK_PATH
+from gpuenv.lock.toolbox import toolbox
 from gpuenv.matrix import frameworks
 from gpuenv.matrix.libraries import known_libraries
 from support.libraries import (
@@ -14,6 +16,7 @@ from support.libraries import (
     cudnn,
     fatbin,
     library,
+    lock_text,
     nvidia_wheels,
     pytorch,
     report_of,
@@ -269,3 +272,12 @@ def test_a_cpu_build_fails_alone_and_is_a_warning_beside_a_gpu_build():
 
 def test_an_image_with_no_framework_does_not_pass():
     only(report_of({PYTHON: library("python")}).errors, "python-deps", "PyTorch")
+
+
+def test_a_library_that_gpuenv_leaves_out_is_no_warning(monkeypatch):
+    files = pytorch() | {LOCK_PATH: lock_text()}
+    (record,) = (path for path in files if "nvidia_cudnn" in path and path.endswith("RECORD"))
+    files[record] += "nvidia/cudnn/lib/libunused.so.1,sha256=x,1\n"
+    only(report_of(files).warnings, "python-deps", "libunused.so.1", "removed")
+    monkeypatch.setitem(toolbox().left_out.by_framework, "pytorch", ("nvidia/cudnn/lib/libunused.so*",))
+    assert not report_of(files).warnings

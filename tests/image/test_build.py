@@ -2,18 +2,19 @@ import json
 import subprocess
 import tarfile
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 from uv import find_uv_bin
 
-from gpuenv.errors import InputError, RefusedError
+from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image import build_image, render
 from gpuenv.image.bootstrap import bootstrapped
 from gpuenv.layout import LOCK_LABEL, LOCK_PATH, STACK_LABEL
-from gpuenv.lock import BootstrappedBase, LocalBase, RegistryBase, Sources, lock_stack, parse_lock
+from gpuenv.lock import BootstrappedBase, LocalBase, Lock, RegistryBase, Sources, lock_stack, parse_lock
 from gpuenv.lock.base import base_reference
 from gpuenv.stack import Recipe, Stack
-from support.images import built_image, output_of, unique_tag
+from support.images import built_image, output_of, small_image, unique_tag
 from support.registry import running_registry, upload_image
 from support.toy import toy_stack, write_wheel
 
@@ -159,3 +160,19 @@ def test_offline_on_the_bases_own_python_a_changed_lock_changes_the_image(each_e
     moved = lock.model_copy(update={"base": LocalBase(image=base_with_python, digest="sha256:" + "0" * 64)})
     with pytest.raises(RefusedError, match="has changed"):
         build_image(moved, each_engine, tag, sources=sources)
+
+
+def test_an_engine_that_is_too_old_is_refused_before_any_download(engine, toy):
+    with pytest.raises(HostError, match="too old"):
+        build_image(toy.lock, replace(engine, version="3.4.4"), unique_tag(), sources=Sources(offline=True))
+
+
+def test_the_lock_is_added_through_a_base_whose_opt_is_a_link(each_engine, toy, tmp_path):
+    tag = unique_tag()
+    with small_image(each_engine, tmp_path, {"/var/opt/kept": "kept"}, {"opt": "var/opt"}) as name:
+        base = LocalBase(image=name, digest=each_engine.image(name).content.digest)
+        build_image(Lock(stack=toy_stack(python=None), base=base), each_engine, tag)
+        try:
+            assert output_of(each_engine, tag, f"test -f {LOCK_PATH} && cat /opt/kept") == "kept"
+        finally:
+            each_engine.remove_image(tag)

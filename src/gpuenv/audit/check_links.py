@@ -9,6 +9,7 @@ from gpuenv.audit.loader import Loaded, Outcome
 from gpuenv.audit.report import Finding, error, softened, warning
 from gpuenv.audit.startup import Startup
 from gpuenv.audit.versions import stem_of
+from gpuenv.lock.toolbox import toolbox
 from gpuenv.matrix.libraries import known_libraries, matches
 from gpuenv.progress import some_of
 from gpuenv.stack import Cause
@@ -45,18 +46,22 @@ def check_extensions(startup: Startup, paths: Iterable[str], inventory: Inventor
                 lacking[package].setdefault(name, path)
     for needs in lacking.values():
         users = some_of(list(dict.fromkeys(needs.values())), 1)
-        yield warning(cause_of(min(needs)), f"{users} cannot be loaded: the image has no {some_of(sorted(needs))}.")
+        cause, lack = cause_of(min(needs)), f"{users} cannot be loaded: the image has no {some_of(sorted(needs))}."
+        is_system_library = inventory.lock and cause == "python-deps"
+        yield warning(cause, f"{lack} If you need it, add Debian's package with --apt." if is_system_library else lack)
 
 
 def check_records(startup: Startup, inventory: Inventory) -> Iterator[Finding]:
     """A wheel knows its own libraries, also those that a release newer than the matrices opens at run time."""
     loaded = {each.real for each in startup.process.loaded}
     reported = {stem_of(name) for outcome in (*startup.essential, *startup.optional) for name, _ in outcome.missing}
+    left_out = toolbox().left_out.of(inventory.lock.stack.framework) if inventory.lock else ()
     for package in inventory.packages:
         if not loaded.isdisjoint(package.libraries):
-            gone = [
-                path for path in package.libraries if not inventory.tree.file(path) and stem_of(path) not in reported
-            ]
+            meant = (
+                path for path in package.libraries if not matches(path.removeprefix(f"{package.location}/"), left_out)
+            )
+            gone = [path for path in meant if not inventory.tree.file(path) and stem_of(path) not in reported]
             if gone:
                 removed = f"{some_of(gone, 2)} came with {package.name} {package.version}, and has been removed."
                 yield warning(cause_of(gone[0]), removed)

@@ -16,7 +16,7 @@ from docker.errors import DockerException
 from gpuenv.engine.cli import DockerCli, EngineCli, PodmanCli, local_podman, podman_info
 from gpuenv.engine.client import Engine
 from gpuenv.engine.leftovers import sweep_containers
-from gpuenv.engine.releases import require_recent
+from gpuenv.engine.releases import is_recent
 from gpuenv.engine.ssh import ssh_tunnel
 from gpuenv.errors import HostError, InputError
 from gpuenv.faults.scratch import scratch_folder
@@ -44,30 +44,25 @@ def connect(name: str | None = None) -> Iterator[Engine]:
         raise InputError(f"gpuenv knows no engine named {name!r}.", "Choose docker or podman.")
     # A user who names a remote engine must not silently get a local one.
     candidates = [name] if name else ["docker"] if os.environ.get("DOCKER_HOST") else list(openers)
-    reasons = []
+    reasons, answering = [], []
     with ExitStack() as cleanup:
         for candidate in candidates:
             try:
-                engine = _if_recent(openers[candidate](cleanup))
+                answering.append(openers[candidate](cleanup))
             except _NoAnswerError as reason:
                 reasons.append(f"{candidate}: {reason}")
-            else:
-                sweep_containers(engine.api, engine.address)
-                yield engine
-                return
+            if any(is_recent(each.name, each.version) for each in answering):
+                break
+        if answering:
+            # One that is too old to build still audits, pulls and runs.
+            engine = max(answering, key=lambda each: is_recent(each.name, each.version))
+            sweep_containers(engine.api, engine.address)
+            yield engine
+            return
     hint = "Start Docker, or install Podman, which needs no daemon: sudo apt-get install podman runc"
     if not name and os.environ.get("DOCKER_HOST"):
         hint += "\nWhile DOCKER_HOST is set, no other engine is tried: mend it, or unset it."
     raise NoEngineError(f"No container engine answers ({'; '.join(reasons)}).", hint)
-
-
-def _if_recent(engine: Engine) -> Engine:
-    """An old engine is as good as none: another may do, and locking needs none."""
-    try:
-        require_recent(engine.name, engine.version)
-    except HostError as error:
-        raise _NoAnswerError(error.message.rstrip(".")) from error
-    return engine
 
 
 def _docker(cleanup: ExitStack) -> Engine:

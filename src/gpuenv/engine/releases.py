@@ -16,6 +16,7 @@ class _Floor:
     remedy: str
 
 
+_NUMBER = re.compile(r"\d+(\.\d+)+")
 _NO_MOUNTS = "cannot mount files into a build step (RUN --mount)"
 _FLOORS = {
     "docker": _Floor("20.10", _NO_MOUNTS, "Upgrade Docker, or use Podman: GPUENV_ENGINE=podman."),
@@ -28,10 +29,15 @@ _FLOORS = {
 }
 
 
-def require_recent(engine: str, version: str) -> None:
+def is_recent(engine: str, version: str) -> bool:
     """`version` is what the engine says of itself. One with no number, such as `dev`, passes."""
-    floor, found = _FLOORS[engine], re.search(r"\d+(\.\d+)+", version)
-    if found and Version(found[0]) < Version(floor.version):
+    found = _NUMBER.search(version)
+    return not found or Version(found[0]) >= Version(_FLOORS[engine].version)
+
+
+def require_recent(engine: str, version: str) -> None:
+    floor, found = _FLOORS[engine], _NUMBER.search(version)
+    if found and not is_recent(engine, version):
         raise HostError(
             f"{engine.title()} {found[0]} is too old: gpuenv needs {floor.version} or later. It {floor.lack}.",
             floor.remedy,

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from gpuenv.engine import Engine, ImageInfo
+from gpuenv.engine.releases import require_recent
 from gpuenv.engine.room import require_store_room
 from gpuenv.errors import HostError
 from gpuenv.files import write_text
@@ -79,6 +80,7 @@ def build_image(
         if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
             return image
+        require_recent(engine.name, engine.version)
         installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.pip, *lock.replaced}
         require_store_room(engine, sum(each.size or 0 for each in installed), progress)
         if not isinstance(lock.base, BootstrappedBase):

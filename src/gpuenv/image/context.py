@@ -72,7 +72,7 @@ def _write_added_archives(folder: Path, own: Sequence[Entry]) -> None:
     with writing_in(folder):
         for name, entries in archives.items():
             if entries:
-                write_tar(entries, folder / "layers" / name)
+                write_tar(entries, folder / "layers" / name, existing=["opt"])
     empty.unlink()
 
 

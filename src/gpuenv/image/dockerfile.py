@@ -7,7 +7,7 @@ import jinja2
 
 from gpuenv.errors import InputError
 from gpuenv.image.layers import plan_added_layers, plan_layers
-from gpuenv.layout import APP, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
+from gpuenv.layout import APP, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
 from gpuenv.lock.base import base_reference
 from gpuenv.lock.toolbox import toolbox
@@ -59,6 +59,7 @@ def step_scripts(lock: Lock) -> dict[str, str]:
     """What the steps run beside the installers, by file name."""
     folder = data_dir("templates") / "steps"
     scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
+    scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
     return scripts | {"left-out.txt": "".join(f"{each}\n" for each in toolbox().left_out.of(lock.stack.framework))}
 
 

@@ -5,6 +5,7 @@ import posixpath
 import secrets
 import tarfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +65,8 @@ def check_reproducible(
             differences = _differences(_files_of(first, engine), _files_of(second, engine))
         return Reproduction(same_id=False, same_layers=False, differences=differences)
     finally:
-        engine.remove_image(tag)
+        with suppress(HostError):  # An engine that has died must not hide the first error.
+            engine.remove_image(tag)
 
 
 def _differences(first: Mapping[str, _Facts], second: Mapping[str, _Facts]) -> tuple[Difference, ...]:

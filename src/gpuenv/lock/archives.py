@@ -33,10 +33,13 @@ class Entry:
     link: str | None = None
 
 
-def write_tar(entries: Iterable[Entry], target: Path) -> None:
-    """Its bytes depend on the entries alone: not on their order, the host, the owner, the time or the umask."""
+def write_tar(entries: Iterable[Entry], target: Path, *, existing: Iterable[str] = ()) -> None:
+    """Its bytes depend on the entries alone: not on their order, the host, the owner, the time or the umask.
+
+    The `existing` folders get no entry, so that unpacking follows them where they are links.
+    """
     named = {each.name: each for each in entries}
-    folders = {str(parent) for name in named for parent in PurePosixPath(name).parents[:-1]}
+    folders = {str(parent) for name in named for parent in PurePosixPath(name).parents[:-1]} - set(existing)
     with tarfile.open(target, "w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
         for name in sorted({*named, *folders}):
             member, entry = tarfile.TarInfo(name), named.get(name)

@@ -23,6 +23,8 @@ class Signature(Record):
     after_loading: bool = False
     """Only a program that has found its CUDA libraries gets this far."""
     means: str
+    remedy: str | None = None
+    """In place of its causes' usual advice."""
 
     @model_validator(mode="after")
     def _compiles(self) -> Self:

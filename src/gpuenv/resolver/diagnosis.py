@@ -136,9 +136,8 @@ def _from_signatures(
                 weight *= _DOUBT ** doubted.count(cause)
             elif signature.stack_decides and cause in grounds:
                 weight, guess = weight + _GROUNDS_BONUS, f"{guess} {grounds[cause]}"
-            yield _Lead(
-                weight, Finding(cause=cause, message=guess, remedy=advice.remedy, evidence=line), signature.means
-            )
+            finding = Finding(cause=cause, message=guess, remedy=signature.remedy or advice.remedy, evidence=line)
+            yield _Lead(weight, finding, signature.means)
 
 
 def _grounds(facts: Facts, assessment: Assessment, matrix: Matrix) -> dict[Cause, str]:
