@@ -53,7 +53,8 @@ class DockerCli:
         chosen = {"DOCKER_HOST": self.address} if self.address else {}
         # Another builder would keep the image to itself.
         inherited = {name: value for name, value in os.environ.items() if name != "BUILDX_BUILDER"}
-        return {**inherited, **chosen, "DOCKER_BUILDKIT": "1", "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
+        # The client spends half its time collecting garbage while it sends the context, unless its heap may grow.
+        return {"GOGC": "1000", **inherited, **chosen, "DOCKER_BUILDKIT": "1", "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
 
     @cached_property
     def program(self) -> tuple[str, ...]:
