@@ -26,7 +26,7 @@ TIME_TARGETS, SIZE_TARGETS = {"mxnet": 0.5, "pytorch": 0.9}, {"mxnet": 0.8, "pyt
 SMALL_PACKAGES = {"six": (0o022, "UTC"), "toml": (0o077, "Pacific/Kiritimati"), "tqdm": (0o002, "Pacific/Niue")}
 SMALLEST_STACK = ("--framework", "cntk", "--gpu", "rtx2080ti")
 QUICK_RUNS = 21
-BUILT = "Build with "
+BUILT = r"Build with .* \(\d+ s\)"
 
 Row = tuple[str, str, str, bool]
 

@@ -19,6 +19,7 @@ _COMPUTING_CALL = re.compile(r"cudnn(?!Get|Set|Find|Create|Destroy)\w{0,60}(Forw
 # A certificate keeps these, and must stay small enough to be read again.
 _MOST_CALLS = 50
 _LONGEST_MESSAGE = 4100
+_PIECES = 32
 
 
 @dataclass(frozen=True)
@@ -134,5 +135,7 @@ def _compare(expected: Arrays, run: Run, tolerance: float) -> tuple[float | None
 
 
 def _relative_error(got: Array, right: Array) -> float:
-    difference = got - right
-    return float(max(difference.max(), -difference.min()) / max(right.max(), -right.min()))
+    """In pieces, since the whole difference would take as much memory again."""
+    pieces = zip(np.array_split(got.ravel(), _PIECES), np.array_split(right.ravel(), _PIECES), strict=True)
+    largest = max(np.abs(one - other).max(initial=0) for one, other in pieces)
+    return float(largest / max(right.max(), -right.min()))

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from gpuenv.certify.judge import Device, Report, Run
 from gpuenv.certify.licence import Licence
 from gpuenv.certify.runtime import Job, Runtime
+from gpuenv.certify.spool import Spool
 from gpuenv.certify.workloads import Workload
 from gpuenv.engine import ContainerSpec, Exit, GpuAccess
 from gpuenv.errors import HostError
@@ -107,7 +108,7 @@ class Bench:
             _require_sound_host(run, ended)
         return [_without_licence(run, licence) if licence else run for run in runs]
 
-    def _runs(self, ids: Sequence[str], returned: Mapping[str, bytes], ended: Exit) -> Iterator[Run]:
+    def _runs(self, ids: Sequence[str], returned: Spool, ended: Exit) -> Iterator[Run]:
         start = _report(returned.get("start.json")) or Report(failure=self._why_it_ended(ended))
         if start.failure or start.unavailable:
             failure = start.failure and f"the framework does not start: {start.failure}"
@@ -115,7 +116,7 @@ class Bench:
             return
         for each in ids:
             report = _report(returned.get(f"{each}.json")) or Report(failure=self._why_it_ended(ended))
-            arrays = {name: returned[key] for name in report.outputs if (key := f"{each}.{name}") in returned}
+            arrays = returned.renamed({name: f"{each}.{name}" for name in report.outputs})
             yield Run(report, arrays, ended.output)
             if report.failure:
                 return
@@ -164,15 +165,15 @@ def smoke_files() -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in data_dir("smoke").iterdir() if path.is_file()}
 
 
-def _returned_files(container: Job) -> dict[str, bytes]:
-    returned: dict[str, bytes] = {}
+def _returned_files(container: Job) -> Spool:
+    returned = Spool()
     room = MAX_RETURNED_BYTES
     for member, content in container.files(f"{HOME}/out"):
         room -= member.size
         if room < 0 or len(returned) >= _MAX_RETURNED_FILES:
             break
         if member.size <= (MAX_REPORT_BYTES if member.name.endswith(".json") else MAX_ARRAY_BYTES):
-            returned[PurePosixPath(member.name).name] = content.read()
+            returned.add(PurePosixPath(member.name).name, content.read())
     return returned
 
 

@@ -32,6 +32,8 @@ class Workload:
     multiplies: bool = False
     """Whether it has matrix products, which frameworks may round to TF32."""
     needs_gpu: bool = False
+    too_large_to_widen: tuple[str, ...] = ()
+    """Inputs that the reference gets in float32. It only multiplies them by float64, so no digit is lost."""
 
     @property
     def operation(self) -> str:
@@ -43,7 +45,9 @@ class Workload:
         return {name: make(random).astype("<f4") for name, make in self.makers.items()}
 
     def expected(self) -> Arrays:
-        return self.reference(**{name: each.astype("f8") for name, each in self.inputs().items()}, **self.settings)
+        narrow = self.too_large_to_widen
+        inputs = {name: each if name in narrow else each.astype("f8") for name, each in self.inputs().items()}
+        return self.reference(**inputs, **self.settings)
 
     def tolerance(self, compute_capability: str | None) -> float:
         if self.settings.get("half"):
@@ -76,7 +80,9 @@ def _convolution(name: str, batch: int, channels: int, height: int, width: int, 
         "w": _noise(64, channels, 3, 3, scale=1 / 8),
         "dy": _noise(batch, 64, height, width),
     }
-    return Workload(name, reference.convolution, makers, {"half": half}, multiplies=True, needs_gpu=half)
+    return Workload(
+        name, reference.convolution, makers, {"half": half}, multiplies=True, needs_gpu=half, too_large_to_widen=("dy",)
+    )
 
 
 def _batch_norm(batch: int) -> Workload:

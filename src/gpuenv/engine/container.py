@@ -1,6 +1,5 @@
 """One container: files in, a bounded run, files out."""
 
-import io
 import tarfile
 import threading
 import time
@@ -25,6 +24,7 @@ MAX_OUTPUT_BYTES = 64 << 20
 MAX_COPIED_ENTRIES = 10_000
 """Files, folders and links under one path. Any more are passed over."""
 KEPT_OUTPUT_BYTES = 256 << 10
+_PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -80,18 +80,8 @@ class Container:
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None:
         """Copies files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
-        buffer = io.BytesIO()
-        with tarfile.open(fileobj=buffer, mode="w") as archive:
-            for path in writable_dirs:
-                folder = tarfile.TarInfo(path.lstrip("/"))
-                folder.type, folder.mode = tarfile.DIRTYPE, 0o777
-                archive.addfile(folder)
-            for path, content in files.items():
-                member = tarfile.TarInfo(path.lstrip("/"))
-                member.size, member.mode = len(content), 0o644
-                archive.addfile(member, io.BytesIO(content))
         with engine_call("copy files into a container"):
-            self._api.put_archive(self.id, "/", buffer.getvalue())
+            self._api.put_archive(self.id, "/", _as_tar(files, writable_dirs))
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
         """The regular files at or under a path, streamed. Their names and sizes are the container's word."""
@@ -164,3 +154,18 @@ class _Watchdog:
                 return
         self.fired = True
         self._container.kill()
+
+
+def _as_tar(files: Mapping[str, bytes], writable_dirs: tuple[str, ...]) -> Iterator[bytes]:
+    """In pieces, so that large files are not held twice."""
+    for path in writable_dirs:
+        folder = tarfile.TarInfo(path.lstrip("/"))
+        folder.type, folder.mode = tarfile.DIRTYPE, 0o777
+        yield folder.tobuf()
+    for path, content in files.items():
+        member = tarfile.TarInfo(path.lstrip("/"))
+        member.size, member.mode = len(content), 0o644
+        yield member.tobuf()
+        yield from (content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES))
+        yield bytes(-len(content) % tarfile.BLOCKSIZE)
+    yield bytes(2 * tarfile.BLOCKSIZE)
