@@ -43,14 +43,15 @@ def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Se
         write_text(folder / "layers" / layer.name / "requirements.txt", "".join(pins))
     for layer in (each for each in (*layers.conda, added.nvcc) if each.files):
         _write_conda_channel(layer, folder / "layers" / layer.name)
-    for name, script in step_scripts(lock).items():
-        write_text(folder / "tools" / "steps" / name, script)
+    if any(lock.files_above_base()):
+        for name, script in step_scripts(lock).items():
+            write_text(folder / "tools" / "steps" / name, script)
     for tool in lock.tools:
         _place(_program_of(tool), folder / "tools" / tool.name)
     if isinstance(lock.base, BootstrappedBase):
         _place(bootstrapped(lock.base, progress), folder / "base.tar")
     write_lock(lock, folder / "gpuenv.lock")
-    _write_added_archives(folder, own)
+    _write_added_archives(lock, folder, own)
     # Last, so that a folder with a Dockerfile is whole.
     write_text(folder / "Dockerfile", dockerfile)
 
@@ -60,12 +61,12 @@ def require_free_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds files that gpuenv did not write.", "Name a new or empty folder.")
 
 
-def _write_added_archives(folder: Path, own: Sequence[Entry]) -> None:
+def _write_added_archives(lock: Lock, folder: Path, own: Sequence[Entry]) -> None:
     """COPY would bring in this host's times and umask. ADD takes them from an archive."""
     empty = folder / "layers" / "empty"
     write_text(empty, "")
     archives = {
-        "mount-points.tar": [Entry(name, empty) for name in ("etc/hosts", "etc/resolv.conf")],
+        "mount-points.tar": [Entry(name, empty) for name in ("etc/hosts", "etc/resolv.conf") if lock.stack.python],
         "app.tar": [replace(each, name=f"{APP[1:]}/{each.name}") for each in own],
         "lock.tar": [Entry(LOCK_PATH[1:], folder / "gpuenv.lock")],
     }
