@@ -171,7 +171,7 @@ def test_the_lock_is_added_through_a_base_whose_opt_is_a_link(each_engine, toy, 
     tag = unique_tag()
     with small_image(each_engine, tmp_path, {"/var/opt/kept": "kept"}, {"opt": "var/opt"}) as name:
         base = LocalBase(image=name, digest=each_engine.image(name).content.digest)
-        build_image(Lock(stack=toy_stack(python=None), base=base), each_engine, tag)
+        build_image(Lock(stack=toy_stack(), base=base), each_engine, tag)
         try:
             assert output_of(each_engine, tag, f"test -f {LOCK_PATH} && cat /opt/kept") == "kept"
         finally:

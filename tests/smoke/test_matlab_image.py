@@ -96,7 +96,7 @@ def test_the_image_is_mathworks_own_with_a_lock_and_no_licence(engine, built):
     assert "/mathworks/matlab-deep-learning:r2024b" in lock.base.image
     assert f"@{lock.base.digest} " in dockerfile
     assert "\nRUN " not in dockerfile
-    assert f"as {LOCK_PATH}\nADD layers/lock.tar /" in dockerfile
+    assert f"COPY gpuenv.lock {LOCK_PATH}" in dockerfile
     assert (image.config["User"], image.config["Entrypoint"]) == ("1000", ["/bin/run.sh"])
     kept = dockerfile + format_lock(lock) + str(image.config) + str(engine.api.history(tag))
     assert not any(each in kept for each in (SERVER, TOKEN, *VARIABLES))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gpuenv.errors import InputError
 from gpuenv.faults.disk import writing_in
+from gpuenv.faults.scratch import scratch_file
 from gpuenv.files import is_intact, sealing, write_text
 from gpuenv.image.bootstrap import bootstrapped
 from gpuenv.image.dockerfile import render_dockerfile, step_scripts
@@ -51,6 +52,8 @@ def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Se
     if isinstance(lock.base, BootstrappedBase):
         _place(bootstrapped(lock.base, progress), folder / "base.tar")
     write_lock(lock, folder / "gpuenv.lock")
+    # COPY keeps a file's mode, and the image must not depend on the umask.
+    (folder / "gpuenv.lock").chmod(0o644)
     _write_added_archives(lock, folder, own)
     # Last, so that a folder with a Dockerfile is whole.
     write_text(folder / "Dockerfile", dockerfile)
@@ -63,18 +66,15 @@ def require_free_folder(folder: Path) -> None:
 
 def _write_added_archives(lock: Lock, folder: Path, own: Sequence[Entry]) -> None:
     """COPY would bring in this host's times and umask. ADD takes them from an archive."""
-    empty = folder / "layers" / "empty"
-    write_text(empty, "")
-    archives = {
-        "mount-points.tar": [Entry(name, empty) for name in ("etc/hosts", "etc/resolv.conf") if lock.stack.python],
-        "app.tar": [replace(each, name=f"{APP[1:]}/{each.name}") for each in own],
-        "lock.tar": [Entry(LOCK_PATH[1:], folder / "gpuenv.lock")],
-    }
-    with writing_in(folder):
+    archives = {"app.tar": [replace(each, name=f"{APP[1:]}/{each.name}") for each in own]} if own else {}
+    with scratch_file(folder, "empty") as empty:
+        empty.touch()
+        if lock.stack.python:
+            archives["mount-points.tar"] = [Entry(name, empty) for name in ("etc/hosts", "etc/resolv.conf")]
+            archives["lock.tar"] = [Entry(LOCK_PATH[1:], folder / "gpuenv.lock")]
         for name, entries in archives.items():
-            if entries:
-                write_tar(entries, folder / "layers" / name, existing=["opt"])
-    empty.unlink()
+            (folder / "layers").mkdir(exist_ok=True)
+            write_tar(entries, folder / "layers" / name, existing=["opt"])
 
 
 def _write_conda_channel(layer: Layer, folder: Path) -> None:
