@@ -97,7 +97,7 @@ def _row(result):
         stack["python"],
         stack["cuda"],
         stack["cudnn"] or "none",
-        f"{result['size'] / 1e9:.1f} GB",
+        f"{result['size'] / 1e9:.0f} GB",
         f"`{result['status']}`",
         str(len(passed)),
         f"{worst['error']:.1e} ({worst['name']})" if worst else "",

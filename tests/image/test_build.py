@@ -169,7 +169,8 @@ def test_an_engine_that_is_too_old_is_refused_before_any_download(engine, toy):
 
 def test_the_lock_is_added_through_a_base_whose_opt_is_a_link(each_engine, toy, tmp_path):
     tag = unique_tag()
-    with small_image(each_engine, tmp_path, {"/var/opt/kept": "kept"}, {"opt": "var/opt"}) as name:
+    files = {"/var/opt/kept": "kept", "/etc/passwd": "root:x:0:0::/:/bin/sh\n"}
+    with small_image(each_engine, tmp_path, files, {"opt": "var/opt"}) as name:
         base = LocalBase(image=name, digest=each_engine.image(name).content.digest)
         build_image(Lock(stack=toy_stack(), base=base), each_engine, tag)
         try:
