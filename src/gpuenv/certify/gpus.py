@@ -12,6 +12,7 @@ from gpuenv.engine.failures import EngineRefusalError
 from gpuenv.engine.gpu import gpu_ways
 from gpuenv.errors import HostError
 from gpuenv.model import Capability, Model
+from gpuenv.progress import Progress
 from gpuenv.stack import Dotted
 
 NEEDED_MIB = 2048
@@ -87,3 +88,9 @@ def _probe(runtime: Runtime, image: str, python: str, way: GpuAccess) -> _Probe:
         return _Probe.model_validate_json(output.rpartition(_MARK)[2].partition("\n")[0])
     except ValidationError:
         return _Probe(problem=f"the image's Python cannot ask the driver: {output.strip()[-300:]}")
+
+
+def note_if_nothing_can_be_pushed(engine: Engine, progress: Progress) -> None:
+    """For before a build that is to end in a push."""
+    if not ways_into(engine):
+        progress.note("This host has no NVIDIA GPU, so it can certify nothing, and only a certified image is pushed.")

@@ -82,7 +82,7 @@ def build(
     if to_repository and not (push := push or project.settings.repository):
         raise InputError("--publish needs a `repository` in gpuenv.yaml.", "Add one, or use --push REPOSITORY.")
     if push:
-        from gpuenv.certify.gpus import ways_into
+        from gpuenv.certify.gpus import note_if_nothing_can_be_pushed
         from gpuenv.publish import check_destination, publish
 
         signer = signing_key(key)
@@ -99,8 +99,8 @@ def build(
         verbose=verbose,
     ) as job:
         engine = _require_engine(job)
-        if push and not ways_into(engine):
-            job.progress.note("This host has no NVIDIA GPU to certify with, and only a certified image is pushed.")
+        if push:
+            note_if_nothing_can_be_pushed(engine, job.progress)
         outcome = pipeline.build(
             job.lock,
             engine,

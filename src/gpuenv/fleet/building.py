@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gpuenv import pipeline
 from gpuenv.certify import Outcome, Plan, certify
-from gpuenv.certify.gpus import ways_into
+from gpuenv.certify.gpus import note_if_nothing_can_be_pushed
 from gpuenv.engine import Engine
 from gpuenv.errors import GpuenvError, RefusedError
 from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan
@@ -46,8 +46,8 @@ def build_fleet(
     """One result for each image that has jobs or could not be locked. The plan must have been made with locking."""
     results = [ImageResult(name=each.image, error=each) for each in plan.unlocked]
     pending = [each for each in plan.by_image() if each[2]]
-    if destination and pending and not ways_into(engine):
-        progress.note("This host has no NVIDIA GPU, so it can certify nothing, and only a certified image is pushed.")
+    if destination and pending:
+        note_if_nothing_can_be_pushed(engine, progress)
     for position, (image, build, runs) in enumerate(pending, 1):
         progress.note(f"Image {position} of {len(pending)}: {image.name}")
         outcome = publication = failure = None
