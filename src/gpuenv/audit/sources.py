@@ -17,10 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from gpuenv.errors import HostError
+from gpuenv.engine.failures import reading_tar
 from gpuenv.streams import stream_of
 from gpuenv.unpacking import TarStream
 
+_EXPORT = "The engine's export of the image"
 # What an engine adds to a container or mounts over is no part of the image.
 _ENGINES_FOLDERS = ("/dev/", "/proc/", "/sys/", "/run/")
 _ENGINES_FILES = frozenset({"/.dockerenv", "/etc/hostname", "/etc/hosts", "/etc/mtab", "/etc/resolv.conf"})
@@ -62,7 +63,7 @@ def layer_entries(layers: Sequence[Path]) -> Iterator[Entry]:
 
 def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[Entry]:
     """A large file that is opened passes through a nameless file in `scratch`, since ELF is read out of order."""
-    try:
+    with reading_tar(_EXPORT):
         archive = TarStream(stream_of(chunks))
         for member in archive:
             path = _absolute(member.name)
@@ -75,8 +76,6 @@ def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[Entry]:
             elif member.islnk():
                 yield Link(path, _absolute(member.linkname), hard=True)
         archive.require_end()
-    except tarfile.TarError as error:
-        raise _broken_export(error) from error
 
 
 def _walk(roots: list[str], layered: bool) -> Iterator[Entry]:
@@ -152,16 +151,10 @@ def _in_place(path: str, layered: bool) -> Iterator[IO[bytes]]:
 @contextmanager
 def _spooled(archive: TarStream, member: tarfile.TarInfo, scratch: Path) -> Iterator[IO[bytes]]:
     with io.BytesIO() if member.size <= _SPOOLED_IN_MEMORY else tempfile.TemporaryFile(dir=scratch) as copy:
-        try:
+        with reading_tar(_EXPORT):
             shutil.copyfileobj(archive.content(member), copy, _CHUNK)
-        except tarfile.TarError as error:
-            raise _broken_export(error) from error
         copy.seek(0)
         yield copy
-
-
-def _broken_export(error: tarfile.TarError) -> HostError:
-    return HostError(f"The engine's export of the image broke off: {error}.", "Run the same command again.")
 
 
 def _is_the_images(path: str) -> bool:

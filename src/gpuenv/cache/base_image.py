@@ -9,7 +9,7 @@ from typing import Self
 from gpuenv.cache.blobs import chunks_of, keep
 from gpuenv.content import ImageContent
 from gpuenv.engine import Engine
-from gpuenv.engine.failures import engine_call
+from gpuenv.engine.failures import engine_call, reading_tar
 from gpuenv.engine.transfer import name_image
 from gpuenv.errors import HostError, InputError
 from gpuenv.lock import LocalBase, RegistryBase
@@ -57,18 +57,14 @@ def save_from_registry(base: RegistryBase) -> SavedBase:
 
 def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
     image, kept, links = engine.image(provide_base(base, engine)), {}, {}
-    try:
-        with engine_call(f"save {base.image}"):
-            archive = TarStream(stream_of(engine.api.get_image(image.id)))
-            for member in archive:
-                if member.issym():  # A layer that occurs twice.
-                    links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
-                elif member.isfile():
-                    kept[member.name] = keep(chunks_of(archive.content(member)))
-            archive.require_end()
-    except tarfile.TarError as error:
-        broken = f"The engine's copy of {base.image} broke off: {error}."
-        raise HostError(broken, "Run the same command again.") from error
+    with reading_tar(f"The engine's copy of {base.image}"), engine_call(f"save {base.image}"):
+        archive = TarStream(stream_of(engine.api.get_image(image.id)))
+        for member in archive:
+            if member.issym():  # A layer that occurs twice.
+                links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
+            elif member.isfile():
+                kept[member.name] = keep(chunks_of(archive.content(member)))
+        archive.require_end()
     entry = json.loads(_document(kept["manifest.json"]))[0]
     return SavedBase(
         config=kept[entry["Config"]], layers=tuple(kept[links.get(each, each)] for each in entry["Layers"])

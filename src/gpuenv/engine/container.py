@@ -12,7 +12,7 @@ from typing import IO, Any
 from docker import APIClient
 from docker.errors import NotFound
 
-from gpuenv.engine.failures import engine_call
+from gpuenv.engine.failures import engine_call, reading_tar
 from gpuenv.errors import HostError
 from gpuenv.streams import stream_of
 from gpuenv.unpacking import TarStream
@@ -90,14 +90,11 @@ class Container:
                 chunks, _ = self._api.get_archive(self.id, path)
             except NotFound:
                 return
-            try:
+            with reading_tar(f"The engine's copy of {path}"):
                 archive = TarStream(stream_of(chunks))
                 for member in islice(archive, MAX_COPIED_ENTRIES):
                     if member.isfile():
                         yield member, archive.content(member)
-            except tarfile.TarError as error:
-                broken = f"The engine's copy of {path} broke off: {error}."
-                raise HostError(broken, "Run the same command again.") from error
 
     def export(self) -> Iterator[bytes]:
         """The whole file system, as a tar stream."""

@@ -1,5 +1,6 @@
 """Turns the SDK's many exceptions into gpuenv's."""
 
+import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,6 +32,15 @@ def engine_call(doing: str) -> Iterator[None]:
         raise HostError(
             f"The engine stopped answering when asked to {doing}: {_root_of(error)}.", _NEXT_STEP
         ) from error
+
+
+@contextmanager
+def reading_tar(what: str) -> Iterator[None]:
+    """For a tar stream that an engine sends. `what` begins the message."""
+    try:
+        yield
+    except tarfile.TarError as error:
+        raise HostError(f"{what} broke off: {error}.", "Run the same command again.") from error
 
 
 def _root_of(error: BaseException) -> str:

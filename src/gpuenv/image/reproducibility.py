@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
+from gpuenv.engine.failures import reading_tar
 from gpuenv.errors import HostError
 from gpuenv.faults.scratch import scratch_folder
 from gpuenv.image.build import cache_in_use, render
@@ -83,14 +84,12 @@ def _differences(first: Mapping[str, _Facts], second: Mapping[str, _Facts]) -> t
 def _files_of(image: ImageInfo, engine: Engine) -> dict[str, _Facts]:
     files: dict[str, _Facts] = {}
     # The container is never started, so its command need not exist.
-    with engine.container(ContainerSpec(image.id, ("true",))) as container:
-        try:
-            archive = TarStream(stream_of(container.export()))
-            for member in archive:
-                files[_absolute(member.name)] = _facts_of(member, archive, files)
-            archive.require_end()
-        except tarfile.TarError as error:
-            raise HostError(f"{engine.name} gave a broken export: {error}.", "Run the same command again.") from error
+    spec = ContainerSpec(image.id, ("true",))
+    with engine.container(spec) as container, reading_tar("The engine's export of the image"):
+        archive = TarStream(stream_of(container.export()))
+        for member in archive:
+            files[_absolute(member.name)] = _facts_of(member, archive, files)
+        archive.require_end()
     return files
 
 
