@@ -12,7 +12,7 @@ from collections import defaultdict
 
 from gpuenv.audit import audit
 from gpuenv.audit.inspection import layer_folders, read_export, read_in_place
-from gpuenv.audit.sources import File, layer_entries
+from gpuenv.audit.rootfs import File, layer_entries
 from gpuenv.engine import connect
 from gpuenv.matrix import find_gpu
 

@@ -8,8 +8,8 @@ import requests
 
 from gpuenv.engine import Engine
 from gpuenv.lock import Lock, Sources, fetch
-from gpuenv.lock.archives import members
-from gpuenv.lock.conda import locate_conda
+from gpuenv.lock.conda_forge.solve import locate_conda
+from gpuenv.lock.package_files import members
 from measuring import BASE, Run, run
 
 TAG = "localhost/bench-baseline:1"

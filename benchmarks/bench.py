@@ -15,7 +15,7 @@ from statistics import median
 
 import baseline
 from gpuenv.engine import Engine, ImageInfo, connect
-from gpuenv.image.bootstrap import bootstrapped
+from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.lock import fetch, lock_stack, read_lock
 from gpuenv.resolver import Request, resolve
 from measuring import BASE, GPUENV, Run, empty_caches, run, run_offline
@@ -65,7 +65,7 @@ def load_base(engine: Engine) -> None:
     if lock.base.kind == "bootstrapped":
         fetch(lock, lock.base.packages)
         path = "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-        run([*engine.cli.program, "import", f"--change={path}", str(bootstrapped(lock.base)), BASE])
+        run([*engine.cli.program, "import", f"--change={path}", str(bootstrapped_tar(lock.base)), BASE])
     else:
         run([*engine.cli.program, "pull", stack.base_image])
         engine.api.tag(stack.base_image, *BASE.rsplit(":", 1))

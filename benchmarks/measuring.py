@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpuenv.engine import Engine
-from gpuenv.paths import cache_dir
+from gpuenv.system.paths import cache_dir
 
 BASE = "localhost/bench-base:1"
 GPUENV = str(Path(sys.executable).with_name("gpuenv"))

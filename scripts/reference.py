@@ -3,7 +3,6 @@
 import ast
 import dataclasses
 import inspect
-import pkgutil
 import textwrap
 from collections.abc import Iterator
 from importlib import import_module
@@ -13,7 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 import typer
 from pydantic import BaseModel
 
-import gpuenv
+from gpuenv._compat.moved import NAMES
 from gpuenv.audit import AuditReport
 from gpuenv.cache import Pruned
 from gpuenv.certify import Outcome
@@ -25,7 +24,26 @@ from gpuenv.stack import Stack
 
 FOLDER = Path(__file__).parents[1] / "docs/reference"
 MARK = "<!-- `make docs` writes all that follows. -->\n"
-PLAIN_MODULES = ("pipeline", "errors", "stack", "progress")
+PUBLIC_MODULES = (
+    "pipeline",
+    "errors",
+    "stack",
+    "progress",
+    "audit",
+    "cache",
+    "certify",
+    "engine",
+    "fleet",
+    "image",
+    "lock",
+    "matrix",
+    "oci",
+    "project",
+    "publish",
+    "resolver",
+    "upkeep",
+    "use",
+)
 
 
 def fields_of(model: type[BaseModel]) -> list[str]:
@@ -109,14 +127,19 @@ def _parameter_row(parameter: Any) -> str:
 
 def api() -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each public module, with its public names."""
-    packages = [each.name for each in pkgutil.iter_modules(gpuenv.__path__) if each.ispkg and each.name != "cli"]
-    for module in (import_module(f"gpuenv.{name}") for name in (*PLAIN_MODULES, *packages)):
+    for module in (import_module(f"gpuenv.{name}") for name in PUBLIC_MODULES):
         defined = (
             name
             for name, value in vars(module).items()
             if callable(value) and not name.startswith("_") and value.__module__ == module.__name__
         )
-        yield module, {name: getattr(module, name) for name in getattr(module, "__all__", defined)}
+        # `__all__` also holds the old spellings of renamed names.
+        names = (
+            name
+            for name in vars(module).get("__all__", defined)
+            if f"{module.__name__.partition('.')[2]}:{name}" not in NAMES
+        )
+        yield module, {name: getattr(module, name) for name in names}
 
 
 def members_of(kind: type) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from gpuenv.engine import connect
-from gpuenv.host import detect_gpus
+from gpuenv.system.host_gpus import detect_gpus
 
 HERE = Path(__file__).absolute().parent
 NAME = "localhost/gpuenv-proof"

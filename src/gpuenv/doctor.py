@@ -10,19 +10,19 @@ from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from gpuenv.certify.gpus import NoFittingGpuError, find_gpus
+from gpuenv.certify.gpu_probe import NoFittingGpuError, find_gpus
 from gpuenv.engine import Engine, NoEngineError
-from gpuenv.engine.gpu import gpu_ways
-from gpuenv.engine.releases import require_recent
+from gpuenv.engine.gpu_access import gpu_access_methods
+from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError, InputError
-from gpuenv.host import HostGpu, detect_gpus, has_windows_driver
-from gpuenv.layout import STACK_LABEL
+from gpuenv.image_layout import STACK_LABEL
 from gpuenv.matrix import frameworks
 from gpuenv.model import Model
-from gpuenv.paths import cache_dir, nearest_existing
-from gpuenv.progress import format_size
 from gpuenv.resolver import Request, check
-from gpuenv.resolver.command import command_line
+from gpuenv.resolver.build_command import command_line
+from gpuenv.system.host_gpus import HostGpu, detect_gpus, has_windows_driver
+from gpuenv.system.paths import cache_dir, nearest_existing
+from gpuenv.text import format_size
 
 # The downloads of the largest stack, and its image beside the engine's copy of those downloads.
 _CACHE_BYTES = 5_000_000_000
@@ -84,7 +84,7 @@ def _gpus(gpus: Sequence[HostGpu]) -> Iterator[Observation]:
 
 
 def _gpu_access(engine: Engine, gpus: Sequence[HostGpu]) -> Iterator[Observation]:
-    topic, ways = "GPU in a container", list(gpu_ways(engine))
+    topic, ways = "GPU in a container", list(gpu_access_methods(engine))
     if not ways:
         return
     image = next(iter(engine.images_labelled(STACK_LABEL)), None)

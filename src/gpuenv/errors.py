@@ -4,14 +4,19 @@ from typing import ClassVar
 
 
 class GpuenvError(Exception):
-    """`message` says what happened and why; `hint` says what to do next."""
+    """The base of gpuenv's errors. `message` says what happened and why; `hint` says what to do next.
+
+    `settings` names what the hint asks the user to set, such as `gpu` or `base_image`. The text names no flag, since
+    the caller may be a program or a project file. The command line adds the matching options.
+    """
 
     exit_status: ClassVar[int]
 
-    def __init__(self, message: str, hint: str) -> None:
+    def __init__(self, message: str, hint: str, *, settings: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
+        self.settings = settings
 
 
 class RefusedError(GpuenvError):

@@ -6,6 +6,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
+from gpuenv._compat import keep_released_names
+from gpuenv.text import shortened
+
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]
 Capability = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,2}\.[0-9]$")]
@@ -26,12 +29,6 @@ def describe_problems(error: ValidationError, limit: int = 3) -> str:
     return "; ".join(shortened(each, 300) for each in problems) + more
 
 
-def shortened(text: str, most: int = 120) -> str:
-    """For a message: text from outside, on one line and of a length that can be read."""
-    line = " ".join(text[: most + 1].splitlines())
-    return line if len(text) <= most else f"{line[:most]}..."
-
-
 def digest_of(value: object) -> str:
     """Names plain data by its content."""
     return digest_of_bytes(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())
@@ -39,3 +36,6 @@ def digest_of(value: object) -> str:
 
 def digest_of_bytes(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+keep_released_names(__name__)

@@ -9,9 +9,9 @@ from gpuenv.engine import Engine, NoEngineError, connect
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.image import build_image, default_name
 from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, read_lock, write_lock
-from gpuenv.lock.document import back_up, require_replaceable
+from gpuenv.lock.lockfile import back_up, require_replaceable
 from gpuenv.lock.model import FORMAT
-from gpuenv.lock.pip import IndexUnreachableError
+from gpuenv.lock.python.solve import IndexUnreachableError
 from gpuenv.lock.staleness import addition_changes, installs_the_same, request_digest, why_stale
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, command_for, resolve

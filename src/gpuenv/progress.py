@@ -1,7 +1,9 @@
 """How long-running stages report what they are doing. The library is silent unless given a `Progress`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+from gpuenv._compat import keep_released_names
 
 
 class Progress:
@@ -26,12 +28,4 @@ class Progress:
 SILENT = Progress()
 
 
-def format_size(size: float) -> str:
-    for unit, scale in (("GB", 1e9), ("MB", 1e6)):
-        if size >= scale:
-            return f"{size / scale:.{2 if unit == 'GB' else 0}f} {unit}"
-    return f"{size / 1e3:.0f} kB"
-
-
-def some_of(names: Sequence[str], most: int = 4) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+keep_released_names(__name__)

@@ -4,9 +4,8 @@ import struct
 
 import pytest
 
-from gpuenv.layout import LOCK_PATH
-from gpuenv.lock.toolbox import toolbox
-from gpuenv.matrix import frameworks
+from gpuenv.image_layout import LOCK_PATH
+from gpuenv.matrix import builtin, frameworks
 from gpuenv.matrix.libraries import known_libraries
 from support.libraries import (
     CUDNN_PARTS,
@@ -279,5 +278,5 @@ def test_a_library_that_gpuenv_leaves_out_is_no_warning(monkeypatch):
     (record,) = (path for path in files if "nvidia_cudnn" in path and path.endswith("RECORD"))
     files[record] += "nvidia/cudnn/lib/libunused.so.1,sha256=x,1\n"
     only(report_of(files).warnings, "python-deps", "libunused.so.1", "removed")
-    monkeypatch.setitem(toolbox().left_out.by_framework, "pytorch", ("nvidia/cudnn/lib/libunused.so*",))
+    monkeypatch.setitem(builtin().build_tools.left_out.by_framework, "pytorch", ("nvidia/cudnn/lib/libunused.so*",))
     assert not report_of(files).warnings

@@ -6,9 +6,9 @@ import os
 import pytest
 
 from gpuenv.audit import inspect_image, inspection
-from gpuenv.audit.sources import File, layer_entries
+from gpuenv.audit.rootfs import File, layer_entries
 from gpuenv.cli.app import run
-from gpuenv.layout import LOCK_PATH
+from gpuenv.image_layout import LOCK_PATH
 from support.images import small_image
 from support.libraries import SITE, library, lock_text, pytorch
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from gpuenv.audit import Package, inspect_folder, scan
-from gpuenv.audit.sources import tar_entries
+from gpuenv.audit.rootfs import tar_entries
 from gpuenv.errors import HostError, InputError
-from gpuenv.layout import LOCK_PATH
+from gpuenv.image_layout import LOCK_PATH
 from support.images import tar_of
 from support.libraries import SITE, inventory_of, library, lock_text, pytorch, report_of, wheel
 

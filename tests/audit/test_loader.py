@@ -10,8 +10,8 @@ import pytest
 
 from gpuenv.audit.ldconfig import read_cache
 from gpuenv.audit.loader import Process
+from gpuenv.audit.rootfs import folder_entries
 from gpuenv.audit.scan import take_inventory
-from gpuenv.audit.sources import folder_entries
 from gpuenv.audit.tree import Tree
 from support.libraries import library
 from support.needs import program

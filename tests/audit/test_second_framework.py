@@ -1,8 +1,8 @@
 """A GPU framework that the user adds to another's stack is held to the same rules."""
 
 from gpuenv.audit import audit
-from gpuenv.certify.subject import Subject
-from gpuenv.layout import LOCK_PATH
+from gpuenv.certify.image_under_test import ImageUnderTest
+from gpuenv.image_layout import LOCK_PATH
 from gpuenv.lock import Additions, format_lock, parse_lock
 from gpuenv.matrix import find_gpu
 from support.libraries import inventory_of, library, lock_text, pytorch, wheel
@@ -17,7 +17,7 @@ def with_jax(requirement):
     lock = lock.model_copy(update={"format": 3, "pip": wheels, "additions": Additions(pip=(requirement,))})
     jax = wheel("jax", "0.4.35", {"jax/__init__.py": ""}) | wheel("jax-cuda12-pjrt", "0.4.35", plugin)
     inventory = inventory_of(pytorch() | jax | {LOCK_PATH: format_lock(lock.in_image())})
-    running = [framework.name for framework in Subject(None, (), "image", None, inventory).frameworks]
+    running = [framework.name for framework in ImageUnderTest(None, (), "image", None, inventory).frameworks]
     return audit(inventory, [find_gpu("h100")]), running
 
 

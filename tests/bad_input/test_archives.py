@@ -11,16 +11,16 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from gpuenv.audit.rootfs import tar_entries
 from gpuenv.audit.scan import take_inventory
-from gpuenv.audit.sources import tar_entries
 from gpuenv.cache import load_archive
-from gpuenv.cache.blobs import keep
+from gpuenv.download.blob_store import store_blob
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.lock import LockedFile, RegistryBase, Sources, read_lock
-from gpuenv.lock.archives import members
-from gpuenv.lock.base import apt_setup_of
-from gpuenv.lock.builders import read_needs
-from gpuenv.lock.stubs import driver_stubs
+from gpuenv.lock.base_image import apt_setup_of
+from gpuenv.lock.driver_stubs import driver_stubs
+from gpuenv.lock.package_files import members
+from gpuenv.lock.python.sdist import read_build_requirements
 from gpuenv.oci import Registry, parse_reference
 from gpuenv.oci.manifests import OCI_MANIFEST, Manifest
 from gpuenv.progress import SILENT
@@ -53,7 +53,7 @@ def conda_of(tar):
 
 
 def cached(file, content, index="pip"):
-    return LockedFile(index=index, name="odd", version="1", file=file, sha256=keep([content]))
+    return LockedFile(index=index, name="odd", version="1", file=file, sha256=store_blob([content]))
 
 
 def stubs_of(*packages):
@@ -76,7 +76,7 @@ def test_a_header_that_lies_is_refused_by_every_reader(tmp_path, tar, words):
     with pytest.raises(HostError, match=words):
         list(tar_entries([tar, bytes(1024)], tmp_path))
     with pytest.raises(RefusedError, match=words):
-        read_needs(cached("odd-1.tar.gz", gzip.compress(tar + bytes(1024))))
+        read_build_requirements(cached("odd-1.tar.gz", gzip.compress(tar + bytes(1024))))
 
 
 def test_a_name_of_gigabytes_is_not_read(tmp_path):
@@ -148,7 +148,7 @@ def test_bombs_are_refused_before_they_are_inflated(tmp_path):
 import sys
 from gpuenv.errors import RefusedError
 from gpuenv.lock import LockedFile
-from gpuenv.lock.builders import read_needs
+from gpuenv.lock.python.sdist import read_needs
 for each in sys.argv[1:]:
     try:
         read_needs(LockedFile.model_validate_json(each))
@@ -161,15 +161,15 @@ for each in sys.argv[1:]:
 
 def test_the_other_limits_of_a_package(monkeypatch):
     with pytest.raises(RefusedError, match="another method"):
-        read_needs(cached("odd-1.zip", zip_of({"odd-1/setup.py": ""}, zipfile.ZIP_BZIP2)))
+        read_build_requirements(cached("odd-1.zip", zip_of({"odd-1/setup.py": ""}, zipfile.ZIP_BZIP2)))
     with pytest.raises(RefusedError, match="nested more than 20"):
-        read_needs(cached("odd-1.zip", zip_of({"odd-1/pyproject.toml": "a." * 100_000 + "a = 1"})))
-    assert read_needs(cached("odd-1.zip", zip_of({"odd-1/setup.py": "-" * 100_000 + "1"}))).requirements
+        read_build_requirements(cached("odd-1.zip", zip_of({"odd-1/pyproject.toml": "a." * 100_000 + "a = 1"})))
+    assert read_build_requirements(cached("odd-1.zip", zip_of({"odd-1/setup.py": "-" * 100_000 + "1"}))).requirements
     with pytest.raises(RefusedError, match="more than 64 MB"):
         stubs_of(cached("odd-1.conda", conda_of(tar_of({STUB: bytes(65 << 20)})), "conda-forge"))
-    monkeypatch.setattr("gpuenv.lock.archives.MAX_ENTRIES", 2)
+    monkeypatch.setattr("gpuenv.lock.package_files.MAX_ENTRIES", 2)
     with pytest.raises(RefusedError, match="more than 2 entries"):
-        read_needs(cached("odd-1.tar", tar_of(dict.fromkeys("abc", ""))))
+        read_build_requirements(cached("odd-1.tar", tar_of(dict.fromkeys("abc", ""))))
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_links_that_make_an_image_endless_are_not_searched_for_ever(tmp_path):
     code = """
 from pathlib import Path
 from gpuenv.audit.scan import take_inventory
-from gpuenv.audit.sources import tar_entries
+from gpuenv.audit.rootfs import tar_entries
 print(*take_inventory(tar_entries([Path("image.tar").read_bytes()], Path()), {}).loader_folders)
 """
     assert capped(cwd=tmp_path, code=code).stdout == "/own\n"

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from gpuenv.certify.judge import Device, Output, Report, Run, judge
-from gpuenv.certify.runs import Bench
+from gpuenv.certify.runner import WorkloadRunner
 from gpuenv.certify.workloads import WORKLOADS
 from gpuenv.errors import HostError
-from gpuenv.layout import LOCK_PATH
+from gpuenv.image_layout import LOCK_PATH
 from support.capped import capped
 from support.images import small_image
 from support.libraries import fatbin, library, pytorch
@@ -17,7 +17,7 @@ from support.libraries import fatbin, library, pytorch
 RUN = """
 import json, sys
 from gpuenv.certify.judge import Device
-from gpuenv.certify.runs import Bench
+from gpuenv.certify.runner import Bench
 from gpuenv.engine import connect
 with connect(sys.argv[1]) as engine:
     for python in sys.argv[3:]:
@@ -46,7 +46,7 @@ def test_a_crash_fails_whatever_its_last_words_blame(engine, tmp_path):
     with small_image(engine, tmp_path, ends) as image:
 
         def run(python):
-            return Bench(engine, image, python, "", 300).run_script("own.py", b"", Device("cpu"))
+            return WorkloadRunner(engine, image, python, "", 300).run_script("own.py", b"", Device("cpu"))
 
         assert [run(each).report.failure[:10] for each in ("/134", "/139")] == ["it crashed"] * 2
         with pytest.raises(HostError, match="says nothing of the image"):

@@ -12,11 +12,11 @@ import pytest
 
 from gpuenv.cache import load_archive, save_archive
 from gpuenv.cli.app import run as gpuenv
+from gpuenv.download.blob_store import is_cached
 from gpuenv.engine import ContainerSpec
 from gpuenv.errors import InputError
 from gpuenv.image import build_image
 from gpuenv.lock import LocalBase, RegistryBase, Sources, read_lock, write_lock
-from gpuenv.lock.cache import is_whole
 from support.images import small_image, tar_of, unique_tag
 from support.needs import program
 from support.registry import running_registry, upload_image
@@ -62,7 +62,7 @@ def builds_offline(engine, lock):
 
 def test_an_empty_cache_gets_the_packages_of_the_base_and_the_stubs_too(archive, small_lock):
     assert load_archive(archive).lock == small_lock
-    assert [is_whole(each.sha256) for each in (*small_lock.files(), *small_lock.stubs)] == [True] * 3
+    assert [is_cached(each.sha256) for each in (*small_lock.files(), *small_lock.stubs)] == [True] * 3
 
 
 def test_the_first_format_is_still_read():
@@ -117,7 +117,7 @@ def test_a_registrys_base_travels_and_is_held_to_the_locks_digest(each_engine, s
 def test_a_damaged_archive_is_refused_and_leaves_only_whole_files(archive, cache, tmp_path, change, words):
     with pytest.raises(InputError, match=words):
         load_archive(rewritten(archive, change))
-    assert all(is_whole(path.name) for path in cache.glob("files/**/*") if path.is_file())
+    assert all(is_cached(path.name) for path in cache.glob("files/**/*") if path.is_file())
     assert not list(tmp_path.rglob("outside"))
 
 

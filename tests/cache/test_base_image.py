@@ -6,9 +6,9 @@ import secrets
 import pytest
 
 from gpuenv.cache.base_image import SavedBase, restore
-from gpuenv.cache.blobs import keep
-from gpuenv.content import ImageContent
+from gpuenv.download.blob_store import store_blob
 from gpuenv.errors import HostError, InputError
+from gpuenv.image_identity import ImageContent
 from gpuenv.lock import LocalBase
 from gpuenv.model import digest_of_bytes
 from support.images import tar_of, unique_tag
@@ -18,7 +18,7 @@ def saved_base(named, held):
     """Its configuration names one layer, and it holds the other."""
     diff_ids = [digest_of_bytes(named)]
     config = {"architecture": "amd64", "os": "linux", "config": {}, "rootfs": {"type": "layers", "diff_ids": diff_ids}}
-    saved = SavedBase(config=keep([json.dumps(config).encode()]), layers=(keep([held]),))
+    saved = SavedBase(config=store_blob([json.dumps(config).encode()]), layers=(store_blob([held]),))
     return saved, LocalBase(image=unique_tag(), digest=ImageContent.of(diff_ids, {}).digest)
 
 

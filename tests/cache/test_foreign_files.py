@@ -9,10 +9,10 @@ import pytest
 from gpuenv.cli.app import run as gpuenv
 from gpuenv.engine import NoEngineError
 from gpuenv.errors import InputError
-from gpuenv.files import files_under
 from gpuenv.image import build_image
 from gpuenv.lock import LocalBase, write_lock
 from gpuenv.publish import Catalog, write_page
+from gpuenv.system.files import files_under
 from support.images import small_image, unique_tag
 from support.published import KeyPair
 

@@ -1,16 +1,15 @@
 """Real runs of a real framework on the CPU, sound and spoiled."""
 
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from gpuenv.certify import Plan, Script, examine, junit_xml, kept_certificates, read_certificate
 from gpuenv.certify.workloads import WORKLOADS
+from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources, fetch
-from gpuenv.lock.cache import cached_path
 from support.images import built_image
 from support.toy import SITE
 
@@ -45,7 +44,7 @@ def spoiled(engine, toy, folder, start_up):
 
 @pytest.fixture(autouse=True)
 def no_gpu(monkeypatch):
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
 
 
 def test_a_sound_image_is_rehearsed_and_never_certified(engine, toy, monkeypatch):
@@ -59,7 +58,7 @@ def test_a_sound_image_is_rehearsed_and_never_certified(engine, toy, monkeypatch
     assert passed["data-parallel"].device == "cpu:0,1"
     assert passed["script:stub.py"].script_sha256 == stub.sha256
 
-    monkeypatch.setattr("gpuenv.certify.rehearsal.run_suite", lambda *given, **named: pytest.fail("it ran again"))
+    monkeypatch.setattr("gpuenv.certify.cpu_run.run_suite", lambda *given, **named: pytest.fail("it ran again"))
     assert examine(engine, toy.image, plan=Plan([stub])) == outcome
 
 
@@ -97,8 +96,8 @@ def test_a_framework_that_does_not_import_fails_with_its_cause(engine, toy, tmp_
 
 def test_an_array_past_the_limit_is_not_read(engine, toy, monkeypatch):
     only(monkeypatch, "pooling")
-    monkeypatch.setattr("gpuenv.certify.runs.MAX_ARRAY_BYTES", 1000)
-    monkeypatch.setattr("gpuenv.certify.rehearsal.suite_digest", lambda frameworks: "another")
+    monkeypatch.setattr("gpuenv.certify.runner.MAX_ARRAY_BYTES", 1000)
+    monkeypatch.setattr("gpuenv.certify.cpu_run.suite_digest", lambda frameworks: "another")
     outcome = examine(engine, toy.image)
     assert (outcome.status, outcome.workloads[0].message) == ("failed", "it did not return `y`")
 
@@ -118,9 +117,8 @@ def test_an_earlier_certificate_counts_only_for_the_target_and_its_scripts(
 ):
     real = read_certificate(Path(__file__).parents[1] / "formats/certificate-1.json")
     kept = real.model_copy(update={"compute_capability": capability, "result": result})
-    module = import_module("gpuenv.certify.examine")
-    monkeypatch.setattr(module, "kept_certificates", lambda content: [kept])
-    monkeypatch.setattr(module, "rehearse", lambda *given: real.workloads)
+    monkeypatch.setattr("gpuenv.certify.status.kept_certificates", lambda content: [kept])
+    monkeypatch.setattr("gpuenv.certify.status.rehearse", lambda *given: real.workloads)
     assert examine(engine, toy.image, plan=Plan(scripts)).status == status
 
 

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from gpuenv.certify import NoFittingGpuError, Plan, Script, certify, examine, kept_certificates
-from gpuenv.certify.subject import Subject
+from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.workloads import WORKLOADS
 from gpuenv.engine import GpuAccess
-from gpuenv.engine.gpu import CDI, DEVICE_REQUEST, gpu_ways
+from gpuenv.engine.gpu_access import CDI, DEVICE_REQUEST, gpu_access_methods
 from gpuenv.errors import HostError
 from support.driver import stand_in_driver
 from support.images import built_image
@@ -22,7 +22,9 @@ def host_with(tmp_path, monkeypatch):
     def install(**host):
         by_hand = stand_in_driver(tmp_path / "driver", **host)
         # The first way gives no GPU, as on a host without NVIDIA's toolkit.
-        monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: (GpuAccess("nothing"), by_hand))
+        monkeypatch.setattr(
+            "gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: (GpuAccess("nothing"), by_hand)
+        )
         monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "solve"])
 
     return install
@@ -52,7 +54,7 @@ def test_each_gpu_runs_and_a_failure_is_recorded_and_outlasts_a_rehearsal(
     with built_image(engine, tmp_path / "image", f"FROM {toy.image}\nENV OWN=copy") as image:
         outcome = certify(engine, image)
         (certificate,) = kept_certificates(engine.image(image).content)
-        monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+        monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
         later = examine(engine, image)
     assert (outcome.status, outcome.certified_for, later.status) == ("failed", (), "failed")
     assert [(each.name, each.device, each.outcome) for each in outcome.workloads] == [
@@ -71,7 +73,7 @@ def machine(root, *files):
 
 
 def ways(root, name="docker", is_local=True):
-    return list(gpu_ways(SimpleNamespace(name=name, is_local=is_local), root))
+    return list(gpu_access_methods(SimpleNamespace(name=name, is_local=is_local), root))
 
 
 def test_a_local_engine_with_no_device_nodes_is_not_even_tried(tmp_path):
@@ -114,4 +116,4 @@ def test_a_script_alone_earns_no_certificate(engine, toy, host_with, tmp_path):
 def test_a_cpu_build_beside_a_gpu_build_is_not_asked_to_use_the_gpu():
     inventory = inventory_of(pytorch() | wheel("onnxruntime", "1.20.0"), PATH="/opt/gpuenv/bin")
     assert {each.name for each in inventory.frameworks} == {"pytorch", "onnxruntime"}
-    assert [each.name for each in Subject(None, (), "image", None, inventory).frameworks] == ["pytorch"]
+    assert [each.name for each in ImageUnderTest(None, (), "image", None, inventory).frameworks] == ["pytorch"]

@@ -6,7 +6,7 @@ import pytest
 
 from gpuenv.certify import read_scripts
 from gpuenv.certify.judge import Device
-from gpuenv.certify.runs import Bench
+from gpuenv.certify.runner import WorkloadRunner
 from gpuenv.errors import InputError
 from support.driver import stand_in_driver
 from support.images import built_image, output_of
@@ -39,7 +39,7 @@ def bench(engine, built_toy, tmp_path_factory):
     for name in ("base.py", "model.py", "runner.py", "tests/helper.py"):
         (folder / "app" / name).write_text("OWN = 1")
     with built_image(engine, folder, f"FROM {built_toy.image}\nCOPY app /app\nWORKDIR /app") as image:
-        yield Bench(engine, image, "python", "", 60, working_dir="/app")
+        yield WorkloadRunner(engine, image, "python", "", 60, working_dir="/app")
 
 
 def failure_of(bench, source, folder=()):
@@ -65,7 +65,7 @@ def test_in_a_subfolder_it_imports_from_there(engine, bench, tmp_path):
 
 
 def test_triton_is_told_where_a_mounted_driver_is(engine, bench, tmp_path):
-    with_gpu = Bench(engine, bench.image_id, "python", "", 60, stand_in_driver(tmp_path / "driver"))
+    with_gpu = WorkloadRunner(engine, bench.image_id, "python", "", 60, stand_in_driver(tmp_path / "driver"))
     assert (
         failure_of(with_gpu, "import os; assert os.path.exists(os.environ['TRITON_LIBCUDA_PATH'] + '/libcuda.so.1')")
         is None

@@ -8,7 +8,7 @@ from gpuenv import use
 from gpuenv.certify import kept_certificates, read_certificate
 from gpuenv.certify.workloads import WORKLOADS
 from gpuenv.cli.app import run as gpuenv
-from gpuenv.files import sha256_of
+from gpuenv.system.files import sha256_of
 from support.apptainer import apptainer  # noqa: F401
 from support.driver import stand_in_driver
 
@@ -31,7 +31,7 @@ def test_the_workloads_run_in_the_file_and_the_certificate_names_it_alone(
     engine, toy, sif, tmp_path, monkeypatch, capsys
 ):
     way = stand_in_driver(tmp_path / "driver")
-    monkeypatch.setattr("gpuenv.engine.apptainer.gpu_ways", lambda: [way])
+    monkeypatch.setattr("gpuenv.engine.apptainer.gpu_access_methods", lambda: [way])
     monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "solve"])
     (tmp_path / "own.py").write_text("import mxnet; assert mxnet.nd.ones(3).sum().asscalar() == 3")
     options = ["--script", str(tmp_path / "own.py"), "--output", str(tmp_path / "out"), "--json"]
@@ -57,7 +57,7 @@ def test_the_workloads_run_in_the_file_and_the_certificate_names_it_alone(
     ],
 )
 def test_a_lack_is_named_before_anything_is_unpacked(tmp_path, monkeypatch, capsys, content, status, words):
-    monkeypatch.setattr("gpuenv.engine.apptainer.gpu_ways", list)
+    monkeypatch.setattr("gpuenv.engine.apptainer.gpu_access_methods", list)
     if content:
         (tmp_path / "a.sif").write_bytes(content)
     assert gpuenv(["certify", str(tmp_path / "a.sif")]) == status

@@ -1,7 +1,7 @@
 import shutil
 
 from gpuenv.certify import keep_certificate, kept_certificates, write_certificate
-from gpuenv.content import ImageContent
+from gpuenv.image_identity import ImageContent
 from gpuenv.use.account import Account
 from support.published import certificate_for
 

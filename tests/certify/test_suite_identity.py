@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from gpuenv.certify import suite_identity
-from gpuenv.certify.suite_identity import has_todays_suite, suite_digest
-from gpuenv.content import ImageContent
-from gpuenv.paths import data_dir
+from gpuenv.certify.suite_identity import has_current_suite, suite_digest
+from gpuenv.image_identity import ImageContent
+from gpuenv.system.paths import data_dir
 from support.published import certificate_for
 
 NAMES = ("pytorch", "tensorflow", "onnxruntime", "matlab")
@@ -48,6 +48,6 @@ def test_an_edit_changes_the_suites_that_it_bears_on(code, file, added, changed)
 def test_a_certificate_is_current_until_its_own_frameworks_suite_changes(code):
     certificate = certificate_for(ImageContent(diff_ids=()), framework="pytorch", suite=suite_digest(["pytorch"]))
     (code / "smoke/jax_adapter.py").write_text("x = 1")
-    assert has_todays_suite(certificate)
+    assert has_current_suite(certificate)
     (code / "smoke/pytorch_adapter.py").write_text("x = 1")
-    assert not has_todays_suite(certificate)
+    assert not has_current_suite(certificate)

@@ -9,8 +9,8 @@ import typer
 
 from gpuenv.cli.app import create_app, run
 from gpuenv.doctor import installed_frameworks
-from gpuenv.host import HostGpu, detect_gpus
 from gpuenv.lock import Sources, read_lock, write_lock
+from gpuenv.system.host_gpus import HostGpu, detect_gpus
 from support.images import unique_tag
 from support.registry import free_port
 
@@ -67,7 +67,7 @@ def test_every_command_has_an_example():
 
 
 def test_build_of_a_lock_answers_with_the_contracts_keys(gpuenv, engine, toy, tmp_path, monkeypatch):
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     write_lock(toy.lock, tmp_path / "toy.lock")
     status, answer = gpuenv("build", "--lock", "toy.lock", "--tag", toy.image, "--junit", "results.xml")
     assert (status, answer["status"], answer["certified_for"]) == (0, "rehearsed", [])

@@ -1,7 +1,7 @@
 import pytest
 
 from gpuenv.certify import Outcome
-from gpuenv.cli.outcomes import describe_outcome
+from gpuenv.cli.format_outcome import describe_outcome
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import io
 import threading
 
-from gpuenv.cli import display
+from gpuenv.cli import progress as display
 
 
 class Log(io.StringIO):

@@ -71,7 +71,7 @@ def test_the_example_of_a_catalog(repository, ours, capsys):  # noqa: F811
 def test_the_example_of_a_build(engine, toy, tmp_path, monkeypatch):
     """With the small image's lock and name, in place of those of several GB."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     monkeypatch.setattr("gpuenv.pipeline.lock_stack", lambda *given, **named: toy.lock)
     monkeypatch.setattr("gpuenv.pipeline.default_name", lambda *given: toy.image)
     names = run_example("docs/reference/api.md", {})

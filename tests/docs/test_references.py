@@ -10,9 +10,9 @@ import pytest
 from gpuenv.cache import archive
 from gpuenv.certify import Certificate, WorkloadResult, certificate
 from gpuenv.cli.app import run
-from gpuenv.content import ImageContent
 from gpuenv.fleet import model as fleet
 from gpuenv.image import render_dockerfile
+from gpuenv.image_identity import ImageContent
 from gpuenv.lock import Additions, Lock, LockedFile, RegistryBase, read_lock, write_lock
 from gpuenv.lock import model as lock
 from gpuenv.project import Settings, settings
@@ -59,7 +59,7 @@ def test_keys_that_a_command_spells_out_are_in_the_reference(name):
 
 def test_the_keys_that_build_prints_are_in_the_reference(engine, toy, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     write_lock(toy.lock, tmp_path / "toy.lock")
     assert run(["build", "--lock", "toy.lock", "--tag", toy.image, "--json"]) == 0
     assert list(json.loads(capsys.readouterr().out)) == reference.JSON_KEYS["build"]

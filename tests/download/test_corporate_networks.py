@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from gpuenv.download.downloader import Downloader
 from gpuenv.errors import GpuenvError
 from gpuenv.lock import Sources
-from gpuenv.lock.conda import locate_conda, solve_conda
-from gpuenv.lock.download import Downloader
-from gpuenv.lock.pip import PipProblem, PipTarget, locate_pip, solve_pip
+from gpuenv.lock.conda_forge.solve import locate_conda, solve_conda
+from gpuenv.lock.python.solve import PipProblem, PipTarget, locate_pip, solve_pip
 from support.files_server import serving
 from support.needs import program
 from support.registry import free_port
@@ -25,7 +25,7 @@ def packages(index, tmp_path, monkeypatch):
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NO_PROXY", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gpuenv.lock.download.RETRY_PAUSES", ())
+    monkeypatch.setattr("gpuenv.download.downloader.RETRY_PAUSES", ())
     set_pip(f"index-url = http://127.0.0.1:{free_port()}/simple")
     write_wheel(tmp_path / "simple", "toy", "1")
     record = {"name": "toy", "version": "1", "build": "0", "build_number": 0, "sha256": "0" * 64, "size": 1}

@@ -6,9 +6,9 @@ from email.utils import formatdate
 
 import pytest
 
+from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import HostError
 from gpuenv.lock import LocalBase, Lock, LockedFile, Sources, fetch
-from gpuenv.lock.cache import cached_path
 from support.files_server import serving
 from support.toy import toy_stack
 
@@ -23,8 +23,8 @@ def server(tmp_path, monkeypatch):
     (tmp_path / FILE.file).write_bytes(CONTENT)
     with serving(tmp_path, login=b"me:s3cret") as server:
         monkeypatch.setenv("GPUENV_CONDA_CHANNEL", f"http://me:s3cret@{server.address}")
-        monkeypatch.setattr("gpuenv.lock.download.RETRY_PAUSES", (0.01,) * 3)
-        monkeypatch.setattr("gpuenv.lock.download.STALL_SECONDS", 1)
+        monkeypatch.setattr("gpuenv.download.downloader.RETRY_PAUSES", (0.01,) * 3)
+        monkeypatch.setattr("gpuenv.download.downloader.STALL_SECONDS", 1)
         yield server
 
 

@@ -10,7 +10,7 @@ from docker.errors import NotFound
 
 from gpuenv.engine import ContainerSpec, Engine, client
 from gpuenv.engine.cli import PodmanCli
-from gpuenv.engine.transfer import push_image
+from gpuenv.engine.push_pull import push_image
 from gpuenv.errors import GpuenvError, HostError
 from gpuenv.oci import Registry, parse_reference
 from support.images import output_of, unique_tag

@@ -1,6 +1,6 @@
 import pytest
 
-from gpuenv.engine.releases import require_recent
+from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError
 
 

@@ -5,13 +5,17 @@ import secrets
 
 import pytest
 
-from gpuenv.engine.transfer import pull_image, push_image
+from gpuenv.engine.push_pull import pull_image, push_image, push_with_retry
 from gpuenv.errors import HostError
 from gpuenv.oci import Registry, parse_reference
 from gpuenv.progress import SILENT
-from gpuenv.publish import transfers
+from support.hosted_registry import pauses  # noqa: F401
 from support.images import tar_of
-from support.registry import running_registry, upload_image
+from support.registry import (
+    docker_config,  # noqa: F401
+    running_registry,
+    upload_image,
+)
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +74,7 @@ def test_an_image_that_was_pulled_by_digest_outlasts_pushes_to_its_repository(ea
     pulled = pull_image(each_engine, reference)
     try:
         for _ in range(2):
-            transfers.push(each_engine, pulled.id, f"{name}:candidate", SILENT)
+            push_with_retry(each_engine, pulled.id, f"{name}:candidate", SILENT)
             assert each_engine.image(reference).id == pulled.id
     finally:
         each_engine.api.remove_image(pulled.id, force=True)

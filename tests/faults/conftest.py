@@ -5,31 +5,17 @@ from importlib.metadata import version
 
 import pytest
 
-from gpuenv.engine.transfer import name_image
+from gpuenv.engine.push_pull import name_image
 from gpuenv.lock import LocalBase
-from gpuenv.lock.pip import pins_of
+from gpuenv.lock.python.solve import pins_of
 from gpuenv.resolver import Request, resolve
-from support.commands import Host
-from support.files_server import serving
+from support.commands import host  # noqa: F401
+from support.files_server import server  # noqa: F401
 from support.own_engines import OwnDocker, OwnPodman, own_engine
 from support.tiny import Hold, tiny_base
 from support.toy import write_wheel
 
 collect_ignore_glob = [] if sys.platform == "linux" else ["*"]
-
-
-@pytest.fixture
-def host(tmp_path):
-    host = Host(tmp_path)
-    yield host
-    host.close()
-
-
-@pytest.fixture
-def server(tmp_path):
-    (tmp_path / "served").mkdir()
-    with serving(tmp_path / "served") as server:
-        yield server
 
 
 @pytest.fixture
@@ -58,7 +44,7 @@ def own_podman(tmp_path_factory):
 
 
 @pytest.fixture(params=["docker", "podman"])
-def own(request, host):
+def own(request, host):  # noqa: F811
     """An engine of the tests' own, with the tiny base. `host` uses it."""
     engine = request.getfixturevalue(f"own_{request.param}")
     engine.start()
@@ -67,7 +53,7 @@ def own(request, host):
 
 
 @pytest.fixture
-def lock_cupy(host, server, own, monkeypatch):
+def lock_cupy(host, server, own, monkeypatch):  # noqa: F811
     """The command that locks one small stack, all of which is in a pip index and a conda channel on `server`."""
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
         monkeypatch.delenv(name)

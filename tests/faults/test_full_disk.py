@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from gpuenv.faults.disk import require_room
-from gpuenv.layout import LOCK_LABEL
+from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import write_lock
+from gpuenv.system.disk_space import require_free_space
 from support.commands import filled, small_disk
 from support.tiny import write_tiny_lock
 
@@ -87,4 +87,4 @@ def test_the_engines_store_is_foreseen_to_be_full(host, server, own):
 def test_a_disk_that_states_no_size_is_not_taken_for_full(tmp_path):
     with small_disk(tmp_path / "boundless", "0") as folder:
         assert shutil.disk_usage(folder).free == 0
-        require_room(folder, 1 << 20)
+        require_free_space(folder, 1 << 20)

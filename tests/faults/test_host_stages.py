@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from gpuenv.download.blob_store import cached_path
 from gpuenv.lock import BootstrappedBase, read_lock, write_lock
-from gpuenv.lock.cache import cached_path
 from support.tiny import served_file, write_tiny_lock
 
 RENDER = ("render", "--lock", "gpuenv.lock")

@@ -6,8 +6,8 @@ import pytest
 
 from gpuenv.certify import examine
 from gpuenv.certify.workloads import WORKLOADS
-from gpuenv.files import sha256_of
 from gpuenv.image import render
+from gpuenv.system.files import sha256_of
 from support.tiny import write_tiny_lock
 
 pytestmark = pytest.mark.xdist_group("engines")
@@ -61,7 +61,7 @@ def test_a_damaged_inventory_or_record_of_a_build_is_made_again(host, server, ow
 
 
 def test_a_damaged_rehearsal_is_run_again(engine, toy, monkeypatch):
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "matmul"])
     shutil.rmtree(toy.cache / "rehearsals", ignore_errors=True)
     try:

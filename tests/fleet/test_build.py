@@ -9,7 +9,7 @@ import pytest
 
 from gpuenv.certify import keep_certificate, write_certificate
 from gpuenv.certify.workloads import suite_digest
-from gpuenv.layout import LOCK_LABEL, STACK_LABEL
+from gpuenv.image_layout import LOCK_LABEL, STACK_LABEL
 from gpuenv.publish import read_catalog
 from gpuenv.stack import Stack
 from support.images import tar_of
@@ -24,7 +24,7 @@ from support.workflows import Run
 def base(host, engine, monkeypatch):
     for name in ("MLM_LICENSE_FILE", "MLM_LICENSE_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     root, name = "opt/matlab/R2024b", f"{host}/base:{secrets.token_hex(4)}"
     files = {
         "bin/busybox": Path(program("busybox")).read_bytes(),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from gpuenv.engine import ContainerSpec
-from gpuenv.layout import LABEL_PREFIX, LOCK_LABEL
+from gpuenv.image_layout import LABEL_PREFIX, LOCK_LABEL
 from gpuenv.lock import read_lock
 from support.needs import has_gpu_like
 

@@ -13,7 +13,7 @@ import pytest
 from gpuenv.certify.judge import Device, Report, Run, judge
 from gpuenv.certify.workloads import WORKLOADS, data_parallel
 from gpuenv.matrix import frameworks
-from gpuenv.paths import data_dir
+from gpuenv.system.paths import data_dir
 from support.needs import program
 
 pytestmark = pytest.mark.full

@@ -5,13 +5,13 @@ import os
 import pytest
 
 from gpuenv.audit import inspect_image
-from gpuenv.audit.check_lock import check_packages
+from gpuenv.audit.checks.lock import check_packages
 from gpuenv.errors import InputError
 from gpuenv.image import build_image
-from gpuenv.image.own_files import gather
+from gpuenv.image.project_files import collect_project_files
 from gpuenv.lock import Additions, LocalBase, Sources, lock_additions
-from gpuenv.lock.archives import write_tar
-from gpuenv.lock.system import solve_debs
+from gpuenv.lock.deb.solve import solve_debs
+from gpuenv.system.tar import write_tar
 from support.images import output_of, unique_tag
 from support.sources import commit, write_sdist
 from support.toy import SITE, write_wheel
@@ -104,7 +104,7 @@ def test_an_edited_file_reaches_the_image_with_the_same_lock(engine, project, to
 
 
 def test_without_apt_on_the_host_the_bases_own_gives_the_same_answer(engine, project, toy, monkeypatch):
-    monkeypatch.setattr("gpuenv.lock.system.has_apt", lambda: False)
+    monkeypatch.setattr("gpuenv.lock.deb.solve.has_apt", lambda: False)
     base = LocalBase(image=toy.image, digest=engine.image(toy.image).content.digest)
     ((found,),) = solve_debs(base, [["tree"]], engine, Sources())
     assert [found.sha256] == [each.sha256 for each in project[1].apt if each.added]
@@ -115,14 +115,14 @@ def test_copied_files_leave_out_secrets_and_do_not_depend_on_times_or_modes(tmp_
     for name in ("a.py", "src/b.py", ".env", ".git/config", "gpuenv.key", "venv/pyvenv.cfg", "src/__pycache__/b.pyc"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(name)
-    assert sorted(each.name for each in gather(folder, ["."])) == ["a.py", "src/b.py"]
-    write_tar(gather(folder, ["."]), tmp_path / "one.tar")
+    assert sorted(each.name for each in collect_project_files(folder, ["."])) == ["a.py", "src/b.py"]
+    write_tar(collect_project_files(folder, ["."]), tmp_path / "one.tar")
     os.utime(folder / "a.py", (1, 1))
     (folder / "a.py").chmod(0o600)
-    write_tar(gather(folder, ["src", "a.py"]), tmp_path / "two.tar")
+    write_tar(collect_project_files(folder, ["src", "a.py"]), tmp_path / "two.tar")
     assert (tmp_path / "one.tar").read_bytes() == (tmp_path / "two.tar").read_bytes()
 
     (folder / "link").symlink_to(tmp_path / "one.tar")
     for outside in ("../one.tar", str(tmp_path / "one.tar"), "link"):
         with pytest.raises(InputError, match="outside"):
-            gather(folder, [outside])
+            collect_project_files(folder, [outside])

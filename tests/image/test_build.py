@@ -9,10 +9,10 @@ from uv import find_uv_bin
 
 from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image import build_image, render
-from gpuenv.image.bootstrap import bootstrapped
-from gpuenv.layout import LOCK_LABEL, LOCK_PATH, STACK_LABEL
+from gpuenv.image.bootstrap import bootstrapped_tar
+from gpuenv.image_layout import LOCK_LABEL, LOCK_PATH, STACK_LABEL
 from gpuenv.lock import BootstrappedBase, LocalBase, Lock, RegistryBase, Sources, lock_stack, parse_lock
-from gpuenv.lock.base import base_reference
+from gpuenv.lock.base_image import base_reference
 from gpuenv.stack import Recipe, Stack
 from support.images import built_image, output_of, small_image, unique_tag
 from support.registry import running_registry, upload_image
@@ -22,7 +22,7 @@ from support.toy import toy_stack, write_wheel
 def test_with_no_registry_the_base_is_bootstrapped_and_holds_nothing_of_the_host(toy):
     assert isinstance(toy.lock.base, BootstrappedBase)
     assert "No image registry answers" in toy.notes[0]
-    with tarfile.open(bootstrapped(toy.lock.base)) as base:
+    with tarfile.open(bootstrapped_tar(toy.lock.base)) as base:
         names = set(base.getnames())
         sources = base.extractfile("./etc/apt/sources.list").read().decode()
     assert "./usr/bin/apt-get" in names
@@ -93,7 +93,7 @@ def test_rendering_spares_a_folder_of_the_users(toy, tmp_path):
 def published_base(built_toy, tmp_path_factory):
     with running_registry(tmp_path_factory.mktemp("registry")) as registry:
         with built_toy.own_cache():
-            archive = bootstrapped(built_toy.lock.base)
+            archive = bootstrapped_tar(built_toy.lock.base)
         name = f"{registry}/debian:slim"
         yield name, upload_image(name, archive.read_bytes(), {"Env": ["PATH=/usr/sbin:/usr/bin"]})
 

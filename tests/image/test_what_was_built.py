@@ -1,13 +1,12 @@
 """An image that is called up to date, run or published is the one that was built."""
 
-from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 
 from gpuenv import use
 from gpuenv.certify import Plan, Script, examine, keep_certificate
-from gpuenv.engine.transfer import name_image
+from gpuenv.engine.push_pull import name_image
 from gpuenv.image import build, build_image
 from gpuenv.lock import Additions, LocalBase, Lock, write_lock
 from gpuenv.oci import Registry, parse_reference
@@ -111,8 +110,8 @@ def test_a_build_that_loses_its_name_meanwhile_publishes_its_own_image(
             return ()
 
         examined = []
-        monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
-        monkeypatch.setattr(import_module("gpuenv.certify.examine"), "rehearse", take_the_name)
+        monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
+        monkeypatch.setattr("gpuenv.certify.status.rehearse", take_the_name)
         monkeypatch.setenv("GPUENV_ENGINE", engine.name)
         options = ["--lock", tmp_path / "toy.lock", "--tag", tag, "--push", repository, "--key", ours.private]
         status, answer = gpuenv("build", *options, "--json")
@@ -126,7 +125,7 @@ def test_a_build_that_loses_its_name_meanwhile_publishes_its_own_image(
 
 def test_run_warns_of_an_image_that_failed_until_it_passes(engine, toy, monkeypatch, progress, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     for source, warnings in ((b"raise SystemExit(5)", 1), (b"", 0)):
         examine(engine, toy.image, plan=Plan([Script("own.py", source)]))
         progress.notes.clear()

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from gpuenv.download.blob_store import is_cached
+from gpuenv.download.downloader import Downloader
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.image import render_dockerfile
 from gpuenv.lock import Additions, Sources, fetch, format_lock, lock_additions, lock_stack, parse_lock, read_lock
-from gpuenv.lock.builders import read_needs
-from gpuenv.lock.cache import is_whole
-from gpuenv.lock.download import Downloader
-from gpuenv.lock.git import pack_commit
-from gpuenv.lock.model import LockedFile
-from gpuenv.lock.pip import PipProblem, PipTarget, solve_pip
+from gpuenv.lock.python.git import pack_commit
+from gpuenv.lock.python.sdist import read_build_requirements
+from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip
 from gpuenv.model import digest_of
 from gpuenv.progress import Progress
 from gpuenv.stack import Recipe
@@ -88,7 +88,7 @@ def test_a_pin_that_must_move_is_named_and_the_stack_keeps_its_own_copy(torch, o
     assert [(each.name, each.version) for each in lock.replaced] == [("fsspec", "2")]
     assert lock.stack_alone() == torch
     fetch(lock)
-    assert is_whole(lock.replaced[0].sha256)
+    assert is_cached(lock.replaced[0].sha256)
 
 
 def test_a_requirement_that_would_change_the_stack_is_refused_with_both_sides(torch):
@@ -185,7 +185,7 @@ def test_a_git_requirement_stays_at_its_commit_and_packs_to_the_same_bytes(torch
     (tmp_path / "gitconfig").write_text("[core]\nautocrlf = true\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     fetch(lock, [file])
-    assert is_whole(file.sha256)
+    assert is_cached(file.sha256)
 
 
 def test_a_wheel_at_an_address_is_locked_by_its_hash(torch, offer, index, cache):
@@ -195,7 +195,7 @@ def test_a_wheel_at_an_address_is_locked_by_its_hash(torch, offer, index, cache)
     (file,) = (each for each in lock.pip if each.added)
     shutil.rmtree(cache)
     fetch(lock, [file])
-    assert (file.url, file.version, is_whole(file.sha256)) == (address, "3", True)
+    assert (file.url, file.version, is_cached(file.sha256)) == (address, "3", True)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,9 @@ def test_a_wheel_at_an_address_is_locked_by_its_hash(torch, offer, index, cache)
 def test_what_builds_an_archive_is_read_from_it(tmp_path, files, requirements, compiler):
     write_sdist(tmp_path, "old", "1", files)
     sha256, _ = Downloader(Sources()).adopt((tmp_path / "old-1.tar.gz").as_uri())
-    needs = read_needs(LockedFile(index="pip", name="old", version="1", file="old-1.tar.gz", sha256=sha256))
+    needs = read_build_requirements(
+        LockedFile(index="pip", name="old", version="1", file="old-1.tar.gz", sha256=sha256)
+    )
     assert (needs.requirements, needs.compiler) == (requirements, compiler)
 
 

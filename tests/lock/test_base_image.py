@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from gpuenv.engine.transfer import name_image, pull_image
+from gpuenv.engine.push_pull import name_image, pull_image
 from gpuenv.lock import LocalBase, RegistryBase, Sources
-from gpuenv.lock.base import find_base
+from gpuenv.lock.base_image import find_base
 from gpuenv.oci import RegistryUnreachableError
-from gpuenv.oci.http import QUICK
+from gpuenv.oci.http import QUICK_TIMEOUTS
 from support.hosted_registry import hosted_registry, refusal
 from support.images import small_image, tar_of
 from support.registry import upload_image
@@ -52,7 +52,7 @@ def test_a_base_that_was_pulled_is_the_registrys_even_after_a_fault_or_a_newer_p
 
 
 def test_a_registry_that_is_slow_once_is_asked_again(server, monkeypatch):
-    monkeypatch.setattr("gpuenv.oci.registry.QUICK", replace(QUICK, read_seconds=0.2))
+    monkeypatch.setattr("gpuenv.oci.registry.QUICK_TIMEOUTS", replace(QUICK_TIMEOUTS, read_seconds=0.2))
     asked_again = threading.Event()
     replies = iter([lambda: asked_again.wait(60) and None, asked_again.set])
     server.intercept = lambda call: next(replies, lambda: None)()

@@ -5,14 +5,14 @@ import json
 
 import pytest
 
+from gpuenv.download.uv_config import read_uv_config
 from gpuenv.errors import HostError, InputError
 from gpuenv.lock import RegistryBase, Sources
-from gpuenv.lock.apt import AptSetup, solve_apt
-from gpuenv.lock.apt_runners import on_host
-from gpuenv.lock.base import apt_setup_of
-from gpuenv.lock.conda import solve_conda
-from gpuenv.lock.pip import PipProblem, PipTarget, solve_pip
-from gpuenv.lock.uv_config import read_uv_config
+from gpuenv.lock.base_image import apt_setup_of
+from gpuenv.lock.conda_forge.solve import solve_conda
+from gpuenv.lock.deb.apt import AptSetup, solve_apt
+from gpuenv.lock.deb.runners import on_host
+from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip
 from gpuenv.oci import Manifest, Registry, parse_reference
 from gpuenv.oci.manifests import OCI_MANIFEST
 from support.hosted_registry import hosted_registry

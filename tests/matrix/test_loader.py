@@ -8,8 +8,8 @@ from gpuenv.certify import read_certificate
 from gpuenv.errors import InputError
 from gpuenv.matrix import Matrix, builtin, find_framework, frameworks
 from gpuenv.matrix.versions import number, padded
-from gpuenv.paths import data_dir
 from gpuenv.resolver import Request, check, resolve
+from gpuenv.system.paths import data_dir
 
 
 def with_site(tmp_path, name, text):

@@ -6,10 +6,9 @@ import yaml
 
 from gpuenv.cli.app import run
 from gpuenv.errors import InputError
-from gpuenv.lock.toolbox import companions
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.paths import data_dir
 from gpuenv.resolver import Request, check, resolve
+from gpuenv.system.paths import data_dir
 from support.libraries import PYTHON, library, pytorch, report_of, wheel
 
 CARD = "generations: [{capability: 8.6, source: ours, cards: {Lab Z9000: 24}}]"
@@ -156,7 +155,14 @@ def test_the_folder_may_be_a_repository_but_must_exist(site, monkeypatch):
 
 def read_everything():
     matrix = builtin()
-    return matrix.frameworks(), matrix.gpus, matrix.shared_defects, matrix.signatures, matrix.libraries, companions()
+    return (
+        matrix.frameworks(),
+        matrix.gpus,
+        matrix.shared_defects,
+        matrix.signatures,
+        matrix.libraries,
+        builtin().companions,
+    )
 
 
 def test_gpuenvs_own_files_pass_the_checks_of_a_sites(tmp_path):
@@ -234,5 +240,5 @@ def test_a_sites_architecture_takes_the_place_of_gpuenvs(site):
 
 def test_a_sites_companions_are_added(site):
     write(site, "companions.yaml", "companions:\n  Lab_Ops: {follows: torch, releases: {'==2.5.*': ==1.2.*}}")
-    assert companions()["lab-ops"].releases == {"==2.5.*": "==1.2.*"}
-    assert companions()["torchvision"].follows == "torch"
+    assert builtin().companions["lab-ops"].releases == {"==2.5.*": "==1.2.*"}
+    assert builtin().companions["torchvision"].follows == "torch"

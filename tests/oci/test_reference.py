@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpuenv.errors import HostError, InputError
-from gpuenv.loopback import is_loopback
+from gpuenv.net.urls import is_loopback
 from gpuenv.oci import Reference, parse_reference
-from gpuenv.oci.http import require_safe_step
+from gpuenv.oci.http import require_safe_redirect
 
 DIGEST = "sha256:" + "ab" * 32
 
@@ -72,4 +72,4 @@ def test_only_this_machine_counts_as_loopback():
 )
 def test_a_registry_cannot_lead_out_of_tls(source, target):
     with pytest.raises(HostError, match="no TLS"):
-        require_safe_step(source, target)
+        require_safe_redirect(source, target)

@@ -9,7 +9,7 @@ import pytest
 
 from gpuenv.errors import HostError
 from gpuenv.oci import AccessDeniedError, NotFoundError, Referrers, Registry, parse_reference
-from gpuenv.oci.credentials import find_login, trusted_authorities
+from gpuenv.oci.credentials import ca_bundle_for, find_credentials
 from gpuenv.oci.tokens import bearer_challenge
 from support.hosted_registry import hosted_registry, refusal
 from support.registry import log_in, upload_image
@@ -205,10 +205,10 @@ def test_podmans_narrowest_login_counts_and_its_lasting_file_is_read(tmp_path, m
     keys = ["a.example/other", "a.example/lab", "a.example/lab/gpu", "b.example/other", "b.example"]
     (tmp_path / "containers").mkdir()
     (tmp_path / "containers/auth.json").write_text(json.dumps({"auths": {key: {"auth": encoded(key)} for key in keys}}))
-    assert find_login("a.example", "lab/gpu").password == "a.example/lab/gpu"
-    assert find_login("a.example", "lab/cpu").password == "a.example/lab"
-    assert find_login("b.example", "lab").password == "b.example"
-    assert find_login("a.example", "laboratory") is None
+    assert find_credentials("a.example", "lab/gpu").password == "a.example/lab/gpu"
+    assert find_credentials("a.example", "lab/cpu").password == "a.example/lab"
+    assert find_credentials("b.example", "lab").password == "b.example"
+    assert find_credentials("a.example", "laboratory") is None
 
 
 def test_an_authoritys_file_may_have_any_name_that_the_engines_take(tmp_path, monkeypatch):
@@ -216,7 +216,7 @@ def test_an_authoritys_file_may_have_any_name_that_the_engines_take(tmp_path, mo
     path = tmp_path / ".config/containers/certs.d/a.example:5000/company.crt"
     path.parent.mkdir(parents=True)
     path.touch()
-    assert trusted_authorities("a.example:5000") == str(path)
+    assert ca_bundle_for("a.example:5000") == str(path)
 
 
 @pytest.mark.parametrize(("redirect", "then"), [(303, 404), (303, 429), (307, 404)])

@@ -10,7 +10,7 @@ import pytest
 
 from gpuenv.cli.app import run
 from gpuenv.errors import InputError
-from gpuenv.layout import LOCK_LABEL
+from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import read_lock
 from gpuenv.project import find_project, image_name
 from gpuenv.use import current_image
@@ -26,7 +26,7 @@ def gpuenv(index, tmp_path, monkeypatch, capsys):
     (tmp_path / "My Thesis").mkdir()
     monkeypatch.chdir(tmp_path / "My Thesis")
     monkeypatch.setattr("gpuenv.pipeline.engine_if_any", lambda: nullcontext(object()))
-    monkeypatch.setattr("gpuenv.host.detect_gpus", tuple)
+    monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", tuple)
 
     def command(*arguments, status=0):
         ended = run([*arguments, "--json"])

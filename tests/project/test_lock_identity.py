@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from gpuenv.cli.app import run
-from gpuenv.cli.locking import project_of
+from gpuenv.cli.build_options import project_of
 from gpuenv.errors import RefusedError
 from gpuenv.image import render_dockerfile
-from gpuenv.layout import LOCK_LABEL
+from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import LocalBase, format_lock, parse_lock, read_lock, write_lock
 from gpuenv.pipeline import current_lock
 from gpuenv.project import Settings
@@ -34,7 +34,7 @@ def gpuenv(index, tmp_path, monkeypatch, capsys):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setattr("gpuenv.pipeline.engine_if_any", lambda: nullcontext(object()))
-    monkeypatch.setattr("gpuenv.cli.locking.Job.render", lambda job, folder: None)
+    monkeypatch.setattr("gpuenv.cli.build_options.Job.render", lambda job, folder: None)
 
     def command(*arguments, status=0):
         ended = run([*arguments, "--json"])

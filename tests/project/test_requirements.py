@@ -11,9 +11,9 @@ from packaging.specifiers import SpecifierSet
 
 from gpuenv.cli.app import run
 from gpuenv.errors import InputError
-from gpuenv.image.own_files import gather
+from gpuenv.image.project_files import collect_project_files
 from gpuenv.matrix import find_framework
-from gpuenv.matrix.store import builtin
+from gpuenv.matrix.loader import builtin
 from gpuenv.matrix.versions import padded, within
 from gpuenv.progress import Progress
 from gpuenv.project import Settings, find_project, read_inputs
@@ -28,7 +28,7 @@ PROJECT = "gpus: t4\nrequirements: requirements.txt\n"
 def _in_an_empty_folder(tmp_path, monkeypatch):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setattr("gpuenv.host.detect_gpus", tuple)
+    monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", tuple)
     monkeypatch.setattr("gpuenv.pipeline.engine_if_any", lambda: pytest.fail("the slow part has begun"))
 
 
@@ -293,7 +293,7 @@ def test_what_a_link_leads_to_is_copied_with_it():
     links = {"src/util.py": "../shared/util.py", "src/data": Path("data").absolute(), "src/again": "util.py"}
     for name, target in (links | {"data/b.py": "../deep/b.py", "data/loop": "../src"}).items():
         link(name, target)
-    assert {entry.name: entry.link for entry in gather(Path(), ["src"])} == {
+    assert {entry.name: entry.link for entry in collect_project_files(Path(), ["src"])} == {
         "src/util.py": "../shared/util.py",
         "src/again": "../shared/util.py",
         "src/data": "../data",

@@ -10,7 +10,7 @@ from support.registry import docker_config  # noqa: F401
 def _no_keys_and_no_gpu(monkeypatch):
     for name in ("GPUENV_SIGNING_KEY", "GPUENV_KEY_PASSWORD", "GPUENV_PUBLIC_KEY"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("gpuenv.host.detect_gpus", tuple)
+    monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", tuple)
 
 
 @pytest.fixture

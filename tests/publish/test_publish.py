@@ -20,7 +20,7 @@ from packageurl import PackageURL
 
 from gpuenv.certify import keep_certificate, write_certificate
 from gpuenv.errors import HostError, InputError, RefusedError
-from gpuenv.layout import LOCK_PATH
+from gpuenv.image_layout import LOCK_PATH
 from gpuenv.lock import format_lock, parse_lock
 from gpuenv.oci import AccessDeniedError, Manifest, Referrers, Registry, RegistryUnreachableError, parse_reference
 from gpuenv.oci.manifests import OCI_MANIFEST, RemoteImage, digest_of_bytes

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from gpuenv.host import HostGpu
 from gpuenv.oci import Referrers
 from gpuenv.publish.bundle import BUNDLE_TYPE
 from gpuenv.publish.predicates import to_predicate
+from gpuenv.system.host_gpus import HostGpu
 from support.hosted_registry import hosted_registry
 from support.needs import program
 from support.published import Shelved, certificate_for
@@ -135,7 +135,7 @@ def test_the_gpu_and_the_driver_must_suit(failure, image, ours):
 def test_this_machines_gpu_is_the_default(gpuenv, image, ours, monkeypatch):
     image.certify(ours.key)
     card = HostGpu(name="Tesla T4", compute_capability="7.5", driver="440.33.01")
-    monkeypatch.setattr("gpuenv.host.detect_gpus", lambda: (card,))
+    monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", lambda: (card,))
     _, result = gpuenv("verify", image.tagged, "--key", ours.public, "--json")
     assert [(each["name"], each["outcome"]) for each in result["checks"][-2:]] == [
         ("gpu", "passed"),

@@ -2,16 +2,17 @@
 
 import pytest
 
-from gpuenv import host, pipeline
-from gpuenv.cli.stacks import make_request
+from gpuenv import pipeline
+from gpuenv.cli.format_stack import make_request
 from gpuenv.errors import HostError
 from gpuenv.fleet import plan_fleet, read_fleet
 from gpuenv.lock import read_lock
 from gpuenv.matrix import builtin
 from gpuenv.model import digest_of
 from gpuenv.project import find_project, read_inputs
-from gpuenv.publish.needs import Needs
+from gpuenv.publish.filters import ImageFilter
 from gpuenv.resolver import Request, check, diagnose, explain, resolve, stacks_for
+from gpuenv.system import host_gpus
 from support.manual import ROOT
 
 AUTO = Request(framework="pytorch==2.4.1", gpus=("auto",))
@@ -20,8 +21,8 @@ NAMED = Request(framework="pytorch==2.4.1", gpus=("Tesla T4",), driver="470.82.0
 
 @pytest.fixture(autouse=True)
 def t4(monkeypatch):
-    cards = (host.HostGpu(name="Tesla T4", compute_capability="7.5", driver="470.82.01"),) * 2
-    monkeypatch.setattr(host, "detect_gpus", lambda: cards)
+    cards = (host_gpus.HostGpu(name="Tesla T4", compute_capability="7.5", driver="470.82.01"),) * 2
+    monkeypatch.setattr(host_gpus, "detect_gpus", lambda: cards)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +32,7 @@ def t4(monkeypatch):
         explain,
         check,
         pipeline.choose_stack,
-        Needs.of,
+        ImageFilter.of,
         lambda request: diagnose("CUDNN_STATUS_EXECUTION_FAILED", request),
         lambda request: stacks_for(request.gpus, request.driver),
     ],
@@ -61,14 +62,14 @@ def test_a_lock_that_recorded_the_hosts_request_is_current_for_auto():
 @pytest.mark.parametrize("driver", ["535.98", "625.40"])
 def test_auto_knows_whose_number_the_driver_has(monkeypatch, kernel, windows, driver):
     monkeypatch.setattr(
-        host, "detect_gpus", lambda: (host.HostGpu(name="T4", compute_capability="7.5", driver=driver),)
+        host_gpus, "detect_gpus", lambda: (host_gpus.HostGpu(name="T4", compute_capability="7.5", driver=driver),)
     )
     monkeypatch.setattr("platform.release", lambda: kernel)
     assert make_request("jax", ["auto"]).read_driver(builtin()).windows == windows
 
 
 def test_without_a_gpu_only_diagnose_goes_on(monkeypatch):
-    monkeypatch.setattr(host, "detect_gpus", tuple)
+    monkeypatch.setattr(host_gpus, "detect_gpus", tuple)
     with pytest.raises(HostError, match="found no GPU"):
         resolve(AUTO)
     assert "found no GPU" in diagnose("CUDA out of memory", AUTO).notes[0]

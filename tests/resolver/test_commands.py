@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from gpuenv import host
 from gpuenv.cli.app import run
+from gpuenv.system import host_gpus
 
 
 @pytest.fixture
@@ -73,21 +73,21 @@ def test_diagnose_reads_standard_input(gpuenv, monkeypatch):
 
 
 def test_auto_takes_the_hosts_driver_and_trusts_its_capability(gpuenv, monkeypatch):
-    cards = (host.HostGpu(name="NVIDIA GeForce GT 730", compute_capability="3.5", driver="418.39"),)
-    monkeypatch.setattr(host, "detect_gpus", lambda: cards)
+    cards = (host_gpus.HostGpu(name="NVIDIA GeForce GT 730", compute_capability="3.5", driver="418.39"),)
+    monkeypatch.setattr(host_gpus, "detect_gpus", lambda: cards)
     _, answer = gpuenv("resolve --framework pytorch --gpu auto --json")
     assert (answer["version"], answer["gpus"][0]["compute_capability"]) == ("1.3.0", "3.5")
 
 
 def test_auto_without_a_gpu_says_what_to_type(gpuenv, monkeypatch):
-    monkeypatch.setattr(host, "detect_gpus", tuple)
+    monkeypatch.setattr(host_gpus, "detect_gpus", tuple)
     status, answer = gpuenv("resolve --framework pytorch --gpu auto --json")
     assert status == 3
     assert "--gpu" in answer["error"]["hint"]
 
 
 def test_diagnose_reads_the_log_where_auto_finds_no_gpu(gpuenv, monkeypatch):
-    monkeypatch.setattr(host, "detect_gpus", tuple)
+    monkeypatch.setattr(host_gpus, "detect_gpus", tuple)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"GeForce RTX 3090: CUBLAS_STATUS_EXECUTION_FAILED")))
     status, answer = gpuenv("diagnose - --framework tensorflow==1.13.1 --gpu auto --json")
     assert (status, answer["findings"][0]["cause"], answer["verdict"]) == (0, "arch-too-new", "broken")

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from gpuenv.doctor import installed_frameworks
 from gpuenv.errors import RefusedError
-from gpuenv.host import HostGpu
 from gpuenv.matrix import builtin
 from gpuenv.resolver import Request, check, command_for, diagnose, resolve
 from gpuenv.resolver.candidates import candidates
+from gpuenv.system.host_gpus import HostGpu
 from support.printed import contents, request_in
 
 INSTALLABLE = [

@@ -12,7 +12,7 @@ import pytest
 
 from gpuenv.certify.workloads import WORKLOADS, data_parallel
 from gpuenv.matrix import frameworks
-from gpuenv.paths import data_dir
+from gpuenv.system.paths import data_dir
 
 SMOKE = data_dir("smoke")
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"

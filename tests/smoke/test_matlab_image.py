@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from gpuenv.certify import NoFittingGpuError, examine
-from gpuenv.certify.subject import Subject
+from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.workloads import WORKLOADS
 from gpuenv.engine import GpuAccess
 from gpuenv.errors import HostError, InputError
 from gpuenv.image import build_image, render_dockerfile
-from gpuenv.layout import LOCK_PATH
+from gpuenv.image_layout import LOCK_PATH
 from gpuenv.lock import format_lock, lock_stack
-from gpuenv.lock.base import base_reference
+from gpuenv.lock.base_image import base_reference
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, resolve
 from support.images import built_image, tar_of, unique_tag
@@ -74,7 +74,7 @@ def built(engine, host, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def bare_host(monkeypatch):
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: ())
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "fft"])
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
@@ -122,7 +122,7 @@ def test_with_no_licence_it_stays_built_and_says_why(engine, built):
 
 def test_with_no_licence_a_gpu_gives_no_certificate(engine, built):
     with pytest.raises(NoFittingGpuError, match="needs a licence"):
-        Subject.inspect(engine, built[1], SILENT).benches(10, GpuAccess("any"))
+        ImageUnderTest.inspect(engine, built[1], SILENT).benches(10, GpuAccess("any"))
 
 
 def test_a_licence_server_gets_the_network(engine, built, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 
 from gpuenv.certify.judge import Device, Report, Run, judge
 from gpuenv.certify.workloads import WORKLOADS, data_parallel
-from gpuenv.paths import data_dir
+from gpuenv.system.paths import data_dir
 from support.needs import program
 
 BY_NAME = {each.name: each for each in (*WORKLOADS, data_parallel(2))}

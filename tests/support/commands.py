@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from gpuenv.faults.claims import SUFFIX
+from gpuenv.system.owner_locks import SUFFIX
 
 PATIENCE_SECONDS = 180
 
@@ -164,3 +164,10 @@ class Host:
         for pid in self.processes():
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def host(tmp_path):
+    host = Host(tmp_path)
+    yield host
+    host.close()

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote
 
+import pytest
+
 
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
@@ -82,3 +84,10 @@ def serving(folder, login=None):
             server.closing.set()
             server.open.set()
             server.shutdown()
+
+
+@pytest.fixture
+def server(tmp_path):
+    (tmp_path / "served").mkdir()
+    with serving(tmp_path / "served") as running:
+        yield running

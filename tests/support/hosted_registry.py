@@ -189,7 +189,7 @@ class _Server(ThreadingHTTPServer):
 def pauses(monkeypatch):
     """The seconds that gpuenv would have waited between tries."""
     taken = []
-    monkeypatch.setattr("gpuenv.faults.retrying.time", SimpleNamespace(sleep=taken.append, time=time.time))
+    monkeypatch.setattr("gpuenv.net.retry.time", SimpleNamespace(sleep=taken.append, time=time.time))
     return taken
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from gpuenv.lock import LocalBase
-from gpuenv.lock.base import BaseContents
+from gpuenv.lock.base_image import BaseContents
 from support.files_server import serving
 from support.toy import write_wheel
 
@@ -20,7 +20,7 @@ def index(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     base, pythons = LocalBase(image="base", digest="sha256:" + "0" * 64), {"3.10": "/bin/python", "3.12": "/bin/python"}
     monkeypatch.setattr("gpuenv.lock.solve.find_base", lambda *given: base)
-    monkeypatch.setattr("gpuenv.lock.solve.look_inside", lambda *given: BaseContents("2.31", pythons))
+    monkeypatch.setattr("gpuenv.lock.solve.inspect_base", lambda *given: BaseContents("2.31", pythons))
     write_wheel(tmp_path / "simple", "pip", "1")
     write_wheel(tmp_path / "simple", "uv", version("uv"))
     with serving(tmp_path, login=b"me:s3/cret") as server:

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from gpuenv.audit import audit
+from gpuenv.audit.rootfs import tar_entries
 from gpuenv.audit.scan import take_inventory
-from gpuenv.audit.sources import tar_entries
 from gpuenv.lock import LocalBase, Lock, LockedFile, format_lock
 from gpuenv.matrix import find_gpu
 from gpuenv.resolver import Request, resolve

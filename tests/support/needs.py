@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from gpuenv.host import detect_gpus
 from gpuenv.matrix import find_gpu
+from gpuenv.system.host_gpus import detect_gpus
 
 
 def lacking(reason):

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from gpuenv.audit.binary import DamagedError, Reader
+from gpuenv.audit.binary import BinaryReader, DamagedError
 from gpuenv.audit.elf import Elf, read_elf
 from gpuenv.audit.fatbin import read_fatbins
 from gpuenv.errors import InputError
@@ -23,7 +23,7 @@ from support.libraries import fatbin, library
 
 def fat_binary(data):
     with suppress(DamagedError):
-        if code := read_fatbins(Reader(io.BytesIO(data)), 0, len(data)):
+        if code := read_fatbins(BinaryReader(io.BytesIO(data)), 0, len(data)):
             assert code.sass or code.ptx
             assert (code.support("9.0") == "native") == any(sass_serves(target, "9.0") for target in code.sass)
 

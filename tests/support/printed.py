@@ -6,7 +6,7 @@ from functools import cache
 import typer
 
 from gpuenv.cli.app import create_app
-from gpuenv.cli.stacks import make_request
+from gpuenv.cli.format_stack import make_request
 
 
 @cache

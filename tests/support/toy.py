@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
+from gpuenv.download.downloader import Downloader
 from gpuenv.lock import Lock, Sources
-from gpuenv.lock.download import Downloader
-from gpuenv.lock.pip import PipProblem, PipTarget, locate_pip, solve_pip
+from gpuenv.lock.python.solve import PipProblem, PipTarget, locate_pip, solve_pip
 from gpuenv.stack import Recipe, Stack, Target
 from support.libraries import fatbin
 from support.needs import program

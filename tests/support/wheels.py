@@ -5,7 +5,7 @@ import sys
 
 from uv import find_uv_bin
 
-from gpuenv.lock.sources import Sources
+from gpuenv.download.sources import Sources
 
 
 def install(folder, *requirements):

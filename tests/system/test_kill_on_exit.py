@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 
-from gpuenv import process
-from gpuenv.process import tethered
+from gpuenv.system import process
+from gpuenv.system.process import kill_on_exit
 from support.commands import PATIENCE_SECONDS, eventually, processes_with
 
 SLEEP = ("sleep", "600")
@@ -17,7 +17,7 @@ def python(host, code, *arguments):
 
 
 def test_git_does_not_outlive_a_kill(host, server):
-    code = "import pathlib, sys; from gpuenv.lock import Sources, git\n"
+    code = "import pathlib, sys; from gpuenv.lock import Sources; from gpuenv.lock.python import git\n"
     code += "git.pack_commit(sys.argv[1], pathlib.Path(sys.argv[2]), Sources())"
     server.open.clear()
     packing = python(host, code, f"git+http://{server.address}/repository@{'0' * 40}", host.folder / "packed.tar")
@@ -30,7 +30,7 @@ def test_git_does_not_outlive_a_kill(host, server):
 def test_a_fork_of_the_caller_does_not_keep_the_program_running(host):
     code = f"""
 import os, subprocess, time
-from gpuenv.process import tethered
+from gpuenv.system.process import tethered
 with tethered(subprocess.Popen({SLEEP})):
     if not os.fork():
         time.sleep(600)
@@ -39,7 +39,7 @@ with tethered(subprocess.Popen({SLEEP})):
 
 
 def test_a_stranger_that_was_given_the_programs_id_is_left_alone():
-    with subprocess.Popen(SLEEP) as program, tethered(program):
+    with subprocess.Popen(SLEEP) as program, kill_on_exit(program):
         (guard,) = eventually(
             lambda: [line for line in processes_with("cmdline", str(program.pid)).values() if "gpuenv-guard" in line],
             "the guard",
@@ -56,7 +56,7 @@ def test_stopping_needs_no_proc_folder(tmp_path, monkeypatch):
     source = process._STOPPING.read_text().replace('"/proc', f'"{tmp_path}/none').replace("END = 30", "END = 600")
     (tmp_path / "stopping.py").write_text(f"import signal; signal.alarm(20)\n{source}\nopen('{tmp_path}/ended', 'w')")
     monkeypatch.setattr(process, "_STOPPING", tmp_path / "stopping.py")
-    monkeypatch.setattr("gpuenv.faults.stopping.birth_of", lambda pid: "")
-    with subprocess.Popen(SLEEP) as program, tethered(program):
+    monkeypatch.setattr("gpuenv.system.reaper.start_time_of", lambda pid: "")
+    with subprocess.Popen(SLEEP) as program, kill_on_exit(program):
         pass
     assert (program.returncode, (tmp_path / "ended").exists()) == (-signal.SIGTERM, True)

@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from gpuenv.faults.claims import SUFFIX
-from gpuenv.faults.scratch import scratch_folder, sweep_scratch
+from gpuenv.system.owner_locks import SUFFIX
+from gpuenv.system.tempfiles import remove_orphaned_temporary_files, temporary_folder
 from support.commands import require_root, small_disk
 
 
 def abandoned_folder(parent):
-    script = "import os, pathlib, sys; from gpuenv.faults.scratch import scratch_folder\n"
+    script = "import os, pathlib, sys; from gpuenv.system.tempfiles import scratch_folder\n"
     script += "with scratch_folder(pathlib.Path(sys.argv[1])) as folder: print(folder, flush=True); os._exit(0)"
     name = subprocess.run([sys.executable, "-c", script, parent], capture_output=True, text=True, check=True).stdout
     return parent / name.strip()
@@ -25,12 +25,12 @@ def test_only_what_an_ended_process_of_this_host_claimed_goes(tmp_path):
         each.mkdir()
     of_another_host = tmp_path / f"gpuenv-ba9876543210.00000000{SUFFIX}"
     of_another_host.touch()
-    with scratch_folder(tmp_path) as live:
+    with temporary_folder(tmp_path) as live:
         dead = abandoned_folder(tmp_path)
         (dead / "link").symlink_to(others[0])
         (dead / "shut/inner").mkdir(parents=True)
         (dead / "shut").chmod(0)
-        sweep_scratch(tmp_path)
+        remove_orphaned_temporary_files(tmp_path)
         assert (live.exists(), dead.exists()) == (True, False)
     assert set(tmp_path.iterdir()) == {*others, of_another_host}
 
@@ -40,7 +40,7 @@ def test_another_users_leftovers_stay(tmp_path):
     dead = abandoned_folder(tmp_path)
     for each in tmp_path.iterdir():
         os.chown(each, 12345, 12345)
-    sweep_scratch(tmp_path)
+    remove_orphaned_temporary_files(tmp_path)
     assert dead.exists()
 
 
@@ -48,9 +48,9 @@ def test_a_folder_stays_for_as_long_as_something_is_mounted_in_it(tmp_path):
     (parent := tmp_path / "a b").mkdir()
     with small_disk(abandoned_folder(parent) / "dev", "1m") as mounted:
         (mounted / "device").touch()
-        sweep_scratch(parent)
+        remove_orphaned_temporary_files(parent)
         assert (mounted / "device").exists()
-    sweep_scratch(parent)
+    remove_orphaned_temporary_files(parent)
     assert list(parent.iterdir()) == []
 
 
@@ -62,6 +62,6 @@ def test_nothing_is_swept_from_a_disk_whose_locks_do_not_work(tmp_path, monkeypa
             raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr("fcntl.flock", flock)
-    with scratch_folder(tmp_path) as outer, scratch_folder(tmp_path) as inner:
+    with temporary_folder(tmp_path) as outer, temporary_folder(tmp_path) as inner:
         assert (outer.exists(), inner.exists()) == (True, True)
     assert list(tmp_path.iterdir()) == []

@@ -10,7 +10,7 @@ import pytest
 
 from gpuenv.cli.app import run
 from gpuenv.matrix import Matrix
-from gpuenv.paths import data_dir
+from gpuenv.system.paths import data_dir
 from support.hosted_registry import pauses  # noqa: F401
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources
-from gpuenv.upkeep.index import Index
+from gpuenv.upkeep.index import WheelIndex
 from support.hosted_registry import hosted_registry, refusal
 
 PAGE = b'<base href="/files/"><a href="toy-1-py3-none-any.whl#sha256=abc" data-yanked>toy</a>'
@@ -22,7 +22,7 @@ def test_a_page_is_waited_for_and_its_links_are_read_from_its_base(mirror, pause
     monkeypatch.chdir(tmp_path)
     replies = iter([refusal(429, Retry_After="7"), refusal(408), (200, {"Content-Type": "text/html"}, PAGE)])
     mirror.intercept = lambda call: next(replies)
-    (wheel,) = Index(Sources()).wheels("Toy")
+    (wheel,) = WheelIndex(Sources()).wheels("Toy")
     assert (wheel.url, wheel.sha256) == (f"http://{mirror.host}/files/toy-1-py3-none-any.whl", "abc")
     assert (bool(wheel.yanked), pauses[0]) == (True, 7)
 
@@ -30,5 +30,5 @@ def test_a_page_is_waited_for_and_its_links_are_read_from_its_base(mirror, pause
 def test_a_wait_of_hours_is_reported_instead(mirror, pauses):
     mirror.intercept = lambda call: refusal(429, Retry_After="21600")
     with pytest.raises(HostError, match="429"):
-        Index(Sources()).wheels("toy")
+        WheelIndex(Sources()).wheels("toy")
     assert not pauses

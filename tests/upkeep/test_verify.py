@@ -3,7 +3,7 @@ import pytest
 from gpuenv.errors import HostError, InputError
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.upkeep import Row, edits, verify
-from gpuenv.upkeep.selection import chosen_by_default, in_usual_index
+from gpuenv.upkeep.selection import chosen_by_default, in_default_index
 from support.files_server import serving
 from support.libraries import fatbin, library
 
@@ -22,7 +22,7 @@ def publish(index, version, code="sm_80 sm_90", **more):
 def test_every_build_that_resolve_picks_is_measured():
     for framework in (each for each in builtin().frameworks() if not each.image):
         chosen = chosen_by_default(framework, builtin())
-        evidence = {each.evidence for each in in_usual_index(framework) if (each.version, each.variant) in chosen}
+        evidence = {each.evidence for each in in_default_index(framework) if (each.version, each.variant) in chosen}
         assert evidence == {"measured"}, f"run `gpuenv matrix verify --framework {framework.name} --write`"
 
 

@@ -12,7 +12,7 @@ from gpuenv.engine import ContainerSpec
 from gpuenv.engine.apptainer import open_sif
 from gpuenv.engine.apptainer_job import NV
 from gpuenv.errors import RefusedError
-from gpuenv.files import sha256_of
+from gpuenv.system.files import sha256_of
 from support.apptainer import apptainer  # noqa: F401
 from support.images import small_image
 

@@ -11,8 +11,8 @@ import pytest
 from gpuenv import use
 from gpuenv.cli.app import run as gpuenv
 from gpuenv.engine import GpuAccess
-from gpuenv.engine.gpu import CDI, DEVICE_REQUEST
-from gpuenv.engine.session import SessionSpec, _options
+from gpuenv.engine.gpu_access import CDI, DEVICE_REQUEST
+from gpuenv.engine.interactive import SessionSpec, _options
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.progress import Progress
 from gpuenv.use.account import Account
@@ -108,7 +108,7 @@ def test_with_no_gpu_mxnet_gets_the_drivers_stubs(engine, toy, capfd):
 
 def test_the_gpu_is_checked_against_the_image_and_then_reaches_the_command(engine, toy, tmp_path, monkeypatch, capfd):
     way = stand_in_driver(tmp_path / "driver", sm=86, version="440.33")
-    monkeypatch.setattr("gpuenv.certify.gpus.gpu_ways", lambda engine: [way])
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: [way])
     command = ["python", "-c", "import ctypes; print(ctypes.CDLL('libcuda.so.1').cuInit(0))"]
     with pytest.raises(RefusedError, match=r"(?s)does not fit.*needs driver 460.*8\.6"):
         use.run(engine, toy.image, command)
@@ -157,7 +157,7 @@ def test_a_remote_engine_is_refused(engine):
 
 
 def test_with_no_bridge_a_port_cannot_move(each_engine, image, monkeypatch):
-    monkeypatch.setattr("gpuenv.use.running.has_bridge", lambda engine, image: False)
+    monkeypatch.setattr("gpuenv.use.run_command.has_bridge", lambda engine, image: False)
     with pytest.raises(HostError, match=r"no bridge network.*9000:8888"):
         use.run(each_engine, image, ports={9000: 8888})
 

@@ -1,16 +1,17 @@
 """What an image's own files say about whether it runs on a GPU. No GPU is needed, and nothing in the image is run."""
 
+from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import read_gpu_code
 from gpuenv.audit.fatbin import GpuCode
 from gpuenv.audit.inspection import inspect_folder, inspect_image
 from gpuenv.audit.inventory import InstalledFramework, Inventory, Package
-from gpuenv.audit.report import AuditReport, Coverage, Finding
-from gpuenv.audit.verdict import audit
+from gpuenv.audit.report import AuditFinding, AuditReport, Coverage
+from gpuenv.audit.run_checks import audit
 
 __all__ = [
+    "AuditFinding",
     "AuditReport",
     "Coverage",
-    "Finding",
     "GpuCode",
     "InstalledFramework",
     "Inventory",
@@ -20,3 +21,6 @@ __all__ = [
     "inspect_image",
     "read_gpu_code",
 ]
+
+
+keep_released_names(__name__)

@@ -4,6 +4,8 @@ import io
 import struct
 from typing import IO, Any
 
+from gpuenv._compat import keep_released_names
+
 MAX_READ_BYTES = 4 << 20
 
 
@@ -11,7 +13,7 @@ class DamagedError(ValueError):
     """A file is not what its format requires. The text completes "the file ..."."""
 
 
-class Reader:
+class BinaryReader:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._text_left = MAX_READ_BYTES
@@ -41,3 +43,6 @@ class Reader:
             if end:
                 return found.decode(errors="replace")
         raise DamagedError("has a name with no end")
+
+
+keep_released_names(__name__)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from gpuenv.audit.binary import DamagedError, Reader
+from gpuenv.audit.binary import BinaryReader, DamagedError
 from gpuenv.audit.fatbin import GpuCode, read_fatbins
 from gpuenv.errors import InputError
 from gpuenv.model import Model
@@ -58,7 +58,7 @@ def read_gpu_code(path: Path) -> GpuCode | None:
 
 def read_elf(file: IO[bytes]) -> Elf:
     """The file must be seekable. Damage is part of the result, since it matters only if something loads the file."""
-    reader = Reader(file)
+    reader = BinaryReader(file)
     try:
         if reader.size < _IDENTITY.size:
             raise DamagedError("is cut short" if reader.size else "is empty")
@@ -77,7 +77,7 @@ def read_elf(file: IO[bytes]) -> Elf:
 class _Linking:
     """The dynamic segment. Like the loader, this does not rely on section headers."""
 
-    def __init__(self, reader: Reader, segments: list[tuple[Any, ...]]) -> None:
+    def __init__(self, reader: BinaryReader, segments: list[tuple[Any, ...]]) -> None:
         self._reader = reader
         self._loaded = [(offset, address, size) for kind, offset, address, size in segments if kind == _PT_LOAD]
         if any(size and offset + size > reader.size for offset, _, size in self._loaded):
@@ -147,7 +147,7 @@ class _Linking:
                 yield self._name(*self._reader.record(_WORD, offset + names))
 
 
-def _gpu_code(reader: Reader, table: int, count: int, names_index: int) -> GpuCode | None:
+def _gpu_code(reader: BinaryReader, table: int, count: int, names_index: int) -> GpuCode | None:
     if not table:
         return None
     # Numbers that do not fit the header stand in the first section.

@@ -7,8 +7,8 @@ import struct
 from collections import Counter
 from collections.abc import Iterable
 
-from gpuenv.audit.binary import DamagedError, Reader
-from gpuenv.matrix.code import Support, code_support
+from gpuenv.audit.binary import BinaryReader, DamagedError
+from gpuenv.matrix.gpu_targets import Support, code_support
 from gpuenv.model import Model
 
 MAX_HEADERS = 100_000
@@ -55,7 +55,7 @@ class GpuCode(Model):
         return "ptx" if served["native"] + served["ptx"] > too_few else None
 
 
-def read_fatbins(reader: Reader, start: int, size: int) -> GpuCode | None:
+def read_fatbins(reader: BinaryReader, start: int, size: int) -> GpuCode | None:
     """Reads the fat binaries that stand end to end in one section, passing over their payloads."""
     groups: Counter[tuple[frozenset[tuple[int, int]], ...]] = Counter()
     isas = set()
@@ -84,7 +84,7 @@ def read_fatbins(reader: Reader, start: int, size: int) -> GpuCode | None:
     return GpuCode(groups=found, ptx_isa=max(isas, default=None)) if found else None
 
 
-def _skip_padding(reader: Reader, offset: int, end: int) -> int:
+def _skip_padding(reader: BinaryReader, offset: int, end: int) -> int:
     step = _FATBIN.size
     while offset < end:
         chunk = reader.read(offset, min(step, end - offset))

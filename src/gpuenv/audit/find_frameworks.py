@@ -16,7 +16,7 @@ _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SITE = re.compile(r"(?P<prefix>.*)/lib(?:64)?/python(?P<version>\d(?:\.\d+t?)?)/(?P<kind>site|dist)-packages")
 
 
-def is_site(folder: str, tree: Tree, env: Mapping[str, str]) -> bool:
+def is_site_packages(folder: str, tree: Tree, env: Mapping[str, str]) -> bool:
     """Whether packages here are installed, as opposed to vendored or kept in a download cache."""
     if found := _SITE.fullmatch(folder):
         return not tree.file(f"{found['prefix']}/info/index.json")

@@ -11,16 +11,16 @@ from pydantic import ValidationError
 
 from gpuenv import __version__
 from gpuenv.audit.inventory import Inventory
+from gpuenv.audit.rootfs import folder_entries, layer_entries, tar_entries
 from gpuenv.audit.scan import take_inventory
-from gpuenv.audit.sources import folder_entries, layer_entries, tar_entries
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
-from gpuenv.engine.failures import engine_call
+from gpuenv.engine.errors import engine_call
 from gpuenv.errors import InputError, RefusedError
-from gpuenv.faults.disk import writing_in
-from gpuenv.files import is_intact, sealing
 from gpuenv.model import digest_of
-from gpuenv.paths import cache_dir
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system.disk_space import reporting_full_disk
+from gpuenv.system.files import matches_checksum, write_with_checksum
+from gpuenv.system.paths import cache_dir
 
 READER_VERSION = 1
 """Raise it when the same image would give another inventory."""
@@ -38,11 +38,11 @@ def inspect_image(engine: Engine, image: str, progress: Progress = SILENT) -> In
     key = digest_of([info.content.digest, READER_VERSION, __version__]).removeprefix("sha256:")
     kept = cache_dir() / "inventories" / f"{key}.json"
     with suppress(OSError, ValidationError):
-        if is_intact(kept):
+        if matches_checksum(kept):
             return Inventory.model_validate_json(kept.read_bytes())
     with progress.step("Reading the image's libraries"):
         inventory = read_in_place(engine, info, progress) or read_export(engine, info)
-    with sealing(kept) as scratch:
+    with write_with_checksum(kept) as scratch:
         scratch.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
     return inventory
 
@@ -69,7 +69,7 @@ def read_export(engine: Engine, info: ImageInfo) -> Inventory:
     scratch = cache_dir() / "inventories"
     scratch.mkdir(parents=True, exist_ok=True)
     # The container is never started, so its command need not exist.
-    with engine.container(ContainerSpec(info.id, ("true",))) as container, writing_in(scratch):
+    with engine.container(ContainerSpec(info.id, ("true",))) as container, reporting_full_disk(scratch):
         return take_inventory(tar_entries(container.export(), scratch), info.env, info.content.working_dir)
 
 

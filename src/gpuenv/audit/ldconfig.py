@@ -6,7 +6,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 
-from gpuenv.audit.binary import DamagedError, Reader
+from gpuenv.audit.binary import BinaryReader, DamagedError
 from gpuenv.audit.tree import Tree
 
 _MAGIC = b"glibc-ld.so.cache1.1"
@@ -18,7 +18,7 @@ _X86_64_LIBRARY = 0x0303
 def read_cache(content: bytes) -> tuple[tuple[str, str], ...]:
     """Each library's name and path, best first. The loader ignores a damaged cache, and so does this."""
     # Before glibc 2.32, a table in an older format comes first.
-    reader = Reader(io.BytesIO(content[content.find(_MAGIC) :] if _MAGIC in content else b""))
+    reader = BinaryReader(io.BytesIO(content[content.find(_MAGIC) :] if _MAGIC in content else b""))
     try:
         entries = reader.records(_ENTRY, _HEADER.size, *reader.record(_HEADER, 0))
         usable = ((name, path) for flags, name, path, features in entries if flags == _X86_64_LIBRARY and not features)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from string import Template
 
 from gpuenv.audit.inventory import InstalledFramework, Inventory
-from gpuenv.audit.loader import Loaded, Outcome, Process, Route
+from gpuenv.audit.loader import LoadedLibrary, LoadResult, Process, Route
 from gpuenv.audit.versions import build_of, stem_of
 from gpuenv.matrix import Build, Framework, find_framework
 from gpuenv.matrix.libraries import FrameworkLibraries, known_libraries
@@ -13,7 +13,7 @@ from gpuenv.matrix.versions import number, within
 
 
 @dataclass(frozen=True)
-class Release:
+class LoadedVersion:
     """The CUDA or the cuDNN that a framework runs on."""
 
     seen: str | None
@@ -29,14 +29,14 @@ class Startup:
     known: FrameworkLibraries
     build: Build | None
     process: Process
-    core: tuple[Loaded, ...]
+    core: tuple[LoadedLibrary, ...]
     """The framework's own core libraries."""
-    essential: tuple[Outcome, ...]
-    optional: tuple[Outcome, ...]
-    parts: tuple[tuple[Loaded, Loaded], ...]
+    essential: tuple[LoadResult, ...]
+    optional: tuple[LoadResult, ...]
+    parts: tuple[tuple[LoadedLibrary, LoadedLibrary], ...]
     """A library that comes in parts, with each part that it found."""
-    cuda: Release
-    cudnn: Release
+    cuda: LoadedVersion
+    cudnn: LoadedVersion
 
     @property
     def label(self) -> str:
@@ -51,7 +51,7 @@ class Startup:
         return any(stem_of(name) in stems for outcome in self.essential for name, _ in outcome.missing)
 
 
-def start(installed: InstalledFramework, inventory: Inventory, versions: Mapping[str, str]) -> Startup:
+def simulate_startup(installed: InstalledFramework, inventory: Inventory, versions: Mapping[str, str]) -> Startup:
     nvidia, known = known_libraries().nvidia, known_libraries().frameworks[installed.name]
     framework = find_framework(installed.name)
     build = build_of(installed, framework, inventory)
@@ -60,7 +60,7 @@ def start(installed: InstalledFramework, inventory: Inventory, versions: Mapping
         inventory, *(list(_own_routes(installed, known, inventory, order)) for order in ("first", "last"))
     )
 
-    def load(patterns: Sequence[str]) -> Iterator[tuple[Loaded, Outcome]]:
+    def load(patterns: Sequence[str]) -> Iterator[tuple[LoadedLibrary, LoadResult]]:
         paths = (path for pattern in patterns for path in inventory.tree.glob(installed.location, pattern))
         return ((library, process.open(library)) for library in map(process.find, paths) if library)
 
@@ -105,16 +105,18 @@ def _own_routes(
             yield Route("the framework's own search", [each for some in found for each in some], lookup.only_if)
 
 
-def _open(process: Process, names: Sequence[str], callers: Sequence[Loaded]) -> tuple[Loaded | None, Outcome]:
+def _open(
+    process: Process, names: Sequence[str], callers: Sequence[LoadedLibrary]
+) -> tuple[LoadedLibrary | None, LoadResult]:
     """The first of some names that one of the callers finds, and for choice without the user's help."""
     found = [library for name in names for caller in callers if (library := process.find(name, caller))]
     if not found:
-        return None, Outcome(missing=[(names[-1], callers[0])])
+        return None, LoadResult(missing=[(names[-1], callers[0])])
     library = min(found, key=lambda each: each.route.only_if is not None)
     return library, process.open(library)
 
 
-def _parts(process: Process, versions: Mapping[str, str]) -> Iterator[tuple[Loaded, list[str]]]:
+def _parts(process: Process, versions: Mapping[str, str]) -> Iterator[tuple[LoadedLibrary, list[str]]]:
     """Each part's names, from the most exact to the least, as cuDNN tries them."""
     for whole in process.loaded:
         if version := versions.get(whole.real):
@@ -132,10 +134,10 @@ def _loaded_copy(process: Process, stems: Sequence[str], versions: Mapping[str, 
 
 def _release(
     process: Process, stems: Sequence[str], versions: Mapping[str, str], built_for: str | None, home: str
-) -> Release:
+) -> LoadedVersion:
     if not (path := _loaded_copy(process, stems, versions)):
-        return Release(None, built_for)
+        return LoadedVersion(None, built_for)
     seen = versions[path]
     # A copy that the framework bundles is the one that it was built for, though its name gives only the major.
     is_bundled = built_for and path.startswith(f"{home}/") and number(seen) == number(built_for)[:1]
-    return Release(seen, built_for if is_bundled else seen)
+    return LoadedVersion(seen, built_for if is_bundled else seen)

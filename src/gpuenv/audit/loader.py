@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import chain
 
+from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import Elf
 from gpuenv.audit.inventory import Inventory
 from gpuenv.matrix.libraries import known_libraries, matches
@@ -30,13 +31,13 @@ class Route:
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class LoadedLibrary:
     path: str
     """As it was found, which is what $ORIGIN is taken from."""
     real: str
     elf: Elf
     route: Route
-    needed_by: "Loaded | None" = None
+    needed_by: "LoadedLibrary | None" = None
     """None for what was opened at run time: that inherits no RPATH from its caller."""
 
     @property
@@ -45,13 +46,13 @@ class Loaded:
 
 
 @dataclass
-class Outcome:
+class LoadResult:
     """What one request brought in, and what it could not."""
 
-    loaded: list[Loaded] = field(default_factory=list)
-    missing: list[tuple[str, Loaded]] = field(default_factory=list)
+    loaded: list[LoadedLibrary] = field(default_factory=list)
+    missing: list[tuple[str, LoadedLibrary]] = field(default_factory=list)
     """Each name, with the library that asked for it."""
-    too_old: list[tuple[Loaded, str, Loaded]] = field(default_factory=list)
+    too_old: list[tuple[LoadedLibrary, str, LoadedLibrary]] = field(default_factory=list)
     """A library, the symbol version that it lacks, and the library that needs that."""
 
 
@@ -62,38 +63,40 @@ class Process:
         """`first` and `last` are where the program itself looks, before and after the loader."""
         self._inventory, self._tree = inventory, inventory.tree
         self._first, self._last = first, last
-        self._main: Loaded | None = None
-        self._by_name: dict[str, Loaded] = {}
-        self._by_file: dict[str, Loaded] = {}
-        self._search_paths: dict[Loaded | None, list[Route]] = {}
+        self._main: LoadedLibrary | None = None
+        self._by_name: dict[str, LoadedLibrary] = {}
+        self._by_file: dict[str, LoadedLibrary] = {}
+        self._search_paths: dict[LoadedLibrary | None, list[Route]] = {}
         variable = inventory.env.get("LD_LIBRARY_PATH")
         self._variable = re.split("[:;]", variable) if variable else []
         self._cache: dict[str, str] = dict(reversed(inventory.loader_cache))
         self._system = _DEBIAN_FOLDERS if self._tree.has_folder(_DEBIAN_FOLDERS[1]) else _OTHER_FOLDERS
 
     @property
-    def loaded(self) -> list[Loaded]:
+    def loaded(self) -> list[LoadedLibrary]:
         return list(self._by_file.values())
 
-    def start(self, program: str) -> Outcome:
-        outcome, real = Outcome(), self._tree.file(program)
+    def start(self, program: str) -> LoadResult:
+        outcome, real = LoadResult(), self._tree.file(program)
         if real and real in self._inventory.binaries:
-            self._main = self._admit(Loaded(real, real, self._inventory.binaries[real], Route("its path")), outcome)
+            self._main = self._admit(
+                LoadedLibrary(real, real, self._inventory.binaries[real], Route("its path")), outcome
+            )
             # The loader passes over a preload that it cannot find.
             for name in re.findall(r"[^: ]+", self._inventory.env.get("LD_PRELOAD", "")):
                 if found := self.find(name, self._main):
-                    self._admit(Loaded(found.path, found.real, found.elf, Route("LD_PRELOAD")), outcome)
+                    self._admit(LoadedLibrary(found.path, found.real, found.elf, Route("LD_PRELOAD")), outcome)
             self._link(outcome)
         return outcome
 
-    def open(self, library: Loaded) -> Outcome:
+    def open(self, library: LoadedLibrary) -> LoadResult:
         """Loads what `find` returned, with all that it needs, as dlopen does."""
-        outcome = Outcome()
+        outcome = LoadResult()
         self._admit(library, outcome)
         self._link(outcome)
         return outcome
 
-    def find(self, name: str, caller: Loaded | None = None) -> Loaded | None:
+    def find(self, name: str, caller: LoadedLibrary | None = None) -> LoadedLibrary | None:
         """What dlopen would take for a name or a path. A name may be a pattern."""
         if "/" in name:
             return self._at(self._expand(name, caller), Route("its path"))
@@ -101,7 +104,7 @@ class Process:
         found = (self._at(path, route) for path, route in self._candidates(name, caller))
         return self._by_name.get(name) or next(filter(None, chain(known, found)), None)
 
-    def _link(self, outcome: Outcome) -> None:
+    def _link(self, outcome: LoadResult) -> None:
         driver = known_libraries().driver.files
         queue = deque(outcome.loaded)
         while queue:
@@ -113,27 +116,29 @@ class Process:
                     outcome.missing.append((name, library))
                     continue
                 if found.real not in self._by_file:
-                    queue.append(self._admit(Loaded(found.path, found.real, found.elf, found.route, library), outcome))
+                    queue.append(
+                        self._admit(LoadedLibrary(found.path, found.real, found.elf, found.route, library), outcome)
+                    )
                 found = self._by_name[name] = self._by_file[found.real]
                 # The loader asks nothing of a library that has no versions at all.
                 lacking = [each for each in library.elf.needed_versions.get(name, ()) if each not in found.elf.versions]
                 if lacking and found.elf.versions:
                     outcome.too_old.append((found, lacking[0], library))
 
-    def _admit(self, library: Loaded, outcome: Outcome) -> Loaded:
+    def _admit(self, library: LoadedLibrary, outcome: LoadResult) -> LoadedLibrary:
         if library.real not in self._by_file:
             self._by_file[library.real] = library
             self._by_name.setdefault(library.elf.soname or library.path, library)
             outcome.loaded.append(library)
         return self._by_file[library.real]
 
-    def _at(self, path: str, route: Route) -> Loaded | None:
+    def _at(self, path: str, route: Route) -> LoadedLibrary | None:
         if not (real := self._tree.file(path)):
             return None
         elf = self._inventory.binaries.get(real, _UNREAD)
-        return None if elf.foreign else self._by_file.get(real) or Loaded(path, real, elf, route)
+        return None if elf.foreign else self._by_file.get(real) or LoadedLibrary(path, real, elf, route)
 
-    def _candidates(self, name: str, caller: Loaded | None) -> Iterator[tuple[str, Route]]:
+    def _candidates(self, name: str, caller: LoadedLibrary | None) -> Iterator[tuple[str, Route]]:
         def within(routes: Sequence[Route]) -> Iterator[tuple[str, Route]]:
             for route in routes:
                 for folder in route.folders:
@@ -149,14 +154,14 @@ class Process:
         # NVIDIA's Container Toolkit runs ldconfig as a container starts. Other ways to pass a GPU do not.
         yield from within([Route("ld.so.conf", self._inventory.loader_folders, "ldconfig is run first")])
 
-    def _search_path(self, caller: Loaded | None) -> list[Route]:
+    def _search_path(self, caller: LoadedLibrary | None) -> list[Route]:
         caller = caller or self._main
         if caller not in self._search_paths:
             self._search_paths[caller] = list(self._routes(caller))
         return self._search_paths[caller]
 
-    def _routes(self, caller: Loaded | None) -> Iterator[Route]:
-        def route(name: str, folders: Sequence[str], owner: Loaded | None) -> Route:
+    def _routes(self, caller: LoadedLibrary | None) -> Iterator[Route]:
+        def route(name: str, folders: Sequence[str], owner: LoadedLibrary | None) -> Route:
             return Route(name, list(filter(self._tree.has_folder, (self._expand(each, owner) for each in folders))))
 
         if caller and not caller.elf.runpath:
@@ -167,13 +172,16 @@ class Process:
         if caller:
             yield route(f"the RUNPATH of {caller.name}", caller.elf.runpath, caller)
 
-    def _expand(self, path: str, owner: Loaded | None) -> str:
+    def _expand(self, path: str, owner: LoadedLibrary | None) -> str:
         if owner and "$" in path:
             path = _ORIGIN.sub(lambda _: posixpath.dirname(owner.path), path)
         return path if path.startswith("/") else f"{self._inventory.working_dir}/{path}"
 
 
-def _ancestry(library: Loaded | None) -> Iterator[Loaded]:
+def _ancestry(library: LoadedLibrary | None) -> Iterator[LoadedLibrary]:
     while library:
         yield library
         library = library.needed_by
+
+
+keep_released_names(__name__)

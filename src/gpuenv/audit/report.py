@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import computed_field
 
+from gpuenv._compat import keep_released_names
 from gpuenv.audit.inventory import InstalledFramework
 from gpuenv.model import Capability, Model
 from gpuenv.stack import Cause
 
 
-class Finding(Model):
+class AuditFinding(Model):
     severity: Literal["error", "warning"]
     cause: Cause
     message: str
@@ -34,8 +35,8 @@ class AuditReport(Model):
     min_driver: str | None
     """Inferred from the CUDA, the PTX and the GPUs, and not tried. None: the image has no CUDA."""
     coverage: tuple[Coverage, ...]
-    errors: tuple[Finding, ...]
-    warnings: tuple[Finding, ...]
+    errors: tuple[AuditFinding, ...]
+    warnings: tuple[AuditFinding, ...]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -49,13 +50,16 @@ class AuditReport(Model):
         return any(each.support == "ptx" for each in self.coverage)
 
 
-def error(cause: Cause, message: str) -> Finding:
-    return Finding(severity="error", cause=cause, message=message)
+def error(cause: Cause, message: str) -> AuditFinding:
+    return AuditFinding(severity="error", cause=cause, message=message)
 
 
-def warning(cause: Cause, message: str) -> Finding:
-    return Finding(severity="warning", cause=cause, message=message)
+def warning(cause: Cause, message: str) -> AuditFinding:
+    return AuditFinding(severity="warning", cause=cause, message=message)
 
 
-def softened(finding: Finding) -> Finding:
+def as_warning(finding: AuditFinding) -> AuditFinding:
     return warning(finding.cause, finding.message)
+
+
+keep_released_names(__name__)

@@ -17,9 +17,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from gpuenv.engine.failures import reading_tar
-from gpuenv.streams import stream_of
-from gpuenv.unpacking import TarStream
+from gpuenv.engine.errors import reading_tar
+from gpuenv.system.streams import stream_of
+from gpuenv.system.tar import TarStream
 
 _EXPORT = "The engine's export of the image"
 # What an engine adds to a container or mounts over is no part of the image.
@@ -45,23 +45,23 @@ class Link:
     """A hard link's target is the absolute path of an earlier file."""
 
 
-Entry = File | Link
+RootfsEntry = File | Link
 
 
 class IndirectLayerError(OSError):
     """A layer keeps some content under another name, which only a mounted overlay can follow."""
 
 
-def folder_entries(root: Path) -> Iterator[Entry]:
+def folder_entries(root: Path) -> Iterator[RootfsEntry]:
     return _walk([str(root)], layered=False)
 
 
-def layer_entries(layers: Sequence[Path]) -> Iterator[Entry]:
+def layer_entries(layers: Sequence[Path]) -> Iterator[RootfsEntry]:
     """What an overlay mount of these folders would show. The top layer comes first."""
     return _walk(list(map(str, layers)), layered=True)
 
 
-def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[Entry]:
+def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[RootfsEntry]:
     """A large file that is opened passes through a nameless file in `scratch`, since ELF is read out of order."""
     with reading_tar(_EXPORT):
         archive = TarStream(stream_of(chunks))
@@ -78,7 +78,7 @@ def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[Entry]:
         archive.require_end()
 
 
-def _walk(roots: list[str], layered: bool) -> Iterator[Entry]:
+def _walk(roots: list[str], layered: bool) -> Iterator[RootfsEntry]:
     pending = [("", roots)]
     while pending:
         folder, copies = pending.pop()

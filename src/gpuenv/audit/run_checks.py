@@ -4,17 +4,18 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from gpuenv.audit import check_code, check_copies, check_links, check_lock
+from gpuenv.audit.checks import gpu_code, linking, shadowing
+from gpuenv.audit.checks import lock as check_lock
 from gpuenv.audit.inventory import Inventory
-from gpuenv.audit.report import AuditReport, Coverage, Finding, error, softened, warning
-from gpuenv.audit.startup import Startup, start
+from gpuenv.audit.load_simulation import Startup, simulate_startup
+from gpuenv.audit.report import AuditFinding, AuditReport, Coverage, as_warning, error, warning
 from gpuenv.audit.versions import library_versions
 from gpuenv.matrix import Driver, Gpu, frameworks, parse_driver
 from gpuenv.matrix.libraries import known_libraries, matches
 from gpuenv.matrix.versions import number
 
 
-class Card(Protocol):
+class AuditTarget(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -22,27 +23,27 @@ class Card(Protocol):
     def compute_capability(self) -> str: ...
 
 
-def audit(inventory: Inventory, gpus: Sequence[Card], driver: str | Driver | None = None) -> AuditReport:
+def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Driver | None = None) -> AuditReport:
     """Every framework must be sound, except in an image with a lock: there, those that nobody asked for only warn."""
     cards = list(dict.fromkeys(Gpu(each.name, each.compute_capability) for each in gpus))
     host = parse_driver(driver) if isinstance(driver, str) else driver
     versions = library_versions(inventory)
-    started = [start(each, inventory, versions) for each in inventory.frameworks]
+    started = [simulate_startup(each, inventory, versions) for each in inventory.frameworks]
     for_gpu = [each for each in started if each.is_for_gpu]
     locked = [each for each in started if inventory.lock and each.installed.name == inventory.lock.stack.framework]
     added = [startup for startup in for_gpu if startup not in locked and inventory.is_asked_for(startup.installed)]
     required = [*locked[:1], *added] if locked else for_gpu or started
 
-    findings: list[Finding] = []
+    findings: list[AuditFinding] = []
     coverage: list[Coverage] = []
     floors = []
     for startup in started:
         found = _check(startup, inventory, versions, cards, host)
-        findings += found if startup in required else map(softened, found)
+        findings += found if startup in required else map(as_warning, found)
         if startup in required and startup.is_for_gpu:
-            kernels = check_code.loaded_kernels(startup)
-            coverage += check_code.coverage_of(kernels, cards)
-            floors.append(check_code.lowest_driver_for(startup, kernels, cards))
+            kernels = gpu_code.loaded_kernels(startup)
+            coverage += gpu_code.coverage_of(kernels, cards)
+            floors.append(gpu_code.lowest_driver_for(startup, kernels, cards))
     findings += _not_run(for_gpu, inventory)
     if not started:
         titles = ", ".join(each.title for each in frameworks())
@@ -52,7 +53,7 @@ def audit(inventory: Inventory, gpus: Sequence[Card], driver: str | Driver | Non
     if inventory.lock and locked:
         findings += check_lock.check_loaded(locked[0], inventory.lock)
     findings += check_lock.check_packages(inventory)
-    findings += check_code.check_kernels(check_code.other_kernels(_others(inventory, started), inventory), cards, host)
+    findings += gpu_code.check_kernels(gpu_code.other_kernels(_others(inventory, started), inventory), cards, host)
 
     errors = {each.message: each for each in findings if each.severity == "error"}
     warnings = {each.message: each for each in findings if each.message not in errors}
@@ -72,23 +73,23 @@ def audit(inventory: Inventory, gpus: Sequence[Card], driver: str | Driver | Non
 
 def _check(
     startup: Startup, inventory: Inventory, versions: Mapping[str, str], gpus: Sequence[Gpu], driver: Driver | None
-) -> Iterator[Finding]:
+) -> Iterator[AuditFinding]:
     if not startup.is_for_gpu:
         where = startup.installed.location
         yield error("python-deps", f"{startup.label} in {where} has no library with GPU code. Install its GPU build.")
         return
-    yield from check_code.check_kernels(check_code.loaded_kernels(startup), gpus, driver)
-    yield from check_code.check_platform(startup, gpus, driver)
-    yield from check_links.check_startup(startup, inventory)
-    yield from check_links.check_records(startup, inventory)
-    yield from check_copies.check_winners(startup, inventory, versions)
-    yield from check_copies.check_driver_copies(startup, inventory)
+    yield from gpu_code.check_kernels(gpu_code.loaded_kernels(startup), gpus, driver)
+    yield from gpu_code.check_platform(startup, gpus, driver)
+    yield from linking.check_startup(startup, inventory)
+    yield from linking.check_records(startup, inventory)
+    yield from shadowing.check_shadowing(startup, inventory, versions)
+    yield from shadowing.check_driver_copies(startup, inventory)
     if startup.installed.python:
         beside = (path for path in _others(inventory, [startup]) if path.startswith(f"{startup.installed.location}/"))
-        yield from check_links.check_extensions(startup, beside, inventory)
+        yield from linking.check_extensions(startup, beside, inventory)
 
 
-def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[Finding]:
+def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[AuditFinding]:
     """GPU frameworks that the user's packages brought along."""
     added = {file.name for file in inventory.lock.pip if file.added} if inventory.lock else set()
     for startup in for_gpu:

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from io import SEEK_END
 from typing import IO, Any
 
-from gpuenv.audit import installs, ldconfig, packages
+from gpuenv.audit import find_frameworks, ldconfig, packages
 from gpuenv.audit.elf import Elf, read_elf
 from gpuenv.audit.inventory import Inventory, Package
-from gpuenv.audit.sources import Entry, File
+from gpuenv.audit.rootfs import File, RootfsEntry
 from gpuenv.audit.tree import Tree
 from gpuenv.errors import InputError
-from gpuenv.files import MAX_TEXT_BYTES
-from gpuenv.layout import LOCK_PATH
-from gpuenv.lock.document import parse_lock
+from gpuenv.image_layout import LOCK_PATH
+from gpuenv.lock.lockfile import parse_lock
 from gpuenv.matrix.libraries import known_libraries
+from gpuenv.system.files import MAX_TEXT_BYTES
 
 MAX_FILES = 2_000_000
 MAX_RECORD_BYTES = 32 << 20
@@ -31,7 +31,7 @@ _BULK = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".gz")
 _NOT_BINARY = (*_BULK, ".debug", ".hmac", ".json", ".txt", ".conf", ".cache")
 
 
-def take_inventory(entries: Iterable[Entry], env: Mapping[str, str], working_dir: str = "") -> Inventory:
+def take_inventory(entries: Iterable[RootfsEntry], env: Mapping[str, str], working_dir: str = "") -> Inventory:
     scan = _Scan(env)
     for entry in entries:
         scan.add(entry)
@@ -53,7 +53,7 @@ class _Scan:
         self._loader_cache: tuple[tuple[str, str], ...] = ()
         self._room = MAX_KEPT_BYTES
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: RootfsEntry) -> None:
         if len(self._files) + len(self._links) >= MAX_FILES:
             raise InputError(
                 f"The image has more than {MAX_FILES:,} files, which is more than gpuenv audits.",
@@ -129,7 +129,7 @@ class _Scan:
             except InputError as error:
                 problem = error.message
         return Inventory(
-            frameworks=installs.find_frameworks(
+            frameworks=find_frameworks.find_frameworks(
                 installed, self._texts, tree, self._env, lock.stack.framework if lock else None
             ),
             packages=tuple(installed),
@@ -148,7 +148,7 @@ class _Scan:
         for path, metadata in self._metadata.items():
             info = path if path.endswith(".egg-info") else posixpath.dirname(path)
             site = posixpath.dirname(info)
-            if metadata and installs.is_site(site, tree, self._env):
+            if metadata and find_frameworks.is_site_packages(site, tree, self._env):
                 recorded = self._records.get(f"{info}/RECORD", ())
                 yield Package(
                     kind="wheel",

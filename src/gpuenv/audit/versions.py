@@ -5,7 +5,7 @@ import re
 
 from gpuenv.audit.inventory import InstalledFramework, Inventory
 from gpuenv.matrix import Build, Framework
-from gpuenv.matrix.framework import USUAL_INDEX
+from gpuenv.matrix.framework import DEFAULT_INDEX
 from gpuenv.matrix.libraries import known_libraries, matches
 from gpuenv.matrix.versions import number
 
@@ -49,7 +49,7 @@ def build_of(installed: InstalledFramework, framework: Framework, inventory: Inv
     if tag:
         builds = [each for each in builds if each.variant == tag]
     elif installed.python:
-        builds = [each for each in builds if each.index == USUAL_INDEX]
+        builds = [each for each in builds if each.index == DEFAULT_INDEX]
         builds = [each for each in builds if framework.distribution(each) in installed.distributions]
         if len(builds) > 1:
             builds = [each for each in builds if any(each.variant in name for name in installed.distributions)]

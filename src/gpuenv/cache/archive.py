@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import IO, Literal
 
 from gpuenv.cache.base_image import SavedBase, restore, save_from_engine, save_from_registry
-from gpuenv.cache.blobs import chunks_of, keep
 from gpuenv.cache.contents import ARCHIVE_LOCK
+from gpuenv.download.blob_store import cache_mutex, cached_path, chunks_of, is_cached, store_blob
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import InputError
-from gpuenv.faults.disk import require_room
-from gpuenv.files import MAX_TEXT_BYTES, replacing
 from gpuenv.lock import BootstrappedBase, Lock, RegistryBase, Sources, fetch, format_lock, parse_lock
-from gpuenv.lock.cache import cached_path, exclusive, is_whole
 from gpuenv.model import Model
-from gpuenv.paths import cache_dir
+from gpuenv.parsing.documents import parse_json, validate_stored
 from gpuenv.progress import SILENT, Progress
-from gpuenv.stored import parse_json, validate_stored
-from gpuenv.unpacking import CheckedHeader
+from gpuenv.system.disk_space import require_free_space
+from gpuenv.system.files import MAX_TEXT_BYTES, atomic_write
+from gpuenv.system.paths import cache_dir
+from gpuenv.system.tar import CheckedHeader
 
 FORMAT = 1
 _INDEX = "gpuenv-archive.json"
@@ -53,12 +52,12 @@ def save_archive(
     lock: Lock, path: Path, *, sources: Sources | None = None, engine: Engine | None = None, progress: Progress = SILENT
 ) -> None:
     """Fetches what the cache lacks. Only a base that is an engine's own image needs `engine`."""
-    with exclusive(ARCHIVE_LOCK):
+    with cache_mutex(ARCHIVE_LOCK):
         index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
         fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress)
         sizes = {each: cached_path(each).stat().st_size for each in index.blobs(lock)}
-        require_room(path.absolute().parent, sum(sizes.values()))
-        with progress.step(f"Write {path}"), replacing(path) as scratch, tarfile.open(scratch, "w") as archive:
+        require_free_space(path.absolute().parent, sum(sizes.values()))
+        with progress.step(f"Write {path}"), atomic_write(path) as scratch, tarfile.open(scratch, "w") as archive:
             text = index.model_dump_json(indent=2).encode()
             _add(archive, _INDEX, len(text), io.BytesIO(text))
             for sha256, size in sizes.items():
@@ -70,7 +69,7 @@ def load_archive(path: Path, engine: Engine | None = None, progress: Progress = 
     """Fills the cache, and gives `engine` the base image if the lock has one. Needs no network."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.", "Check the path.")
-    with exclusive(ARCHIVE_LOCK):
+    with cache_mutex(ARCHIVE_LOCK):
         try:
             with progress.step(f"Read {path}"), tarfile.open(path, "r:", tarinfo=CheckedHeader) as archive:
                 index = _read_index(archive, path)
@@ -125,11 +124,11 @@ def _read_files(archive: tarfile.TarFile, blobs: Mapping[str, str], path: Path) 
         sha256 = pending.pop(member.name, None)
         if not sha256:
             raise InputError(f"{path} holds {member.name[:80]!r}, which its lock does not need.", _REMEDY)
-        if is_whole(sha256):
+        if is_cached(sha256):
             continue
         if member.size <= path.stat().st_size:  # Otherwise the read names the damage.
-            require_room(cache_dir(), member.size)
-        if keep(chunks_of(_content(archive, member, path)), sha256) != sha256:
+            require_free_space(cache_dir(), member.size)
+        if store_blob(chunks_of(_content(archive, member, path)), sha256) != sha256:
             raise InputError(f"In {path}, {blobs[sha256]} does not have the SHA-256 that it must.", _REMEDY)
     if pending:
         first = blobs[next(iter(pending.values()))]

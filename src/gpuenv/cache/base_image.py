@@ -6,22 +6,21 @@ import tarfile
 from collections.abc import Iterator, Mapping
 from typing import Self
 
-from gpuenv.cache.blobs import chunks_of, keep
-from gpuenv.content import ImageContent
+from gpuenv.download.blob_store import cached_path, chunks_of, is_cached, store_blob
 from gpuenv.engine import Engine
-from gpuenv.engine.failures import engine_call, reading_tar
-from gpuenv.engine.transfer import name_image
+from gpuenv.engine.errors import engine_call, reading_tar
+from gpuenv.engine.push_pull import name_image
 from gpuenv.errors import HostError, InputError
+from gpuenv.image_identity import ImageContent
 from gpuenv.lock import LocalBase, RegistryBase
-from gpuenv.lock.base import base_reference, provide_base
-from gpuenv.lock.cache import cached_path, is_whole
+from gpuenv.lock.base_image import base_reference, provide_base
 from gpuenv.model import Model, Sha256
 from gpuenv.oci import Manifest, Registry, parse_reference
 from gpuenv.oci.http import MAX_DOCUMENT_BYTES
 from gpuenv.oci.layers import diff_id_of
 from gpuenv.oci.manifests import RemoteImage, parse_object
-from gpuenv.streams import stream_of
-from gpuenv.unpacking import TarStream
+from gpuenv.system.streams import stream_of
+from gpuenv.system.tar import TarStream
 
 
 class SavedBase(Model):
@@ -44,15 +43,15 @@ class SavedBase(Model):
 def save_from_registry(base: RegistryBase) -> SavedBase:
     """Not from an engine, which cannot give back the bytes that the lock's digest names."""
     with Registry(parse_reference(base.image)) as registry:
-        if is_whole(_hex(base.digest)):
+        if is_cached(_hex(base.digest)):
             manifest = Manifest(_document(_hex(base.digest)))
         else:
             manifest = registry.manifest(base.digest)
-            keep([manifest.raw])
+            store_blob([manifest.raw])
         saved = SavedBase.of(manifest)
         for each in saved.blobs:
-            if not is_whole(each):
-                keep(registry.stream_blob(f"sha256:{each}"))
+            if not is_cached(each):
+                store_blob(registry.stream_blob(f"sha256:{each}"))
     return saved
 
 
@@ -64,7 +63,7 @@ def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
             if member.issym():  # A layer that occurs twice.
                 links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
             elif member.isfile():
-                kept[member.name] = keep(chunks_of(archive.content(member)))
+                kept[member.name] = store_blob(chunks_of(archive.content(member)))
         archive.require_end()
     entry = json.loads(_document(kept["manifest.json"]))[0]
     return SavedBase(

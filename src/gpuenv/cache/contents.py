@@ -12,17 +12,17 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from gpuenv.download.blob_store import mutex_path
 from gpuenv.engine import NoEngineError, connect
-from gpuenv.engine.leftovers import containers_were_left
-from gpuenv.faults.scratch import sweep_scratch
-from gpuenv.files import files_under
+from gpuenv.engine.orphans import has_orphaned_containers
 from gpuenv.image.build_folder import remove_build_folder, written_files
-from gpuenv.lock.cache import mutex_path
-from gpuenv.lock.conda import INDEX_FOLDER
-from gpuenv.lock.stubs import STUBS_LOCK
+from gpuenv.lock.conda_forge.solve import INDEX_FOLDER
+from gpuenv.lock.driver_stubs import STUBS_LOCK
 from gpuenv.matrix import frameworks
 from gpuenv.model import Model
-from gpuenv.paths import cache_dir, user_data_dir
+from gpuenv.system.files import files_under
+from gpuenv.system.paths import cache_dir, user_data_dir
+from gpuenv.system.tempfiles import remove_orphaned_temporary_files
 
 ARCHIVE_LOCK = "archive"
 """Held while an archive is saved or loaded."""
@@ -103,9 +103,9 @@ def _sweep() -> None:
     """Whatever a killed command had claimed, at any age."""
     folders = [None, cache_dir(), *(cache_dir() / part.folder for part in _PARTS if part.pruned), *_build_folders()]
     for folder in (*folders, *user_data_dir().glob("certificates/*")):
-        sweep_scratch(folder)
+        remove_orphaned_temporary_files(folder)
     for engine in ("docker", "podman"):
-        if containers_were_left():
+        if has_orphaned_containers():
             with suppress(NoEngineError), connect(engine):
                 pass  # Connecting removes them.
 

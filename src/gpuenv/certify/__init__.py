@@ -1,10 +1,11 @@
 """Running the workloads in an image, judging them on the host, and recording the result."""
 
+from gpuenv._compat import keep_released_names
 from gpuenv.certify.certificate import Certificate, FrameworkRun, GpuUsed, WorkloadResult, certified_for, standing
-from gpuenv.certify.examine import certify, certify_sif, examine
-from gpuenv.certify.gpus import NoFittingGpuError
+from gpuenv.certify.gpu_probe import NoFittingGpuError
 from gpuenv.certify.junit import junit_xml
 from gpuenv.certify.outcome import Outcome
+from gpuenv.certify.status import certify, certify_sif, examine
 from gpuenv.certify.store import keep_certificate, kept_certificates, read_certificate, write_certificate
 from gpuenv.certify.suite import Plan, Script, read_scripts
 
@@ -29,3 +30,6 @@ __all__ = [
     "standing",
     "write_certificate",
 ]
+
+
+keep_released_names(__name__)

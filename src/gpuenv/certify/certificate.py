@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, FiniteFloat, model_validator
 
-from gpuenv.content import ImageContent
+from gpuenv.image_identity import ImageContent
 from gpuenv.model import Capability, Digest, Model, Sha256, digest_of
 from gpuenv.stack import Cause, Dotted, FileName, Stack
 

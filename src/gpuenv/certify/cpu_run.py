@@ -6,17 +6,17 @@ from contextlib import suppress
 from pydantic import TypeAdapter, ValidationError
 
 from gpuenv.certify.certificate import WorkloadResult, all_passed
+from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.judge import Device
-from gpuenv.certify.subject import Subject
 from gpuenv.certify.suite import Plan, run_suite
 from gpuenv.certify.suite_identity import suite_digest
 from gpuenv.errors import HostError
-from gpuenv.files import is_intact, sealing
 from gpuenv.lock import Sources
-from gpuenv.lock.stubs import driver_stubs
+from gpuenv.lock.driver_stubs import driver_stubs
 from gpuenv.model import digest_of
-from gpuenv.paths import cache_dir
 from gpuenv.progress import Progress
+from gpuenv.system.files import matches_checksum, write_with_checksum
+from gpuenv.system.paths import cache_dir
 
 SECONDS_ON_A_CPU = 600
 _TWO_DEVICES = Device("cpu", (0, 1))
@@ -24,14 +24,14 @@ _DRIVER_LIBRARY = re.compile(r"lib(cuda|nvidia-ml)\.so")
 _Results = TypeAdapter(tuple[WorkloadResult, ...])
 
 
-def rehearse(subject: Subject, plan: Plan, sources: Sources, progress: Progress) -> tuple[WorkloadResult, ...]:
+def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Progress) -> tuple[WorkloadResult, ...]:
     """A pass is remembered, and is not repeated for the same image, workloads and scripts."""
     scripts = [(script.folder, script.name, script.sha256) for script in plan.scripts]
     suite = suite_digest(framework.name for framework in subject.frameworks)
     key = digest_of([subject.image.content.digest, suite, scripts]).removeprefix("sha256:")
     record = cache_dir() / "rehearsals" / f"{key}.json"
     with suppress(OSError, ValidationError):
-        if is_intact(record):
+        if matches_checksum(record):
             remembered = _Results.validate_json(record.read_bytes())
             progress.note("This image passed the same rehearsal before, so those results stand.")
             return remembered
@@ -45,6 +45,6 @@ def rehearse(subject: Subject, plan: Plan, sources: Sources, progress: Progress)
             f"Put {' and '.join(each.file_name for each in lock.stubs)} from conda-forge in a --find-links folder.",
         )
     if all_passed(results):
-        with sealing(record) as scratch:
+        with write_with_checksum(record) as scratch:
             scratch.write_bytes(_Results.dump_json(results))
     return results

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from gpuenv.certify.runs import HOME, smoke_files
+from gpuenv.certify.runner import HOME, smoke_files
 from gpuenv.certify.runtime import Runtime
 from gpuenv.engine import ContainerSpec, Engine, GpuAccess
-from gpuenv.engine.failures import EngineRefusalError
-from gpuenv.engine.gpu import gpu_ways
+from gpuenv.engine.errors import EngineRefusalError
+from gpuenv.engine.gpu_access import gpu_access_methods
 from gpuenv.errors import HostError
 from gpuenv.model import Capability, Model
 from gpuenv.progress import Progress
@@ -23,7 +23,7 @@ class NoFittingGpuError(HostError):
     pass
 
 
-class SeenGpu(Model):
+class VisibleGpu(Model):
     index: int
     name: str
     compute_capability: Capability
@@ -42,7 +42,7 @@ class SeenGpu(Model):
 
 
 class _Probe(Model):
-    gpus: tuple[SeenGpu, ...] = ()
+    gpus: tuple[VisibleGpu, ...] = ()
     driver: Dotted | None = None
     problem: str | None = None
 
@@ -51,11 +51,11 @@ class _Probe(Model):
 class GpuHost:
     access: GpuAccess
     driver: str
-    gpus: tuple[SeenGpu, ...]
+    gpus: tuple[VisibleGpu, ...]
 
 
 def ways_into(engine: Engine) -> tuple[GpuAccess, ...]:
-    return tuple(gpu_ways(engine))
+    return tuple(gpu_access_methods(engine))
 
 
 def find_gpus(runtime: Runtime, image: str, python: str, ways: Sequence[GpuAccess]) -> GpuHost:

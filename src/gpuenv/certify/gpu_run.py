@@ -6,22 +6,22 @@ from datetime import UTC, datetime
 from gpuenv import __version__
 from gpuenv.audit import audit
 from gpuenv.certify.certificate import Certificate, GpuUsed, all_passed, any_failed
-from gpuenv.certify.gpus import GpuHost, NoFittingGpuError, SeenGpu, find_gpus
+from gpuenv.certify.gpu_probe import GpuHost, NoFittingGpuError, VisibleGpu, find_gpus
+from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.judge import Device
-from gpuenv.certify.subject import Subject
 from gpuenv.certify.suite import Plan, run_suite
-from gpuenv.certify.suite_identity import has_todays_suite, suite_digest
+from gpuenv.certify.suite_identity import has_current_suite, suite_digest
 from gpuenv.matrix import parse_driver
 from gpuenv.matrix.versions import number
 from gpuenv.progress import Progress
-from gpuenv.resolver.locked import warnings_on
+from gpuenv.resolver.locked_stack import warnings_on
 from gpuenv.stack import Stack
 
 SECONDS_ON_A_GPU = 180
 SECONDS_WITH_PTX = 3600
 
 
-def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[SeenGpu, ...]]:
+def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu, ...]]:
     """The host's GPUs of these compute capabilities, or of any if none is named: one group for each."""
     present = dict.fromkeys(each.compute_capability for each in host.gpus)
     fitting = [each for each in present if each in targets or not targets]
@@ -34,7 +34,9 @@ def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[SeenGpu, .
     return [tuple(gpu for gpu in host.gpus if gpu.compute_capability == each) for each in fitting]
 
 
-def run_trial(subject: Subject, host: GpuHost, gpus: Sequence[SeenGpu], plan: Plan, progress: Progress) -> Certificate:
+def run_on_gpus(
+    subject: ImageUnderTest, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, progress: Progress
+) -> Certificate:
     """`gpus` share one compute capability. Raises HostError, and records nothing, where the host is at fault."""
     report = audit(subject.inventory, gpus[:1])
     floors = [each for each in (report.min_driver, subject.stack and subject.stack.min_driver) if each]
@@ -83,18 +85,18 @@ def run_trial(subject: Subject, host: GpuHost, gpus: Sequence[SeenGpu], plan: Pl
     )
 
 
-def _with_warnings(stack: Stack, gpu: SeenGpu) -> Stack:
+def _with_warnings(stack: Stack, gpu: VisibleGpu) -> Stack:
     """An image holds none, and those who read its certificate should see them."""
     warnings = stack.warnings or warnings_on(stack, [gpu.name]) or warnings_on(stack, [gpu.compute_capability])
     return stack.model_copy(update={"warnings": warnings})
 
 
-def still_stands(certificate: Certificate, host: GpuHost, gpus: Sequence[SeenGpu], plan: Plan) -> bool:
+def is_still_valid(certificate: Certificate, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan) -> bool:
     """Whether running it again would only repeat this pass."""
     return (
         certificate.result == "passed"
         and certificate.driver == host.driver
-        and has_todays_suite(certificate)
+        and has_current_suite(certificate)
         and [each.name for each in certificate.gpus] == [each.name for each in gpus]
         and covers_scripts(certificate, plan)
     )

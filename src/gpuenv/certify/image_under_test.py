@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from gpuenv.audit import InstalledFramework, Inventory, audit, inspect_folder, inspect_image
-from gpuenv.certify.gpus import NoFittingGpuError, ways_into
+from gpuenv.certify.gpu_probe import NoFittingGpuError, ways_into
 from gpuenv.certify.licence import Licence, find_licence
-from gpuenv.certify.runs import HOME, Bench
+from gpuenv.certify.runner import HOME, WorkloadRunner
 from gpuenv.certify.runtime import Runtime
 from gpuenv.engine import Engine, GpuAccess, ImageInfo
 from gpuenv.engine.apptainer import OpenSif
@@ -20,7 +20,7 @@ from gpuenv.stack import Stack
 
 
 @dataclass(frozen=True)
-class Subject:
+class ImageUnderTest:
     runtime: Runtime
     gpu_ways: Sequence[GpuAccess]
     name: str
@@ -75,16 +75,18 @@ class Subject:
 
     def benches(
         self, seconds: float, gpu: GpuAccess | None = None, stubs: Mapping[str, bytes] | None = None
-    ) -> list[tuple[InstalledFramework, Bench]]:
+    ) -> list[tuple[InstalledFramework, WorkloadRunner]]:
         """With `gpu`, raises NoFittingGpuError if no framework can start: that neither passes nor fails an image."""
         working_dir = self.image.content.working_dir
-        plain = Bench(self.runtime, self.image.id, self.python, "", seconds, gpu, stubs or {}, working_dir=working_dir)
+        plain = WorkloadRunner(
+            self.runtime, self.image.id, self.python, "", seconds, gpu, stubs or {}, working_dir=working_dir
+        )
         benches = [(each, self._fitted(plain, each)) for each in self.frameworks]
         if gpu and all(bench.unavailable for _, bench in benches):
             raise NoFittingGpuError(f"{benches[0][1].unavailable}.", "Then run the same command again.")
         return benches
 
-    def _fitted(self, bench: Bench, installed: InstalledFramework) -> Bench:
+    def _fitted(self, bench: WorkloadRunner, installed: InstalledFramework) -> WorkloadRunner:
         framework, licence = find_framework(installed.name), _licence_of(installed)
         bench = replace(bench, python=installed.python or bench.python, adapter=framework.adapter)
         if not framework.licensing:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gpuenv.errors import HostError, InputError
-from gpuenv.files import read_text
 from gpuenv.matrix.licensing import LicenceKind, Licensing
-from gpuenv.paths import expand_home
+from gpuenv.system.files import read_text
+from gpuenv.system.paths import expand_home
 
 _SERVER = re.compile(r"\d*@([^/\\,\s]+)")
 _SERVER_LINE = re.compile(r"^\s*SERVER\s+(\S+)", re.MULTILINE)

@@ -8,19 +8,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
-from gpuenv.faults.disk import writing_in
+from gpuenv.system.disk_space import reporting_full_disk
 
 
-class Spool(Mapping[str, bytes]):
+class ResultFiles(Mapping[str, bytes]):
     def __init__(self) -> None:
         # It has no name, so nothing is left if gpuenv is killed.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._places: dict[str, tuple[int, int]] = {}
-        self._owner: Spool | None = None
+        self._owner: ResultFiles | None = None
         weakref.finalize(self, self._file.close)
 
     def add(self, name: str, content: bytes) -> None:
-        with writing_in(Path(tempfile.gettempdir())):
+        with reporting_full_disk(Path(tempfile.gettempdir())):
             self._places[name] = self._file.seek(0, io.SEEK_END), self._file.write(content)
             self._file.flush()
 

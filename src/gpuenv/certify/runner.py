@@ -13,13 +13,13 @@ from pydantic import ValidationError
 
 from gpuenv.certify.judge import Device, Report, Run
 from gpuenv.certify.licence import Licence
-from gpuenv.certify.runtime import Job, Runtime
-from gpuenv.certify.spool import Spool
+from gpuenv.certify.result_files import ResultFiles
+from gpuenv.certify.runtime import Runtime, RuntimeContainer
 from gpuenv.certify.workloads import Workload
 from gpuenv.engine import ContainerSpec, Exit, GpuAccess
 from gpuenv.errors import HostError
-from gpuenv.faults.disk import DiskFullError, says_disk_is_full
-from gpuenv.paths import data_dir
+from gpuenv.system.disk_space import DiskFullError, says_disk_is_full
+from gpuenv.system.paths import data_dir
 
 HOME = "/gpuenv-smoke"
 MAX_REPORT_BYTES = 1 << 20
@@ -35,7 +35,7 @@ _SHARED_MEMORY = re.compile(r"\bshm\b|shared memory|</torch_")
 
 
 @dataclass(frozen=True)
-class Bench:
+class WorkloadRunner:
     """An image, ready to run one framework's workloads."""
 
     runtime: Runtime
@@ -114,7 +114,7 @@ class Bench:
             _require_sound_host(run, ended)
         return [_without_licence(run, licence) if licence else run for run in runs]
 
-    def _runs(self, ids: Sequence[str], returned: Spool, ended: Exit) -> Iterator[Run]:
+    def _runs(self, ids: Sequence[str], returned: ResultFiles, ended: Exit) -> Iterator[Run]:
         start = _report(returned.get("start.json")) or Report(failure=self._why_it_ended(ended))
         if start.failure or start.unavailable:
             failure = start.failure and f"the framework does not start: {start.failure}"
@@ -175,8 +175,8 @@ def smoke_files() -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in data_dir("smoke").iterdir() if path.is_file()}
 
 
-def _returned_files(container: Job) -> Spool:
-    returned = Spool()
+def _returned_files(container: RuntimeContainer) -> ResultFiles:
+    returned = ResultFiles()
     room = MAX_RETURNED_BYTES
     for member, content in container.files(f"{HOME}/out"):
         room -= member.size

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import IO, Protocol
 
+from gpuenv._compat import keep_released_names
 from gpuenv.engine import ContainerSpec, Exit
 
 
-class Job(Protocol):
+class RuntimeContainer(Protocol):
     """Files in, a bounded run, files out. `engine.Container` says what each means."""
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None: ...
@@ -22,4 +23,7 @@ class Runtime(Protocol):
     @property
     def name(self) -> str: ...
 
-    def container(self, spec: ContainerSpec) -> AbstractContextManager[Job]: ...
+    def container(self, spec: ContainerSpec) -> AbstractContextManager[RuntimeContainer]: ...
+
+
+keep_released_names(__name__)

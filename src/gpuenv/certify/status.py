@@ -6,13 +6,13 @@ from pathlib import Path
 
 from gpuenv.audit import AuditReport, audit
 from gpuenv.certify.certificate import Certificate, WorkloadResult, all_passed, any_failed, certified_for, standing
-from gpuenv.certify.gpus import NoFittingGpuError, find_gpus
+from gpuenv.certify.cpu_run import rehearse
+from gpuenv.certify.gpu_probe import NoFittingGpuError, find_gpus
+from gpuenv.certify.gpu_run import covers_scripts, fitting_gpus, is_still_valid, run_on_gpus
+from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.outcome import Outcome, Status
-from gpuenv.certify.rehearsal import rehearse
-from gpuenv.certify.store import keep_certificate, keep_failure, kept_certificates
-from gpuenv.certify.subject import Subject
+from gpuenv.certify.store import keep_certificate, kept_certificates, save_failure
 from gpuenv.certify.suite import Plan
-from gpuenv.certify.trial import covers_scripts, fitting_gpus, run_trial, still_stands
 from gpuenv.engine import Engine, apptainer
 from gpuenv.lock import Sources
 from gpuenv.matrix import find_gpu
@@ -27,7 +27,7 @@ def certify(
     The targets are `gpus`; else those that the image was built for; else, as for `auto`, all of the engine's host.
     """
     named = _named_targets(gpus)
-    return _certify(Subject.inspect(engine, image, progress), named, plan, progress)
+    return _certify(ImageUnderTest.inspect(engine, image, progress), named, plan, progress)
 
 
 def certify_sif(
@@ -36,13 +36,13 @@ def certify_sif(
     """As `certify`, for an Apptainer file, with no engine. The certificate is of that file, and of no other image."""
     named = _named_targets(gpus)
     apptainer.require_sif(path)
-    if not (ways := apptainer.gpu_ways()):
+    if not (ways := apptainer.gpu_access_methods()):
         raise NoFittingGpuError(
             "This host has no NVIDIA GPU, or its driver is not loaded.",
             "Run this in a job that has one: srun --gpus=1 gpuenv certify FILE",
         )
     with apptainer.open_sif(path, progress) as sif:
-        return _certify(Subject.inspect_sif(sif, path.name, ways, progress), named, plan, progress)
+        return _certify(ImageUnderTest.inspect_sif(sif, path.name, ways, progress), named, plan, progress)
 
 
 def examine(
@@ -58,7 +58,7 @@ def examine(
 
     `name` is what to call an image that is given by its ID.
     """
-    subject, plan = Subject.inspect(engine, image, progress, name), plan or Plan()
+    subject, plan = ImageUnderTest.inspect(engine, image, progress, name), plan or Plan()
     report = audit(subject.inventory, subject.stack.gpus if subject.stack else ())
     try:
         return _outcome(subject, report, _on_gpus(subject, _own_targets(subject), plan, progress, repeat=False))
@@ -71,7 +71,7 @@ def examine(
     return _outcome(subject, report, earlier, rehearsal, None if earlier else reason)
 
 
-def _certify(subject: Subject, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
+def _certify(subject: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
     targets = _own_targets(subject) if named is None else named
     return _outcome(subject, None, _on_gpus(subject, targets, plan or Plan(), progress, repeat=True))
 
@@ -83,12 +83,12 @@ def _named_targets(gpus: Sequence[str]) -> list[str] | None:
     return [find_gpu(each).compute_capability for each in gpus] or None
 
 
-def _own_targets(subject: Subject) -> list[str]:
+def _own_targets(subject: ImageUnderTest) -> list[str]:
     return list(dict.fromkeys(gpu.compute_capability for gpu in subject.stack.gpus)) if subject.stack else []
 
 
 def _on_gpus(
-    subject: Subject, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
+    subject: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
 ) -> list[Certificate]:
     host = find_gpus(subject.runtime, subject.image.id, subject.python, subject.gpu_ways)
     groups = fitting_gpus(host, targets)
@@ -97,11 +97,11 @@ def _on_gpus(
     certificates = []
     for gpus in groups:
         earlier = kept.get(gpus[0].compute_capability)
-        if earlier and not repeat and still_stands(earlier, host, gpus, plan):
+        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan):
             progress.note(f"The certificate of {earlier.created:%Y-%m-%d} stands. `gpuenv certify` runs it again.")
             certificates.append(earlier)
             continue
-        certificates.append(run_trial(subject, host, gpus, plan, progress))
+        certificates.append(run_on_gpus(subject, host, gpus, plan, progress))
         keep_certificate(certificates[-1])
         if earlier and (earlier.result, certificates[-1].result) == ("passed", "failed"):
             progress.note(f"This failure overrides the pass of {earlier.created:%Y-%m-%d}, until a later run passes.")
@@ -109,7 +109,7 @@ def _on_gpus(
 
 
 def _outcome(
-    subject: Subject,
+    subject: ImageUnderTest,
     report: AuditReport | None,
     certificates: Sequence[Certificate],
     rehearsal: Sequence[WorkloadResult] = (),
@@ -122,7 +122,7 @@ def _outcome(
         errors += each.audit_errors
         warnings += each.audit_warnings
     failures = (f"{each.name}: {each.message}" for each in workloads if each.outcome == "failed")
-    keep_failure(subject.image.content, next(chain(errors, failures), None))
+    save_failure(subject.image.content, next(chain(errors, failures), None))
     return Outcome(
         image=subject.name,
         image_id=subject.image.id,

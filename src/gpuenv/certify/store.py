@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from gpuenv.certify.certificate import FORMAT, Certificate, standing
-from gpuenv.content import ImageContent
-from gpuenv.files import read_text, write_text
-from gpuenv.paths import cache_dir, user_data_dir
-from gpuenv.stored import parse_json, validate_stored
+from gpuenv.image_identity import ImageContent
+from gpuenv.parsing.documents import parse_json, validate_stored
+from gpuenv.system.files import read_text, write_text
+from gpuenv.system.paths import cache_dir, user_data_dir
 
 
 def read_certificate(path: Path) -> Certificate:
@@ -37,7 +37,7 @@ def _folder(top: Path, content: ImageContent) -> Path:
     return top / "certificates" / content.digest.removeprefix("sha256:")
 
 
-def keep_failure(content: ImageContent, reason: str | None) -> None:
+def save_failure(content: ImageContent, reason: str | None) -> None:
     """Remembers why the image's latest examination failed, or with None that it did not."""
     if reason:
         write_text(_failure_file(content), reason)

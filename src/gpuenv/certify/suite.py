@@ -7,13 +7,13 @@ from pathlib import Path
 from gpuenv.audit import InstalledFramework
 from gpuenv.certify.certificate import FrameworkRun, WorkloadResult
 from gpuenv.certify.judge import Device, Run, judge, result_of
-from gpuenv.certify.runs import Bench
+from gpuenv.certify.runner import WorkloadRunner
 from gpuenv.certify.workloads import WORKLOADS, Workload, data_parallel
 from gpuenv.errors import InputError
-from gpuenv.files import read_bytes
 from gpuenv.model import digest_of_bytes
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, diagnose
+from gpuenv.system.files import read_bytes
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class SuiteResults:
 
 
 def run_suite(
-    benches: Sequence[tuple[InstalledFramework, Bench]],
+    benches: Sequence[tuple[InstalledFramework, WorkloadRunner]],
     devices: Device,
     scripts: Sequence[Script],
     driver: str | None = None,

@@ -8,7 +8,7 @@ from pathlib import Path
 from gpuenv.certify.certificate import Certificate
 from gpuenv.matrix import builtin, find_framework
 from gpuenv.model import digest_of
-from gpuenv.paths import data_dir
+from gpuenv.system.paths import data_dir
 
 # The workloads with their tolerances, their right answers, and the rules that judge a run.
 _ON_THE_HOST = ("workloads.py", "reference.py", "judge.py")
@@ -27,7 +27,7 @@ def suite_digest(frameworks: Iterable[str] | None = None) -> str:
     return digest_of({path.name: _digest_of_code(path.read_bytes(), path.suffix) for path in (*on_host, *in_image)})
 
 
-def has_todays_suite(certificate: Certificate) -> bool:
+def has_current_suite(certificate: Certificate) -> bool:
     names = [run.name for run in certificate.frameworks]
     known = set(names) <= set(builtin().framework_names)
     # Where no adapter has changed, neither have its own.

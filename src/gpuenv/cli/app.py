@@ -15,22 +15,22 @@ from typing import Annotated, Any
 import typer
 
 from gpuenv import __version__
-from gpuenv.cli.actions import annotate
-from gpuenv.cli.output import say, say_json, tell
-from gpuenv.cli.stacks import refuse_repeated_options
+from gpuenv.cli.format_stack import refuse_repeated_options
+from gpuenv.cli.github_actions import annotate
+from gpuenv.cli.output import hint_with_options, say, say_json, tell
 from gpuenv.errors import GpuenvError, HostError, InputError
 
 # Each of these modules has a `commands` Typer, with the commands named here. The order is that of --help.
 _COMMAND_MODULES = {
-    "choose": ("resolve", "check", "diagnose", "list"),
+    "resolve": ("resolve", "check", "diagnose", "list"),
     "doctor": ("doctor",),
     "init": ("init",),
-    "make": ("build", "lock", "render"),
+    "build": ("build", "lock", "render"),
     "audit": ("audit",),
     "certify": ("certify",),
     "publish": ("publish", "withdraw", "keygen"),
     "plan": ("plan",),
-    "use": ("catalog", "verify", "pull"),
+    "pull": ("catalog", "verify", "pull"),
     "run": ("run",),
     "export": ("export",),
     "cache": ("cache",),
@@ -92,12 +92,13 @@ def run(arguments: Sequence[str]) -> int:
         if "--debug" in own:
             raise
         failure = _explain(error)
+    hint = hint_with_options(failure)
     with suppress(OSError):  # The failure may be that stdout takes no more.
         if "--json" in own:
-            say_json({"error": {"message": failure.message, "hint": failure.hint}})
+            say_json({"error": {"message": failure.message, "hint": hint}})
     with suppress(OSError):
-        tell(f"error: {failure.message}\n{failure.hint}")
-        annotate("error", f"{failure.message}\n{failure.hint}")
+        tell(f"error: {failure.message}\n{hint}")
+        annotate("error", f"{failure.message}\n{hint}")
     return failure.exit_status
 
 
@@ -121,7 +122,7 @@ def _explain(error: Exception) -> GpuenvError:
         return InputError(error.format_message(), f"See `{context.command_path if context else 'gpuenv'} --help`.")
     if isinstance(error, OSError):
         return HostError(str(error), "Mend that, then run the same command again. --debug shows where it happened.")
-    from gpuenv.process import redact
+    from gpuenv.net.urls import redact
 
     return HostError(
         f"gpuenv itself failed: {type(error).__name__}: {redact(str(error))}",
@@ -133,7 +134,7 @@ def _show_traceback(kind: type[BaseException], error: BaseException, frames: obj
     """People paste this into bug reports, and a library's error may quote an address with its password."""
     from traceback import format_exception
 
-    from gpuenv.process import redact
+    from gpuenv.net.urls import redact
 
     tell(redact("".join(format_exception(error)).rstrip()))
 

@@ -27,8 +27,8 @@ def audit_command(
     Example: gpuenv audit my-image:latest --gpu rtx2080ti --driver 535
     """
     from gpuenv.audit import audit, inspect_image
-    from gpuenv.cli.display import TerminalProgress
-    from gpuenv.cli.stacks import make_request
+    from gpuenv.cli.format_stack import make_request
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
     from gpuenv.matrix import builtin, find_gpu
 

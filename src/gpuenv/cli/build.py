@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from gpuenv.cli import locking, options
-from gpuenv.cli.build_plan import FleetFile, build_plan
-from gpuenv.cli.outcomes import Junit, Scripts, TimeLimit, describe_outcome, report_outcome, write_junit
+from gpuenv.cli import build_options, options
+from gpuenv.cli.fleet import FleetFile, build_plan
+from gpuenv.cli.format_outcome import Junit, Scripts, TimeLimit, describe_outcome, report_outcome, write_junit
+from gpuenv.cli.format_reproduction import CheckReproducible, check_by_building_again
 from gpuenv.cli.output import say, say_json, tell
 from gpuenv.cli.publish import SigningKeyFile, describe_publication, signing_key
-from gpuenv.cli.reproducing import CheckReproducible, check_by_building_again
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
-from gpuenv.progress import format_size
+from gpuenv.text import format_size
 
 if TYPE_CHECKING:
     from gpuenv.engine import Engine
@@ -36,17 +36,17 @@ def build(
     cudnn: options.Cudnn = None,
     python: options.Python = None,
     allow_ptx: options.AllowPtx = False,
-    base_image: locking.BaseImage = None,
-    pip: locking.Pip = None,
-    requirements: locking.Requirements = None,
-    apt: locking.Apt = None,
-    devel: locking.Devel = False,
-    project_path: locking.ProjectPath = None,
-    lock_file: locking.FromLock = None,
-    locked: locking.Locked = False,
-    upgrade: locking.Upgrade = False,
-    offline: locking.Offline = False,
-    find_links: locking.FindLinks = None,
+    base_image: build_options.BaseImage = None,
+    pip: build_options.Pip = None,
+    requirements: build_options.Requirements = None,
+    apt: build_options.Apt = None,
+    devel: build_options.Devel = False,
+    project_path: build_options.ProjectPath = None,
+    lock_file: build_options.FromLock = None,
+    locked: build_options.Locked = False,
+    upgrade: build_options.Upgrade = False,
+    offline: build_options.Offline = False,
+    find_links: build_options.FindLinks = None,
     fleet_file: FleetFile = None,
     tag: Annotated[str | None, Option("--tag", "-t", metavar="NAME", help="The image's name.")] = None,
     script: Scripts = None,
@@ -75,21 +75,21 @@ def build(
     if fleet_file:
         build_plan(context)
     # All that can be wrong is checked before the slow part.
-    project = locking.project_of(locking.settings_of(context.params), project_path, lock_file, locked)
+    project = build_options.project_of(build_options.settings_of(context.params), project_path, lock_file, locked)
     plan, tag = read_plan(project, script or (), time_limit), tag or project.settings.image
     if tag:
         check_image_name(tag)
     if to_repository and not (push := push or project.settings.repository):
         raise InputError("--publish needs a `repository` in gpuenv.yaml.", "Add one, or use --push REPOSITORY.")
     if push:
-        from gpuenv.certify.gpus import note_if_nothing_can_be_pushed
+        from gpuenv.certify.gpu_probe import note_if_nothing_can_be_pushed
         from gpuenv.publish import check_destination, publish
 
         signer = signing_key(key)
         check_destination(push)
 
     publication, reproduction, refusal = None, None, None
-    with locking.locked_job(
+    with build_options.locked_job(
         project,
         given=lock_file,
         locked=locked,
@@ -125,7 +125,7 @@ def build(
     _finish_build(result, refusal, as_json)
 
 
-def _require_engine(job: locking.Job) -> "Engine":
+def _require_engine(job: build_options.Job) -> "Engine":
     if job.engine:
         return job.engine
     assert job.no_engine
@@ -157,16 +157,16 @@ def lock(
     cudnn: options.Cudnn = None,
     python: options.Python = None,
     allow_ptx: options.AllowPtx = False,
-    base_image: locking.BaseImage = None,
-    pip: locking.Pip = None,
-    requirements: locking.Requirements = None,
-    apt: locking.Apt = None,
-    devel: locking.Devel = False,
-    project_path: locking.ProjectPath = None,
-    locked: locking.Locked = False,
-    upgrade: locking.Upgrade = False,
-    offline: locking.Offline = False,
-    find_links: locking.FindLinks = None,
+    base_image: build_options.BaseImage = None,
+    pip: build_options.Pip = None,
+    requirements: build_options.Requirements = None,
+    apt: build_options.Apt = None,
+    devel: build_options.Devel = False,
+    project_path: build_options.ProjectPath = None,
+    locked: build_options.Locked = False,
+    upgrade: build_options.Upgrade = False,
+    offline: build_options.Offline = False,
+    find_links: build_options.FindLinks = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="The lock to write. Default: gpuenv.lock.")
     ] = None,
@@ -178,8 +178,8 @@ def lock(
     """
     from gpuenv.lock.staleness import note_changed_inputs
 
-    project = locking.project_of(locking.settings_of(context.params), project_path)
-    with locking.locked_job(
+    project = build_options.project_of(build_options.settings_of(context.params), project_path)
+    with build_options.locked_job(
         project, output=output, locked=locked, upgrade=upgrade, offline=offline, find_links=find_links
     ) as job:
         note_changed_inputs(job.lock, job.sources, job.progress)
@@ -204,17 +204,17 @@ def render(
     cudnn: options.Cudnn = None,
     python: options.Python = None,
     allow_ptx: options.AllowPtx = False,
-    base_image: locking.BaseImage = None,
-    pip: locking.Pip = None,
-    requirements: locking.Requirements = None,
-    apt: locking.Apt = None,
-    devel: locking.Devel = False,
-    project_path: locking.ProjectPath = None,
-    lock_file: locking.FromLock = None,
-    locked: locking.Locked = False,
-    upgrade: locking.Upgrade = False,
-    offline: locking.Offline = False,
-    find_links: locking.FindLinks = None,
+    base_image: build_options.BaseImage = None,
+    pip: build_options.Pip = None,
+    requirements: build_options.Requirements = None,
+    apt: build_options.Apt = None,
+    devel: build_options.Devel = False,
+    project_path: build_options.ProjectPath = None,
+    lock_file: build_options.FromLock = None,
+    locked: build_options.Locked = False,
+    upgrade: build_options.Upgrade = False,
+    offline: build_options.Offline = False,
+    find_links: build_options.FindLinks = None,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")] = DEFAULT_FOLDER,
     verbose: Verbose = False,
     as_json: options.Json = False,
@@ -225,9 +225,9 @@ def render(
     """
     from gpuenv.image.build_folder import require_free_folder
 
-    project = locking.project_of(locking.settings_of(context.params), project_path, lock_file, locked)
+    project = build_options.project_of(build_options.settings_of(context.params), project_path, lock_file, locked)
     require_free_folder(output)
-    with locking.locked_job(
+    with build_options.locked_job(
         project,
         given=lock_file,
         locked=locked,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from gpuenv.cli.format_stack import describe_stack, make_request
 from gpuenv.cli.output import tell
-from gpuenv.cli.stacks import describe_stack, make_request
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.progress import Progress
 
@@ -109,7 +109,7 @@ def locked_job(
 ) -> Iterator[Job]:
     """Shows the stack, looks for an engine, and reads or makes the lock."""
     from gpuenv import pipeline
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.lock import Sources, read_lock
     from gpuenv.project import read_inputs
 

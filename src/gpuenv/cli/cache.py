@@ -10,10 +10,11 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import options
-from gpuenv.cli.locking import project_of
+from gpuenv.cli.build_options import project_of
 from gpuenv.cli.output import say, say_json, table
 from gpuenv.errors import HostError, InputError
-from gpuenv.progress import Progress, format_size
+from gpuenv.progress import Progress
+from gpuenv.text import format_size
 
 if TYPE_CHECKING:
     from gpuenv.lock import Lock
@@ -36,7 +37,7 @@ def show(as_json: options.Json = False) -> None:
     Example: gpuenv cache show
     """
     from gpuenv.cache import usage
-    from gpuenv.paths import cache_dir, user_data_dir
+    from gpuenv.system.paths import cache_dir, user_data_dir
 
     parts = usage()
     total = sum(each.size for each in parts)
@@ -87,7 +88,7 @@ def save(
     Example: gpuenv cache save mxnet.tar --lock gpuenv.lock
     """
     from gpuenv.cache import save_archive
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.lock import Sources, read_lock
     from gpuenv.pipeline import engine_if_any
     from gpuenv.project import Settings, read_inputs
@@ -126,7 +127,7 @@ def load(
     Example: gpuenv cache load mxnet.tar
     """
     from gpuenv.cache import load_archive
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.pipeline import engine_if_any
 
     progress = TerminalProgress()
@@ -147,7 +148,7 @@ def load(
 def _keep_lock(lock: "Lock", progress: Progress) -> Path:
     """A gpuenv.lock that is there already is the user's, and stays as it is."""
     from gpuenv.lock import write_lock
-    from gpuenv.lock.document import lock_if_readable, require_replaceable
+    from gpuenv.lock.lockfile import lock_if_readable, require_replaceable
 
     if lock_if_readable(_USUAL_LOCK) == lock:
         return _USUAL_LOCK
@@ -162,7 +163,7 @@ def _keep_lock(lock: "Lock", progress: Progress) -> Path:
 def _write_named_lock(lock: "Lock", path: Path) -> Path:
     """It replaces only the lock that was saved, from which this one may differ in the name of its base."""
     from gpuenv.lock import write_lock
-    from gpuenv.lock.document import lock_if_readable
+    from gpuenv.lock.lockfile import lock_if_readable
     from gpuenv.project.locks import differ_only_in_base
 
     present = lock_if_readable(path)

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import options
-from gpuenv.cli.outcomes import Junit, Scripts, TimeLimit, describe_outcome, report_outcome, write_junit
+from gpuenv.cli.format_outcome import Junit, Scripts, TimeLimit, describe_outcome, report_outcome, write_junit
 from gpuenv.cli.output import say, say_json
 from gpuenv.errors import RefusedError
 
@@ -34,9 +34,9 @@ def certify(
     Example: gpuenv certify my-image --script train_one_batch.py
     """
     from gpuenv import certify as certification
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
-    from gpuenv.engine.transfer import pull_image
+    from gpuenv.engine.push_pull import pull_image
     from gpuenv.oci import parse_reference
 
     plan = certification.Plan(certification.read_scripts(script or ()), time_limit)

@@ -12,7 +12,7 @@ from gpuenv.cli import options
 from gpuenv.cli.output import say, say_json
 from gpuenv.cli.run import Image
 from gpuenv.errors import InputError
-from gpuenv.progress import format_size
+from gpuenv.text import format_size
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def export(
     Example: gpuenv export apptainer --output train.sif
     """
     from gpuenv import use
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
 
     progress = TerminalProgress()

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 from typer import Option
 
-from gpuenv.cli import actions
-from gpuenv.cli.outcomes import describe_outcome, report_outcome
+from gpuenv.cli import github_actions
+from gpuenv.cli.format_outcome import describe_outcome, report_outcome
+from gpuenv.cli.format_stack import make_request
 from gpuenv.cli.output import say, say_json, table
 from gpuenv.cli.plan import describe_pairs, describe_plan, exit_status_of
 from gpuenv.cli.publish import describe_publication, signing_key
-from gpuenv.cli.stacks import make_request
 from gpuenv.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _SHARED_OPTIONS = "plan gpu driver upgrade offline find-links time-limit push ke
 def build_plan(context: typer.Context) -> NoReturn:
     """Takes over `build`'s context, since most of that command's options are the fleet file's to decide."""
     from gpuenv.certify import Plan
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
     from gpuenv.fleet import Destination, Locking, build_fleet, locks_beside, plan_fleet, read_fleet
     from gpuenv.lock import Sources
@@ -73,11 +73,11 @@ def _report(planned: "FleetPlan", results: Sequence["ImageResult"], engine_name:
             details.append(describe_publication(each.publication))
         if each.error:
             details.append(f"{each.name}: {each.error.message}\n{each.error.hint}")
-            actions.annotate("error", details[-1])
+            github_actions.annotate("error", details[-1])
     overview = table([("IMAGE", "STATUS", "CERTIFIED FOR", ""), *map(_row, results)])
     parts = [*details, describe_pairs("Impossible", planned.impossible), overview]
     text = "\n\n".join(filter(None, parts)) if results else describe_plan(planned)
-    actions.summarise("Fleet", text)
+    github_actions.summarise("Fleet", text)
     if as_json:
         say_json({"results": results, "plan": planned})
     else:

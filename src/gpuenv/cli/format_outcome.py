@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gpuenv.cli import actions
+from gpuenv.cli import github_actions
 from gpuenv.cli.output import table
-from gpuenv.progress import format_size
+from gpuenv.text import format_size
 
 if TYPE_CHECKING:
     from gpuenv.certify import Certificate, Outcome, WorkloadResult
@@ -31,7 +31,7 @@ _MEANINGS = {
 
 def write_junit(outcome: "Outcome", path: Path | None) -> None:
     from gpuenv.certify import junit_xml
-    from gpuenv.files import write_text
+    from gpuenv.system.files import write_text
 
     if path:
         write_text(path, junit_xml(outcome))
@@ -39,11 +39,11 @@ def write_junit(outcome: "Outcome", path: Path | None) -> None:
 
 def report_outcome(outcome: "Outcome", engine_name: str) -> None:
     """To the page of a GitHub Actions run."""
-    actions.summarise(f"Image: {outcome.status}", describe_outcome(outcome, engine_name))
+    github_actions.summarise(f"Image: {outcome.status}", describe_outcome(outcome, engine_name))
     for each in (*outcome.audit_errors, *_failures(outcome)):
-        actions.annotate("error", f"{outcome.image}: {each}")
+        github_actions.annotate("error", f"{outcome.image}: {each}")
     for each in outcome.audit_warnings:
-        actions.annotate("warning", f"{outcome.image}: {each}")
+        github_actions.annotate("warning", f"{outcome.image}: {each}")
 
 
 def describe_outcome(outcome: "Outcome", engine_name: str) -> str:

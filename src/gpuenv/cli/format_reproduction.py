@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gpuenv.cli.locking import Job
+from gpuenv.cli.build_options import Job
 from gpuenv.cli.output import say
 from gpuenv.errors import RefusedError
 

@@ -31,7 +31,7 @@ def make_request(
 ) -> "Request":
     """`--gpu auto` stands for this host's GPUs, and makes its driver the default."""
     from gpuenv.resolver import Request
-    from gpuenv.resolver.auto import expand_auto
+    from gpuenv.resolver.auto_gpu import expand_auto
 
     request = Request(
         framework=framework or "",
@@ -47,9 +47,9 @@ def make_request(
 
 def named_gpus(gpus: Sequence[str] | None) -> list[str]:
     """All but `auto`."""
-    from gpuenv.resolver import auto
+    from gpuenv.resolver import auto_gpu
 
-    return auto.named_gpus(gpus)
+    return auto_gpu.named_gpus(gpus)
 
 
 def refuse_repeated_options(command: Any, words: Sequence[str]) -> None:

@@ -2,9 +2,9 @@
 
 import typer
 
-from gpuenv.cli import locking, options
+from gpuenv.cli import build_options, options
+from gpuenv.cli.format_stack import describe_stack, make_request
 from gpuenv.cli.output import say, say_json, tell
-from gpuenv.cli.stacks import describe_stack, make_request
 from gpuenv.errors import RefusedError
 
 commands = typer.Typer()
@@ -20,11 +20,11 @@ def init(
     cudnn: options.Cudnn = None,
     python: options.Python = None,
     allow_ptx: options.AllowPtx = False,
-    base_image: locking.BaseImage = None,
-    pip: locking.Pip = None,
-    requirements: locking.Requirements = None,
-    apt: locking.Apt = None,
-    devel: locking.Devel = False,
+    base_image: build_options.BaseImage = None,
+    pip: build_options.Pip = None,
+    requirements: build_options.Requirements = None,
+    apt: build_options.Apt = None,
+    devel: build_options.Devel = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a gpuenv.yaml in this folder.
@@ -34,14 +34,14 @@ def init(
 
     Example: gpuenv init --gpu rtx2080ti
     """
-    from gpuenv.cli.display import TerminalProgress
-    from gpuenv.host import detect_gpus
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.project import Project, discover, write_project
     from gpuenv.project.inputs import requirement_against
     from gpuenv.resolver import resolve
-    from gpuenv.resolver.command import BUILD_COMMAND
+    from gpuenv.resolver.build_command import BUILD_COMMAND
+    from gpuenv.system.host_gpus import detect_gpus
 
-    given = locking.settings_of(context.params)
+    given = build_options.settings_of(context.params)
     # The cards are written by name, so that the file means the same on a machine that has none.
     cards = make_request(None, given.gpus or (("auto",) if detect_gpus() else ()), driver)
     given = given.model_copy(update={"gpus": cards.gpus, "driver": cards.driver})

@@ -41,7 +41,7 @@ def refresh(framework: _Frameworks = None, write: _Write = False, as_json: optio
     Example: gpuenv matrix refresh --framework pytorch --write
     """
     from gpuenv import upkeep
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
 
     _check_destination(write)
     rows = upkeep.refresh(framework or (), progress=TerminalProgress())
@@ -66,7 +66,7 @@ def verify(
     Example: gpuenv matrix verify --framework 'jax>=0.11'
     """
     from gpuenv import upkeep
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
 
     _check_destination(write)
     rows = upkeep.verify(framework or (), read, progress=TerminalProgress())
@@ -79,7 +79,7 @@ def _check_destination(write: bool) -> None:
     """Before the downloads."""
     import gpuenv
     from gpuenv.matrix import builtin
-    from gpuenv.matrix.site import SITE_VARIABLE
+    from gpuenv.matrix.overlays import SITE_VARIABLE
 
     if write and builtin().folders[-1].is_relative_to(gpuenv.__path__[0]):
         raise InputError(

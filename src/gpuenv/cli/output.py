@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from gpuenv.errors import GpuenvError
+
 if TYPE_CHECKING:
     from gpuenv.model import Model
 
@@ -49,3 +51,11 @@ def table(rows: Iterable[Sequence[str]], indent: str = "") -> str:
     cells = list(rows)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def hint_with_options(error: GpuenvError) -> str:
+    """Return an error's hint, followed by the options that change the settings it speaks of."""
+    options = [f"--{setting.replace('_', '-')}" for setting in error.settings]
+    if not options:
+        return error.hint
+    return f"{error.hint} {'The option is' if len(options) == 1 else 'The options are'} {' and '.join(options)}."

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from gpuenv.cli import actions, options
+from gpuenv.cli import github_actions, options
 from gpuenv.cli.output import say, say_json, table, tell
-from gpuenv.cli.use import PublicKeyFiles
+from gpuenv.cli.pull import PublicKeyFiles
 from gpuenv.errors import HostError, InputError, RefusedError
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def plan(
 
     Example: gpuenv plan fleet.yaml --repository registry.example.org/lab/gpu --key lab.pub
     """
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.fleet import locks_beside, plan_fleet, read_fleet
 
     if github and as_json:
@@ -66,7 +66,7 @@ def plan(
             progress=TerminalProgress(),
         )
     text = describe_plan(planned, reasons=bool(repository))
-    actions.summarise("Plan", text)
+    github_actions.summarise("Plan", text)
     if github:
         tell(text)
         _print_matrix(planned, locks)
@@ -75,7 +75,7 @@ def plan(
     else:
         say(text)
     for each in planned.unlocked:
-        actions.annotate("error", f"{each.image} cannot be locked: {each.message}\n{each.hint}")
+        github_actions.annotate("error", f"{each.image} cannot be locked: {each.message}\n{each.hint}")
     raise typer.Exit(max([exit_status_of(planned), *(each.exit_status for each in planned.unlocked)]))
 
 
@@ -112,13 +112,13 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
         warnings.append(f"A run has room for {MAX_JOBS} certify jobs. Run it again for {more} more.")
     for each in warnings:
         tell(f"warning: {each}")
-        actions.annotate("warning", each)
+        github_actions.annotate("warning", each)
     line = json.dumps(matrix.model_dump(mode="json", include={"include"}), separators=(",", ":"))
     say(line)
-    actions.set_output("matrix", line)
+    github_actions.set_output("matrix", line)
     # GitHub fails a job whose matrix is empty, so a workflow asks this first.
-    actions.set_output("count", str(len(matrix.include)))
-    actions.set_output("locks", str(locks))
+    github_actions.set_output("count", str(len(matrix.include)))
+    github_actions.set_output("locks", str(locks))
 
 
 def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:

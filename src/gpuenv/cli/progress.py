@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from gpuenv.cli.output import printable
-from gpuenv.progress import Progress, format_size
+from gpuenv.progress import Progress
+from gpuenv.text import format_size
 
 _SMALLEST_BAR_BYTES = 2_000_000
 _QUIET_SECONDS = 10

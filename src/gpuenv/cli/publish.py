@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from gpuenv.cli import actions
+from gpuenv.cli import github_actions
 from gpuenv.cli.options import Json
 from gpuenv.cli.output import say, say_json, table, tell
 from gpuenv.errors import InputError
-from gpuenv.paths import expand_home
-from gpuenv.progress import some_of
+from gpuenv.system.paths import expand_home
+from gpuenv.text import some_of
 
 if TYPE_CHECKING:
     from gpuenv.publish import Publication, SigningKey
@@ -46,7 +46,7 @@ def publish(
     """
     from gpuenv import publish as publishing
     from gpuenv.certify import read_certificate
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
 
     if candidate and (key or certificate or tag):
@@ -61,8 +61,8 @@ def publish(
             )
         else:
             result = publishing.publish_candidate(engine, image, repository, progress)
-    actions.summarise("Publication", describe_publication(result))
-    actions.set_output("reference", result.reference)
+    github_actions.summarise("Publication", describe_publication(result))
+    github_actions.set_output("reference", result.reference)
     if as_json:
         say_json(result)
     else:
@@ -99,8 +99,8 @@ def keygen(
 
     Example: gpuenv keygen lab
     """
-    from gpuenv.process import PASSWORD_VARIABLE
     from gpuenv.publish import generate_keys
+    from gpuenv.system.secret_variables import PASSWORD_VARIABLE
 
     private, public = (expand_home(name.removesuffix(".key") + ending) for ending in (".key", ".pub"))
     password = os.environ.get(PASSWORD_VARIABLE)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from gpuenv.cli.format_stack import make_request
 from gpuenv.cli.options import Cuda, Driver, Framework, Gpus, Json, Python
 from gpuenv.cli.output import say, say_json, table, tell
-from gpuenv.cli.stacks import make_request
-from gpuenv.progress import format_size
+from gpuenv.text import format_size
 
 if TYPE_CHECKING:
     from gpuenv.publish import Catalog, Verification
@@ -98,7 +98,7 @@ def pull(
     Example: gpuenv pull registry.example.org/lab/gpu --framework mxnet --key lab.pub
     """
     from gpuenv import publish
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
 
     keys = publish.load_public_keys(key or ())
@@ -112,7 +112,7 @@ def pull(
 
 
 def _named_or_own(gpus: Sequence[str] | None) -> Sequence[str]:
-    from gpuenv.host import detect_gpus
+    from gpuenv.system.host_gpus import detect_gpus
 
     return gpus or (["auto"] if detect_gpus() else [])
 
@@ -123,13 +123,13 @@ def _describe_checks(result: "Verification") -> str:
 
 
 def _describe_catalog(found: "Catalog", unfiltered: int) -> str:
-    from gpuenv.publish.record import cards_of
+    from gpuenv.publish.attestations import gpu_names_of
 
     gpus = "CERTIFIED ON" if found.verified else "CLAIMS TO RUN ON"
     rows: list[Sequence[str]] = [("FRAMEWORK", "CUDA", "CUDNN", "PYTHON", gpus, "DRIVER", "SIZE", "DATE", "TAGS")]
     for image in found.images:
         libraries = (image.libraries.cuda, image.libraries.cudnn, image.libraries.python)
-        cards = dict.fromkeys(f"{cards_of(run)} ({run.compute_capability})" for run in image.certificates)
+        cards = dict.fromkeys(f"{gpu_names_of(run)} ({run.compute_capability})" for run in image.certificates)
         facts = (f">={image.min_driver}", format_size(image.size), f"{image.created:%Y-%m-%d}", ", ".join(image.tags))
         rows.append((image.title, *(each or "-" for each in libraries), ", ".join(cards), *facts))
     lines = [] if found.verified else ["NOT VERIFIED: without --key, this is only what the registry claims."]

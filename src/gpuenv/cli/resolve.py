@@ -7,9 +7,9 @@ from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from gpuenv.cli import listing, options
+from gpuenv.cli import list_command, options
+from gpuenv.cli.format_stack import describe_stack, make_request
 from gpuenv.cli.output import say, say_json, table
-from gpuenv.cli.stacks import describe_stack, make_request
 from gpuenv.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
@@ -153,4 +153,4 @@ def _say_details(answer: "Judgement | Diagnosis") -> None:
         say("\n`gpuenv list stacks` with your --gpu shows what would work.")
 
 
-commands.add_typer(listing.commands, name="list")
+commands.add_typer(list_command.commands, name="list")

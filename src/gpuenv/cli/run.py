@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.errors import InputError
-from gpuenv.paths import expand_home
+from gpuenv.system.paths import expand_home
 
 if TYPE_CHECKING:
     from gpuenv.engine import Mount
@@ -48,7 +48,7 @@ def run(
     Example: gpuenv run -- python train.py
     """
     from gpuenv import use
-    from gpuenv.cli.display import TerminalProgress
+    from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
 
     ports, variables = dict(map(_read_port, port or ())), dict(map(_read_variable, env or ()))

@@ -12,13 +12,13 @@ from urllib.request import url2pathname
 import requests
 
 from gpuenv import __version__
+from gpuenv.download.blob_store import add_to_store, temporary_blob
+from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError
-from gpuenv.faults.disk import writing_in
-from gpuenv.faults.retrying import MAX_RETRY_AFTER_SECONDS, WORTH_A_RETRY, asked_wait
-from gpuenv.lock.cache import admit, incoming
-from gpuenv.lock.read_ahead import read_ahead
-from gpuenv.lock.sources import Sources
-from gpuenv.process import redact, without_login
+from gpuenv.net.read_ahead import read_ahead
+from gpuenv.net.retry import MAX_RETRY_AFTER_SECONDS, RETRY_STATUSES, retry_after_seconds
+from gpuenv.net.urls import redact, without_credentials
+from gpuenv.system.disk_space import reporting_full_disk
 
 STALL_SECONDS = 60.0
 """The longest wait for one chunk, so it also ends a trickle."""
@@ -60,7 +60,7 @@ class Downloader:
         pauses, furthest = iter(RETRY_PAUSES), 0
         while True:
             try:
-                with writing_in(target.parent):
+                with reporting_full_disk(target.parent):
                     return self._attempt(url, target, moved, size)
             except _TransientError as error:
                 if (reached := target.stat().st_size) >= furthest + _CHUNK_BYTES:
@@ -75,8 +75,8 @@ class Downloader:
 
     def adopt(self, url: str) -> tuple[str, int]:
         """Caches a file whose index gives no hash, and returns its SHA-256 and size."""
-        with incoming() as scratch:
-            path = admit(scratch, self.download(url, scratch))
+        with temporary_blob() as scratch:
+            path = add_to_store(scratch, self.download(url, scratch))
         return path.name, path.stat().st_size
 
     def _attempt(self, url: str, target: Path, moved: Callable[[int], None], size: int | None) -> str:
@@ -147,14 +147,14 @@ class Downloader:
         if offset and response.status_code in (206, 416):
             return self._open(session, url, 0)
         status = f"the server answers {response.status_code} {response.reason}"
-        if response.status_code in WORTH_A_RETRY:
-            raise _TransientError(status, asked_wait(response))
+        if response.status_code in RETRY_STATUSES:
+            raise _TransientError(status, retry_after_seconds(response))
         raise NotServedError(f"Cannot download {redact(url)}: {status}.", "Check the index's address and its login.")
 
     def _get(self, session: requests.Session, url: str, offset: int) -> requests.Response:
         headers = {"User-Agent": f"gpuenv/{__version__}", "Accept-Encoding": "identity"}
         return session.get(
-            without_login(url),
+            without_credentials(url),
             headers=headers | ({"Range": f"bytes={offset}-"} if offset else {}),
             timeout=(10, STALL_SECONDS),
             stream=True,

@@ -16,13 +16,14 @@ from urllib.request import url2pathname
 import requests
 from uv import find_uv_bin
 
+from gpuenv.download.downloader import STALL_SECONDS
+from gpuenv.download.sources import Sources
+from gpuenv.download.uv_config import with_own_config
 from gpuenv.errors import HostError
-from gpuenv.faults.retrying import PAUSES, send_patiently
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.lock.download import STALL_SECONDS
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.uv_config import with_own_config
-from gpuenv.process import redact, run_tool, without_login
+from gpuenv.net.retry import PAUSES, send_with_retries
+from gpuenv.net.urls import redact, without_credentials
+from gpuenv.system.process import run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 JSON_PAGE = "application/vnd.pypi.simple.v1+json"
 _ACCEPT = {"Accept": f"{JSON_PAGE}, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"}
@@ -33,7 +34,7 @@ class PageRefusedError(HostError):
     """401 or 403. Some indexes answer 403 for a package that they lack."""
 
 
-class LoginRefusedError(PageRefusedError):
+class CredentialsRefusedError(PageRefusedError):
     """401."""
 
 
@@ -52,13 +53,13 @@ class IndexFile:
     """Its metadata is served beside it (PEP 658)."""
 
 
-def index_addresses(env: dict[str, str]) -> list[str]:
+def index_urls(env: dict[str, str]) -> list[str]:
     """Those that uv would search with these variables: the main one, then the others from the strongest down.
 
     uv knows the default and its own files, and names them if it solves for nothing.
     """
     options = ["--emit-index-url", "--no-header", "--color=never", f"--python={sys.executable}"]
-    with scratch_folder() as scratch:
+    with temporary_folder() as scratch:
         finished = run_tool([find_uv_bin(), "pip", "compile", os.devnull, *options], with_own_config(env, scratch))
     prefixes = ("--index-url ", "--extra-index-url ")
     addresses = [line.partition(" ")[2] for line in finished.lines if line.startswith(prefixes)]
@@ -86,15 +87,15 @@ def _read(url: str, sources: Sources, session: requests.Session, pauses: Iterabl
         return url, "text/html", page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
     get = partial(session.get, url, headers=_ACCEPT, timeout=(10, STALL_SECONDS), **sources.request_options(url))
     try:
-        reply = send_patiently(get, pauses)
+        reply = send_with_retries(get, pauses)
     except requests.RequestException as error:
         raise HostError(f"Cannot read {url}: {type(error).__name__}.", _HINT) from error
     if reply.status_code == 404:
         return url, "", ""
     if not reply.ok:
-        kind = {401: LoginRefusedError, 403: PageRefusedError}.get(reply.status_code, HostError)
+        kind = {401: CredentialsRefusedError, 403: PageRefusedError}.get(reply.status_code, HostError)
         raise kind(f"Cannot read {url}: the server answers {reply.status_code} {reply.reason}.", _HINT)
-    return without_login(reply.url), reply.headers.get("Content-Type", ""), reply.content.decode(errors="replace")
+    return without_credentials(reply.url), reply.headers.get("Content-Type", ""), reply.content.decode(errors="replace")
 
 
 class _Links(HTMLParser):

@@ -12,11 +12,11 @@ from typing import Any
 import platformdirs
 import yaml
 
+from gpuenv.download.uv_config import read_uv_config
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
-from gpuenv.lock.uv_config import read_uv_config
-from gpuenv.paths import home_dir
-from gpuenv.stored import check_yaml
+from gpuenv.parsing.documents import check_yaml
+from gpuenv.system.files import read_text
+from gpuenv.system.paths import home_dir
 
 CONDA_FORGE = "conda-forge"
 YES = ("1", "true", "yes", "on")

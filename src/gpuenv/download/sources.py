@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
+from gpuenv.download.installer_config import CONDA_FORGE, YES, UvIndex, conda_forge_mirror, pip_settings, uv_indexes
+from gpuenv.download.uv_config import ignored_uv_settings
 from gpuenv.errors import InputError
-from gpuenv.lock.addresses import require_readable
-from gpuenv.lock.tool_settings import CONDA_FORGE, YES, UvIndex, conda_forge_mirror, pip_settings, uv_indexes
-from gpuenv.lock.uv_config import ignored_uv_settings
-from gpuenv.paths import home_for_tools
+from gpuenv.net.urls import require_valid_urls
+from gpuenv.system.paths import home_for_tools
 
 _PROXIED = ("http", "https", "no")
 _REPEATABLE = ("extra-index-url", "find-links", "trusted-host")
@@ -46,15 +46,15 @@ class Sources:
                 settings.pop("extra-index-url", None)
             settings[key] = f"{settings.get(key, '')} {value}".strip() if key in _REPEATABLE else value
         for key in ("index-url", "extra-index-url", "find-links", "proxy"):
-            require_readable(settings.get(key, ""), f"pip's setting {key}")
+            require_valid_urls(settings.get(key, ""), f"pip's setting {key}")
         for scheme in ("http", "https", "all"):
-            require_readable(getproxies().get(scheme, ""), f"{scheme}_proxy")
+            require_valid_urls(getproxies().get(scheme, ""), f"{scheme}_proxy")
         return settings
 
     @cached_property
     def _uv_indexes(self) -> list[UvIndex]:
         indexes = uv_indexes()
-        require_readable(" ".join(each.address for each in indexes), "An index in uv's settings")
+        require_valid_urls(" ".join(each.address for each in indexes), "An index in uv's settings")
         return indexes
 
     @property
@@ -146,7 +146,7 @@ class Sources:
     def conda_channel(self) -> str:
         """conda-forge, by name or as a mirror's address."""
         chosen = _addresses_in("GPUENV_CONDA_CHANNEL")
-        return chosen or require_readable(conda_forge_mirror() or CONDA_FORGE, "conda's mirror of conda-forge")
+        return chosen or require_valid_urls(conda_forge_mirror() or CONDA_FORGE, "conda's mirror of conda-forge")
 
     @property
     def debian_mirrors(self) -> list[str]:
@@ -154,7 +154,7 @@ class Sources:
 
 
 def _addresses_in(variable: str) -> str:
-    return require_readable(os.environ.get(variable, ""), variable)
+    return require_valid_urls(os.environ.get(variable, ""), variable)
 
 
 def _folders(address: str) -> set[PurePosixPath]:

@@ -13,10 +13,10 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
 from gpuenv.model import describe_problems
-from gpuenv.paths import home_dir
-from gpuenv.stored import parse_toml
+from gpuenv.parsing.documents import parse_toml
+from gpuenv.system.files import read_text
+from gpuenv.system.paths import home_dir
 
 _Table = dict[str, Any]
 

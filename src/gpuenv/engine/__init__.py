@@ -1,5 +1,6 @@
 """Docker and Podman behind one narrow interface. Nothing here assumes that the engine shares this host's files."""
 
+from gpuenv._compat import keep_released_names
 from gpuenv.engine.client import Engine, ImageInfo
 from gpuenv.engine.container import Container, ContainerSpec, Exit, GpuAccess, Mount
 from gpuenv.engine.discovery import NoEngineError, connect
@@ -15,3 +16,6 @@ __all__ = [
     "NoEngineError",
     "connect",
 ]
+
+
+keep_released_names(__name__)

@@ -8,16 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpuenv.engine.apptainer_job import COLOUR, NV, ApptainerJob, exports, own_environment
+from gpuenv._compat import keep_released_names
+from gpuenv.engine.apptainer_job import COLOUR, NV, ApptainerJob, clean_environment, exports
 from gpuenv.engine.client import Engine, ImageInfo
 from gpuenv.engine.container import ContainerSpec, GpuAccess
-from gpuenv.engine.failures import engine_call
-from gpuenv.engine.releases import require_recent
+from gpuenv.engine.errors import engine_call
+from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError, InputError, RefusedError
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.files import replacing, sha256_of
-from gpuenv.process import Finished, run_tool
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system.files import atomic_write, sha256_of
+from gpuenv.system.process import ToolResult, run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 _MAGIC, _MAGIC_AT = b"SIF_MAGIC", 32
 _ENV_SCRIPT = ".singularity.d/env/10-docker2singularity.sh"
@@ -40,7 +41,7 @@ class OpenSif:
 
     @contextmanager
     def container(self, spec: ContainerSpec) -> Iterator[ApptainerJob]:
-        with scratch_folder(self.root.parent) as folder:
+        with temporary_folder(self.root.parent) as folder:
             yield ApptainerJob(_program(), self.root, folder, spec)
 
     def env(self) -> dict[str, str]:
@@ -54,7 +55,7 @@ class OpenSif:
         return dict(entry.partition("=")[::2] for entry in raw.decode(errors="replace").split("\0") if entry)
 
 
-def gpu_ways(root: Path = Path("/")) -> list[GpuAccess]:
+def gpu_access_methods(root: Path = Path("/")) -> list[GpuAccess]:
     return [NV] if (root / "dev/nvidiactl").exists() or (root / "dev/dxg").exists() else []
 
 
@@ -100,11 +101,11 @@ def write_sif(engine: Engine, image: ImageInfo, path: Path, env: Mapping[str, st
         if script.resolve() != script:
             raise RefusedError(f"In the image, /{_ENV_SCRIPT} leads elsewhere.", "Remove that link from the image.")
         script.write_text(f"#!/bin/sh\n{exports({**env, **image.env})}", encoding="utf-8")
-        with progress.step(f"Compress it into {path}"), replacing(path.absolute()) as scratch:
+        with progress.step(f"Compress it into {path}"), atomic_write(path.absolute()) as scratch:
             _apptainer(f"write {path}", "build", scratch, root)
 
 
-def _require_one_file_system(listing: Finished, path: Path) -> None:
+def _require_one_file_system(listing: ToolResult, path: Path) -> None:
     systems = re.findall(r"\|FS \((.*)\)", "\n".join(listing.lines))
     if len(systems) != 1 or not systems[0].endswith("System/amd64"):
         raise RefusedError(
@@ -118,7 +119,7 @@ def _scratch() -> Iterator[Path]:
     """Clusters set APPTAINER_TMPDIR to a disk that can hold an image."""
     require_recent("apptainer", run_tool([_program(), "--version"]).tail(1))
     chosen = os.environ.get("APPTAINER_TMPDIR")
-    with scratch_folder(Path(chosen) if chosen else None) as folder:
+    with temporary_folder(Path(chosen) if chosen else None) as folder:
         yield folder.resolve()
 
 
@@ -131,11 +132,14 @@ def _program() -> str:
     )
 
 
-def _apptainer(doing: str, *arguments: str | Path) -> Finished:
-    finished = run_tool([_program(), *arguments], own_environment())
+def _apptainer(doing: str, *arguments: str | Path) -> ToolResult:
+    finished = run_tool([_program(), *arguments], clean_environment())
     if finished.status:
         raise HostError(
             f"Apptainer could not {doing}:\n{COLOUR.sub('', finished.tail(4))}",
             "Check that the file is whole, that Apptainer works for this user, and that APPTAINER_TMPDIR has room.",
         )
     return finished
+
+
+keep_released_names(__name__)

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from gpuenv._compat import keep_released_names
 from gpuenv.engine.container import (
     GPU_CHOICE_VARIABLES,
     KEPT_OUTPUT_BYTES,
@@ -22,9 +23,9 @@ from gpuenv.engine.container import (
     GpuAccess,
     Mount,
 )
-from gpuenv.engine.failures import EngineRefusalError
-from gpuenv.engine.session import mount_option
-from gpuenv.process import tethered
+from gpuenv.engine.errors import EngineRefusalError
+from gpuenv.engine.interactive import mount_option
+from gpuenv.system.process import kill_on_exit
 
 NV = GpuAccess("Apptainer's --nv")
 
@@ -32,7 +33,7 @@ COLOUR = re.compile(r"\x1b\[\d*m")
 _OWN = "/gpuenv-job"
 
 
-def own_environment() -> dict[str, str]:
+def clean_environment() -> dict[str, str]:
     """Without the user's binds, overlays and variables for Apptainer, any of which would change what runs."""
     changes_the_run = re.compile(r"(APPTAINER|SINGULARITY)(ENV)?_(?!TMPDIR$|CACHEDIR$|CONFIGDIR$)")
     return {name: value for name, value in os.environ.items() if not changes_the_run.match(name)}
@@ -75,7 +76,7 @@ class ApptainerJob:
         self.put({f"{_OWN}/start": self._start_script().encode()}, (f"{_OWN}/state",))
         process = subprocess.Popen(
             self._command(),
-            env=own_environment(),
+            env=clean_environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -83,7 +84,7 @@ class ApptainerJob:
         )
         assert process.stdout
         tail, total, deadline = b"", 0, time.monotonic() + seconds
-        with tethered(process):
+        with kill_on_exit(process):
             try:
                 while total <= MAX_OUTPUT_BYTES and (left := deadline - time.monotonic()) > 0:
                     if not select.select([process.stdout], [], [], left)[0]:
@@ -131,3 +132,6 @@ class ApptainerJob:
 
     def _outside(self, path: str) -> Path:
         return self._scratch / "files" / path.lstrip("/")
+
+
+keep_released_names(__name__)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from gpuenv.errors import HostError
-from gpuenv.layout import EPOCH
+from gpuenv.image_layout import EPOCH
 
 _FIRST_DOCKER_THAT_NEEDS_BUILDX = 23
 _PODMAN_DEFAULT_LIMIT = 1 << 20

@@ -14,17 +14,17 @@ from docker.errors import NotFound
 from docker.types import DeviceRequest, LogConfig, Ulimit
 from docker.utils import parse_repository_tag
 
-from gpuenv.content import ImageContent
 from gpuenv.engine.cli import EngineCli
 from gpuenv.engine.container import GPU_CHOICE_VARIABLES, Container, ContainerSpec, GpuAccess
-from gpuenv.engine.failures import EngineRefusalError, engine_call
-from gpuenv.engine.leftovers import container_name
+from gpuenv.engine.errors import EngineRefusalError, engine_call
+from gpuenv.engine.orphans import container_name
 from gpuenv.engine.store import store_folder, uses_containerd
 from gpuenv.errors import HostError, InputError
-from gpuenv.faults.disk import DiskFullError
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.process import run_tool
+from gpuenv.image_identity import ImageContent
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system.disk_space import DiskFullError
+from gpuenv.system.process import run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 _SHARED_MEMORY_BYTES = 1 << 30
 _STEP_ECHO = re.compile(r"RUN --mount|/bin/sh -c |^-+$|^#\d+ sha256:")
@@ -124,7 +124,7 @@ class Engine:
         options = ["--no-cache"] if afresh else []
         if self.name == "docker" and uses_containerd(self.info()):
             return self._build_then_name(context, tag, options, progress)
-        with scratch_folder() as folder:
+        with temporary_folder() as folder:
             id_file = folder / "id"
             self._run_build(context, tag, [*options, f"--iidfile={id_file}"], progress)
             return self._built(id_file.read_text().strip() if id_file.exists() else "")

@@ -12,10 +12,10 @@ from typing import IO, Any
 from docker import APIClient
 from docker.errors import NotFound
 
-from gpuenv.engine.failures import engine_call, reading_tar
+from gpuenv.engine.errors import engine_call, reading_tar
 from gpuenv.errors import HostError
-from gpuenv.streams import stream_of
-from gpuenv.unpacking import TarStream
+from gpuenv.system.streams import stream_of
+from gpuenv.system.tar import TarStream
 
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 """How a user or a scheduler names the cards that may be used."""

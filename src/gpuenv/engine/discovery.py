@@ -15,12 +15,13 @@ from docker.errors import DockerException
 
 from gpuenv.engine.cli import DockerCli, EngineCli, PodmanCli, local_podman, podman_info
 from gpuenv.engine.client import Engine
-from gpuenv.engine.leftovers import sweep_containers
-from gpuenv.engine.releases import is_recent
+from gpuenv.engine.min_versions import is_recent
+from gpuenv.engine.orphans import remove_orphaned_containers
 from gpuenv.engine.ssh import ssh_tunnel
 from gpuenv.errors import HostError, InputError
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.process import redact, tethered
+from gpuenv.net.urls import redact
+from gpuenv.system.process import kill_on_exit
+from gpuenv.system.tempfiles import temporary_folder
 
 _FIRST_ANSWER_SECONDS = 20
 # Creating or removing a container of a large image can be slow on a busy host.
@@ -56,7 +57,7 @@ def connect(name: str | None = None) -> Iterator[Engine]:
         if answering:
             # One that is too old to build still audits, pulls and runs.
             engine = max(answering, key=lambda each: is_recent(each.name, each.version))
-            sweep_containers(engine.api, engine.address)
+            remove_orphaned_containers(engine.api, engine.address)
             yield engine
             return
     hint = "Start Docker, or install Podman, which needs no daemon: sudo apt-get install podman runc"
@@ -108,7 +109,7 @@ def _podman(cleanup: ExitStack) -> Engine:
     if not info:
         raise _NoAnswerError("`podman info` fails")
     cli = local_podman(info)
-    folder = cleanup.enter_context(scratch_folder())
+    folder = cleanup.enter_context(temporary_folder())
     address = f"unix://{folder}/podman.sock"
     service = subprocess.Popen(
         # The idle limit ends a service whose guard was killed too.
@@ -119,7 +120,7 @@ def _podman(cleanup: ExitStack) -> Engine:
         # Ctrl-C must not end it before the containers are removed.
         start_new_session=True,
     )
-    cleanup.enter_context(tethered(service))
+    cleanup.enter_context(kill_on_exit(service))
     deadline = time.monotonic() + _FIRST_ANSWER_SECONDS
     while service.poll() is None and time.monotonic() < deadline:
         try:

@@ -1,15 +1,15 @@
 """Whether an engine's store can take an image."""
 
 from gpuenv.engine.client import Engine
-from gpuenv.faults.disk import DiskFullError, lack_of_room
-from gpuenv.layout import LOCK_LABEL
+from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.progress import Progress
+from gpuenv.system.disk_space import DiskFullError, describe_space_shortage
 
 
-def require_store_room(engine: Engine, packed_size: int, progress: Progress) -> None:
+def require_store_space(engine: Engine, packed_size: int, progress: Progress) -> None:
     """An image is no smaller than its packed files. A store on another host cannot be measured."""
     store = engine.local_store()
-    if not (lack := store and lack_of_room(store, packed_size, "The image needs at least")):
+    if not (lack := store and describe_space_shortage(store, packed_size, "The image needs at least")):
         return
     if not engine.images_labelled(LOCK_LABEL):
         raise DiskFullError(lack, engine.how_to_free_space)

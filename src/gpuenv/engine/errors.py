@@ -9,7 +9,7 @@ import urllib3
 from docker.errors import APIError, DockerException
 
 from gpuenv.errors import HostError
-from gpuenv.faults.disk import DiskFullError, says_disk_is_full
+from gpuenv.system.disk_space import DiskFullError, says_disk_is_full
 
 _NEXT_STEP = "Run `gpuenv doctor` to check the engine, then try again."
 _FREE_SPACE = "Free some space in its store: `docker system df` or `podman system df` shows what takes it."

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpuenv.engine.client import Engine
 from gpuenv.engine.container import GpuAccess, Mount
-from gpuenv.process import run_tool
+from gpuenv.system.process import run_tool
 
 DEVICE_REQUEST = GpuAccess("Docker's device request", requests=({"count": -1, "capabilities": [["gpu"]]},))
 CDI = GpuAccess("CDI", requests=({"driver": "cdi", "device_ids": ["nvidia.com/gpu=all"]},))
@@ -20,7 +20,7 @@ _WSL = "/usr/lib/wsl"
 _COMPUTE_LIBRARY = re.compile(r"lib(cuda|cudadebugger|nvidia-(ml|ptxjitcompiler|nvvm\d*|gpucomp|tileiras))\.so[.\d]*")
 
 
-def gpu_ways(engine: Engine, root: Path = Path("/")) -> Iterator[GpuAccess]:
+def gpu_access_methods(engine: Engine, root: Path = Path("/")) -> Iterator[GpuAccess]:
     """`root` is where this host's own files are looked for."""
     shares_our_devices = engine.is_local and sys.platform == "linux"
     on_wsl, has_driver = (root / "dev/dxg").exists(), (root / "dev/nvidiactl").exists()

@@ -16,10 +16,10 @@ from dataclasses import dataclass, field
 from gpuenv.engine.cli import ulimit_options
 from gpuenv.engine.client import Engine
 from gpuenv.engine.container import Container, GpuAccess, Mount
-from gpuenv.engine.failures import engine_call
+from gpuenv.engine.errors import engine_call
 from gpuenv.errors import HostError
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.process import Finished, run_tool
+from gpuenv.system.process import ToolResult, run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 _SIGNALS_BEFORE_A_KILL = 2
 _NO_SUCH_COMMAND = 127
@@ -130,7 +130,7 @@ def mount_option(mount: Mount) -> str:
 @contextmanager
 def _variables_file(env: Mapping[str, str]) -> Iterator[list[str]]:
     """Any user of the host can read a command line, and a value may be a token. The file has one value a line."""
-    with scratch_folder() as folder:
+    with temporary_folder() as folder:
         path = folder / "env"
         pairs = [f"{name}={value}" for name, value in env.items()]
         several_lines = [each for each in pairs if "\n" in each or "\r" in each]
@@ -146,7 +146,7 @@ def _client(engine: Engine) -> tuple[str, ...]:
         return (shutil.which(engine.name) or engine.name,)
 
 
-def _ask(engine: Engine, *arguments: str) -> Finished:
+def _ask(engine: Engine, *arguments: str) -> ToolResult:
     return run_tool([*_client(engine), *arguments], engine.cli.env)
 
 

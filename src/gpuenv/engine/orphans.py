@@ -9,10 +9,10 @@ from pathlib import Path
 from docker import APIClient
 from docker.errors import NotFound
 
-from gpuenv.engine.failures import engine_call
+from gpuenv.engine.errors import engine_call
 from gpuenv.errors import HostError
-from gpuenv.faults.claims import any_abandoned, claimed, sweep
-from gpuenv.paths import cache_dir
+from gpuenv.system.owner_locks import has_orphans, owner_lock, remove_orphans
+from gpuenv.system.paths import cache_dir
 
 
 class ClaimedName:
@@ -28,18 +28,18 @@ def container_name(api: APIClient, address: str) -> Iterator[ClaimedName]:
     folder, container = _claims_of(address), ClaimedName()
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    with claimed(folder, lambda path: _remove(api, path) and not container.may_yet_appear) as path:
+    with owner_lock(folder, lambda path: _remove(api, path) and not container.may_yet_appear) as path:
         container.name = path.name
         yield container
 
 
-def sweep_containers(api: APIClient, address: str) -> None:
-    sweep(_claims_of(address), partial(_remove, api))
+def remove_orphaned_containers(api: APIClient, address: str) -> None:
+    remove_orphans(_claims_of(address), partial(_remove, api))
 
 
-def containers_were_left() -> bool:
+def has_orphaned_containers() -> bool:
     """On any engine. It asks none."""
-    return any(any_abandoned(each) for each in (cache_dir() / "containers").glob("*"))
+    return any(has_orphans(each) for each in (cache_dir() / "containers").glob("*"))
 
 
 def _claims_of(address: str) -> Path:

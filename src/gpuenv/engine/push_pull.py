@@ -1,9 +1,9 @@
 """Pushing and pulling through the engine. Both report failure inside a reply that says 200."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from docker import auth
@@ -13,10 +13,9 @@ from docker.utils.json_stream import json_stream
 from requests import HTTPError
 
 from gpuenv.engine.client import Engine, ImageInfo
-from gpuenv.engine.failures import EngineRefusalError, engine_call
+from gpuenv.engine.errors import EngineRefusalError, engine_call
 from gpuenv.errors import HostError
-from gpuenv.loopback import is_loopback
-from gpuenv.process import redact
+from gpuenv.net.urls import is_loopback, redact
 from gpuenv.progress import SILENT, Progress
 
 _Event = Mapping[str, Any]
@@ -129,3 +128,32 @@ class _LayerBars:
         if layer not in self._bars:
             self._bars[layer] = self._cleanup.enter_context(self._progress.transfer(layer, detail.get("total")))
         self._bars[layer](detail.get("current", 0))
+
+
+_Result = TypeVar("_Result")
+
+
+_UNAUTHORIZED = re.compile(r"(?i)unauthorized|authentication required|token has expired|invalid username/password")
+
+
+def pull_with_retry(engine: Engine, reference: str, progress: Progress) -> ImageInfo:
+    return _retry_if_unauthorized(lambda: pull_image(engine, reference, progress), progress)
+
+
+def push_with_retry(engine: Engine, image_id: str, target: str, progress: Progress) -> str | None:
+    """`target` is a name of gpuenv's own. Docker gives it to the image for the push, and keeps it if that is killed."""
+    names = tags_of(engine, engine.image(image_id).id)
+    if target in names and len(names) > 1:
+        engine.remove_image(target)
+    return _retry_if_unauthorized(lambda: push_image(engine, image_id, target, progress), progress)
+
+
+def _retry_if_unauthorized(transfer: Callable[[], _Result], progress: Progress) -> _Result:
+    """Gigabytes can outlast a token, and the engines then give up. A second try keeps the layers that are done."""
+    try:
+        return transfer()
+    except HostError as error:
+        if not _UNAUTHORIZED.search(error.message):
+            raise
+    progress.note("The registry turned the engine away, perhaps since its token expired. Logging in again.")
+    return transfer()

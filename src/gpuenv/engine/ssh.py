@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
-from gpuenv.faults.scratch import scratch_folder
+from gpuenv.system.tempfiles import temporary_folder
 
 
 @contextmanager
 def ssh_tunnel(address: str) -> Iterator[str]:
     """Yields a unix:// address. Each connection to it becomes an ssh session, as with Docker's own client."""
     sessions: list[subprocess.Popen[bytes]] = []
-    with scratch_folder() as folder, socket.socket(socket.AF_UNIX) as listener:
+    with temporary_folder() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(folder / "engine.sock"))
         listener.listen()
         threading.Thread(target=_serve, args=(listener, _ssh_command(address), sessions), daemon=True).start()

@@ -3,15 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gpuenv.fleet.document import read_fleet
+from gpuenv._compat import keep_released_names
+from gpuenv.fleet.fleet_file import read_fleet
 from gpuenv.fleet.github import GithubMatrix, github_matrix
 from gpuenv.fleet.jobs import FleetPlan
 from gpuenv.fleet.locks import Locking, locks_beside
 from gpuenv.fleet.model import Fleet
-from gpuenv.fleet.planning import plan_fleet
+from gpuenv.fleet.plan import plan_fleet
 
 if TYPE_CHECKING:
-    from gpuenv.fleet.building import Destination, ImageResult, build_fleet
+    from gpuenv.fleet.build import Destination, ImageResult, build_fleet
 
 __all__ = [
     "Destination",
@@ -33,4 +34,7 @@ if not TYPE_CHECKING:
         """Importing the later stages takes longer than planning a large fleet, so they load when first used."""
         if name not in __all__:
             raise AttributeError(name)
-        return getattr(import_module("gpuenv.fleet.building"), name)
+        return getattr(import_module("gpuenv.fleet.build"), name)
+
+
+keep_released_names(__name__)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from gpuenv import pipeline
 from gpuenv.certify import Outcome, Plan, certify
-from gpuenv.certify.gpus import note_if_nothing_can_be_pushed
+from gpuenv.certify.gpu_probe import note_if_nothing_can_be_pushed
 from gpuenv.engine import Engine
+from gpuenv.engine.push_pull import pull_with_retry
 from gpuenv.errors import GpuenvError, RefusedError
 from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan
 from gpuenv.lock import Sources, read_lock
 from gpuenv.model import Model
 from gpuenv.progress import SILENT, Progress
-from gpuenv.publish import Publication, SigningKey, publish, transfers
+from gpuenv.publish import Publication, SigningKey, publish
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _examine(
     reference = runs[0].reference
     assert reference
     if not engine.find_image(reference):
-        transfers.pull(engine, reference, progress)
+        pull_with_retry(engine, reference, progress)
     capabilities = [each.compute_capability for each in runs]
     return certify(engine, reference, gpus=capabilities, plan=workloads, progress=progress)
 

@@ -11,9 +11,9 @@ from gpuenv.fleet.model import FORMAT, Exclusion, Fleet, FleetFramework, FleetGp
 from gpuenv.matrix import builtin, find_gpu, parse_driver
 from gpuenv.matrix.gpus import AUTO
 from gpuenv.model import Model
-from gpuenv.resolver.keys import STACK_READERS
+from gpuenv.parsing.user_yaml import UserYaml, is_null, unquoted, without_odd_spaces
 from gpuenv.resolver.request import read_framework
-from gpuenv.written import WrittenYaml, is_nothing, plain, unquoted
+from gpuenv.resolver.setting_readers import STACK_READERS
 
 MAX_PAIRS = 20_000
 
@@ -32,7 +32,7 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 def read_fleet(path: Path) -> Fleet:
-    file, sections = WrittenYaml(path), {}
+    file, sections = UserYaml(path), {}
     for name, key, value in file.top_level(FORMAT, _EXAMPLE):
         file.require_known(name, key, Fleet.model_fields, _SYNONYMS)
         if name == "format" and file.text(value) != str(FORMAT):
@@ -52,10 +52,10 @@ def read_fleet(path: Path) -> Fleet:
 
 def _listed(node: yaml.Node) -> list[yaml.Node]:
     """One value stands for a list of one."""
-    return [each for each in (node.value if isinstance(node, yaml.SequenceNode) else [node]) if not is_nothing(each)]
+    return [each for each in (node.value if isinstance(node, yaml.SequenceNode) else [node]) if not is_null(each)]
 
 
-def _items(file: WrittenYaml, nodes: list[yaml.Node], kind: type[_Item], main: str | None = None) -> tuple[_Item, ...]:
+def _items(file: UserYaml, nodes: list[yaml.Node], kind: type[_Item], main: str | None = None) -> tuple[_Item, ...]:
     """`main` is the key that an item must have, and that a bare name stands for."""
     items = []
     for node in nodes:
@@ -63,9 +63,9 @@ def _items(file: WrittenYaml, nodes: list[yaml.Node], kind: type[_Item], main: s
         fields = {}
         for name, key, value in entries:
             file.require_known(name, key, kind.model_fields, _SYNONYMS | ({"name": main} if main else {}))
-            if is_nothing(value) and name in ("framework", "gpu"):
+            if is_null(value) and name in ("framework", "gpu"):
                 file.fail(key, f"`{name}` has no value.", "Name one, or remove the key.")
-            if not is_nothing(value):
+            if not is_null(value):
                 fields[name] = _labels(file, value) if name == "runner" else _value(file, name, value)
         if not (needed := {main} if main else {"framework", "gpu"}) & fields.keys():
             keys = " or ".join(f"`{each}`" for each in sorted(needed))
@@ -74,16 +74,16 @@ def _items(file: WrittenYaml, nodes: list[yaml.Node], kind: type[_Item], main: s
     return tuple(dict.fromkeys(items))
 
 
-def _labels(file: WrittenYaml, node: yaml.Node) -> tuple[str, ...]:
+def _labels(file: UserYaml, node: yaml.Node) -> tuple[str, ...]:
     """A label has no comma, so one between two is a separator."""
-    labels = (unquoted(plain(part)) for each in _listed(node) for part in file.text(each).split(","))
+    labels = (unquoted(without_odd_spaces(part)) for each in _listed(node) for part in file.text(each).split(","))
     return tuple(filter(None, labels))
 
 
-def _value(file: WrittenYaml, name: str, node: yaml.Node) -> object:
+def _value(file: UserYaml, name: str, node: yaml.Node) -> object:
     if isinstance(node, yaml.SequenceNode):
         file.fail(node, f"`{name}` takes one value, not a list.", f"Repeat the whole item for each {name}.")
-    return file.read_with(_READERS[name], name, unquoted(plain(file.text(node))), node)
+    return file.read_with(_READERS[name], name, unquoted(without_odd_spaces(file.text(node))), node)
 
 
 def _framework(text: str) -> str:

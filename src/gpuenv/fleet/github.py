@@ -1,5 +1,6 @@
 """A plan as GitHub Actions' matrix: a row for each image, which holds the rows of its GPUs."""
 
+from gpuenv._compat import keep_released_names
 from gpuenv.fleet.jobs import CertifyJob, FleetPlan
 from gpuenv.model import Model
 
@@ -7,7 +8,7 @@ MAX_JOBS = 256
 """GitHub's limit for a matrix. It is kept for all the GPUs' rows together."""
 
 
-class CardRow(Model):
+class GpuRow(Model):
     gpu: str
     compute_capability: str
     runner: tuple[str, ...]
@@ -20,7 +21,7 @@ class ImageRow(Model):
     """The file's name in the folder of locks. Empty where there is nothing to build."""
     reference: str
     """The published image. Empty where it is to be built."""
-    cards: tuple[CardRow, ...]
+    cards: tuple[GpuRow, ...]
 
 
 class GithubMatrix(Model):
@@ -35,7 +36,7 @@ def github_matrix(plan: FleetPlan) -> GithubMatrix:
     rows, deferred, room = [], [], MAX_JOBS
     for image, build, runs in plan.by_image():
         cards = tuple(
-            CardRow(gpu=each.gpu, compute_capability=each.compute_capability, runner=each.runner)
+            GpuRow(gpu=each.gpu, compute_capability=each.compute_capability, runner=each.runner)
             for each in runs
             if each.runner
         )
@@ -47,3 +48,6 @@ def github_matrix(plan: FleetPlan) -> GithubMatrix:
             rows.append(ImageRow(name=image.name, tag=image.tag, lock=lock, reference=reference, cards=cards))
     without_runner = tuple(each for each in plan.certify if not each.runner)
     return GithubMatrix(include=tuple(rows), without_runner=without_runner, deferred=tuple(deferred))
+
+
+keep_released_names(__name__)

@@ -12,7 +12,7 @@ from gpuenv.matrix.versions import number
 from gpuenv.model import Capability, Model
 
 if TYPE_CHECKING:
-    from gpuenv.fleet.published import Copy
+    from gpuenv.fleet.published import PublishedImage
 
 
 class BuildJob(Model):
@@ -64,7 +64,7 @@ class FleetPlan(Model):
         return ((each, builds.get(each.name), runs[each.name]) for each in self.images)
 
 
-def certify_jobs(image: FleetImage, copies: Sequence["Copy"]) -> Iterator[CertifyJob]:
+def certify_jobs(image: FleetImage, copies: Sequence["PublishedImage"]) -> Iterator[CertifyJob]:
     # `certify` refuses a driver below the floor that an image was built with.
     floor = number(image.stack.min_driver)
     runnable = next((each.entry.reference for each in copies if number(each.lock.stack.min_driver) <= floor), None)
@@ -89,7 +89,7 @@ def certifying_hosts(image: FleetImage) -> list[FleetGpu]:
     return sorted(chosen.values(), key=lambda each: float(each.capability))
 
 
-def _what_is_lacking(copies: Sequence["Copy"], gpu: FleetGpu) -> str | None:
+def _what_is_lacking(copies: Sequence["PublishedImage"], gpu: FleetGpu) -> str | None:
     if not copies:
         return "not published"
     if not any(gpu.capability in each.entry.certified_for for each in copies):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
 from gpuenv.fleet.images import FleetImage, installs
 from gpuenv.progress import Progress
@@ -48,7 +49,10 @@ def kept_lock(image: FleetImage, path: Path) -> "Lock | None":
     return lock
 
 
-def keep(lock: "Lock", path: Path) -> None:
+def save_lock(lock: "Lock", path: Path) -> None:
     from gpuenv.lock import write_lock
 
     write_lock(lock, path)
+
+
+keep_released_names(__name__)

@@ -10,7 +10,7 @@ from gpuenv.matrix import Gpu, builtin, find_gpu
 from gpuenv.matrix.versions import within
 from gpuenv.model import Model
 from gpuenv.resolver import Request
-from gpuenv.resolver.request import Wanted, read_framework
+from gpuenv.resolver.request import FrameworkSpec, read_framework
 from gpuenv.stack import Stack
 
 FORMAT = 1
@@ -40,7 +40,7 @@ class FleetFramework(Model):
         return Request(**self.model_dump(exclude={"base_image"}), gpus=tuple(gpus), driver=driver)
 
     @cached_property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> FrameworkSpec:
         return read_framework(self.framework, builtin())
 
 
@@ -78,7 +78,7 @@ class Exclusion(Model):
     """What the plan says of these pairs."""
 
     @cached_property
-    def wanted(self) -> Wanted | None:
+    def wanted(self) -> FrameworkSpec | None:
         return read_framework(self.framework, builtin()) if self.framework else None
 
     @cached_property
@@ -94,7 +94,7 @@ class Exclusion(Model):
             return self.card in (None, card)
         return self.card.compute_capability == card.compute_capability
 
-    def _covers_framework(self, asked: Wanted, stack: Stack | None) -> bool:
+    def _covers_framework(self, asked: FrameworkSpec, stack: Stack | None) -> bool:
         if not self.wanted:
             return True
         bounds, variant = self.wanted.bounds, self.wanted.cuda

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from gpuenv.errors import GpuenvError, InputError
 from gpuenv.fleet.images import FleetImage, cover
 from gpuenv.fleet.jobs import BuildJob, CertifyJob, Failure, FleetPlan, certify_jobs, certifying_hosts
-from gpuenv.fleet.locks import Locking, keep, kept_lock
+from gpuenv.fleet.locks import Locking, kept_lock, save_lock
 from gpuenv.fleet.model import Fleet, FleetGpu
 from gpuenv.matrix import find_gpu, parse_driver
 from gpuenv.matrix.versions import agrees
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request
-from gpuenv.resolver.auto import expand_auto
+from gpuenv.resolver.auto_gpu import expand_auto
 
 if TYPE_CHECKING:
-    from gpuenv.fleet.published import Copy
+    from gpuenv.fleet.published import PublishedImage
     from gpuenv.lock import Lock
     from gpuenv.publish import PublicKey
 
@@ -68,7 +68,7 @@ def plan_fleet(
             build.append(BuildJob(image=image.name, tag=image.tag, lock=path))
             lock = lock and lock.model_copy(update={"stack": image.stack})
         if locking and lock and lock != kept:
-            keep(lock, path)
+            save_lock(lock, path)
     return FleetPlan(
         images=tuple(serving),
         build=tuple(build),
@@ -97,6 +97,6 @@ def _chosen_hosts(fleet: Fleet, gpus: Sequence[str], driver: str | None) -> list
     return with_driver
 
 
-def _new_lock(image: FleetImage, copies: Sequence["Copy"], locking: Locking, progress: Progress) -> "Lock":
+def _new_lock(image: FleetImage, copies: Sequence["PublishedImage"], locking: Locking, progress: Progress) -> "Lock":
     """The published image's, since a fresh one would differ as soon as an index has moved on."""
     return copies[0].lock if copies and not locking.upgrade else locking.solve(image, progress)

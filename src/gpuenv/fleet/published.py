@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from gpuenv._compat import keep_released_names
 from gpuenv.certify import Certificate
-from gpuenv.certify.suite_identity import has_todays_suite
+from gpuenv.certify.suite_identity import has_current_suite
 from gpuenv.errors import InputError
-from gpuenv.files import MAX_TEXT_BYTES
 from gpuenv.fleet.images import FleetImage, installs
 from gpuenv.lock import Lock, parse_lock
 from gpuenv.oci import BadContentError, NotFoundError, Referrers, Registry, parse_reference
@@ -18,10 +18,11 @@ from gpuenv.oci.http import MAX_PARALLEL_REQUESTS
 from gpuenv.progress import Progress
 from gpuenv.publish import CatalogEntry, PublicKey, read_catalog
 from gpuenv.publish.attachments import LOCK_TYPE
+from gpuenv.system.files import MAX_TEXT_BYTES
 
 
 @dataclass(frozen=True)
-class Copy:
+class PublishedImage:
     """A certified image that installs what one of the fleet's does."""
 
     entry: CatalogEntry
@@ -39,7 +40,7 @@ class Copy:
 
 def find_copies(
     images: Iterable[FleetImage], repository: str, keys: Sequence[PublicKey], progress: Progress
-) -> dict[str, list[Copy]]:
+) -> dict[str, list[PublishedImage]]:
     """By the image's name, the one that passed most recently first."""
     try:
         catalog = read_catalog(repository, keys)
@@ -60,8 +61,8 @@ def find_copies(
             and lock.stack.without_wording() == entry.stack.without_wording()
             and not lock.additions
         ):
-            current = tuple(filter(has_todays_suite, entry.certificates))
-            copies[names[installs(lock.stack)]].append(Copy(entry, lock, current))
+            current = tuple(filter(has_current_suite, entry.certificates))
+            copies[names[installs(lock.stack)]].append(PublishedImage(entry, lock, current))
     return dict(copies)
 
 
@@ -77,3 +78,6 @@ def _attached_lock(registry: Registry, referrers: Referrers, entry: CatalogEntry
                     if (lock := parse_lock(text, entry.reference)).digest == entry.lock_digest:
                         return lock
     return None
+
+
+keep_released_names(__name__)

@@ -1,5 +1,6 @@
 """From a lock to a Dockerfile, a build folder and an image."""
 
+from gpuenv._compat import keep_released_names
 from gpuenv.image.build import build_image, render
 from gpuenv.image.dockerfile import render_dockerfile
 from gpuenv.image.names import default_name
@@ -14,3 +15,6 @@ __all__ = [
     "render",
     "render_dockerfile",
 ]
+
+
+keep_released_names(__name__)

@@ -5,17 +5,18 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from gpuenv._compat import keep_released_names
+from gpuenv.download.blob_store import cache_mutex, cached_path
 from gpuenv.errors import HostError
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.files import is_intact, sealing
-from gpuenv.layout import EPOCH
+from gpuenv.image_layout import EPOCH
 from gpuenv.lock import BootstrappedBase
-from gpuenv.lock.cache import cached_path, exclusive
-from gpuenv.lock.debian import default_sources, mmdebstrap
+from gpuenv.lock.deb.mmdebstrap import default_sources, mmdebstrap
 from gpuenv.model import digest_of
-from gpuenv.paths import cache_dir
-from gpuenv.process import run_tool
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system.files import matches_checksum, write_with_checksum
+from gpuenv.system.paths import cache_dir
+from gpuenv.system.process import run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 _OPTIONS = (
     "--variant=apt",
@@ -32,19 +33,19 @@ _OPTIONS = (
 )
 
 
-def bootstrapped(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
+def bootstrapped_tar(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
     """The base's file system as a tar file, made once for each list of packages."""
     key = digest_of([_OPTIONS, *(each.sha256 for each in base.packages)]).removeprefix("sha256:")
     archive = cache_dir() / "bases" / f"{key}.tar"
-    with exclusive(key):
-        if not is_intact(archive):
-            with progress.step(f"Bootstrap Debian {base.suite}"), sealing(archive) as scratch:
+    with cache_mutex(key):
+        if not matches_checksum(archive):
+            with progress.step(f"Bootstrap Debian {base.suite}"), write_with_checksum(archive) as scratch:
                 _bootstrap(base, scratch, progress)
     return archive
 
 
 def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> None:
-    with scratch_folder() as repository:
+    with temporary_folder() as repository:
         (repository / "sources.list").write_text(default_sources(base.suite))
         _write_repository(base, repository)
         # Its chroot goes here, to be swept if it is killed. Without root, it writes as another user.
@@ -80,3 +81,6 @@ def _write_repository(base: BootstrappedBase, folder: Path) -> None:
     # Without root, mmdebstrap reads these as another user.
     for path in (folder, *folder.iterdir()):
         path.chmod(0o755)
+
+
+keep_released_names(__name__)

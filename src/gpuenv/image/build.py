@@ -5,27 +5,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from gpuenv.download.blob_store import cache_mutex
 from gpuenv.engine import Engine, ImageInfo
-from gpuenv.engine.releases import require_recent
-from gpuenv.engine.room import require_store_room
+from gpuenv.engine.disk_space import require_store_space
+from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.files import write_text
-from gpuenv.image.bootstrap import bootstrapped
+from gpuenv.image.bootstrap import bootstrapped_tar
+from gpuenv.image.build_context import fingerprint_of_app, write_context
 from gpuenv.image.build_folder import foreign_file, remove_build_folder, require_free_folder
-from gpuenv.image.context import fingerprint_of_app, write_context
 from gpuenv.image.dockerfile import render_dockerfile
 from gpuenv.image.names import default_name as default_name
-from gpuenv.image.own_files import fingerprint, gather
-from gpuenv.layout import LOCK_LABEL
+from gpuenv.image.project_files import collect_project_files, fingerprint
+from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import BootstrappedBase, Lock, Sources, fetch
-from gpuenv.lock.archives import Entry
-from gpuenv.lock.base import provide_base
-from gpuenv.lock.cache import exclusive
+from gpuenv.lock.base_image import provide_base
 from gpuenv.lock.staleness import note_changed_inputs
 from gpuenv.model import digest_of
-from gpuenv.paths import cache_dir, user_data_dir
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system.files import write_text
+from gpuenv.system.paths import cache_dir, user_data_dir
+from gpuenv.system.tar import TarEntry
+from gpuenv.system.tempfiles import temporary_folder
 
 
 def render(
@@ -44,7 +44,7 @@ def render(
         if isinstance(lock.base, BootstrappedBase):
             # The base is made while the large files download.
             fetch(lock, lock.base.packages, sources=sources, progress=progress)
-            making = background.submit(bootstrapped, lock.base, progress)
+            making = background.submit(bootstrapped_tar, lock.base, progress)
         else:
             making = None
         fetch(lock, lock.files_above_base(), sources=sources, engine=engine, progress=progress)
@@ -73,7 +73,7 @@ def build_image(
             return image
         require_recent(engine.name, engine.version)
         installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.pip, *lock.replaced}
-        require_store_room(engine, sum(each.size or 0 for each in installed), progress)
+        require_store_space(engine, sum(each.size or 0 for each in installed), progress)
         if not isinstance(lock.base, BootstrappedBase):
             provide_base(lock.base, engine, progress)
         with _build_folder(lock.stack.framework) as context:
@@ -102,7 +102,7 @@ def last_built(engine: Engine, name: str | None, project_folder: Path) -> str | 
 
 def cache_in_use(lock: Lock) -> AbstractContextManager[object]:
     """Holds off `cache prune`, and other builds of the framework."""
-    return exclusive(f"context-{lock.stack.framework}")
+    return cache_mutex(f"context-{lock.stack.framework}")
 
 
 def _record(lock: Lock, engine: Engine, files_fingerprint: str | None) -> Path:
@@ -126,7 +126,7 @@ def _build_folder(framework: str) -> Iterator[Path]:
     """BuildKit sends only the changed files of a folder that it has seen, so a framework keeps one path if it can."""
     folder = cache_dir() / "contexts" / framework
     if folder.is_symlink() or foreign_file(folder):
-        with scratch_folder(cache_dir()) as temporary:
+        with temporary_folder(cache_dir()) as temporary:
             yield temporary
         return
     try:
@@ -135,5 +135,5 @@ def _build_folder(framework: str) -> Iterator[Path]:
         remove_build_folder(folder)
 
 
-def _own_files(lock: Lock, project_folder: Path) -> list[Entry]:
-    return gather(project_folder, lock.additions.files if lock.additions else ())
+def _own_files(lock: Lock, project_folder: Path) -> list[TarEntry]:
+    return collect_project_files(project_folder, lock.additions.files if lock.additions else ())

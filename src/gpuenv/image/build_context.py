@@ -7,22 +7,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import InputError
-from gpuenv.faults.disk import writing_in
-from gpuenv.faults.scratch import scratch_file
-from gpuenv.files import is_intact, sealing, write_text
-from gpuenv.image.bootstrap import bootstrapped
+from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.image.build_folder import require_free_folder as require_free_folder
 from gpuenv.image.build_folder import start_build_folder
 from gpuenv.image.dockerfile import render_dockerfile, step_scripts
 from gpuenv.image.layers import Layer, plan_added_layers, plan_layers
-from gpuenv.layout import APP, LOCK_PATH
+from gpuenv.image_layout import APP, LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
-from gpuenv.lock.archives import Entry, members, write_tar
-from gpuenv.lock.cache import cached_path
+from gpuenv.lock.package_files import members
 from gpuenv.model import digest_of
-from gpuenv.paths import cache_dir
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system.disk_space import reporting_full_disk
+from gpuenv.system.files import matches_checksum, write_text, write_with_checksum
+from gpuenv.system.paths import cache_dir
+from gpuenv.system.tar import TarEntry, write_tar
+from gpuenv.system.tempfiles import temporary_file
 
 APP_ARCHIVE = "layers/app.tar"
 
@@ -30,12 +31,12 @@ _File = tuple[str, Path | str]
 """A path in the folder, with the cached file or the text that goes there."""
 
 
-def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Sequence[Entry] = ()) -> None:
+def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Sequence[TarEntry] = ()) -> None:
     """The lock's files must be in the cache. Replaces an earlier context in `folder`, and nothing else."""
     dockerfile = render_dockerfile(lock)
     files = dict([*_packages(lock), *_tools(lock), ("gpuenv.lock", format_lock(lock.in_image()))])
     if isinstance(lock.base, BootstrappedBase):
-        files["base.tar"] = bootstrapped(lock.base, progress)
+        files["base.tar"] = bootstrapped_tar(lock.base, progress)
     archive_names = [APP_ARCHIVE, "layers/mount-points.tar", "layers/lock.tar"]
     start_build_folder(folder, [*files, *archive_names, "Dockerfile"])
     for name, content in files.items():
@@ -88,14 +89,14 @@ def _tools(lock: Lock) -> Iterator[_File]:
     yield from ((f"tools/{tool.name}", _program_of(tool)) for tool in lock.tools)
 
 
-def _write_archives(lock: Lock, folder: Path, own: Sequence[Entry]) -> None:
+def _write_archives(lock: Lock, folder: Path, own: Sequence[TarEntry]) -> None:
     """COPY would bring in this host's times and umask. ADD takes them from an archive."""
     archives = {APP_ARCHIVE: [replace(entry, name=f"{APP[1:]}/{entry.name}") for entry in own]} if own else {}
-    with scratch_file(folder, "empty") as empty:
+    with temporary_file(folder, "empty") as empty:
         empty.touch()
         if lock.stack.python:
-            archives["layers/mount-points.tar"] = [Entry(name, empty) for name in ("etc/hosts", "etc/resolv.conf")]
-            archives["layers/lock.tar"] = [Entry(LOCK_PATH[1:], folder / "gpuenv.lock")]
+            archives["layers/mount-points.tar"] = [TarEntry(name, empty) for name in ("etc/hosts", "etc/resolv.conf")]
+            archives["layers/lock.tar"] = [TarEntry(LOCK_PATH[1:], folder / "gpuenv.lock")]
         for name, entries in archives.items():
             (folder / "layers").mkdir(exist_ok=True)
             write_tar(entries, folder / name, existing=["opt"])
@@ -103,9 +104,9 @@ def _write_archives(lock: Lock, folder: Path, own: Sequence[Entry]) -> None:
 
 def _program_of(tool: LockedFile) -> Path:
     program = cache_dir() / "tools" / tool.sha256
-    if not is_intact(program):
+    if not matches_checksum(program):
         pattern = f"*/scripts/{tool.name}" if tool.index == "pip" else f"bin/{tool.name}"
-        with sealing(program) as scratch, scratch.open("wb") as file:
+        with write_with_checksum(program) as scratch, scratch.open("wb") as file:
             for _, content in members(tool, pattern):
                 shutil.copyfileobj(content, file)
             if not file.tell():
@@ -119,5 +120,5 @@ def _place(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
     except OSError:
-        with writing_in(target.parent):
+        with reporting_full_disk(target.parent):
             shutil.copy(source, target)

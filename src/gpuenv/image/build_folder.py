@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gpuenv.errors import InputError
-from gpuenv.faults.scratch import sweep_scratch
-from gpuenv.files import files_under, write_text
-from gpuenv.image.own_files import CONTEXT_MARK
+from gpuenv.image.project_files import CONTEXT_MARK
+from gpuenv.system.files import files_under, write_text
+from gpuenv.system.tempfiles import remove_orphaned_temporary_files
 
 _HEADING = "gpuenv wrote these files, and replaces them:"
 # The Dockerfile comes first, so that a folder that has one is whole.
@@ -67,7 +67,7 @@ def remove_build_folder(folder: Path) -> None:
 def _sweep(folder: Path) -> None:
     """Removes the temporary files of a command that was killed while it wrote there."""
     for parent in {folder, *(path.parent for path in _files_that_a_build_reads(folder))}:
-        sweep_scratch(parent)
+        remove_orphaned_temporary_files(parent)
 
 
 def _remove_files(folder: Path) -> None:

@@ -7,12 +7,12 @@ import jinja2
 
 from gpuenv.errors import InputError
 from gpuenv.image.layers import plan_added_layers, plan_layers
-from gpuenv.layout import APP, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
+from gpuenv.image_layout import APP, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
-from gpuenv.lock.base import base_reference
-from gpuenv.lock.toolbox import toolbox
+from gpuenv.lock.base_image import base_reference
+from gpuenv.matrix import builtin
 from gpuenv.model import digest_of
-from gpuenv.paths import data_dir
+from gpuenv.system.paths import data_dir
 
 _LINKS = f"{PREFIX}/lib/cuda"
 # Where Kubernetes' device plug-ins mount the driver. NVIDIA's own runtime uses the loader's cache instead.
@@ -49,7 +49,7 @@ def render_dockerfile(lock: Lock) -> str:
         links=_LINKS,
         driver=_DRIVER,
         lock_path=LOCK_PATH,
-        nvidia_libraries=toolbox().nvidia_libraries,
+        nvidia_libraries=builtin().build_tools.nvidia_libraries,
         scripts=digest_of(step_scripts(lock))[-8:],
         env=_variables(lock),
         labels=_labels(lock),
@@ -61,7 +61,9 @@ def step_scripts(lock: Lock) -> dict[str, str]:
     folder = data_dir("templates") / "steps"
     scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
     scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
-    return scripts | {"left-out.txt": "".join(f"{each}\n" for each in toolbox().left_out.of(lock.stack.framework))}
+    return scripts | {
+        "left-out.txt": "".join(f"{each}\n" for each in builtin().build_tools.left_out.of(lock.stack.framework))
+    }
 
 
 def _on_one_line(value: object) -> object:

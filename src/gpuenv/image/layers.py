@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gpuenv.lock import Lock, LockedFile
-from gpuenv.lock.git import TOP_FOLDER, subdirectory
-from gpuenv.lock.toolbox import toolbox
+from gpuenv.lock.python.git import TOP_FOLDER, subdirectory
+from gpuenv.matrix import builtin
 from gpuenv.model import digest_of
 
 # Layers of at most this size pull in parallel, and registries take them.
@@ -100,7 +100,7 @@ def plan_layers(lock: Lock) -> Layers:
 
 
 def _split_off_nvidia(files: Sequence[LockedFile]) -> tuple[tuple[LockedFile, ...], tuple[LockedFile, ...]]:
-    nvidia = tuple(each for each in files if toolbox().is_nvidia(each.name))
+    nvidia = tuple(each for each in files if builtin().build_tools.is_nvidia(each.name))
     return nvidia, tuple(each for each in files if each not in nvidia)
 
 
@@ -115,4 +115,4 @@ def _by_size(files: Sequence[LockedFile]) -> Iterator[tuple[LockedFile, ...]]:
 
 
 def _installed_size(wheel: LockedFile) -> float:
-    return (wheel.size or 0) * (_NVIDIA_GROWTH if toolbox().is_nvidia(wheel.name) else _GROWTH)
+    return (wheel.size or 0) * (_NVIDIA_GROWTH if builtin().build_tools.is_nvidia(wheel.name) else _GROWTH)

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PureWindowsPath
 
 from gpuenv.errors import InputError
-from gpuenv.files import sha256_of
-from gpuenv.lock.archives import Entry
 from gpuenv.model import digest_of
+from gpuenv.system.files import sha256_of
+from gpuenv.system.tar import TarEntry
 
 CONTEXT_MARK = ".gpuenv-context"
 
@@ -18,10 +18,10 @@ _PASSED_OVER = (".*", "*.key", "*.pem", "__pycache__", "gpuenv.lock*")
 _MARKS_OF_MADE_FOLDERS = ("pyvenv.cfg", "conda-meta", CONTEXT_MARK)
 
 
-def gather(folder: Path, names: Sequence[str]) -> list[Entry]:
+def collect_project_files(folder: Path, names: Sequence[str]) -> list[TarEntry]:
     """A lock may be anyone's, so nothing outside its folder is read."""
     top = folder.resolve()
-    entries: list[Entry] = []
+    entries: list[TarEntry] = []
     for name in names:
         path = Path(os.path.normpath(top / name))
         if PureWindowsPath(name).anchor or not (path.is_relative_to(top) and path.resolve().is_relative_to(top)):
@@ -34,11 +34,11 @@ def gather(folder: Path, names: Sequence[str]) -> list[Entry]:
     return _with_link_targets(entries, top)
 
 
-def fingerprint(entries: Sequence[Entry]) -> str:
+def fingerprint(entries: Sequence[TarEntry]) -> str:
     return digest_of({each.name: [each.executable, each.link or sha256_of(each.source)] for each in entries})
 
 
-def _with_link_targets(entries: Sequence[Entry], top: Path) -> list[Entry]:
+def _with_link_targets(entries: Sequence[TarEntry], top: Path) -> list[TarEntry]:
     """What a link leads to is copied too, at its own place, so that the link works in the image."""
     found = {entry.name: entry for entry in entries}
     links = [entry for entry in found.values() if entry.link]
@@ -53,7 +53,7 @@ def _with_link_targets(entries: Sequence[Entry], top: Path) -> list[Entry]:
     return list(found.values())
 
 
-def _check_link(link: Entry, target: Path, top: Path, copied: Collection[str]) -> None:
+def _check_link(link: TarEntry, target: Path, top: Path, copied: Collection[str]) -> None:
     leads = f"`files` takes in {link.name}, a symbolic link to {link.link}"
     if not os.path.exists(target):  # noqa: PTH110  # Path's own raises for a loop of links
         raise InputError(f"{leads}, which does not exist.", "Mend the link, or remove it.")
@@ -74,21 +74,21 @@ def _is_passed_over(path: Path) -> bool:
     return is_made or any(fnmatchcase(path.name, pattern) for pattern in _PASSED_OVER)
 
 
-def _under(folder: Path, top: Path) -> Iterator[Entry]:
+def _under(folder: Path, top: Path) -> Iterator[TarEntry]:
     for path in folder.iterdir():
         if _is_passed_over(path):
             continue
         if path.is_symlink():
-            yield Entry(path.relative_to(top).as_posix(), path, link=path.readlink().as_posix())
+            yield TarEntry(path.relative_to(top).as_posix(), path, link=path.readlink().as_posix())
         elif path.is_file():
             yield _entry(path, top)
         elif path.is_dir():
             yield from _under(path, top)
 
 
-def _entry(path: Path, top: Path) -> Entry:
+def _entry(path: Path, top: Path) -> TarEntry:
     """Windows keeps no mode, so a program is known by how it begins."""
     if not path.is_file():
         raise InputError(f"`files` names {path}, which is not a plain file.", "Leave it out.")
     with path.open("rb") as file:
-        return Entry(path.relative_to(top).as_posix(), path, file.read(4).startswith((b"#!", b"\x7fELF")))
+        return TarEntry(path.relative_to(top).as_posix(), path, file.read(4).startswith((b"#!", b"\x7fELF")))

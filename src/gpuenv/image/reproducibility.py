@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
-from gpuenv.engine.failures import reading_tar
+from gpuenv.engine.errors import reading_tar
 from gpuenv.errors import HostError
-from gpuenv.faults.scratch import scratch_folder
 from gpuenv.image.build import cache_in_use, render
 from gpuenv.lock import Lock, Sources
 from gpuenv.model import Model
-from gpuenv.paths import cache_dir
 from gpuenv.progress import SILENT, Progress
-from gpuenv.streams import stream_of
-from gpuenv.unpacking import TarStream
+from gpuenv.system.paths import cache_dir
+from gpuenv.system.streams import stream_of
+from gpuenv.system.tar import TarStream
+from gpuenv.system.tempfiles import temporary_folder
 
 
 class Difference(Model):
@@ -55,7 +55,7 @@ def check_reproducible(
     """Builds the lock again, in another folder and with no step from the engine's cache, and compares with `name`."""
     first, tag = engine.image(name), f"localhost/gpuenv/second-build:{secrets.token_hex(6)}"
     try:
-        with cache_in_use(lock), scratch_folder(cache_dir()) as context:
+        with cache_in_use(lock), temporary_folder(cache_dir()) as context:
             render(lock, context, project_folder=project_folder, sources=sources, engine=engine, progress=progress)
             with progress.step("Build a second time"):
                 second = engine.build(context, tag, progress, afresh=True)

@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.errors import RefusedError
-from gpuenv.lock.added_pip import solve_added_pip
-from gpuenv.lock.builders import read_needs, solve_builders
-from gpuenv.lock.conda import solve_conda
-from gpuenv.lock.fetch import fetch
-from gpuenv.lock.guards import check_debs
-from gpuenv.lock.model import Additions, BootstrappedBase, Lock, LockedFile
-from gpuenv.lock.pip import PipTarget
+from gpuenv.lock.conda_forge.solve import solve_conda
+from gpuenv.lock.deb.solve import solve_debs
+from gpuenv.lock.fetch_files import fetch
+from gpuenv.lock.model import Additions, BootstrappedBase, Lock
+from gpuenv.lock.python.conflicts import check_debs
+from gpuenv.lock.python.project_packages import solve_added_pip
+from gpuenv.lock.python.sdist import read_build_requirements, solve_builders
+from gpuenv.lock.python.solve import PipTarget
 from gpuenv.lock.solve import full_python_version, note_ignored_settings
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.system import solve_debs
-from gpuenv.lock.toolbox import toolbox
+from gpuenv.matrix import builtin
 from gpuenv.matrix.versions import number
 from gpuenv.progress import SILENT, Progress
 
@@ -63,7 +64,7 @@ class _Job:
 
     @property
     def glibc(self) -> str:
-        return self.alone.glibc or toolbox().debian.glibc
+        return self.alone.glibc or builtin().build_tools.debian.glibc
 
     def with_python_packages(self, keep_pins: bool) -> Lock:
         if self.unchanged("pip", "constraints"):
@@ -86,10 +87,12 @@ class _Job:
     def with_debian_packages(self, lock: Lock) -> Lock:
         if self.unchanged("pip", "constraints", "apt", "devel"):
             return lock
-        compiles = not self.additions.devel and any(read_needs(each).compiler for each in self._cached_archives(lock))
+        compiles = not self.additions.devel and any(
+            read_build_requirements(each).compiler for each in self._cached_archives(lock)
+        )
         if self.unchanged("apt", "devel") and (lock.build_apt or not compiles):
             return lock.model_copy(update={"build_apt": lock.build_apt if compiles else ()})
-        compilers = [*toolbox().compilers, *self._python_headers()]
+        compilers = [*builtin().build_tools.compilers, *self._python_headers()]
         kept = [*self.additions.apt, *(compilers if self.additions.devel else ())]
         added, for_building = self._solve_debs(kept, compilers if compiles else ()) if kept or compiles else ((), ())
         check_debs(each.name for each in added)
@@ -100,7 +103,7 @@ class _Job:
             return lock
         nvcc, tools = self._solve_nvcc() if self.additions.devel else (), self.alone.tools
         if nvcc and not lock.conda:
-            tools += _marked([toolbox().conda_installer])
+            tools += _marked([builtin().build_tools.conda_installer])
         return lock.model_copy(update={"nvcc": nvcc, "tools": tools})
 
     def _cached_archives(self, lock: Lock) -> _Files:
@@ -126,7 +129,7 @@ class _Job:
         return added, _without(in_builder, (*present, *self.alone.apt, *added)) if for_building else ()
 
     def _solve_nvcc(self) -> _Files:
-        nvcc, cuda = toolbox().nvcc, ".".join(self.alone.stack.cuda.split(".")[:2])
+        nvcc, cuda = builtin().build_tools.nvcc, ".".join(self.alone.stack.cuda.split(".")[:2])
         if number(cuda) < number(nvcc.since):
             self.progress.note(
                 f"conda-forge has no nvcc for CUDA {cuda}, so --devel adds only the C and C++ compilers. "

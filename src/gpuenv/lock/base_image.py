@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import IO
 
+from gpuenv.download.sources import Sources
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo, NoEngineError
-from gpuenv.engine.failures import EngineRefusalError
-from gpuenv.engine.transfer import pull_image
+from gpuenv.engine.errors import EngineRefusalError
+from gpuenv.engine.push_pull import pull_image
 from gpuenv.errors import HostError, InputError, RefusedError
-from gpuenv.lock.apt import APT_PATHS, STATUS, AptSetup
+from gpuenv.lock.deb.apt import APT_PATHS, STATUS, AptSetup
 from gpuenv.lock.model import LocalBase, RegistryBase
-from gpuenv.lock.sources import Sources
 from gpuenv.matrix.versions import minor_of
 from gpuenv.oci import AccessDeniedError, NotFoundError, Registry, RegistryUnreachableError, parse_reference
 from gpuenv.oci.manifests import Descriptor
 from gpuenv.progress import SILENT, Progress
-from gpuenv.streams import stream_of
-from gpuenv.unpacking import TarStream, decompressed, unpacked_limit
+from gpuenv.system.streams import stream_of
+from gpuenv.system.tar import TarStream, decompressed, unpacked_limit
 
 _OS_RELEASE = "usr/lib/os-release"
 _READ_PATHS = (*APT_PATHS, _OS_RELEASE)
@@ -119,7 +119,7 @@ def provide_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progr
     return name
 
 
-def look_inside(base: RegistryBase | LocalBase, engine: Engine, progress: Progress = SILENT) -> BaseContents:
+def inspect_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progress = SILENT) -> BaseContents:
     name = provide_base(base, engine, progress)
     try:
         with engine.container(ContainerSpec(name, ("/bin/sh", "-c", _PROBE))) as container:

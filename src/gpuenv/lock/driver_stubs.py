@@ -2,12 +2,13 @@
 
 from pathlib import PurePosixPath
 
+from gpuenv.download.blob_store import cache_mutex, is_cached
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import RefusedError
-from gpuenv.lock.archives import members
-from gpuenv.lock.cache import exclusive, is_whole
-from gpuenv.lock.fetch import fetch
-from gpuenv.lock.model import Lock, LockedFile
-from gpuenv.lock.sources import Sources
+from gpuenv.lock.fetch_files import fetch
+from gpuenv.lock.model import Lock
+from gpuenv.lock.package_files import members
 from gpuenv.progress import Progress
 
 MAX_STUBS_BYTES = 64 << 20
@@ -19,7 +20,7 @@ def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dic
     """By the names under which the real libraries are loaded. Offline, most frameworks can do without them."""
     if not lock:
         return {}
-    with exclusive(STUBS_LOCK):
+    with cache_mutex(STUBS_LOCK):
         # The lock may be that of anyone's image, which must not make this host fetch from an address that it names.
         usual = [each for each in lock.stubs if each.index == "conda-forge" and not each.url]
         packages = [each for each in usual if not sources.offline or _at_hand(each, sources)]
@@ -35,4 +36,4 @@ def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dic
 
 
 def _at_hand(package: LockedFile, sources: Sources) -> bool:
-    return is_whole(package.sha256) or any((folder / package.file_name).is_file() for folder in sources.find_links)
+    return is_cached(package.sha256) or any((folder / package.file_name).is_file() for folder in sources.find_links)

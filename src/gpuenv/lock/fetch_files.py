@@ -5,23 +5,25 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 
+from gpuenv.download.blob_store import cache_mutex, cached_path, is_cached
+from gpuenv.download.downloader import Downloader, NotServedError
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError
-from gpuenv.faults.disk import require_room
-from gpuenv.lock.apt import locate_apt
-from gpuenv.lock.base import apt_setup_of
-from gpuenv.lock.cache import cached_path, exclusive, is_whole
-from gpuenv.lock.conda import locate_conda
-from gpuenv.lock.debian import empty_debian
-from gpuenv.lock.download import Downloader, NotServedError
-from gpuenv.lock.git import pack_commit
-from gpuenv.lock.model import BootstrappedBase, Lock, LockedFile
-from gpuenv.lock.pip import INSTALLER_PYTHON, PipTarget, locate_pip
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.toolbox import toolbox
-from gpuenv.paths import cache_dir
-from gpuenv.process import redact
-from gpuenv.progress import SILENT, Progress, format_size, some_of
+from gpuenv.lock.base_image import apt_setup_of
+from gpuenv.lock.conda_forge.solve import locate_conda
+from gpuenv.lock.deb.apt import locate_apt
+from gpuenv.lock.deb.mmdebstrap import empty_debian
+from gpuenv.lock.model import BootstrappedBase, Lock
+from gpuenv.lock.python.git import pack_commit
+from gpuenv.lock.python.solve import INSTALLER_PYTHON, PipTarget, locate_pip
+from gpuenv.matrix import builtin
+from gpuenv.net.urls import redact
+from gpuenv.progress import SILENT, Progress
+from gpuenv.system.disk_space import require_free_space
+from gpuenv.system.paths import cache_dir
+from gpuenv.text import format_size, some_of
 
 _PARALLEL_DOWNLOADS = 8
 _Addresses = dict[str, list[str]]
@@ -41,11 +43,11 @@ def fetch(
     downloader = Downloader(sources)
     pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
-        missing = [each for each, whole in zip(wanted.values(), pool.map(is_whole, wanted), strict=True) if not whole]
+        missing = [each for each, whole in zip(wanted.values(), pool.map(is_cached, wanted), strict=True) if not whole]
         if not missing:
             return
         size = sum(each.size or 0 for each in missing)
-        require_room(cache_dir(), sum(map(_still_to_come, missing)), "The downloads need")
+        require_free_space(cache_dir(), sum(map(_still_to_come, missing)), "The downloads need")
         with progress.step(f"Download {len(missing)} file{'s' * (len(missing) > 1)}, {format_size(size)}"):
             addresses = _locate(lock, missing, sources, engine)
             # The largest start first, so that none of them is left to run alone at the end.
@@ -97,7 +99,7 @@ def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], sources: Sources
         else:
             setup = apt_setup_of(lock.base, engine, sources)
         found |= locate_apt(debs, [*sources.debian_mirrors, *setup.addresses])
-    glibc = lock.glibc or toolbox().debian.glibc
+    glibc = lock.glibc or builtin().build_tools.debian.glibc
     in_image = PipTarget(lock.stack.python or INSTALLER_PYTHON, glibc, lock.stack.recipe.torch_backend)
     groups = [*((each, in_image) for each in lock.python_groups()), (lock.tools, PipTarget(INSTALLER_PYTHON, glibc))]
     for group, target in groups:
@@ -117,8 +119,8 @@ def _bring(
             return pack_commit(address, partial, sources)
         return downloader.download(address, partial, moved, file.size)
 
-    with exclusive(file.sha256, downloader.raise_if_cancelled), progress.transfer(file.name, file.size) as moved:
-        if is_whole(file.sha256):
+    with cache_mutex(file.sha256, downloader.raise_if_cancelled), progress.transfer(file.name, file.size) as moved:
+        if is_cached(file.sha256):
             return  # Another build fetched it meanwhile.
         refusals = []
         for address in addresses:

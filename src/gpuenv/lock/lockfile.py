@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text, replacing, write_text
 from gpuenv.lock.model import FORMAT, Lock
-from gpuenv.stored import parse_yaml, validate_stored
+from gpuenv.parsing.documents import parse_yaml, validate_stored
+from gpuenv.system.files import atomic_write, read_text, write_text
 
 _HEADER = "# Written by gpuenv. Keep it in version control; `gpuenv build --lock FILE` builds exactly these files.\n"
 
@@ -70,6 +70,6 @@ def back_up(path: Path) -> Path:
     """Copies it to NAME.old, over the backup before. If that name is the user's own file, it takes the next."""
     names = (path.with_name(f"{path.name}.old{number}") for number in chain([""], count(2)))
     backup = next(name for name in names if not os.path.lexists(name) or (is_lock_file(name) and not name.is_symlink()))
-    with replacing(backup) as temporary:
+    with atomic_write(backup) as temporary:
         shutil.copyfile(path, temporary)
     return backup

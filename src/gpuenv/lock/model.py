@@ -5,40 +5,17 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from packaging.utils import canonicalize_name
-from pydantic import Field, NonNegativeInt, StringConstraints
+from pydantic import Field, StringConstraints
 
-from gpuenv.model import Digest, Model, Sha256, digest_of
+from gpuenv._compat import keep_released_names
+from gpuenv.download.locked_file import _SEGMENT, LockedFile
+from gpuenv.model import Digest, Model, digest_of
 from gpuenv.stack import Dotted, FileName, Stack, VariableName
 
 FORMAT = 3
 
-Version = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._+~:!-]*$")]
 ImageName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9\[][A-Za-z0-9._:/\]-]*$")]
 DebianName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9.+-]*[a-z0-9+](=[0-9][A-Za-z0-9.+~:-]*)?$")]
-_SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._+~%!-]*"
-
-
-class LockedFile(Model):
-    index: Literal["pip", "pytorch", "conda-forge", "apt", "url", "git"]
-    """The kind of index that serves it. The user's configuration says where that is."""
-    name: FileName
-    version: Version
-    file: Annotated[str, StringConstraints(pattern=rf"^({_SEGMENT}/)*{_SEGMENT}$")]
-    """Its file name; for conda-forge and apt, its path in the repository."""
-    sha256: Sha256
-    size: NonNegativeInt | None = None
-    url: Annotated[str, StringConstraints(pattern=r"^(git\+(https?|ssh|file)|https?)://[!-~]+$")] | None = None
-    """Only where the user's requirement names an address. A Git repository's has its commit."""
-    added: bool = False
-    """It is not the stack's, so it goes in a layer above the stack."""
-
-    @property
-    def file_name(self) -> str:
-        return self.file.rpartition("/")[2]
-
-    @property
-    def is_source_archive(self) -> bool:
-        return self.index in ("pip", "url", "git") and not self.file.endswith(".whl")
 
 
 class RegistryBase(Model):
@@ -173,3 +150,6 @@ class Lock(Model):
                 "tools": tuple(each for each in self.tools if not each.added),
             }
         )
+
+
+keep_released_names(__name__)

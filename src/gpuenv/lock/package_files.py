@@ -3,57 +3,23 @@
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-from pathlib import Path, PurePosixPath
 from typing import IO
 
+from gpuenv.download.blob_store import cached_path
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
-from gpuenv.layout import EPOCH
-from gpuenv.lock.cache import cached_path
-from gpuenv.lock.model import LockedFile
-from gpuenv.model import shortened
-from gpuenv.streams import stream_of
-from gpuenv.unpacking import TarStream, decompressed, unpacked_limit
+from gpuenv.system.streams import stream_of
+from gpuenv.system.tar import TarStream, decompressed, unpacked_limit
+from gpuenv.text import shortened
 
 MAX_ENTRIES = 500_000
 
 _Opener = Callable[[], IO[bytes]]
 _ENCRYPTED = 1
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    source: Path
-    executable: bool = False
-    link: str | None = None
-
-
-def write_tar(entries: Iterable[Entry], target: Path, *, existing: Iterable[str] = ()) -> None:
-    """Its bytes depend on the entries alone: not on their order, the host, the owner, the time or the umask.
-
-    The `existing` folders get no entry, so that unpacking follows them where they are links.
-    """
-    named = {each.name: each for each in entries}
-    folders = {str(parent) for name in named for parent in PurePosixPath(name).parents[:-1]} - set(existing)
-    with tarfile.open(target, "w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
-        for name in sorted({*named, *folders}):
-            member, entry = tarfile.TarInfo(name), named.get(name)
-            member.mtime, member.mode = EPOCH, 0o644 if entry and not entry.executable else 0o755
-            if not entry:
-                member.type = tarfile.DIRTYPE
-                archive.addfile(member)
-            elif entry.link:
-                member.type, member.linkname = tarfile.SYMTYPE, entry.link
-                archive.addfile(member)
-            else:
-                member.size = entry.source.stat().st_size
-                with entry.source.open("rb") as content:
-                    archive.addfile(member, content)
 
 
 def members(package: LockedFile, pattern: str) -> Iterator[tuple[str, IO[bytes]]]:

@@ -3,15 +3,16 @@
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.lock.base import BaseContents, find_base, look_inside
-from gpuenv.lock.conda import solve_conda
-from gpuenv.lock.model import FORMAT, Base, BootstrappedBase, LocalBase, Lock, LockedFile, RegistryBase
-from gpuenv.lock.pip import INSTALLER_PYTHON, PipProblem, PipTarget, pins_of, solve_pip
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.system import solve_debs
-from gpuenv.lock.toolbox import toolbox
+from gpuenv.lock.base_image import BaseContents, find_base, inspect_base
+from gpuenv.lock.conda_forge.solve import solve_conda
+from gpuenv.lock.deb.solve import solve_debs
+from gpuenv.lock.model import FORMAT, Base, BootstrappedBase, LocalBase, Lock, RegistryBase
+from gpuenv.lock.python.solve import INSTALLER_PYTHON, PipProblem, PipTarget, pins_of, solve_pip
+from gpuenv.matrix import builtin
 from gpuenv.model import digest_of
 from gpuenv.oci import RegistryUnreachableError
 from gpuenv.progress import SILENT, Progress
@@ -29,7 +30,7 @@ def lock_stack(
     progress: Progress = SILENT,
 ) -> Lock:
     """`base_image` replaces the stack's own. An engine is needed only to look inside such an image."""
-    sources, tools = sources or Sources(), toolbox()
+    sources, tools = sources or Sources(), builtin().build_tools
     may_bootstrap = bool(stack.python) and not base_image
     stack = stack.model_copy(update={"base_image": base_image or stack.base_image})
     image = _find_or_bootstrap(stack.base_image, may_bootstrap, engine, sources, progress)
@@ -39,7 +40,7 @@ def lock_stack(
 
     inside = BaseContents(tools.debian.glibc, {})
     if image and base_image and engine:
-        inside = look_inside(image, engine, progress)
+        inside = inspect_base(image, engine, progress)
     elif base_image:
         progress.note(f"With no engine to look inside {base_image}, it is taken to have glibc {inside.glibc}.")
     # conda's libraries are found through conda's Python.
@@ -80,7 +81,7 @@ def full_python_version(lock: Lock, engine: Engine | None, progress: Progress = 
     obstacle = "No engine answers."
     try:
         if engine:
-            return look_inside(lock.base, engine, progress).full_versions.get(lock.base_python, minor)
+            return inspect_base(lock.base, engine, progress).full_versions.get(lock.base_python, minor)
     except (HostError, RefusedError) as error:
         obstacle = error.message
     progress.note(f"{obstacle} So for markers, the Python of {lock.base.image} is taken to be {minor}.0.")
@@ -118,7 +119,7 @@ def _solve_system(
         return image, ()
     if image:
         return image, solve_debs(image, [packages], engine, sources)[0]
-    debian = toolbox().debian
+    debian = builtin().build_tools.debian
     own, together = solve_debs(None, [(), packages], engine, sources)
     base = BootstrappedBase(suite=debian.suite, digest=digest_of([each.sha256 for each in own]), packages=own)
     return base, tuple(each for each in together if each not in own)
@@ -135,8 +136,8 @@ def _pip_problem(stack: Stack) -> PipProblem:
         released_before=recipe.released_before,
         undated={
             "pip",
-            *toolbox().pinned_by_frameworks,
-            *(name for name, pin in pins.items() if pin or toolbox().is_nvidia(name)),
+            *builtin().build_tools.pinned_by_frameworks,
+            *(name for name, pin in pins.items() if pin or builtin().build_tools.is_nvidia(name)),
         },
     )
 

@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from gpuenv.download.blob_store import cached_path
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
-from gpuenv.files import sha256_of
-from gpuenv.lock.base import base_reference
-from gpuenv.lock.cache import cached_path
-from gpuenv.lock.model import Additions, BootstrappedBase, LocalBase, Lock, LockedFile
-from gpuenv.lock.sources import Sources
+from gpuenv.lock.base_image import base_reference
+from gpuenv.lock.model import Additions, BootstrappedBase, LocalBase, Lock
 from gpuenv.model import digest_of
-from gpuenv.progress import Progress, some_of
+from gpuenv.progress import Progress
 from gpuenv.resolver import Request, resolve
-from gpuenv.resolver.auto import expand_auto
-from gpuenv.resolver.locked import unmet_wishes
+from gpuenv.resolver.auto_gpu import expand_auto
+from gpuenv.resolver.locked_stack import unmet_requirements
 from gpuenv.stack import Stack
+from gpuenv.system.files import sha256_of
+from gpuenv.text import some_of
 
 
 def request_digest(request: Request, base_image: str | None) -> str:
@@ -33,7 +35,7 @@ def _stack_changes(lock: Lock, request: Request, base_image: str | None) -> str:
         return ""
     if not (lock.format >= 3 and lock.request and request.framework and request.gpus):
         # An earlier release recorded no request, or worded it otherwise. Resolving would judge by today's matrices.
-        unmet = ", ".join(unmet_wishes(locked, request, base_image))
+        unmet = ", ".join(unmet_requirements(locked, request, base_image))
         return unmet and f"it locks {_summary(locked)}, and you ask for {unmet}"
     wanted = resolve(request)
     wanted = wanted.model_copy(update={"base_image": base_image or wanted.base_image})

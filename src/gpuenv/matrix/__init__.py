@@ -1,10 +1,11 @@
 """What is known of GPUs, CUDA and frameworks: the files of matrices/ as typed values."""
 
-from gpuenv.matrix.code import code_support, ptx_serves, sass_serves
+from gpuenv._compat import keep_released_names
 from gpuenv.matrix.cuda import Architecture, Driver
 from gpuenv.matrix.framework import Build, Framework
+from gpuenv.matrix.gpu_targets import code_support, ptx_serves, sass_serves
 from gpuenv.matrix.gpus import Gpu
-from gpuenv.matrix.store import Matrix, builtin
+from gpuenv.matrix.loader import Matrix, builtin
 
 __all__ = [
     "Architecture",
@@ -53,3 +54,6 @@ def lowest_driver(cuda: str, *, ptx: bool = False, windows: bool = False) -> str
 def parse_driver(text: str) -> Driver:
     """A Linux or Windows driver number, to compare with `.reaches(floor)`. Raises InputError."""
     return builtin().platform.parse_driver(text)
+
+
+keep_released_names(__name__)

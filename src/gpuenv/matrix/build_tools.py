@@ -1,20 +1,15 @@
 """matrices/tools.yaml and companions.yaml: what every image is made with, and what follows its framework."""
 
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Literal
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
-from pydantic import field_validator
+from pydantic import ValidationInfo, field_validator
 
-from gpuenv.files import read_text
-from gpuenv.lock.model import LockedFile
-from gpuenv.matrix import Matrix, builtin
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.model import Model
-from gpuenv.paths import data_dir
 from gpuenv.stack import Dotted
-from gpuenv.stored import M, parse_yaml, validate_stored
 
 
 class Debian(Model):
@@ -28,7 +23,7 @@ class Nvcc(Model):
     since: Dotted
 
 
-class LeftOut(Model):
+class ExcludedFiles(Model):
     every_stack: tuple[str, ...] = ()
     by_framework: dict[str, tuple[str, ...]] = {}
 
@@ -36,8 +31,8 @@ class LeftOut(Model):
         return (*self.every_stack, *self.by_framework.get(framework, ()))
 
 
-class Toolbox(Model):
-    format: Literal[1]
+class BuildTools(Model):
+    format: Literal[1, "1"]
     conda_installer: LockedFile
     stubs: tuple[LockedFile, ...]
     debian: Debian
@@ -48,7 +43,7 @@ class Toolbox(Model):
     compilers: tuple[str, ...]
     nvcc: Nvcc
     nvidia_debs: tuple[str, ...]
-    left_out: LeftOut = LeftOut()
+    left_out: ExcludedFiles = ExcludedFiles()
     pinned_by_frameworks: tuple[str, ...] = ()
     framework_indexes: tuple[str, ...] = ()
     hardware_extras: tuple[str, ...] = ()
@@ -72,31 +67,12 @@ class Companions(Model):
 
     @field_validator("companions")
     @classmethod
-    def _can_apply(cls, rows: dict[str, Companion]) -> dict[str, Companion]:
-        patterns = [pattern for framework in builtin().frameworks() for pattern in framework.distributions]
+    def _can_apply(cls, rows: dict[str, Companion], info: ValidationInfo) -> dict[str, Companion]:
+        frameworks = info.context["matrix"].frameworks() if info.context else ()
+        patterns = [pattern for framework in frameworks for pattern in framework.distributions]
         for name, row in rows.items():
-            if not any(fnmatchcase(row.follows, pattern) for pattern in patterns):
+            if patterns and not any(fnmatchcase(row.follows, pattern) for pattern in patterns):
                 raise ValueError(f"{name} follows {row.follows}, which is not a framework's distribution")
             for bounds in (*row.releases, *row.releases.values()):
                 SpecifierSet(bounds)
         return {canonicalize_name(name): row for name, row in rows.items()}
-
-
-@cache
-def toolbox() -> Toolbox:
-    return _read(Toolbox, "tools.yaml")
-
-
-def companions() -> dict[str, Companion]:
-    return _companions_in(builtin())
-
-
-@cache
-def _companions_in(matrix: Matrix) -> dict[str, Companion]:
-    return matrix.load(Companions, "companions.yaml").companions
-
-
-def _read(kind: type[M], name: str) -> M:
-    path, remedy = data_dir("matrices") / name, "Reinstall gpuenv."
-    data = parse_yaml(read_text(path), str(path), remedy)
-    return validate_stored(kind, data, newest_format=1, source=str(path), remedy=remedy)

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
-from gpuenv.matrix.fields import Capabilities, Format, Record, Words
+from gpuenv.matrix.fields import Capabilities, Format, MatrixModel, Words
 from gpuenv.matrix.versions import minor_of, number, padded, within
 from gpuenv.stack import Dotted, FileName
 
@@ -20,7 +21,7 @@ _DRIVER = re.compile(
 _FIRST_SHARED_BRANCH = 500
 
 
-class Architecture(Record):
+class Architecture(MatrixModel):
     """The floors and ceilings of some compute capabilities. A ceiling of None: still supported."""
 
     name: str
@@ -35,7 +36,7 @@ class Architecture(Record):
     """An earlier capability whose libraries also run here, short of compiling for this GPU."""
 
 
-class Toolkit(Record):
+class Toolkit(MatrixModel):
     """The drivers that came with a CUDA release, or from which a whole major version runs."""
 
     linux: Dotted
@@ -58,7 +59,7 @@ class Driver:
         return own >= number(floor)[: len(own)]
 
 
-class Platform(Record):
+class CudaTable(MatrixModel):
     format: Format
     base_image: str
     dependency_window_days: int
@@ -121,7 +122,7 @@ class Platform(Record):
         return any(version == first or (later and first[:3] == branch and version > first) for first in firsts)
 
 
-class LibrarySet(Record):
+class LibrarySet(MatrixModel):
     """NVIDIA's libraries at exact versions, for frameworks that leave the choice open."""
 
     name: str
@@ -141,6 +142,9 @@ class LibrarySet(Record):
         return [version for version in self.cudnn if within(version, bounds)]
 
 
-class LibrarySets(Record):
+class LibrarySets(MatrixModel):
     format: Format
     sets: tuple[LibrarySet, ...]
+
+
+keep_released_names(__name__)

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, StringConstraints
 
+from gpuenv._compat import keep_released_names
 from gpuenv.matrix.versions import maybe_within, parse_range
 from gpuenv.model import Capability, Model
 
 
-class Record(Model):
+class MatrixModel(Model):
     """A value of the matrices or the resolver. Reading field docstrings from source would slow every start."""
 
     model_config = ConfigDict(use_attribute_docstrings=False)
@@ -47,3 +48,6 @@ Capabilities = Annotated[tuple[Capability, ...], BeforeValidator(split_words)]
 CodeTargets = Annotated[
     tuple[Annotated[str, StringConstraints(pattern=r"^[0-9]{2,3}[af]?$")], ...], BeforeValidator(split_words)
 ]
+
+
+keep_released_names(__name__)

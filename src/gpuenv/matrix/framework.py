@@ -5,26 +5,27 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from gpuenv.matrix.fields import CodeTargets, Format, Range, Record, Words, valid_pattern
+from gpuenv._compat import keep_released_names
+from gpuenv.matrix.fields import CodeTargets, Format, MatrixModel, Range, Words, valid_pattern
 from gpuenv.matrix.licensing import Licensing
 from gpuenv.matrix.versions import number, surely_within, within
 from gpuenv.model import Capability
 from gpuenv.stack import Cause, Dotted, FileName, VariableName
 
-USUAL_INDEX = "usual"
+DEFAULT_INDEX = "usual"
 NO_PLAIN_INSTALL = "an index that a plain install does not read"
 OWN_FILES = ("wheel", "binary")
 """Sources that need no entry: a release's metadata, and its GPU code."""
 
 
-class Build(Record):
+class Build(MatrixModel):
     """One release of a framework, compiled for one CUDA."""
 
     version: Annotated[str, StringConstraints(pattern=r"^R?[0-9][0-9a-z.]*$")]
     variant: FileName
     package: str | None = None
     """The requirement's name and extras, or the image, where the framework's pattern does not give it."""
-    index: str = USUAL_INDEX
+    index: str = DEFAULT_INDEX
     untagged: bool = False
     """Another index lists it without +variant in its version."""
     released: date | None = None
@@ -83,7 +84,7 @@ class Build(Record):
         return f">={major}.{rest[0]},<{major + 1}" if rest else f"=={major}"
 
 
-class Series(Record):
+class Series(MatrixModel):
     """Releases of which little more is known than their CUDA. `check` judges them, and `resolve` never picks one."""
 
     releases: Range
@@ -105,11 +106,11 @@ class Series(Record):
 
     def builds(self, release: str) -> list[Build]:
         shared = self.model_dump(exclude={"releases", "cuda", "plain"})
-        shared["index"] = USUAL_INDEX if self.plain else NO_PLAIN_INSTALL
+        shared["index"] = DEFAULT_INDEX if self.plain else NO_PLAIN_INSTALL
         return [Build(version=release, variant=f"cu{cuda.replace('.', '')}", cuda=cuda, **shared) for cuda in self.cuda]
 
 
-class Condition(Record):
+class Condition(MatrixModel):
     """Holds when every stated part does. A part about a fact that is unknown does not hold."""
 
     release: Range | None = None
@@ -135,7 +136,7 @@ class Condition(Record):
         )
 
 
-class Addition(Record):
+class RecipePart(MatrixModel):
     """Part of a recipe. The fields are those of `Recipe`."""
 
     when: Condition = Field(default_factory=Condition)
@@ -150,7 +151,7 @@ class Addition(Record):
     library_path: bool = False
 
 
-class Defect(Record):
+class Defect(MatrixModel):
     id: FileName
     when: Condition
     severity: Literal["fatal", "partial", "occasional"]
@@ -158,7 +159,7 @@ class Defect(Record):
     cause: Cause = "known-defect"
     symptom: str
     remedy: str
-    mend: Addition | None = None
+    mend: RecipePart | None = None
     """What cures it in an image."""
     log: str | None = None
     """How it shows in a log: a regular expression, in lower case."""
@@ -170,12 +171,12 @@ class Defect(Record):
         return self
 
 
-class Defects(Record):
+class Defects(MatrixModel):
     format: Format
     defects: tuple[Defect, ...]
 
 
-class Framework(Record):
+class Framework(MatrixModel):
     format: Format
     name: FileName
     title: str
@@ -202,7 +203,7 @@ class Framework(Record):
     successor: str | None = None
     remarks: tuple[str, ...] = ()
     """Warnings for every stack."""
-    recipe: tuple[Addition, ...] = ()
+    recipe: tuple[RecipePart, ...] = ()
     defects: tuple[Defect, ...] = ()
     sources: dict[str, str] = {}
     series: tuple[Series, ...] = ()
@@ -247,3 +248,6 @@ class Framework(Record):
 
 def check_pattern(pattern: str) -> None:
     valid_pattern(pattern)
+
+
+keep_released_names(__name__)

@@ -11,9 +11,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, StringConstraints
 
 from gpuenv.errors import InputError
-from gpuenv.matrix.code import capability_of
-from gpuenv.matrix.fields import Format, Pattern, Record, Words, split_words
+from gpuenv.matrix.fields import Format, MatrixModel, Pattern, Words, split_words
 from gpuenv.matrix.gpu_names import LINES, cut_stem, model_of, same_name, split_list, squeezed, words_of
+from gpuenv.matrix.gpu_targets import capability_of
 from gpuenv.model import Capability
 
 ARM = "arm"
@@ -50,14 +50,14 @@ class Gpu:
         return f"{self.name} ({self.compute_capability})"
 
 
-class Generation(Record):
+class Generation(MatrixModel):
     capability: Capability
     source: str
     cards: dict[str, _Sizes]
     """Each name, with the sizes of memory in GB that are sold under it."""
 
 
-class GpuTable(Record):
+class GpuTable(MatrixModel):
     format: Format
     generations: tuple[Generation, ...]
     aliases: dict[str, str] = {}

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from gpuenv.matrix.fields import Format, Range, Words
-from gpuenv.matrix.store import builtin
+from gpuenv.matrix.loader import builtin
 from gpuenv.matrix.versions import number, within
 from gpuenv.model import Model
 from gpuenv.stack import Dotted

@@ -12,12 +12,11 @@ import yaml
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
-from gpuenv.matrix.cuda import LibrarySet, LibrarySets, Platform
+from gpuenv.matrix.cuda import CudaTable, LibrarySet, LibrarySets
 from gpuenv.matrix.framework import Defect, Defects, Framework
 from gpuenv.matrix.gpus import GpuIndex, GpuTable
-from gpuenv.matrix.signatures import Signatures
-from gpuenv.matrix.site import (
+from gpuenv.matrix.log_patterns import LogPatterns
+from gpuenv.matrix.overlays import (
     SITE_VARIABLE,
     Document,
     merge,
@@ -27,11 +26,15 @@ from gpuenv.matrix.site import (
     settle_builds,
     site_folders,
 )
-from gpuenv.model import Model, describe_problems, shortened
-from gpuenv.paths import data_dir
+from gpuenv.model import Model, describe_problems
+from gpuenv.system.files import read_text
+from gpuenv.system.paths import data_dir
+from gpuenv.text import shortened
 
 if TYPE_CHECKING:
+    from gpuenv.matrix.build_tools import BuildTools, Companion
     from gpuenv.matrix.libraries import KnownLibraries
+    from gpuenv.matrix.licences import LicenceNote
 
 _FORMAT = "1"
 _AUDIT = "audit"
@@ -52,8 +55,8 @@ class Matrix:
         self._frameworks: dict[str, Framework] = {}
 
     @cached_property
-    def platform(self) -> Platform:
-        return self.load(Platform, "cuda.yaml")
+    def platform(self) -> CudaTable:
+        return self.load(CudaTable, "cuda.yaml")
 
     @cached_property
     def gpus(self) -> GpuIndex:
@@ -69,12 +72,31 @@ class Matrix:
         return self.load(Defects, "defects.yaml").defects
 
     @cached_property
-    def signatures(self) -> Signatures:
-        return self.load(Signatures, "signatures.yaml")
+    def signatures(self) -> LogPatterns:
+        return self.load(LogPatterns, "signatures.yaml")
+
+    # Only the later stages need the models below, and defining them would slow every start.
+
+    @cached_property
+    def build_tools(self) -> "BuildTools":
+        from gpuenv.matrix.build_tools import BuildTools
+
+        return self.load(BuildTools, "tools.yaml")
+
+    @cached_property
+    def companions(self) -> "dict[str, Companion]":
+        from gpuenv.matrix.build_tools import Companions
+
+        return self.load(Companions, "companions.yaml").companions
+
+    @cached_property
+    def licences(self) -> "tuple[LicenceNote, ...]":
+        from gpuenv.matrix.licences import Licences
+
+        return self.load(Licences, "licences.yaml").restricted
 
     @cached_property
     def libraries(self) -> "KnownLibraries":
-        # Only the audit needs these models, and defining them would slow every start.
         from gpuenv.matrix.libraries import AuditSection, KnownLibraries, LibraryTable
 
         own = {}
@@ -146,7 +168,7 @@ class Matrix:
 
     def _validate(self, model: type[_Table], name: str, document: object) -> _Table:
         try:
-            table = model.model_validate(document)
+            table = model.model_validate(document, context={"matrix": self})
         except ValidationError as error:
             where = self._where(name, document, error.errors()[0]["loc"])
             raise InputError(f"{where}: {describe_problems(error)}.", "docs/matrices.md has the schema.") from error
@@ -156,7 +178,7 @@ class Matrix:
         return table
 
     def _check_references(self, table: Model, name: str, document: object) -> None:
-        from gpuenv.matrix.references import references_in
+        from gpuenv.matrix.cross_references import references_in
 
         for location, names, noun, known in references_in(table, self):
             if unknown := next((used for used in names if used is not None and used not in known), None):
@@ -167,7 +189,7 @@ class Matrix:
                 )
 
     def _where(self, name: str, document: object, location: Sequence[str | int]) -> str:
-        from gpuenv.matrix.site_files import place_of
+        from gpuenv.matrix.overlay_files import place_of
 
         return place_of(document, location) or " with ".join(map(str, self._paths(name))) or name
 
@@ -191,7 +213,7 @@ def _parse(path: Path) -> Document:
     if _is_packaged(path):
         document = yaml.load(read_text(path), _LOADER)
     else:
-        from gpuenv.matrix.site_files import read_site_file
+        from gpuenv.matrix.overlay_files import read_site_file
 
         document = read_site_file(path)
     if not isinstance(document, dict) or not document.get("format"):

@@ -4,14 +4,14 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from gpuenv.matrix.fields import Format, Record, Words
+from gpuenv.matrix.fields import Format, MatrixModel, Words
 from gpuenv.matrix.framework import check_pattern
 from gpuenv.stack import Cause
 
 LogFact = Literal["gpu", "capability", "cuda", "cudnn", "driver", "python"]
 
 
-class Signature(Record):
+class LogPattern(MatrixModel):
     id: str
     match: tuple[str, ...]
     """Regular expressions, in lower case. Any one of them, within a line, is a sighting."""
@@ -33,17 +33,17 @@ class Signature(Record):
         return self
 
 
-class Advice(Record):
+class Advice(MatrixModel):
     guess: str
     """The cause in words, for when the log suggests it and the stack does not prove it."""
     remedy: str
 
 
-class Signatures(Record):
+class LogPatterns(MatrixModel):
     format: Format
     sources: dict[str, str]
     alarm_words: Words
     facts: dict[LogFact, tuple[str, ...]]
     """Regular expressions whose groups hold a fact, the most reliable first."""
     advice: dict[Cause, Advice]
-    signatures: tuple[Signature, ...]
+    signatures: tuple[LogPattern, ...]

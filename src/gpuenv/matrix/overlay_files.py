@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
-from gpuenv.files import MAX_TEXT_BYTES
-from gpuenv.written import WrittenYaml
+from gpuenv.parsing.user_yaml import UserYaml
+from gpuenv.system.files import MAX_TEXT_BYTES
 
 
 class _Placed(str):
@@ -16,7 +16,7 @@ class _Placed(str):
     place: str
 
 
-class _SiteFile(WrittenYaml):
+class _SiteFile(UserYaml):
     _most_characters = _most_with_aliases = MAX_TEXT_BYTES
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from gpuenv.errors import InputError
 from gpuenv.matrix.versions import padded
-from gpuenv.paths import expand_home
+from gpuenv.system.paths import expand_home
 
 SITE_VARIABLE = "GPUENV_MATRICES"
 Document = dict[str, Any]
@@ -86,7 +86,7 @@ def refuse_certified(document: Document, path: Path) -> None:
 
 def refuse_repeated_builds(document: Document) -> None:
     """Between files the later row is meant to win. Within one, it is a slip that would lose the earlier."""
-    from gpuenv.matrix.site_files import place_of
+    from gpuenv.matrix.overlay_files import place_of
 
     seen: dict[object, Document] = {}
     for row in rows_of(document, "builds"):

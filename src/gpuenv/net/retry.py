@@ -11,13 +11,13 @@ from email.utils import mktime_tz, parsedate_tz
 
 import requests
 
-WORTH_A_RETRY = frozenset({408, 429, 500, 502, 503, 504})
+RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 MAX_RETRY_AFTER_SECONDS = 60
 PAUSES = (0.5, 1.5, 4.0)
 """Seconds before each further try."""
 
 
-def asked_wait(reply: requests.Response) -> float:
+def retry_after_seconds(reply: requests.Response) -> float:
     """The seconds that `Retry-After` asks for: as a number, or as a date by the server's own clock."""
     asked = reply.headers.get("Retry-After", "").strip()
     if asked.isdecimal():
@@ -26,12 +26,12 @@ def asked_wait(reply: requests.Response) -> float:
     return until - (now or time.time()) if until else 0
 
 
-def wait(pause: float, at_least: float = 0) -> None:
+def wait_with_jitter(pause: float, at_least: float = 0) -> None:
     """Jitter keeps clients that failed together from coming back together."""
     time.sleep(max(at_least, pause * random.uniform(0.5, 1)))
 
 
-def send_patiently(send: Callable[[], requests.Response], pauses: Iterable[float] = PAUSES) -> requests.Response:
+def send_with_retries(send: Callable[[], requests.Response], pauses: Iterable[float] = PAUSES) -> requests.Response:
     """The first reply that another try would not improve, or else the last try's reply or error."""
     for pause in pauses:
         try:
@@ -40,12 +40,12 @@ def send_patiently(send: Callable[[], requests.Response], pauses: Iterable[float
             # requests raises a ValueError for an address or a header that is malformed.
             if isinstance(error, requests.exceptions.SSLError | ValueError):
                 raise
-            wait(pause)
+            wait_with_jitter(pause)
         else:
-            if reply.status_code not in WORTH_A_RETRY or asked_wait(reply) > MAX_RETRY_AFTER_SECONDS:
+            if reply.status_code not in RETRY_STATUSES or retry_after_seconds(reply) > MAX_RETRY_AFTER_SECONDS:
                 return reply
             reply.close()
-            wait(pause, asked_wait(reply))
+            wait_with_jitter(pause, retry_after_seconds(reply))
     return send()
 
 

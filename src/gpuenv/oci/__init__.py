@@ -1,5 +1,6 @@
 """Image references, registry logins and the OCI distribution protocol."""
 
+from gpuenv._compat import keep_released_names
 from gpuenv.oci.errors import AccessDeniedError, BadContentError, NotFoundError, RegistryUnreachableError
 from gpuenv.oci.manifests import Descriptor, Manifest, RemoteImage
 from gpuenv.oci.reference import Reference, parse_reference
@@ -19,3 +20,6 @@ __all__ = [
     "RemoteImage",
     "parse_reference",
 ]
+
+
+keep_released_names(__name__)

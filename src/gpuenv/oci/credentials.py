@@ -9,18 +9,19 @@ from typing import Any
 from docker.auth import load_config
 from docker.errors import DockerException
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import HostError
-from gpuenv.paths import expand_home
+from gpuenv.system.paths import expand_home
 
 
 @dataclass(frozen=True)
-class Login:
+class Credentials:
     user: str
     password: str = field(repr=False)
     identity_token: str = field(repr=False)
 
 
-def find_login(registry: str, repository_path: str = "") -> Login | None:
+def find_credentials(registry: str, repository_path: str = "") -> Credentials | None:
     """Read anew each time: a helper's password may last only an hour."""
     for path in (None, *_podman_auth_files()):
         try:
@@ -35,7 +36,7 @@ def find_login(registry: str, repository_path: str = "") -> Login | None:
         # A helper's keys are capitalised, and the file's are not.
         entry = {key.lower(): value or "" for key, value in (found or {}).items()}
         if entry.get("password") or entry.get("identitytoken"):
-            return Login(entry.get("username", ""), entry.get("password", ""), entry.get("identitytoken", ""))
+            return Credentials(entry.get("username", ""), entry.get("password", ""), entry.get("identitytoken", ""))
     return None
 
 
@@ -60,7 +61,7 @@ def _user_id() -> int:
     return os.getuid() if hasattr(os, "getuid") else 0
 
 
-def trusted_authorities(host: str) -> str | bool:
+def ca_bundle_for(host: str) -> str | bool:
     """A file of certificate authorities for this host, or True for those that requests brings."""
     home = expand_home("~")
     engines = (home / ".docker", Path("/etc/docker"), home / ".config/containers", Path("/etc/containers"))
@@ -75,3 +76,6 @@ def trusted_authorities(host: str) -> str | bool:
 
 def _certificates(folder: Path) -> list[Path]:
     return [folder / "ca.crt", *sorted(folder.glob("*.crt"))] if os.access(folder, os.R_OK) else []
+
+
+keep_released_names(__name__)

@@ -6,17 +6,17 @@ from urllib.parse import urljoin
 import requests
 
 from gpuenv.errors import GpuenvError, HostError
+from gpuenv.net.urls import redact
 from gpuenv.oci.errors import AccessDeniedError, BadContentError, DeadRedirectError, NotFoundError, RejectedRequestError
 from gpuenv.oci.http import origin_of, read_body
 from gpuenv.oci.manifests import parse_object
 from gpuenv.oci.reference import Reference
-from gpuenv.process import redact
 
 _MAX_REASON_LENGTH = 300
 _TRY_AGAIN = "Run the same command again. If it fails again, tell whoever runs the registry."
 
 
-def refusal(reply: requests.Response, what: str, reference: Reference, *, logged_in: bool) -> GpuenvError:
+def error_from_response(reply: requests.Response, what: str, reference: Reference, *, logged_in: bool) -> GpuenvError:
     registry, repository = reference.registry, reference.repository
     reason = ", ".join(filter(None, [f"HTTP {reply.status_code}", _stated_reason(reply)]))
     failed = f"{repository}: the request for {what} failed ({reason})."

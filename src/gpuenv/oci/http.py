@@ -13,40 +13,41 @@ from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies
 
 from gpuenv import __version__
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import HostError
-from gpuenv.faults import retrying
-from gpuenv.loopback import is_loopback
-from gpuenv.oci.credentials import trusted_authorities
+from gpuenv.net import retry
+from gpuenv.net.urls import is_loopback
+from gpuenv.oci.credentials import ca_bundle_for
 from gpuenv.oci.errors import BadContentError, RegistryUnreachableError
 from gpuenv.oci.manifests import BAD_CONTENT_HINT
 
 MAX_PARALLEL_REQUESTS = 16
 MAX_DOCUMENT_BYTES = 4 << 20
-MAX_RETRY_AFTER_SECONDS = retrying.MAX_RETRY_AFTER_SECONDS
+MAX_RETRY_AFTER_SECONDS = retry.MAX_RETRY_AFTER_SECONDS
 
 _MAX_REDIRECTS = 5
 _REFERRERS = re.compile(r"/referrers/sha256:[0-9a-f]{64}$")
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     connect_seconds: float
     read_seconds: float
     pauses: tuple[float, ...]
     """Seconds before each further try."""
-    after_time_out: "Patience | None" = None
+    after_time_out: "Timeouts | None" = None
     """For one more try. A refusal says that nothing is there, whereas silence may be a slow network."""
 
 
-PATIENT = Patience(10, 60, retrying.PAUSES)
-QUICK = Patience(3, 5, (), after_time_out=Patience(10, 20, ()))
+DEFAULT_TIMEOUTS = Timeouts(10, 60, retry.PAUSES)
+QUICK_TIMEOUTS = Timeouts(3, 5, (), after_time_out=Timeouts(10, 20, ()))
 
 
 class NoTlsError(RegistryUnreachableError):
     """The server answers, in something other than TLS."""
 
 
-class BrokenOffError(HostError):
+class TruncatedResponseError(HostError):
     """A reply ended before its body did."""
 
 
@@ -55,7 +56,7 @@ def origin_of(url: str) -> tuple[str, str]:
     return parts.scheme, parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
-def require_safe_step(source: str, target: str) -> None:
+def require_safe_redirect(source: str, target: str) -> None:
     """A server may send us on over TLS; in the clear, only from this machine to this machine."""
     (source_scheme, source_host), (scheme, host) = origin_of(source), origin_of(target)
     if scheme != "https" and not (scheme == source_scheme == "http" and is_loopback(host)):
@@ -68,7 +69,7 @@ def require_safe_step(source: str, target: str) -> None:
 class Http:
     """Safe to use from several threads."""
 
-    def __init__(self, patience: Patience) -> None:
+    def __init__(self, patience: Timeouts) -> None:
         self._patience = patience
         self._adapter = HTTPAdapter(pool_maxsize=MAX_PARALLEL_REQUESTS)
         self._settings: dict[tuple[str, str], tuple[str | bool, dict[str, str]]] = {}
@@ -81,7 +82,7 @@ class Http:
         for _ in range(_MAX_REDIRECTS + 1):
             try:
                 send = partial(self._send_in_time, method, url, headers, body)
-                reply = retrying.send_patiently(send, self._patience.pauses)
+                reply = retry.send_with_retries(send, self._patience.pauses)
             except requests.RequestException as error:
                 raise _unreachable(url, error) from None
             if not reply.is_redirect:
@@ -92,7 +93,7 @@ class Http:
             if is_for_a_browser and _REFERRERS.search(url):
                 return reply
             reply.close()
-            require_safe_step(url, target)
+            require_safe_redirect(url, target)
             if origin_of(target) != origin_of(url):
                 if method == "POST" and body:
                     raise HostError(f"{origin_of(url)[1]} redirects a login to another host.", BAD_CONTENT_HINT)
@@ -109,13 +110,13 @@ class Http:
         return self._send_once(method, url, headers, body, self._patience.after_time_out)
 
     def _send_once(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, patience: Patience
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, patience: Timeouts
     ) -> requests.Response:
         # A bare adapter, since a session would add cookies and replace our login with one from .netrc.
         origin = origin_of(url)
         if origin not in self._settings:
             proxies = {} if is_loopback(origin[1]) else get_environ_proxies(url)
-            self._settings[origin] = trusted_authorities(origin[1]), proxies
+            self._settings[origin] = ca_bundle_for(origin[1]), proxies
         authorities, proxies = self._settings[origin]
         request = requests.Request(method, url, {"User-Agent": f"gpuenv/{__version__}", **headers}, data=body)
         limits = (patience.connect_seconds, patience.read_seconds)
@@ -127,7 +128,7 @@ def chunks_of(reply: requests.Response) -> Iterator[bytes]:
         try:
             yield from reply.iter_content(1 << 18)
         except requests.RequestException as error:
-            raise BrokenOffError(
+            raise TruncatedResponseError(
                 f"The download from {origin_of(reply.url)[1]} broke off: {_root_cause(error)}.",
                 "Run the same command again.",
             ) from None
@@ -175,3 +176,6 @@ def _unreachable(url: str, error: requests.RequestException) -> HostError:
     return RegistryUnreachableError(
         f"No registry answers at {host}: {cause}.", "Check the address, the network and HTTPS_PROXY."
     )
+
+
+keep_released_names(__name__)

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, NonNegativeInt, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
-from gpuenv.content import ImageContent
+from gpuenv.image_identity import ImageContent
 from gpuenv.model import Digest, Model, describe_problems, digest_of_bytes
 from gpuenv.oci.errors import BadContentError
 

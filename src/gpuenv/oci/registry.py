@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 from gpuenv.errors import GpuenvError, HostError, InputError
 from gpuenv.model import digest_of_bytes
 from gpuenv.oci.errors import BadContentError, NotFoundError, RegistryUnreachableError, RejectedRequestError
-from gpuenv.oci.http import MAX_DOCUMENT_BYTES, PATIENT, QUICK, read_body
+from gpuenv.oci.http import DEFAULT_TIMEOUTS, MAX_DOCUMENT_BYTES, QUICK_TIMEOUTS, read_body
 from gpuenv.oci.manifests import (
     BAD_CONTENT_HINT,
     DOCKER_INDEX,
@@ -34,7 +34,7 @@ class Registry:
 
     def __init__(self, reference: Reference, *, quick: bool = False) -> None:
         self.reference = reference
-        self._transport = Transport(reference, QUICK if quick else PATIENT)
+        self._transport = Transport(reference, QUICK_TIMEOUTS if quick else DEFAULT_TIMEOUTS)
 
     def __enter__(self) -> Self:
         return self

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import requests
 
 from gpuenv.errors import HostError
-from gpuenv.oci.credentials import Login
+from gpuenv.oci.credentials import Credentials
 from gpuenv.oci.http import Http, origin_of, read_body
 from gpuenv.oci.manifests import parse_object
 
@@ -17,7 +17,7 @@ _PART = re.compile(r'([\w-]{1,40})(?:\s*(=)\s*(?:"([^"]*)"|([^\s,]*)))?')
 _TOKEN = re.compile(r"[!-~]+")
 
 
-def basic(login: Login | None) -> str | None:
+def basic(login: Credentials | None) -> str | None:
     return "Basic " + base64.b64encode(f"{login.user}:{login.password}".encode()).decode() if login else None
 
 
@@ -33,7 +33,7 @@ def bearer_challenge(header: str) -> dict[str, str]:
 
 
 def request_token(
-    http: Http, challenge: Mapping[str, str], login: Login | None, repository_path: str, actions: str
+    http: Http, challenge: Mapping[str, str], login: Credentials | None, repository_path: str, actions: str
 ) -> requests.Response:
     realm = challenge["realm"]
     service = {"service": challenge["service"]} if "service" in challenge else {}

@@ -6,23 +6,23 @@ from urllib.parse import urljoin
 
 import requests
 
-from gpuenv.faults import retrying
-from gpuenv.loopback import is_loopback
+from gpuenv.net import retry
+from gpuenv.net.urls import is_loopback
 from gpuenv.oci import tokens
-from gpuenv.oci.credentials import find_login
+from gpuenv.oci.credentials import find_credentials
+from gpuenv.oci.error_responses import error_from_response
 from gpuenv.oci.http import (
     MAX_DOCUMENT_BYTES,
-    BrokenOffError,
     Http,
     NoTlsError,
-    Patience,
+    Timeouts,
+    TruncatedResponseError,
     chunks_of,
     origin_of,
     read_body,
-    require_safe_step,
+    require_safe_redirect,
 )
 from gpuenv.oci.reference import Reference
-from gpuenv.oci.refusals import refusal
 
 # The refusals that each renewal answers. ECR says 403 of an expired login. And a new token may last only 60 s, which
 # one wait for a rate limit uses up.
@@ -32,7 +32,7 @@ _RENEWALS = ((401, 403), (401,))
 class Transport:
     """Safe to use from several threads."""
 
-    def __init__(self, reference: Reference, patience: Patience) -> None:
+    def __init__(self, reference: Reference, patience: Timeouts) -> None:
         self._reference = reference
         self._http = Http(patience)
         self._pauses = patience.pauses
@@ -63,7 +63,7 @@ class Transport:
             used = renewed
             reply = self._send(method, path, headers or {}, body, used)
         if not reply.ok:
-            raise refusal(reply, what, self._reference, logged_in=self._logged_in)
+            raise error_from_response(reply, what, self._reference, logged_in=self._logged_in)
         return reply
 
     def read(
@@ -75,7 +75,7 @@ class Transport:
             reply = self.request("GET", path, what, headers)
             try:
                 return reply, read_body(reply, limit)
-            except BrokenOffError as error:
+            except TruncatedResponseError as error:
                 _wait_or_raise(pauses, error)
 
     def stream(self, path: str, what: str) -> Iterator[bytes]:
@@ -92,7 +92,7 @@ class Transport:
                         yield fresh
                     position += len(chunk)
                 return
-            except BrokenOffError as error:
+            except TruncatedResponseError as error:
                 _wait_or_raise(pauses, error)
 
     def _send(
@@ -100,7 +100,7 @@ class Transport:
     ) -> requests.Response:
         base = self._base
         url = urljoin(base, path)
-        require_safe_step(base, url)
+        require_safe_redirect(base, url)
         own = {"Authorization": authorization} if authorization and origin_of(url) == origin_of(base) else {}
         try:
             return self._http.send(method, url, {**headers, **own}, body)
@@ -123,19 +123,19 @@ class Transport:
             return reply.headers.get("WWW-Authenticate", "")
 
     def _answer(self, header: str) -> str | None:
-        login = find_login(self._reference.registry, self._reference.path)
+        login = find_credentials(self._reference.registry, self._reference.path)
         self._logged_in = bool(login)
         challenge = tokens.bearer_challenge(header)
         if "realm" not in challenge:
             return tokens.basic(login)
-        require_safe_step(self._base, challenge["realm"])
+        require_safe_redirect(self._base, challenge["realm"])
         reply = tokens.request_token(self._http, challenge, login, self._reference.path, self._actions)
         if not reply.ok:
-            raise refusal(reply, "a token", self._reference, logged_in=self._logged_in)
+            raise error_from_response(reply, "a token", self._reference, logged_in=self._logged_in)
         return f"Bearer {tokens.token_in(reply)}"
 
 
-def _wait_or_raise(pauses: Iterator[float], error: BrokenOffError) -> None:
+def _wait_or_raise(pauses: Iterator[float], error: TruncatedResponseError) -> None:
     if (pause := next(pauses, None)) is None:
         raise error
-    retrying.wait(pause)
+    retry.wait_with_jitter(pause)

@@ -8,8 +8,9 @@ import yaml
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
-from gpuenv.files import MAX_TEXT_BYTES
-from gpuenv.model import Model, describe_problems, shortened
+from gpuenv.model import Model, describe_problems
+from gpuenv.system.files import MAX_TEXT_BYTES
+from gpuenv.text import shortened
 
 M = TypeVar("M", bound=Model)
 

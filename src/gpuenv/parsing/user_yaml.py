@@ -9,20 +9,20 @@ from typing import NoReturn, TypeVar
 import yaml
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
-from gpuenv.model import shortened
-from gpuenv.stored import check_yaml, is_newer
+from gpuenv.parsing.documents import check_yaml, is_newer
+from gpuenv.system.files import read_text
+from gpuenv.text import shortened
 
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 _NOTHING = ("", "~", "null", "Null", "NULL")
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None, "\ufeff": None})
 
 _Value = TypeVar("_Value")
-Entry = tuple[str, yaml.Node, yaml.Node]
+YamlEntry = tuple[str, yaml.Node, yaml.Node]
 """A key's name, its node, and its value's."""
 
 
-def plain(text: str) -> str:
+def without_odd_spaces(text: str) -> str:
     """Without the unusual spaces that come with text pasted from a page."""
     return text.translate(_INVISIBLE)
 
@@ -32,11 +32,11 @@ def unquoted(text: str) -> str:
     return text.strip().strip("\u201c\u201d\u2018\u2019")
 
 
-def is_nothing(node: yaml.Node) -> bool:
+def is_null(node: yaml.Node) -> bool:
     return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NOTHING
 
 
-class WrittenYaml:
+class UserYaml:
     _most_characters = 200_000
     _most_with_aliases = 1_000_000
 
@@ -44,7 +44,7 @@ class WrittenYaml:
         self.path = path
         self._lines: list[str] = []
 
-    def top_level(self, newest_format: int, if_empty: str) -> list[Entry]:
+    def top_level(self, newest_format: int, if_empty: str) -> list[YamlEntry]:
         """A newer format is refused first, since its keys may be unknown here."""
         entries = self.entries(self.root(if_empty))
         for name, _, value in entries:
@@ -58,7 +58,7 @@ class WrittenYaml:
             too_long = f"{self.path} is too long: it has over {self._most_characters:,} characters."
             raise InputError(too_long, "Check that this is the right file.")
         # Pasted from a web page, indentation can be of spaces that YAML does not take for such.
-        text = re.sub(r"(?m)^[\s\u200b]*(?:-\s)?(?:[\w-]+:\s)?", lambda found: plain(found[0]), text)
+        text = re.sub(r"(?m)^[\s\u200b]*(?:-\s)?(?:[\w-]+:\s)?", lambda found: without_odd_spaces(found[0]), text)
         self._lines = text.split("\n")
         try:
             check_yaml(text, str(self.path), "Check the file.", longest=self._most_with_aliases, loader=yaml.BaseLoader)
@@ -81,11 +81,11 @@ class WrittenYaml:
             self.fail(documents[1], "a second YAML document begins here.", "Remove the --- above it.")
         return documents[0]
 
-    def entries(self, node: yaml.Node) -> list[Entry]:
+    def entries(self, node: yaml.Node) -> list[YamlEntry]:
         """For gpuenv's own keys, where Base-Image means base_image."""
         return [(_folded(name), key, value) for name, key, value in self.pairs(node)]
 
-    def pairs(self, node: yaml.Node, fold_case: bool = True) -> Iterator[Entry]:
+    def pairs(self, node: yaml.Node, fold_case: bool = True) -> Iterator[YamlEntry]:
         if not isinstance(node, yaml.MappingNode):
             self.fail(node, "`NAME: value` is expected here.", "Write one a line, with a space after the colon.")
         seen: dict[str, yaml.Node] = {}

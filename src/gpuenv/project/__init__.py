@@ -1,9 +1,10 @@
 """A user's own project: gpuenv.yaml, and the requirements that it names."""
 
+from gpuenv._compat import keep_released_names
+from gpuenv.project.init import discover, write_project
 from gpuenv.project.inputs import Inputs, read_inputs, read_plan
 from gpuenv.project.project import Project, find_project, image_name
 from gpuenv.project.settings import Settings
-from gpuenv.project.starting import discover, write_project
 
 __all__ = [
     "Inputs",
@@ -16,3 +17,6 @@ __all__ = [
     "read_plan",
     "write_project",
 ]
+
+
+keep_released_names(__name__)

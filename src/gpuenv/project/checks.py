@@ -9,14 +9,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from gpuenv.certify import read_scripts
 from gpuenv.errors import GpuenvError, InputError, RefusedError
-from gpuenv.image.own_files import gather
-from gpuenv.lock.guards import check_debs
+from gpuenv.image.project_files import collect_project_files
 from gpuenv.lock.model import DebianName
-from gpuenv.model import shortened
+from gpuenv.lock.python.conflicts import check_debs
 from gpuenv.oci import parse_reference
 from gpuenv.oci.reference import parse_published
 from gpuenv.project.project import Project
 from gpuenv.resolver.request import read_version
+from gpuenv.text import shortened
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
@@ -93,7 +93,7 @@ def _check_variable(name: str, value: str) -> None:
 
 def _gathering_fails(project: Project, names: Sequence[str]) -> GpuenvError | None:
     try:
-        gather(project.folder, [name.replace("\\", "/") for name in names])
+        collect_project_files(project.folder, [name.replace("\\", "/") for name in names])
     except InputError as failure:
         return failure
     return None

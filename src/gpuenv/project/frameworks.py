@@ -13,10 +13,9 @@ from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import Version
 
 from gpuenv.errors import InputError
-from gpuenv.lock.guards import applies, is_distribution_of, pin_of, without_tags
-from gpuenv.lock.toolbox import Companion, companions
-from gpuenv.matrix import Build, Framework, frameworks
-from gpuenv.matrix.store import builtin
+from gpuenv.lock.python.conflicts import applies, is_distribution_of, pin_of, without_tags
+from gpuenv.matrix import Build, Framework, builtin, frameworks
+from gpuenv.matrix.build_tools import Companion
 from gpuenv.matrix.versions import latest_patch, maybe_within, minor_of, number, padded, within
 from gpuenv.project.pythons import LIKELY_PYTHONS
 from gpuenv.resolver.request import read_framework, read_version
@@ -50,7 +49,9 @@ def releases_for(framework: Framework, line: Requirement) -> SpecifierSet:
 
 
 def _framework_in(lines: Sequence[Requirement]) -> Framework | None:
-    names = {companions()[line.name].follows if line.name in companions() else line.name for line in lines}
+    names = {
+        builtin().companions[line.name].follows if line.name in builtin().companions else line.name for line in lines
+    }
     found = [framework for framework in frameworks() if any(is_distribution_of(framework, name) for name in names)]
     if len(found) > 1:
         raise InputError(
@@ -69,7 +70,7 @@ def _narrowed(
 ) -> str:
     asked = read_framework(named or framework.name, builtin())
     installed = {line.name for line in wanted}
-    binding = [line for line in constraints if line.name in installed or line.name not in companions()]
+    binding = [line for line in constraints if line.name in installed or line.name not in builtin().companions]
     lines = [*wanted, *(line for line in binding if not line.name.endswith("-cpu"))]
     own = [line for line in lines if is_distribution_of(framework, line.name)]
     following = [line for line in lines if _follows(line, framework)]
@@ -102,7 +103,7 @@ def _narrowed(
 
 
 def _follows(line: Requirement, framework: Framework) -> bool:
-    return line.name in companions() and is_distribution_of(framework, companions()[line.name].follows)
+    return line.name in builtin().companions and is_distribution_of(framework, builtin().companions[line.name].follows)
 
 
 def _first_bounds(framework: Framework, wanted: Sequence[Requirement]) -> str:
@@ -148,7 +149,7 @@ def _in_own_words(bound: Specifier) -> str:
 
 def _suits(release: str, line: Requirement) -> bool:
     """Whether a companion's requirement allows one that is built for this release of its framework."""
-    companion, bounds = companions()[line.name], without_tags(line.specifier)
+    companion, bounds = builtin().companions[line.name], without_tags(line.specifier)
     if (pin := pin_of(bounds)) and (leader := companion.built_for.get(str(pin))):
         return leader == release
     return not bounds or any(not (bounds & own).is_unsatisfiable() for own in _built_for(companion, release))

@@ -7,13 +7,13 @@ from pathlib import Path
 import yaml
 
 from gpuenv.errors import InputError
-from gpuenv.files import write_text
 from gpuenv.progress import SILENT, Progress
-from gpuenv.project.inputs import USUAL_REQUIREMENTS, read_inputs
+from gpuenv.project.inputs import DEFAULT_REQUIREMENTS, read_inputs
 from gpuenv.project.project import FILE_NAME, Project, project_files
 from gpuenv.project.pyproject import Pyproject
 from gpuenv.project.pythons import pinned_python, with_required_python
 from gpuenv.project.settings import FORMAT, Settings
+from gpuenv.system.files import write_text
 
 _PYPROJECT = "pyproject.toml"
 _SUGGESTIONS = {
@@ -34,7 +34,7 @@ def discover(project: Project, progress: Progress = SILENT) -> Project:
     settings, folder = project.settings, project.folder
     present = {path.name.lower(): path for path in sorted(folder.iterdir(), reverse=True)}
     pyproject = Pyproject.read(present[_PYPROJECT]) if _PYPROJECT in present else None
-    usual = [present[USUAL_REQUIREMENTS]] if USUAL_REQUIREMENTS in present else []
+    usual = [present[DEFAULT_REQUIREMENTS]] if DEFAULT_REQUIREMENTS in present else []
     usual += [pyproject.path] if pyproject and pyproject.describes_a_project else []
     files = [project.locate(name) for name in settings.requirements] or usual[:1]
     if not settings.requirements and usual[1:]:

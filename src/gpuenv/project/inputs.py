@@ -6,10 +6,11 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from gpuenv._compat import keep_released_names
 from gpuenv.certify import Plan, read_scripts
 from gpuenv.lock import Additions, Sources
-from gpuenv.lock.document import lock_if_readable
-from gpuenv.lock.guards import applies, is_distribution_of
+from gpuenv.lock.lockfile import lock_if_readable
+from gpuenv.lock.python.conflicts import applies, is_distribution_of
 from gpuenv.matrix import find_framework
 from gpuenv.matrix.versions import latest_patch
 from gpuenv.progress import SILENT, Progress
@@ -22,7 +23,7 @@ from gpuenv.project.requirements_file import Requirements
 from gpuenv.resolver import Request
 from gpuenv.stack import Stack
 
-USUAL_REQUIREMENTS = "requirements.txt"
+DEFAULT_REQUIREMENTS = "requirements.txt"
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def read_inputs(
     found = read_requirements(project)
     for note in (*project.notes, *found.notes):
         progress.note(note)
-    if settings.gpus and not (project.path or settings.requirements) and project.locate(USUAL_REQUIREMENTS).is_file():
-        progress.note(f"{USUAL_REQUIREMENTS} is not used. For its packages, run `gpuenv init` first, or add -r.")
+    if settings.gpus and not (project.path or settings.requirements) and project.locate(DEFAULT_REQUIREMENTS).is_file():
+        progress.note(f"{DEFAULT_REQUIREMENTS} is not used. For its packages, run `gpuenv init` first, or add -r.")
     python = settings.python or (allowed_minors(found.requires_python)[0] if found.requires_python else None)
     request = Request(
         framework=choose_framework(settings.framework, found.wanted, python, found.constraints, settings.cuda),
@@ -102,3 +103,6 @@ def _additions(project: Project, found: Requirements) -> Additions:
         env=dict(sorted(settings.env.items())),
         files=tuple(sorted({name.replace("\\", "/") for name in settings.files})),
     )
+
+
+keep_released_names(__name__)

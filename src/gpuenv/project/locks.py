@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gpuenv.lock import Lock, read_lock
-from gpuenv.lock.document import is_lock_file
+from gpuenv.lock.lockfile import is_lock_file
 from gpuenv.lock.staleness import why_stale
 from gpuenv.project.inputs import read_inputs
 from gpuenv.project.project import Project

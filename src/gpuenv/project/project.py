@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from gpuenv.errors import InputError
 from gpuenv.image.names import default_name, name_in_project
 from gpuenv.lock import Lock
-from gpuenv.project.document import read_with_places
+from gpuenv.project.project_file import read_with_locations
 from gpuenv.project.requirement import parse_requirement
 from gpuenv.project.settings import Settings
 
@@ -63,11 +63,11 @@ def find_project(path: Path | None = None) -> Project | None:
     """Reads that file, or the gpuenv.yaml of that folder or of the current one. None where the folder has none."""
     path = path or Path()
     if not path.is_dir():
-        return Project(path, *read_with_places(path))
+        return Project(path, *read_with_locations(path))
     found = project_files(path)
     if len(found) > 1:
         raise InputError(f"There are two project files, {found[0]} and {found[1]}.", "Keep one.")
-    return Project(found[0], *read_with_places(found[0])) if found else None
+    return Project(found[0], *read_with_locations(found[0])) if found else None
 
 
 def project_files(folder: Path) -> list[Path]:

@@ -9,13 +9,13 @@ import yaml
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
-from gpuenv.lock.document import is_lock_file, read_lock
+from gpuenv.lock.lockfile import is_lock_file, read_lock
 from gpuenv.matrix.gpu_names import squeezed
-from gpuenv.model import shortened
+from gpuenv.parsing.user_yaml import UserYaml, is_null, unquoted
 from gpuenv.project.requirement import MAX_REQUIREMENTS, parse_requirement
 from gpuenv.project.settings import FORMAT, Settings
-from gpuenv.resolver.keys import STACK_READERS
-from gpuenv.written import WrittenYaml, is_nothing, unquoted
+from gpuenv.resolver.setting_readers import STACK_READERS
+from gpuenv.text import shortened
 
 _SEPARATORS = {"gpus": ",", "apt": r"[\s,]+"}
 # What other tools call a key, where the spelling alone would not lead to ours.
@@ -44,10 +44,10 @@ _EXPECTED = {
 
 
 def read_settings(path: Path) -> Settings:
-    return read_with_places(path)[0]
+    return read_with_locations(path)[0]
 
 
-def read_with_places(path: Path) -> tuple[Settings, dict[tuple[str, str], str]]:
+def read_with_locations(path: Path) -> tuple[Settings, dict[tuple[str, str], str]]:
     """Also the file and line of each value, by its key and itself. For `env`, by its key and the variable's name."""
     reader = _Reader(path)
     return reader.read(), reader.places
@@ -59,7 +59,7 @@ def _is_locked_card(name: str, lock_path: Path) -> bool:
     return any(squeezed(gpu.name).endswith(squeezed(name) or name) for gpu in locked)
 
 
-class _Reader(WrittenYaml):
+class _Reader(UserYaml):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._nodes: dict[tuple[object, ...], yaml.Node] = {}
@@ -70,7 +70,7 @@ class _Reader(WrittenYaml):
         for name, key, value in self.top_level(FORMAT, "Remove it; `gpuenv init` writes a new one."):
             self.require_known(name, key, Settings.model_fields, _SYNONYMS)
             self._nodes[name,] = value
-            if not is_nothing(value):
+            if not is_null(value):
                 data[name] = self._value(name, value)
                 self._check_stack_key(name, data[name])
         if data.get("format") == str(FORMAT):

@@ -9,14 +9,13 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
-from gpuenv.lock.guards import is_distribution_of
-from gpuenv.lock.toolbox import companions
-from gpuenv.matrix import frameworks
-from gpuenv.model import shortened
+from gpuenv.lock.python.conflicts import is_distribution_of
+from gpuenv.matrix import builtin, frameworks
+from gpuenv.parsing.documents import parse_toml
 from gpuenv.project.pythons import RequiresPython
 from gpuenv.project.requirement import parse_requirement
-from gpuenv.stored import parse_toml
+from gpuenv.system.files import read_text
+from gpuenv.text import shortened
 
 FREEZE = "In that environment, `pip list --format=freeze > requirements.txt` writes one."
 _POETRY_EXPORT = "Write a requirements.txt with `poetry export -o requirements.txt`, and name that."
@@ -123,4 +122,4 @@ class Pyproject:
 
 
 def _comes_with_a_stack(name: str) -> bool:
-    return name in companions() or any(is_distribution_of(framework, name) for framework in frameworks())
+    return name in builtin().companions or any(is_distribution_of(framework, name) for framework in frameworks())

@@ -8,15 +8,15 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from gpuenv.errors import GpuenvError, InputError
-from gpuenv.files import read_text
 from gpuenv.lock import Lock
 from gpuenv.matrix.versions import latest_patch, minor_of, padded
-from gpuenv.model import shortened
 from gpuenv.pipeline import choose_stack
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request
 from gpuenv.resolver.request import read_version
 from gpuenv.resolver.solve import stack_or_reason
+from gpuenv.system.files import read_text
+from gpuenv.text import shortened
 
 LIKELY_PYTHONS = tuple(f"3.{minor}" for minor in (*range(12, 5, -1), *range(13, 20)))
 """For markers, while the framework is not yet chosen and so neither is Python. The likeliest is first."""

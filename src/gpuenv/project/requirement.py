@@ -9,10 +9,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from gpuenv.errors import InputError
-from gpuenv.lock.addresses import require_readable
-from gpuenv.lock.guards import applies
-from gpuenv.process import redact
-from gpuenv.written import plain
+from gpuenv.lock.python.conflicts import applies
+from gpuenv.net.urls import redact, require_valid_urls
+from gpuenv.parsing.user_yaml import without_odd_spaces
 
 MAX_REQUIREMENTS = 10_000
 MAX_REQUIREMENT_CHARACTERS = 20_000
@@ -28,8 +27,8 @@ def parse_requirement(text: str, place: str) -> Requirement:
     if len(text) > MAX_REQUIREMENT_CHARACTERS:
         too_long = f"{place}: a requirement has more than {MAX_REQUIREMENT_CHARACTERS:,} characters."
         raise InputError(too_long, "Check that this is the right file.")
-    text = re.sub(r"^(-e|--editable)[\s=]+", "", plain(text).strip())
-    require_readable(text.split("; ")[0], place)
+    text = re.sub(r"^(-e|--editable)[\s=]+", "", without_odd_spaces(text).strip())
+    require_valid_urls(text.split("; ")[0], place)
     shown = f"{place}: '{redact(text)[:100]}'"
     if _ADDRESS.match(text) and not text.startswith("file:"):
         text = _named(text, shown)

@@ -12,17 +12,17 @@ from urllib.parse import urlsplit
 from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
 from gpuenv.lock import Sources
-from gpuenv.lock.addresses import require_readable
-from gpuenv.lock.toolbox import toolbox
-from gpuenv.model import shortened
-from gpuenv.paths import expand_home
-from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact, without_login
+from gpuenv.matrix import builtin
+from gpuenv.net.urls import redact, require_valid_urls, without_credentials
+from gpuenv.parsing.user_yaml import without_odd_spaces
 from gpuenv.project.pyproject import FREEZE, Pyproject
 from gpuenv.project.pythons import RequiresPython
 from gpuenv.project.requirement import MAX_REQUIREMENT_CHARACTERS, MAX_REQUIREMENTS, parse_requirement
-from gpuenv.written import plain
+from gpuenv.system.files import read_text
+from gpuenv.system.paths import expand_home
+from gpuenv.system.secret_variables import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE
+from gpuenv.text import shortened
 
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)", re.IGNORECASE | re.DOTALL)
 _BEFORE_OPTION = re.compile(r"\s(?=--[a-z]|-[a-z])", re.IGNORECASE)
@@ -100,7 +100,7 @@ class Requirements:
             elif option in _INCLUDES:
                 self._include(_expanded(value, place), path, place, as_constraints=option == "--constraint")
             elif option in _INDEX_OPTIONS:
-                address = require_readable(_expanded(value, place), place)
+                address = require_valid_urls(_expanded(value, place), place)
                 self._read_index(option.removeprefix("--"), address, path, place)
 
     def _read_requirement(self, text: str, place: str, as_constraint: bool) -> None:
@@ -146,7 +146,7 @@ class Requirements:
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     """Without comments, and joined where one ends in a backslash."""
     parts: list[str] = []
-    for number, raw in enumerate([*plain(text).splitlines(), ""], 1):
+    for number, raw in enumerate([*without_odd_spaces(text).splitlines(), ""], 1):
         line = _COMMENT.split(raw, maxsplit=1)[0].rstrip()
         parts.append(line.removesuffix("\\"))
         if not line.endswith("\\"):
@@ -173,12 +173,14 @@ def _option(text: str, place: str) -> tuple[str, str]:
 
 
 def _is_a_frameworks_index(address: str) -> bool:
-    page, mirror = without_login(address), Sources().torch_index
-    if mirror and page.startswith(f"{without_login(mirror)}/"):
+    page, mirror = without_credentials(address), Sources().torch_index
+    if mirror and page.startswith(f"{without_credentials(mirror)}/"):
         return True
     with suppress(ValueError):
         parts = urlsplit(page)
-        return any(fnmatchcase(f"{parts.hostname}{parts.path}", pattern) for pattern in toolbox().framework_indexes)
+        return any(
+            fnmatchcase(f"{parts.hostname}{parts.path}", pattern) for pattern in builtin().build_tools.framework_indexes
+        )
     return False
 
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gpuenv.oci import Manifest, NotFoundError, Referrers, Registry
+from gpuenv.publish.attestations import Attestations, read_attestations
 from gpuenv.publish.bundle import BUNDLE_TYPE, PREDICATE_ANNOTATION, Envelope, open_bundle, sign_bundle
 from gpuenv.publish.keys import PublicKey, SigningKey
 from gpuenv.publish.predicates import TEST_RESULT
-from gpuenv.publish.record import Record, weigh
 
 LOCK_TYPE = "application/vnd.gpuenv.lock.v1+yaml"
 MAX_BUNDLE_BYTES = 32 << 20
@@ -23,8 +23,8 @@ class Attachments:
         self._registry = registry
         self._referrers = Referrers(registry, tags)
 
-    def record(self, digest: str, keys: Sequence[PublicKey] | None) -> Record:
-        return weigh(self._envelopes(digest, TEST_RESULT), digest, keys)
+    def record(self, digest: str, keys: Sequence[PublicKey] | None) -> Attestations:
+        return read_attestations(self._envelopes(digest, TEST_RESULT), digest, keys)
 
     def has_statement(self, digest: str, predicate_type: str, key: PublicKey) -> bool:
         signed = (each.statement() for each in self._envelopes(digest, predicate_type) if each.is_signed_by([key]))

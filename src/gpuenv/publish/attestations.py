@@ -12,7 +12,7 @@ from gpuenv.publish.predicates import TEST_RESULT, Withdrawal, from_predicate
 
 
 @dataclass(frozen=True)
-class Record:
+class Attestations:
     certificates: tuple[Certificate, ...] = ()
     withdrawal: Withdrawal | None = None
     unreadable: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Record:
         return () if self.withdrawal or self.unreadable else certified_for(self.certificates)
 
 
-def weigh(envelopes: Iterable[Envelope], digest: str, keys: Sequence[PublicKey] | None) -> Record:
+def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence[PublicKey] | None) -> Attestations:
     """With None for `keys`, every statement is taken at its word."""
     certificates, withdrawals, unreadable, misplaced, untrusted = [], [], [], [], 0
     for envelope in envelopes:
@@ -54,7 +54,7 @@ def weigh(envelopes: Iterable[Envelope], digest: str, keys: Sequence[PublicKey] 
         elif claim:
             withdrawals.append(claim)
     withdrawal = min(withdrawals, key=lambda each: each.created, default=None)
-    return Record(tuple(certificates), withdrawal, tuple(unreadable), untrusted, tuple(misplaced))
+    return Attestations(tuple(certificates), withdrawal, tuple(unreadable), untrusted, tuple(misplaced))
 
 
 def passes_in_force(certificates: Iterable[Certificate]) -> tuple[Certificate, ...]:
@@ -70,11 +70,11 @@ def passes_in_force(certificates: Iterable[Certificate]) -> tuple[Certificate, .
     return tuple(kept.values())
 
 
-def cards_of(certificate: Certificate) -> str:
+def gpu_names_of(certificate: Certificate) -> str:
     return ", ".join(dict.fromkeys(gpu.name for gpu in certificate.gpus))
 
 
-def tally_of(certificate: Certificate) -> str:
+def workload_counts_of(certificate: Certificate) -> str:
     """Such as `6 passed, 1 skipped`."""
     counts = Counter(each.outcome for each in certificate.workloads)
     return ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))

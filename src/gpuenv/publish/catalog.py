@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Literal, Self, TypeVar
 
+from gpuenv._compat import keep_released_names
 from gpuenv.certify import Certificate, FrameworkRun, standing
 from gpuenv.errors import InputError
 from gpuenv.matrix.versions import number
@@ -14,9 +15,9 @@ from gpuenv.oci import BadContentError, Manifest, NotFoundError, Registry
 from gpuenv.oci.http import MAX_PARALLEL_REQUESTS
 from gpuenv.oci.reference import parse_published
 from gpuenv.publish.attachments import Attachments
+from gpuenv.publish.attestations import Attestations, passes_in_force
+from gpuenv.publish.filters import ImageFilter
 from gpuenv.publish.keys import PublicKey
-from gpuenv.publish.needs import Needs
-from gpuenv.publish.record import Record, passes_in_force
 from gpuenv.publish.tags import RESERVED_PREFIXES
 from gpuenv.resolver import Request
 from gpuenv.stack import Dotted, Stack
@@ -59,7 +60,7 @@ class CatalogEntry(Model):
         return self.stack or self.frameworks[0]
 
 
-class LeftOut(Model):
+class SkippedImage(Model):
     tags: tuple[str, ...]
     reason: str
 
@@ -70,11 +71,11 @@ class Catalog(Model):
     """Whether signatures were checked."""
     images: tuple[CatalogEntry, ...]
     """By framework; within one, the best first."""
-    left_out: tuple[LeftOut, ...]
+    left_out: tuple[SkippedImage, ...]
 
     def matching(self, request: Request) -> Self:
         """Only the images that suit all that the request names, the best first."""
-        needs = Needs.of(request)
+        needs = ImageFilter.of(request)
         fitting = [each for each in self.images if needs.are_met_by(each.certificates)]
         return self.model_copy(update={"images": _in_order(fitting, needs)})
 
@@ -95,20 +96,20 @@ def read_catalog(repository: str, keys: Sequence[PublicKey] | None) -> Catalog:
     left_out, tags_of = [], defaultdict(list)
     for tag, manifest in zip(tags, manifests, strict=True):
         if isinstance(manifest, str):
-            left_out.append(LeftOut(tags=(tag,), reason=manifest))
+            left_out.append(SkippedImage(tags=(tag,), reason=manifest))
         else:
             tags_of[manifest.digest].append(tag)
     entries = []
     for (digest, image), record in zip(images.items(), records, strict=True):
-        if isinstance(record, Record) and record.certified_for:
+        if isinstance(record, Attestations) and record.certified_for:
             entries.append(_entry(str(reference.at(digest)), tags_of[digest], image, record, keys is not None))
         else:
             reason = record if isinstance(record, str) else _why_not(record)
-            left_out.append(LeftOut(tags=tuple(tags_of[digest]), reason=reason))
+            left_out.append(SkippedImage(tags=tuple(tags_of[digest]), reason=reason))
     return Catalog(
         repository=reference.repository,
         verified=keys is not None,
-        images=_in_order(entries, Needs.of(None)),
+        images=_in_order(entries, ImageFilter.of(None)),
         left_out=tuple(left_out),
     )
 
@@ -126,7 +127,7 @@ def _in_parallel(read: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out
         return list(pool.map(attempt, items))
 
 
-def _entry(reference: str, tags: Sequence[str], image: Manifest, record: Record, verified: bool) -> CatalogEntry:
+def _entry(reference: str, tags: Sequence[str], image: Manifest, record: Attestations, verified: bool) -> CatalogEntry:
     passes = passes_in_force(record.certificates)
     return CatalogEntry(
         reference=reference,
@@ -144,7 +145,7 @@ def _entry(reference: str, tags: Sequence[str], image: Manifest, record: Record,
     )
 
 
-def _why_not(record: Record) -> str:
+def _why_not(record: Attestations) -> str:
     if record.withdrawal:
         return f"Withdrawn: {record.withdrawal.reason}"
     if record.unreadable:
@@ -156,7 +157,7 @@ def _why_not(record: Record) -> str:
     return "Not signed by this key." if record.untrusted else "No certificate."
 
 
-def _in_order(entries: Iterable[CatalogEntry], needs: Needs) -> tuple[CatalogEntry, ...]:
+def _in_order(entries: Iterable[CatalogEntry], needs: ImageFilter) -> tuple[CatalogEntry, ...]:
     """As `resolve` ranks stacks: the newest release, then the newest CUDA. Then the newest certificate."""
 
     def framework(entry: CatalogEntry) -> FrameworkRun:
@@ -166,3 +167,6 @@ def _in_order(entries: Iterable[CatalogEntry], needs: Needs) -> tuple[CatalogEnt
         return number(framework(entry).version), number(entry.libraries.cuda or ""), entry.created
 
     return tuple(sorted(sorted(entries, key=merit, reverse=True), key=lambda entry: framework(entry).name))
+
+
+keep_released_names(__name__)

@@ -9,13 +9,13 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gpuenv.errors import InputError
-from gpuenv.files import write_text
 from gpuenv.matrix import builtin
-from gpuenv.paths import data_dir
-from gpuenv.progress import format_size
+from gpuenv.publish.attestations import gpu_names_of, workload_counts_of
 from gpuenv.publish.catalog import Catalog
 from gpuenv.publish.keys import PublicKey
-from gpuenv.publish.record import cards_of, tally_of
+from gpuenv.system.files import write_text
+from gpuenv.system.paths import data_dir
+from gpuenv.text import format_size
 
 KEY_FILE = "publisher.pub"
 
@@ -31,7 +31,7 @@ def write_page(catalog: Catalog, folder: Path, keys: Sequence[PublicKey] | None)
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"size": format_size, "cards": cards_of, "tally": tally_of}
+    environment.filters |= {"size": format_size, "cards": gpu_names_of, "tally": workload_counts_of}
     page = environment.get_template("catalog.html.j2").render(
         catalog=catalog,
         cards=_cards_by_capability(catalog),

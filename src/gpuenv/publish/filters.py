@@ -8,15 +8,15 @@ from gpuenv.certify import Certificate, FrameworkRun
 from gpuenv.matrix import Driver, Gpu, builtin, find_gpu, lowest_driver
 from gpuenv.matrix.versions import number, within
 from gpuenv.resolver import Request
-from gpuenv.resolver.auto import expand_auto
-from gpuenv.resolver.request import Wanted, read_framework, read_version
+from gpuenv.resolver.auto_gpu import expand_auto
+from gpuenv.resolver.request import FrameworkSpec, read_framework, read_version
 
 
 @dataclass(frozen=True)
-class Needs:
+class ImageFilter:
     gpus: tuple[Gpu, ...]
     driver: Driver | None
-    framework: Wanted | None
+    framework: FrameworkSpec | None
     versions: dict[str, str]
     """Of `cuda`, `cudnn` and `python`, where asked for."""
 

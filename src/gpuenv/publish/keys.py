@@ -17,8 +17,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text
-from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE
+from gpuenv.system.files import read_text
+from gpuenv.system.secret_variables import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE
 
 PUBLIC_KEY_VARIABLE = "GPUENV_PUBLIC_KEY"
 

@@ -11,7 +11,7 @@ from pydantic import AwareDatetime
 from gpuenv.certify import Certificate
 from gpuenv.certify.certificate import FORMAT as CERTIFICATE_FORMAT
 from gpuenv.model import Model
-from gpuenv.stored import validate_stored
+from gpuenv.parsing.documents import validate_stored
 
 TEST_RESULT = "https://in-toto.io/attestation/test-result/v0.1"
 

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from gpuenv.engine import Engine
-from gpuenv.engine.transfer import name_image
+from gpuenv.engine.push_pull import name_image, pull_with_retry
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.oci.reference import parse_published
 from gpuenv.progress import SILENT, Progress
-from gpuenv.publish import transfers
 from gpuenv.publish.catalog import Catalog, read_catalog
+from gpuenv.publish.filters import ImageFilter
 from gpuenv.publish.keys import PublicKey
-from gpuenv.publish.needs import Needs
 from gpuenv.publish.tags import release_tag
 from gpuenv.publish.verification import Verification, verify
 from gpuenv.resolver import Request
@@ -39,7 +38,7 @@ def pull(
             f"`gpuenv catalog {reference.repository} --key FILE` lists the images that are certified.",
         )
     certificate = verification.certificates[0]
-    image = transfers.pull(engine, verification.reference, progress)
+    image = pull_with_retry(engine, verification.reference, progress)
     if image.content != certificate.content:
         raise RefusedError(
             f"What {engine.name} holds as {verification.reference} is not the image that was certified.",
@@ -52,7 +51,7 @@ def pull(
 
 
 def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progress: Progress) -> str:
-    needs = Needs.of(request)
+    needs = ImageFilter.of(request)
     if not needs.framework:
         raise InputError("Which framework?", f"Add --framework NAME. `gpuenv catalog {repository}` lists the images.")
     if not needs.gpus:

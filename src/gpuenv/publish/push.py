@@ -6,23 +6,24 @@ from typing import Literal
 
 from gpuenv.audit import Inventory, inspect_image
 from gpuenv.certify import Certificate, certified_for, kept_certificates, standing
-from gpuenv.content import ImageContent
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError, InputError, RefusedError
-from gpuenv.faults import retrying
+from gpuenv.image_identity import ImageContent
 from gpuenv.lock import format_lock
+from gpuenv.matrix.licences import LicenceNote
 from gpuenv.model import Capability, Model
+from gpuenv.net import retry
 from gpuenv.oci import AccessDeniedError, Manifest, Reference, Registry, RemoteImage
 from gpuenv.oci.reference import parse_published, parse_tag
 from gpuenv.progress import SILENT, Progress
 from gpuenv.publish.attachments import Attachments
+from gpuenv.publish.attestations import Attestations, gpu_names_of, passes_in_force
 from gpuenv.publish.keys import SigningKey
-from gpuenv.publish.licences import LicenceNote, licence_notes
+from gpuenv.publish.licences import licence_notes
 from gpuenv.publish.predicates import TEST_RESULT, Withdrawal, to_predicate
-from gpuenv.publish.record import Record, cards_of, passes_in_force
 from gpuenv.publish.sbom import CYCLONEDX, make_sbom
 from gpuenv.publish.tags import RESERVED_PREFIXES, candidate_tag, release_tag
-from gpuenv.publish.upload import Source, confirm_layers, copies_in, push_candidate
+from gpuenv.publish.upload import ImageToPublish, confirm_layers, copies_in, push_candidate
 
 MAX_CLOCK_SKEW = timedelta(hours=1)
 MAX_REASON_LENGTH = 1000
@@ -64,13 +65,13 @@ def publish(
     After a build, give the image's ID, since another build may take its name. `name` is then what messages call it.
     """
     destination, tags = _destination(repository, tags)
-    source = Source.find(engine, image, destination)
+    source = ImageToPublish.find(engine, image, destination)
     offered = _offered(name or image, source.content, certificates)
     with Registry(destination) as registry:
         attachments = Attachments(registry)
         copies = _copies(registry, source, offered)
         records = ((each, attachments.record(each.digest, [key.public])) for each in copies)
-        remote, record = next((pair for pair in records if not pair[1].is_empty), (None, Record()))
+        remote, record = next((pair for pair in records if not pair[1].is_empty), (None, Attestations()))
         _require_publishable(name or image, offered, record)
 
         # An image with a certificate has its lock and SBOM, since those are attached first.
@@ -108,7 +109,7 @@ def publish_candidate(engine: Engine, image: str, repository: str, progress: Pro
     destination, tags = _destination(repository, ())
     if tags:
         raise InputError("A candidate gets no tag of your choice.", f"Give just {destination.repository}.")
-    source = Source.find(engine, image, destination)
+    source = ImageToPublish.find(engine, image, destination)
     tag = candidate_tag(source.content)
     with Registry(destination) as registry:
         registry.require_push_access()
@@ -184,7 +185,7 @@ def _offered(image: str, content: ImageContent, given: Sequence[Certificate]) ->
     return offered
 
 
-def _copies(registry: Registry, source: Source, offered: Sequence[Certificate]) -> list[RemoteImage]:
+def _copies(registry: Registry, source: ImageToPublish, offered: Sequence[Certificate]) -> list[RemoteImage]:
     try:
         return copies_in(registry, source, map(release_tag, offered))
     except AccessDeniedError:
@@ -194,17 +195,17 @@ def _copies(registry: Registry, source: Source, offered: Sequence[Certificate]) 
         raise
 
 
-def _require_publishable(image: str, offered: Sequence[Certificate], record: Record) -> None:
+def _require_publishable(image: str, offered: Sequence[Certificate], record: Attestations) -> None:
     if record.withdrawal:
         raise RefusedError(f"{image} was withdrawn: {record.withdrawal.reason}", "Build and certify a new image.")
     if record.unreadable:
         raise RefusedError(f"{image} is published with a statement that cannot be read.", record.unreadable[0])
     if record.is_empty and not certified_for(offered):
-        cards = ", ".join(map(cards_of, standing(offered).values()))
+        cards = ", ".join(map(gpu_names_of, standing(offered).values()))
         raise RefusedError(f"{image} is not certified: it failed on {cards}.", f"`gpuenv certify {image}` shows why.")
 
 
-def _inspect(source: Source, progress: Progress) -> tuple[Inventory, tuple[LicenceNote, ...]]:
+def _inspect(source: ImageToPublish, progress: Progress) -> tuple[Inventory, tuple[LicenceNote, ...]]:
     inventory = inspect_image(source.engine, source.in_engine(progress), progress)
     if notes := licence_notes(inventory.files):
         # Said before the push, while it can still be stopped.
@@ -212,7 +213,9 @@ def _inspect(source: Source, progress: Progress) -> tuple[Inventory, tuple[Licen
     return inventory, notes
 
 
-def _upload(registry: Registry, source: Source, copies: Sequence[RemoteImage], progress: Progress) -> RemoteImage:
+def _upload(
+    registry: Registry, source: ImageToPublish, copies: Sequence[RemoteImage], progress: Progress
+) -> RemoteImage:
     registry.require_push_access()
     remote, vouched_for = (copies[0], False) if copies else push_candidate(registry, source, progress)
     if not vouched_for:
@@ -240,11 +243,11 @@ def _news(offered: Sequence[Certificate], published: Sequence[Certificate]) -> l
 
 
 def _read_back(
-    attachments: Attachments, reference: Reference, key: SigningKey, is_whole: Callable[[Record], bool]
-) -> Record:
+    attachments: Attachments, reference: Reference, key: SigningKey, is_whole: Callable[[Attestations], bool]
+) -> Attestations:
     """A registry with replicas or a cache may list what it accepted only a moment later."""
-    for pause in (0, *retrying.PAUSES):
-        retrying.wait(pause)
+    for pause in (0, *retry.PAUSES):
+        retry.wait_with_jitter(pause)
         if is_whole(record := attachments.record(reference.tag_or_digest, [key.public])):
             return record
     raise HostError(

@@ -3,7 +3,7 @@
 import re
 
 from gpuenv.certify import Certificate
-from gpuenv.content import ImageContent
+from gpuenv.image_identity import ImageContent
 from gpuenv.oci.referrers import TAG_PREFIX as REFERRERS_PREFIX
 
 CANDIDATE_PREFIX = "candidate-"

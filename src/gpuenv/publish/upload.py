@@ -5,19 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from gpuenv.content import ImageContent
+from gpuenv._compat import keep_released_names
 from gpuenv.engine import Engine
+from gpuenv.engine.push_pull import pull_with_retry, push_with_retry
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.image_identity import ImageContent
 from gpuenv.oci import BadContentError, NotFoundError, Reference, Registry, RemoteImage, parse_reference
 from gpuenv.oci.layers import diff_id_of
 from gpuenv.progress import Progress
-from gpuenv.publish import transfers
 from gpuenv.publish.tags import candidate_tag
-from gpuenv.streams import stream_of
+from gpuenv.system.streams import stream_of
 
 
 @dataclass
-class Source:
+class ImageToPublish:
     """The image to publish. One that only a registry has is pulled when, and if, its files are needed."""
 
     engine: Engine
@@ -44,7 +45,7 @@ class Source:
         return cls(engine, remote.content, (reference.at(remote.digest),), None)
 
     def in_engine(self, progress: Progress) -> str:
-        self.image_id = self.image_id or transfers.pull(self.engine, str(self.copies[0]), progress).id
+        self.image_id = self.image_id or pull_with_retry(self.engine, str(self.copies[0]), progress).id
         return self.image_id
 
 
@@ -54,7 +55,7 @@ def _references(names: Iterable[str]) -> Iterator[Reference]:
             yield parse_reference(name)
 
 
-def copies_in(registry: Registry, source: Source, tags: Iterable[str]) -> list[RemoteImage]:
+def copies_in(registry: Registry, source: ImageToPublish, tags: Iterable[str]) -> list[RemoteImage]:
     """Images there that claim the source's content. Pushing it again could give it a second digest."""
     digests = [each.tag_or_digest for each in source.copies if each.repository == registry.reference.repository]
     found = {}
@@ -65,10 +66,10 @@ def copies_in(registry: Registry, source: Source, tags: Iterable[str]) -> list[R
     return list(found.values())
 
 
-def push_candidate(registry: Registry, source: Source, progress: Progress) -> tuple[RemoteImage, bool]:
+def push_candidate(registry: Registry, source: ImageToPublish, progress: Progress) -> tuple[RemoteImage, bool]:
     """What arrived, and whether the engine vouches that it sent exactly that manifest."""
     target = registry.reference.tagged(candidate_tag(source.content))
-    sent = transfers.push(source.engine, source.in_engine(progress), str(target), progress)
+    sent = push_with_retry(source.engine, source.in_engine(progress), str(target), progress)
     arrived = registry.image(sent or target.tag_or_digest)
     if arrived.content != source.content:
         raise BadContentError(f"{target} does not hold the image that was pushed.", "Run the same command again.")
@@ -95,3 +96,6 @@ def _counted(chunks: Iterable[bytes], report: Callable[[int], None]) -> Iterator
         moved += len(chunk)
         report(moved)
         yield chunk
+
+
+keep_released_names(__name__)

@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Literal
 
 from gpuenv.certify import Certificate, standing
-from gpuenv.content import ImageContent
+from gpuenv.image_identity import ImageContent
 from gpuenv.matrix.versions import number
 from gpuenv.model import Capability, Model
 from gpuenv.oci import NotFoundError, Registry
 from gpuenv.oci.reference import parse_published
 from gpuenv.publish.attachments import Attachments
+from gpuenv.publish.attestations import Attestations, gpu_names_of, passes_in_force, workload_counts_of
+from gpuenv.publish.filters import ImageFilter
 from gpuenv.publish.keys import PublicKey
-from gpuenv.publish.needs import Needs
-from gpuenv.publish.record import Record, cards_of, passes_in_force, tally_of
 from gpuenv.resolver import Request
 
 
@@ -36,7 +36,7 @@ class Verification(Model):
 
 def verify(reference: str, keys: Sequence[PublicKey], request: Request | None = None) -> Verification:
     """Reads only what `keys` signed. The GPU and the driver are checked where `request` names them."""
-    needs, parsed = Needs.of(request), parse_published(reference)
+    needs, parsed = ImageFilter.of(request), parse_published(reference)
     with Registry(parsed) as registry:
         try:
             image = registry.image(parsed.tag_or_digest)
@@ -60,7 +60,9 @@ def verify(reference: str, keys: Sequence[PublicKey], request: Request | None = 
     )
 
 
-def _checks(record: Record, content: ImageContent, passes: Sequence[Certificate], needs: Needs) -> Iterator[Check]:
+def _checks(
+    record: Attestations, content: ImageContent, passes: Sequence[Certificate], needs: ImageFilter
+) -> Iterator[Check]:
     """Each check relies on those before it."""
     yield _signature(record)
     yield _subject(record, content)
@@ -76,7 +78,7 @@ def _checks(record: Record, content: ImageContent, passes: Sequence[Certificate]
     yield _driver(needs.on_these_gpus(passes), needs)
 
 
-def _signature(record: Record) -> Check:
+def _signature(record: Attestations) -> Check:
     if not record.is_empty or record.misplaced:
         return Check(name="signature", outcome="passed", message="A key that you trust signed its statements.")
     if record.untrusted:
@@ -86,7 +88,7 @@ def _signature(record: Record) -> Check:
     return Check(name="signature", outcome="failed", message=message)
 
 
-def _subject(record: Record, content: ImageContent) -> Check:
+def _subject(record: Attestations, content: ImageContent) -> Check:
     if record.is_empty:
         message = f"The certificate is for another image, {record.misplaced[0]}."
     elif any(each.content != content for each in record.certificates):
@@ -96,14 +98,14 @@ def _subject(record: Record, content: ImageContent) -> Check:
     return Check(name="subject", outcome="failed", message=message)
 
 
-def _withdrawal(record: Record) -> Check:
+def _withdrawal(record: Attestations) -> Check:
     if not record.withdrawal:
         return Check(name="withdrawal", outcome="passed", message="No withdrawal is attached.")
     message = f"It was withdrawn on {record.withdrawal.created:%Y-%m-%d}: {record.withdrawal.reason}"
     return Check(name="withdrawal", outcome="failed", message=message)
 
 
-def _result(record: Record, passes: Sequence[Certificate]) -> Check:
+def _result(record: Attestations, passes: Sequence[Certificate]) -> Check:
     if record.unreadable:
         return Check(name="result", outcome="failed", message=record.unreadable[0])
     if not passes:
@@ -112,7 +114,7 @@ def _result(record: Record, passes: Sequence[Certificate]) -> Check:
     return Check(name="result", outcome="passed", message=" ".join(map(_describe_run, standing(passes).values())))
 
 
-def _gpu(record: Record, passes: Sequence[Certificate], needs: Needs) -> Check:
+def _gpu(record: Attestations, passes: Sequence[Certificate], needs: ImageFilter) -> Check:
     if not needs.gpus:
         return Check(name="gpu", outcome="skipped", message="No GPU was named (--gpu).")
     if not (uncovered := needs.uncovered(passes)):
@@ -125,7 +127,7 @@ def _gpu(record: Record, passes: Sequence[Certificate], needs: Needs) -> Check:
     return Check(name="gpu", outcome="failed", message=message + failure)
 
 
-def _driver(passes: Sequence[Certificate], needs: Needs) -> Check:
+def _driver(passes: Sequence[Certificate], needs: ImageFilter) -> Check:
     floor = max(map(needs.driver_floor, standing(passes).values()), key=number)
     if not needs.driver:
         return Check(name="driver", outcome="skipped", message=f"None was named (--driver). It needs {floor} or later.")
@@ -135,8 +137,8 @@ def _driver(passes: Sequence[Certificate], needs: Needs) -> Check:
 
 
 def _describe_run(run: Certificate) -> str:
-    where = f"on {cards_of(run)} ({run.compute_capability}) with driver {run.driver}, {run.created:%Y-%m-%d}"
+    where = f"on {gpu_names_of(run)} ({run.compute_capability}) with driver {run.driver}, {run.created:%Y-%m-%d}"
     if run.result == "passed":
-        return f"Workloads {where}: {tally_of(run)}."
+        return f"Workloads {where}: {workload_counts_of(run)}."
     names = [each.name for each in run.workloads if each.outcome == "failed"]
     return f"It failed ({', '.join(dict.fromkeys(names)) or 'the audit'}) {where}."

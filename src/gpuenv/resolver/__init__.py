@@ -1,14 +1,8 @@
-"""Choosing and judging stacks. It reads only the matrices and, for the GPU name `auto`, nvidia-smi.
+"""Choosing and judging stacks. It reads only the matrices and, for the GPU name `auto`, nvidia-smi."""
 
-`request` reads what was typed, and `rules` judges one combination. On those two stand:
-
-    resolve   solve -> search -> candidates; then recipes for the one chosen, or refusal
-    check     checking -> assess -> readings
-    diagnose  diagnosis -> clues -> logs; then as check
-"""
-
-from gpuenv.resolver.checking import Finding, Judgement, check
-from gpuenv.resolver.command import command_for
+from gpuenv._compat import keep_released_names
+from gpuenv.resolver.build_command import command_for
+from gpuenv.resolver.check_stack import Finding, Judgement, check
 from gpuenv.resolver.diagnosis import Diagnosis, diagnose
 from gpuenv.resolver.logs import decode_log
 from gpuenv.resolver.request import Request
@@ -28,3 +22,6 @@ __all__ = [
     "resolve",
     "stacks_for",
 ]
+
+
+keep_released_names(__name__)

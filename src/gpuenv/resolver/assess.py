@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Literal
 
+from gpuenv._compat import keep_released_names
 from gpuenv.matrix import Driver, Gpu, Matrix
-from gpuenv.resolver.auto import expand_auto
-from gpuenv.resolver.readings import Reading, patch_releases, readings
-from gpuenv.resolver.request import Request, Wanted, read_framework, read_version
+from gpuenv.resolver.auto_gpu import expand_auto
+from gpuenv.resolver.possible_installs import PossibleInstall, patch_releases, possible_installs
+from gpuenv.resolver.request import FrameworkSpec, Request, read_framework, read_version
 from gpuenv.resolver.rules import Objection, Setup, judge
 
 Verdict = Literal["ok", "risky", "broken", "unknown"]
@@ -17,8 +18,8 @@ _MAX_COMBINATIONS = 16
 
 
 @dataclass(frozen=True)
-class Facts:
-    wanted: Wanted | None
+class StackFacts:
+    wanted: FrameworkSpec | None
     gpus: list[list[Gpu]]
     """For each card, what its name may mean."""
     driver: Driver | None
@@ -32,7 +33,7 @@ class Assessment:
     verdict: Verdict
     objections: list[Objection]
     """Under `unknown`, what holds for only some answers to the question."""
-    reading: Reading
+    reading: PossibleInstall
     question: str | None = None
 
     @property
@@ -40,9 +41,9 @@ class Assessment:
         return self.verdict in ("risky", "broken")
 
 
-def read_facts(request: Request, matrix: Matrix) -> Facts:
+def read_facts(request: Request, matrix: Matrix) -> StackFacts:
     request = expand_auto(request, matrix)
-    return Facts(
+    return StackFacts(
         read_framework(request.framework, matrix) if request.framework else None,
         [each for text in request.gpus for each in matrix.gpus.read(text)],
         request.read_driver(matrix),
@@ -52,11 +53,11 @@ def read_facts(request: Request, matrix: Matrix) -> Facts:
     )
 
 
-def assess(facts: Facts, matrix: Matrix) -> Assessment:
+def assess(facts: StackFacts, matrix: Matrix) -> Assessment:
     wanted = facts.wanted
     if wanted and wanted.cpu_only:
         objection = Objection("broken", "cuda-mismatch", f"This build of {wanted.framework.title} has no CUDA in it.")
-        return Assessment("broken", [objection], Reading(None, None, None))
+        return Assessment("broken", [objection], PossibleInstall(None, None, None))
     as_typed = _assess_release(facts, matrix)
     if not wanted or len(patches := patch_releases(wanted)) < 2:
         return as_typed
@@ -72,7 +73,7 @@ def assess(facts: Facts, matrix: Matrix) -> Assessment:
     return replace(first if first.faulty else last, verdict="risky", question=question)
 
 
-def _assess_release(facts: Facts, matrix: Matrix) -> Assessment:
+def _assess_release(facts: StackFacts, matrix: Matrix) -> Assessment:
     combinations = islice(product(*facts.gpus), _MAX_COMBINATIONS)
     answers = sorted(
         (_assess_cards(facts, cards, matrix) for cards in combinations), key=lambda each: _gravity(each.objections)
@@ -93,12 +94,12 @@ def _count(assessment: Assessment) -> int:
     return sum(each.severity != "note" for each in assessment.objections)
 
 
-def _assess_cards(facts: Facts, gpus: tuple[Gpu, ...], matrix: Matrix) -> Assessment:
+def _assess_cards(facts: StackFacts, gpus: tuple[Gpu, ...], matrix: Matrix) -> Assessment:
     wanted = facts.wanted
     framework, release = (wanted.framework, wanted.release) if wanted else (None, None)
     knows_cuda = facts.cuda or (wanted and wanted.cuda)
     outcomes = []
-    for reading in readings(wanted, facts.cuda, facts.cudnn, facts.python):
+    for reading in possible_installs(wanted, facts.cuda, facts.cudnn, facts.python):
         # A CUDA narrows the releases down, so a defect that they all share counts even where none is named.
         version = release or (reading.build.version if knows_cuda and reading.build else None)
         setup = Setup(framework, gpus, reading.build, version, reading.cuda, reading.cudnn, facts.driver)
@@ -127,3 +128,6 @@ def _assess_cards(facts: Facts, gpus: tuple[Gpu, ...], matrix: Matrix) -> Assess
     else:
         return best
     return Assessment("unknown", best.objections, best.reading, question)
+
+
+keep_released_names(__name__)

@@ -18,7 +18,7 @@ def expand_auto(request: Request, matrix: Matrix | None = None) -> Request:
     named = named_gpus(request.gpus)
     if len(named) == len(request.gpus):
         return request
-    from gpuenv.host import detect_gpus, has_windows_driver
+    from gpuenv.system.host_gpus import detect_gpus, has_windows_driver
 
     if not (found := detect_gpus()):
         raise HostError(

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from gpuenv.matrix import Build, Framework, Matrix
 from gpuenv.matrix.cuda import LibrarySet
-from gpuenv.matrix.framework import USUAL_INDEX
+from gpuenv.matrix.framework import DEFAULT_INDEX
 from gpuenv.matrix.versions import number, padded, within
 
 OLDEST_PYTHON = "3.6"
@@ -34,7 +34,7 @@ def candidates(name: str, matrix: Matrix) -> tuple[Candidate, ...]:
 
 def _preference(candidate: Candidate) -> tuple[object, ...]:
     build = candidate.build
-    return padded(build.version), padded(candidate.cuda), padded(build.cuda), build.index == USUAL_INDEX
+    return padded(build.version), padded(candidate.cuda), padded(build.cuda), build.index == DEFAULT_INDEX
 
 
 def _ways(framework: Framework, build: Build, matrix: Matrix) -> Iterator[Candidate]:
@@ -65,7 +65,7 @@ def _library_sets(framework: Framework, build: Build, matrix: Matrix) -> list[Li
 def _obstacle(framework: Framework, build: Build) -> str | None:
     if build.unverified:
         return f"It is not confirmed that the makers of {framework.title} published {framework.distribution(build)}."
-    if build.index not in (USUAL_INDEX, TORCH_INDEX):
+    if build.index not in (DEFAULT_INDEX, TORCH_INDEX):
         return f"It is only in {build.index}, from which gpuenv does not install."
     if not framework.image and not build.python:
         return "Which Python to install it on is not known."

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.fields import Record
+from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.gpus import ARM
 from gpuenv.matrix.versions import maybe_within, minor_of, padded
-from gpuenv.resolver.assess import Assessment, Facts, Verdict, assess, read_facts
-from gpuenv.resolver.command import command_for
+from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, assess, read_facts
+from gpuenv.resolver.build_command import command_for
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.rules import Objection
-from gpuenv.resolver.search import Search, Trial
+from gpuenv.resolver.search import JudgedCandidate, Search
 from gpuenv.stack import Cause, Stack
 
 
-class Finding(Record):
+class Finding(MatrixModel):
     cause: Cause
     message: str
     remedy: str | None = None
@@ -22,7 +22,7 @@ class Finding(Record):
     """The line of the log that points to it."""
 
 
-class Judgement(Record):
+class Judgement(MatrixModel):
     verdict: Verdict
     """`ok` means that nothing known speaks against the stack, not that it has been run."""
     findings: tuple[Finding, ...]
@@ -61,7 +61,7 @@ def _by_cause(objections: list[Objection]) -> list[Objection]:
     return [each for _, each in sorted(enumerate(objections), key=lambda pair: causes.index(pair[1].cause) < pair[0])]
 
 
-def context_notes(facts: Facts, assessment: Assessment, fix: Stack | None) -> list[str]:
+def context_notes(facts: StackFacts, assessment: Assessment, fix: Stack | None) -> list[str]:
     """What was assumed, and what else the reader should hear."""
     build = assessment.reading.build if facts.wanted and facts.wanted.release else None
     notes = [assessment.reading.assumption, facts.wanted.framework.ending if facts.wanted else None]
@@ -91,13 +91,13 @@ def _changes_major(release: str | None, version: str) -> bool:
     return bool(release and release[0].isdigit() and padded(release)[0] != padded(version)[0])
 
 
-def blames_a_later_cuda(facts: Facts, assessment: Assessment) -> bool:
+def blames_a_later_cuda(facts: StackFacts, assessment: Assessment) -> bool:
     build = assessment.reading.build
     later = build and facts.cuda and padded(facts.cuda) > padded(build.cuda)
     return bool(later and any(each.cause == "cuda-mismatch" for each in assessment.objections))
 
 
-def smallest_fix(facts: Facts, matrix: Matrix) -> Stack | None:
+def smallest_fix(facts: StackFacts, matrix: Matrix) -> Stack | None:
     """Keeps the release if it can, then the driver, then the CUDA and the Python."""
     wanted, gpus = facts.wanted, tuple(dict.fromkeys(gpu for each in facts.gpus for gpu in each))
     if not wanted or not gpus or any(ARM in gpu.traits for gpu in gpus):
@@ -106,7 +106,7 @@ def smallest_fix(facts: Facts, matrix: Matrix) -> Stack | None:
     searches = [with_driver, replace(with_driver, driver=None)] if facts.driver else [with_driver]
     release = wanted.release
 
-    def distance(option: tuple[Search, Trial]) -> tuple[object, ...]:
+    def distance(option: tuple[Search, JudgedCandidate]) -> tuple[object, ...]:
         search, trial = option
         # A defect that only an image mends counts too, since the fix may be installed by hand.
         flawed = any(each.severity != "note" for each in trial.objections)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from gpuenv.errors import HostError, InputError
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.fields import Record
-from gpuenv.matrix.signatures import Signature
+from gpuenv.matrix.fields import MatrixModel
+from gpuenv.matrix.log_patterns import LogPattern
 from gpuenv.matrix.versions import maybe_within, number
-from gpuenv.resolver.assess import Assessment, Facts, Verdict, assess, read_facts
-from gpuenv.resolver.auto import expand_auto, named_gpus
-from gpuenv.resolver.checking import Finding, blames_a_later_cuda, context_notes, smallest_fix
-from gpuenv.resolver.clues import Clues, gather
-from gpuenv.resolver.command import command_for
+from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, assess, read_facts
+from gpuenv.resolver.auto_gpu import expand_auto, named_gpus
+from gpuenv.resolver.build_command import command_for
+from gpuenv.resolver.check_stack import Finding, blames_a_later_cuda, context_notes, smallest_fix
+from gpuenv.resolver.log_facts import LogFacts, read_log_facts
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.rules import Objection
 from gpuenv.stack import Cause, Stack
@@ -29,7 +29,7 @@ _SMALL_MEMORY_GB = 4
 _GROUNDS_BONUS = 8
 
 
-class Diagnosis(Record):
+class Diagnosis(MatrixModel):
     findings: tuple[Finding, ...]
     """The likeliest first. Empty when the log holds nothing known."""
     verdict: Verdict
@@ -57,7 +57,7 @@ def diagnose(log: str | Iterable[str], request: Request | None = None, matrix: M
     pieces = dropwhile(lambda piece: not piece.strip(), [log] if isinstance(log, str) else log)
     if not (start := next(pieces, "")):
         notes.append("The log is empty. Errors go to standard error, so add 2>&1 to the command that writes it.")
-    clues = gather(chain([start], pieces), given, matrix)
+    clues = read_log_facts(chain([start], pieces), given, matrix)
     facts = clues.facts
     assessment = assess(facts, matrix)
     sighted = list(_sightings(clues, matrix))
@@ -85,7 +85,7 @@ def diagnose(log: str | Iterable[str], request: Request | None = None, matrix: M
     )
 
 
-def _read_given(request: Request, matrix: Matrix) -> tuple[Facts, list[str]]:
+def _read_given(request: Request, matrix: Matrix) -> tuple[StackFacts, list[str]]:
     """A card that the matrices lack is no reason to leave the log unread."""
     gpus, notes = [], []
     try:
@@ -103,7 +103,7 @@ def _read_given(request: Request, matrix: Matrix) -> tuple[Facts, list[str]]:
     return replace(facts, gpus=gpus), notes
 
 
-def _sightings(clues: Clues, matrix: Matrix) -> Iterator[tuple[Signature, str]]:
+def _sightings(clues: LogFacts, matrix: Matrix) -> Iterator[tuple[LogPattern, str]]:
     name = clues.facts.wanted.framework.name if clues.facts.wanted else None
     for signature in matrix.signatures.signatures:
         lines = [clues.lines[pattern] for pattern in signature.match if pattern in clues.lines]
@@ -111,7 +111,7 @@ def _sightings(clues: Clues, matrix: Matrix) -> Iterator[tuple[Signature, str]]:
             yield signature, lines[0]
 
 
-def _libraries_loaded(sighted: list[tuple[Signature, str]]) -> bool:
+def _libraries_loaded(sighted: list[tuple[LogPattern, str]]) -> bool:
     signatures = [signature for signature, _ in sighted]
     return any(each.after_loading for each in signatures) and all(
         "cuda-mismatch" not in each.causes for each in signatures
@@ -130,7 +130,7 @@ def _faults(assessment: Assessment) -> list[Objection]:
 
 
 def _from_signatures(
-    sighted: list[tuple[Signature, str]], facts: Facts, assessment: Assessment, matrix: Matrix
+    sighted: list[tuple[LogPattern, str]], facts: StackFacts, assessment: Assessment, matrix: Matrix
 ) -> Iterator[_Lead]:
     doubted, grounds = _doubted(facts, assessment, matrix), _grounds(facts, assessment, matrix)
     for signature, line in sighted:
@@ -151,7 +151,7 @@ def _from_signatures(
             yield _Lead(weight, finding, signature.means)
 
 
-def _grounds(facts: Facts, assessment: Assessment, matrix: Matrix) -> dict[Cause, str]:
+def _grounds(facts: StackFacts, assessment: Assessment, matrix: Matrix) -> dict[Cause, str]:
     """The causes that the known facts make likelier, short of proving them."""
     grounds: dict[Cause, str] = {}
     for gpu in (gpu for each in facts.gpus for gpu in each):
@@ -166,7 +166,7 @@ def _grounds(facts: Facts, assessment: Assessment, matrix: Matrix) -> dict[Cause
     return grounds
 
 
-def _doubted(facts: Facts, assessment: Assessment, matrix: Matrix) -> list[Cause]:
+def _doubted(facts: StackFacts, assessment: Assessment, matrix: Matrix) -> list[Cause]:
     """A cause, once for each fact that speaks against it. None is ruled out, since people misremember versions."""
     doubted: list[Cause] = []
     ageing = {
@@ -188,7 +188,7 @@ def _doubted(facts: Facts, assessment: Assessment, matrix: Matrix) -> list[Cause
     return doubted
 
 
-def _surely_has_code(facts: Facts, assessment: Assessment, matrix: Matrix) -> bool:
+def _surely_has_code(facts: StackFacts, assessment: Assessment, matrix: Matrix) -> bool:
     """A build may leave out a card that its CUDA still serves, though hardly one of that CUDA's own time."""
     build, cuda = assessment.reading.build, assessment.reading.cuda
     if facts.wanted and facts.wanted.release and build and build.sass:
@@ -197,7 +197,7 @@ def _surely_has_code(facts: Facts, assessment: Assessment, matrix: Matrix) -> bo
     return bool(cuda and all(number(cuda)[0] <= number(first)[0] + 1 for first in firsts))
 
 
-def _from_stack(clues: Clues, assessment: Assessment) -> Iterator[_Lead]:
+def _from_stack(clues: LogFacts, assessment: Assessment) -> Iterator[_Lead]:
     for each in assessment.objections:
         if each.defect and (line := clues.lines.get(each.defect.log or "")):
             finding = Finding(cause=each.cause, message=each.defect.symptom, remedy=each.defect.remedy, evidence=line)

@@ -10,7 +10,7 @@ from gpuenv.resolver.solve import resolve
 from gpuenv.stack import Stack
 
 
-def unmet_wishes(stack: Stack, request: Request, base_image: str | None = None) -> Iterator[str]:
+def unmet_requirements(stack: Stack, request: Request, base_image: str | None = None) -> Iterator[str]:
     """The parts of the request that the stack does not meet, whether or not it is the best that does."""
     if request.framework and not _is_framework(stack, request.framework):
         yield request.framework

@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 
 from gpuenv.errors import InputError
 from gpuenv.matrix import Framework, Gpu, Matrix
-from gpuenv.matrix.signatures import LogFact
-from gpuenv.resolver.assess import Facts
+from gpuenv.matrix.log_patterns import LogFact
+from gpuenv.resolver.assess import StackFacts
 from gpuenv.resolver.logs import scan
-from gpuenv.resolver.request import GIT_VERSION, Wanted, read_framework, read_version
+from gpuenv.resolver.request import GIT_VERSION, FrameworkSpec, read_framework, read_version
 
 
 @dataclass(frozen=True)
-class Clues:
-    facts: Facts
+class LogFacts:
+    facts: StackFacts
     """What was given, completed from the log."""
     picked_up: dict[str, str]
     lines: dict[str, str]
     """For each pattern that was seen, the first line that shows it."""
 
 
-def gather(log: Iterable[str], given: Facts, matrix: Matrix) -> Clues:
+def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> LogFacts:
     table = matrix.signatures
     frameworks = (given.wanted.framework,) if given.wanted else matrix.frameworks()
     defects = [*matrix.shared_defects, *(defect for each in frameworks for defect in each.defects)]
@@ -48,7 +48,7 @@ def gather(log: Iterable[str], given: Facts, matrix: Matrix) -> Clues:
     )
     before, after = _describe(given), _describe(facts)
     picked_up = {name: value for name, value in after.items() if value != before[name]}
-    return Clues(facts, picked_up, {pattern: matches[0][1] for pattern, matches in seen.items()})
+    return LogFacts(facts, picked_up, {pattern: matches[0][1] for pattern, matches in seen.items()})
 
 
 def _release_pattern(framework: Framework) -> str:
@@ -60,8 +60,11 @@ def _release_pattern(framework: Framework) -> str:
 
 
 def _framework(
-    given: Wanted | None, frameworks: tuple[Framework, ...], seen: Mapping[str, list[tuple[str, str]]], matrix: Matrix
-) -> Wanted | None:
+    given: FrameworkSpec | None,
+    frameworks: tuple[Framework, ...],
+    seen: Mapping[str, list[tuple[str, str]]],
+    matrix: Matrix,
+) -> FrameworkSpec | None:
     def mentions(framework: Framework) -> int:
         return len(seen.get(framework.in_logs or "", ())) + len(seen.get(_release_pattern(framework), ()))
 
@@ -77,7 +80,7 @@ def _framework(
             for version in (release[0], re.split(r"[^\d.ab]|\.\D", release[0].lstrip("vr"))[0]):
                 with suppress(InputError):
                     return read_framework(f"{framework.name}=={version}{tag}", matrix)
-    return given or Wanted(framework)
+    return given or FrameworkSpec(framework)
 
 
 def _gpus(values: Mapping[LogFact, list[str]], matrix: Matrix) -> list[list[Gpu]]:
@@ -98,7 +101,7 @@ def _version(name: LogFact, values: Mapping[LogFact, list[str]]) -> str | None:
     return None
 
 
-def _describe(facts: Facts) -> dict[str, str]:
+def _describe(facts: StackFacts) -> dict[str, str]:
     wanted = facts.wanted
     return {
         "framework": f"{wanted.framework.title} {wanted.release or ''}".strip() if wanted else "",

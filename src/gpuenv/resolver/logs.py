@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import IO
 
-from gpuenv.files import sniff_encoding
+from gpuenv.system.files import detect_encoding
 
 _CHUNK_BYTES = 1 << 20
 _LONGEST_LINE = 4000
@@ -26,7 +26,7 @@ def decode_log(stream: IO[bytes]) -> Iterator[str]:
     """The text of a log in pieces, whether it is UTF-8 or UTF-16. Bytes that are neither are skipped."""
     chunk = stream.read(_CHUNK_BYTES)
     # Only a byte order mark counts. Zeros say nothing: log rotation leaves them, and the search drops them.
-    decoder = codecs.getincrementaldecoder(sniff_encoding(chunk[: len(codecs.BOM_UTF8)]))(errors="ignore")
+    decoder = codecs.getincrementaldecoder(detect_encoding(chunk[: len(codecs.BOM_UTF8)]))(errors="ignore")
     while chunk:
         yield decoder.decode(chunk)
         chunk = stream.read(_CHUNK_BYTES)

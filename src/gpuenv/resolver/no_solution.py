@@ -8,18 +8,18 @@ from typing import NoReturn
 from gpuenv.errors import RefusedError
 from gpuenv.matrix import Gpu
 from gpuenv.matrix.versions import padded
-from gpuenv.resolver.command import command_for
-from gpuenv.resolver.search import Search, Trial
+from gpuenv.resolver.build_command import command_for
+from gpuenv.resolver.search import JudgedCandidate, Search
 
 
-def refuse(search: Search) -> NoReturn:
+def no_solution_error(search: Search) -> NoReturn:
     if not search.trials:
-        raise RefusedError(reason(search), _nearest_releases(search))
+        raise RefusedError(no_solution_reason(search), _nearest_releases(search))
     framework = search.framework
     hints = [next(_alternatives(search), "See `gpuenv list stacks` with the same --gpu."), framework.ending]
     cards = f"the {search.gpus[0]}" if len(search.gpus) == 1 else "these cards"
     subject = f"No {framework.title} stack fits {cards}"
-    raise RefusedError(f"{subject}. {reason(search)}", "\n".join(filter(None, hints)))
+    raise RefusedError(f"{subject}. {no_solution_reason(search)}", "\n".join(filter(None, hints)))
 
 
 def _nearest_releases(search: Search) -> str:
@@ -34,7 +34,7 @@ def _names(gpus: tuple[Gpu, ...]) -> str:
     return " and the ".join(map(str, gpus))
 
 
-def reason(search: Search) -> str:
+def no_solution_reason(search: Search) -> str:
     """Why a search found nothing, in a sentence or two."""
     if not search.trials:
         return f"No known {search.framework.title} release is {search.bounds}."
@@ -47,7 +47,7 @@ def reason(search: Search) -> str:
     return str(trial.refusal) if label in str(trial.refusal) else f"{label} comes closest. {trial.refusal}"
 
 
-def _closest(search: Search) -> Trial:
+def _closest(search: Search) -> JudgedCandidate:
     """The refused build that explains most: one that wants only --allow-ptx or a later driver, if there is one."""
     some_need_ptx = any(each.needs_ptx for trial in search.trials for each in trial.objections)
     if some_need_ptx and (on_ptx := replace(search, allow_ptx=True).fitting):
@@ -56,7 +56,7 @@ def _closest(search: Search) -> Trial:
         trials = [trial for trial in search.trials if trial.candidate in fitting]
         return min(trials, key=lambda trial: padded(trial.candidate.cuda))
 
-    def distance(trial: Trial) -> tuple[object, ...]:
+    def distance(trial: JudgedCandidate) -> tuple[object, ...]:
         build = trial.candidate.build
         unwished = not trial.misfit and trial.refusal != trial.candidate.obstacle
         faults = len({each.cause for each in trial.flaws if each.severity != "note"})

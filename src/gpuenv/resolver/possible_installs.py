@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gpuenv.matrix import Build
-from gpuenv.matrix.framework import NO_PLAIN_INSTALL, USUAL_INDEX
+from gpuenv.matrix.framework import DEFAULT_INDEX, NO_PLAIN_INSTALL
 from gpuenv.matrix.versions import maybe_within, minor_of, number, padded, within
-from gpuenv.resolver.request import Wanted
+from gpuenv.resolver.request import FrameworkSpec
 from gpuenv.resolver.rules import Objection
 
 
 @dataclass(frozen=True)
-class Reading:
+class PossibleInstall:
     """One thing that may be installed."""
 
     build: Build | None
@@ -21,10 +21,12 @@ class Reading:
     assumption: str | None = None
 
 
-def readings(wanted: Wanted | None, cuda: str | None, cudnn: str | None, python: str | None) -> list[Reading]:
+def possible_installs(
+    wanted: FrameworkSpec | None, cuda: str | None, cudnn: str | None, python: str | None
+) -> list[PossibleInstall]:
     """The likeliest first. A reading with no build leaves only CUDA's own limits to judge by."""
     if not wanted:
-        return [Reading(None, cuda, cudnn)]
+        return [PossibleInstall(None, cuda, cudnn)]
     framework = wanted.framework
     builds = _of_release(wanted)
     builds += _of_series(wanted, builds, wanted.cuda or cuda)
@@ -40,20 +42,20 @@ def readings(wanted: Wanted | None, cuda: str | None, cudnn: str | None, python:
             "so only CUDA's own limits were checked."
         )
         mismatches = _against_tag(wanted, cuda)
-        return [Reading(None, wanted.cuda or cuda, cudnn, mismatches, unknown if wanted.release else None)]
+        return [PossibleInstall(None, wanted.cuda or cuda, cudnn, mismatches, unknown if wanted.release else None)]
     if wanted.release and not matching and not wanted.cuda:
         builds = _likely(wanted, builds, cuda)
     return [_reading(wanted, build, cuda, cudnn, python) for build in matching or builds]
 
 
-def patch_releases(wanted: Wanted) -> list[str]:
+def patch_releases(wanted: FrameworkSpec) -> list[str]:
     """The listed releases that a short one, such as 1.3, may stand for, the oldest first."""
     if not wanted.release or len(number(wanted.release)) != 2:
         return []
     return sorted({each.version for each in wanted.framework.builds if within(each.version, wanted.bounds)}, key=padded)
 
 
-def _of_release(wanted: Wanted) -> list[Build]:
+def _of_release(wanted: FrameworkSpec) -> list[Build]:
     """The matrices list only some patch releases, so an unlisted one is read as its neighbours in the same line."""
     builds = wanted.framework.builds
     if not wanted.release:
@@ -73,7 +75,7 @@ def _of_release(wanted: Wanted) -> list[Build]:
     return found or [build for build in line if build.version == line[-1].version]
 
 
-def _of_series(wanted: Wanted, listed: list[Build], cuda: str | None) -> list[Build]:
+def _of_series(wanted: FrameworkSpec, listed: list[Build], cuda: str | None) -> list[Build]:
     """The release's builds that have no row of their own."""
     release, described = wanted.release, {build.cuda for build in listed if build.sass}
     return [
@@ -85,7 +87,7 @@ def _of_series(wanted: Wanted, listed: list[Build], cuda: str | None) -> list[Bu
     ]
 
 
-def _against_tag(wanted: Wanted, cuda: str | None) -> tuple[Objection, ...]:
+def _against_tag(wanted: FrameworkSpec, cuda: str | None) -> tuple[Objection, ...]:
     """Even an unlisted build loads only the CUDA in its name: that major or, up to 11.0, that minor."""
     if not (cuda and wanted.cuda) or wanted.framework.libraries == "own":
         return ()
@@ -99,21 +101,23 @@ def _built_for(build: Build, cuda: str) -> bool:
     return maybe_within(build.cuda, f"=={minor_of(cuda)}")
 
 
-def _goes_with(wanted: Wanted, build: Build, cuda: str) -> bool:
+def _goes_with(wanted: FrameworkSpec, build: Build, cuda: str) -> bool:
     own = wanted.framework.supply(build) == "own"
     return _built_for(build, cuda) if own else maybe_within(cuda, build.cuda_range)
 
 
-def _likely(wanted: Wanted, builds: list[Build], cuda: str | None) -> list[Build]:
+def _likely(wanted: FrameworkSpec, builds: list[Build], cuda: str | None) -> list[Build]:
     """What a plain install gives, and the build that someone with this system CUDA would pick instead."""
-    usual = [build for build in builds if build.index == USUAL_INDEX] or builds
+    usual = [build for build in builds if build.index == DEFAULT_INDEX] or builds
     if not cuda or wanted.framework.libraries != "own":
         return usual
     near = [each for each in builds if number(each.cuda)[0] == number(cuda)[0] and number(each.cuda) < number(cuda)]
     return usual + [build for build in sorted(near, key=lambda each: number(each.cuda))[-1:] if build not in usual]
 
 
-def _reading(wanted: Wanted, build: Build, cuda: str | None, cudnn: str | None, python: str | None) -> Reading:
+def _reading(
+    wanted: FrameworkSpec, build: Build, cuda: str | None, cudnn: str | None, python: str | None
+) -> PossibleInstall:
     framework, supply = wanted.framework, wanted.framework.supply(build)
     label = f"{framework.title} {wanted.release or build.version}"
     mismatches, assumption = list(_against_python(wanted, build, python)), None
@@ -122,7 +126,7 @@ def _reading(wanted: Wanted, build: Build, cuda: str | None, cudnn: str | None, 
             assumption = f"{label} brings its own CUDA {build.cuda}, so a system CUDA {cuda} plays no part."
         elif wanted.release and not (cuda or wanted.cuda) and len(_of_release(wanted)) > 1:
             assumption = f"Taken as the {build.variant} build, which a plain install gives. Add --cuda for another."
-        return Reading(build, build.cuda, build.cudnn, tuple(mismatches), assumption)
+        return PossibleInstall(build, build.cuda, build.cudnn, tuple(mismatches), assumption)
     if cuda and not maybe_within(cuda, build.cuda_range):
         message = f"{label} loads CUDA {_in_words(build.cuda_range)}, not {cuda}."
         mismatches.append(Objection("broken", "cuda-mismatch", message))
@@ -137,10 +141,10 @@ def _reading(wanted: Wanted, build: Build, cuda: str | None, cudnn: str | None, 
     # Where its code is unknown, the CUDA in its name still bounds the cards that it can know.
     named = not build.sass and wanted.cuda == build.cuda
     cuda = build.cuda if named else cuda or (major if any_minor else build.cuda)
-    return Reading(build, cuda, cudnn if build.cudnn_range else None, tuple(mismatches), assumption)
+    return PossibleInstall(build, cuda, cudnn if build.cudnn_range else None, tuple(mismatches), assumption)
 
 
-def _against_python(wanted: Wanted, build: Build, python: str | None) -> Iterator[Objection]:
+def _against_python(wanted: FrameworkSpec, build: Build, python: str | None) -> Iterator[Objection]:
     """Both bounds only rise, so an unlisted release has at least its forerunners' and at most its successors'."""
     if not (python and wanted.release):
         return

@@ -5,12 +5,12 @@ from datetime import timedelta
 from itertools import chain
 
 from gpuenv.matrix import Framework, Matrix
-from gpuenv.matrix.framework import Addition
+from gpuenv.matrix.framework import RecipePart
 from gpuenv.resolver.candidates import TORCH_INDEX, Candidate
 from gpuenv.stack import Recipe
 
 
-def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[Addition], matrix: Matrix) -> Recipe:
+def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[RecipePart], matrix: Matrix) -> Recipe:
     build = candidate.build
     parts = [each for each in framework.recipe if each.when.holds(build.version, candidate.cuda, candidate.cudnn)]
     parts = [_libraries(candidate, _joined(each.components for each in parts)), *parts, *mends]
@@ -31,16 +31,16 @@ def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[Add
     )
 
 
-def _libraries(candidate: Candidate, components: tuple[str, ...]) -> Addition:
+def _libraries(candidate: Candidate, components: tuple[str, ...]) -> RecipePart:
     """The components asked for. The set's other wheels are pinned too, in case something brings them in."""
     libraries = candidate.libraries
     if not libraries:
-        return Addition()
+        return RecipePart()
     cudnn = [libraries.cudnn[candidate.cudnn]] if candidate.cudnn and candidate.build.cudnn_range else []
     pip = [pin for name, pin in libraries.pip.items() if name in components]
     conda = [pin for name, pin in libraries.conda.items() if name in components]
     (conda if libraries.cudnn_from_conda else pip).extend(cudnn)
-    return Addition(
+    return RecipePart(
         pip=tuple(pip),
         conda=tuple(conda),
         constraints=tuple(pin for name, pin in libraries.pip.items() if name not in components),

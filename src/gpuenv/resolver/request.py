@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
 from gpuenv.matrix import Driver, Framework, Matrix
 from gpuenv.matrix.cuda import System
-from gpuenv.matrix.fields import Record
+from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.versions import agrees, naming_one_release, parse_range
 
 _NAME = re.compile(r"\s*([a-z][\w -]*?)(?:\[([\w, -]*)\])?(?:\s*(?=[<>=!~])|[\s@:-]+(?=[vr]?\d)|\s*$)(.*)", re.I | re.S)
@@ -44,7 +45,7 @@ _AFTER_VERSION = {
 """What each one's own tools and packages print after the version."""
 
 
-class Request(Record):
+class Request(MatrixModel):
     """The facts of a question. `resolve` takes them as wishes, `check` and `diagnose` as what is installed."""
 
     framework: str = ""
@@ -65,7 +66,7 @@ class Request(Record):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class FrameworkSpec:
     """A framework as typed."""
 
     framework: Framework
@@ -77,27 +78,27 @@ class Wanted:
     cpu_only: bool = False
 
 
-def read_framework(text: str, matrix: Matrix) -> Wanted:
+def read_framework(text: str, matrix: Matrix) -> FrameworkSpec:
     if not text.strip():
         raise InputError("Which framework?", f"Add --framework with one of {', '.join(matrix.framework_names)}.")
     found = _NAME.fullmatch(text) if len(text) <= _LONGEST_TEXT else None
     name, extras, versions = (found[1], found[2] or "", found[3].strip()) if found else (text, "", "")
     framework = _framework_named(name, text, matrix)
     if _UNNUMBERED.fullmatch(versions):
-        return Wanted(framework, cuda=_built_for(f"{versions} {extras} {name}"))
+        return FrameworkSpec(framework, cuda=_built_for(f"{versions} {extras} {name}"))
     releases = [build.version for build in framework.builds]
     if release := _RELEASE.fullmatch(_BEFORE_RELEASE.sub("", versions)):
         version, tail = f"R{release[1].replace(' ', '').lower()}" if release[1] else release[2], release[3]
         cpu_only = "+cpu" in tail.lower() or name.lower().endswith("cpu")
         exact = None if version.isdigit() else version
         bounds = f"=={version}" if tail.startswith(".*") else naming_one_release(f"=={version}", releases)
-        return Wanted(framework, bounds, exact, _built_for(f"{tail} {extras} {name}"), cpu_only)
+        return FrameworkSpec(framework, bounds, exact, _built_for(f"{tail} {extras} {name}"), cpu_only)
     try:
         parse_range(versions)
     except ValueError as error:
         hint = f"Write {framework.name}=={framework.builds[-1].version}, or a range in quotes: '{framework.name}<2'."
         raise InputError(f"Cannot read the versions in '{text[:60]}': {error}.", hint) from error
-    return Wanted(framework, naming_one_release(versions, releases), cuda=_built_for(f"{extras} {name}"))
+    return FrameworkSpec(framework, naming_one_release(versions, releases), cuda=_built_for(f"{extras} {name}"))
 
 
 def _framework_named(name: str, text: str, matrix: Matrix) -> Framework:
@@ -167,3 +168,6 @@ def _plain_cudnn(text: str) -> str:
         return f"{coded[1]}{major}.{rest // 100}.{rest % 100}{coded[3] or ''}"
     # Before 9, no minor version had two digits.
     return re.sub(r"^(\D*[5-8]\.\d)(\d)\b", r"\1.\2", text)
+
+
+keep_released_names(__name__)

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Literal
 
 from gpuenv.matrix import Build, Driver, Framework, Gpu, Matrix, code_support
-from gpuenv.matrix.code import Support, capability_of
 from gpuenv.matrix.framework import Defect
+from gpuenv.matrix.gpu_targets import Support, capability_of
 from gpuenv.matrix.versions import maybe_within, number, within
 from gpuenv.stack import Cause
 

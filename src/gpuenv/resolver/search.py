@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.matrix import Driver, Framework, Gpu, Matrix
-from gpuenv.matrix.framework import USUAL_INDEX
+from gpuenv.matrix.framework import DEFAULT_INDEX
 from gpuenv.matrix.gpus import ARM, only_one
 from gpuenv.matrix.versions import maybe_within, minor_of, number, padded, within
-from gpuenv.resolver.auto import expand_auto
+from gpuenv.resolver.auto_gpu import expand_auto
 from gpuenv.resolver.candidates import OLDEST_PYTHON, Candidate, candidates
 from gpuenv.resolver.recipes import write_recipe
 from gpuenv.resolver.request import Request, read_framework, read_version
@@ -19,7 +20,7 @@ from gpuenv.stack import Evidence, Stack, Target
 
 
 @dataclass(frozen=True)
-class Trial:
+class JudgedCandidate:
     candidate: Candidate
     setup: Setup
     objections: list[Objection]
@@ -42,7 +43,7 @@ class Trial:
         return any(each.needs_ptx for each in self.objections), self.candidate.build.evidence == "recalled"
 
 
-def _ranked(trials: Iterable[Trial]) -> list[Trial]:
+def _ranked(trials: Iterable[JudgedCandidate]) -> list[JudgedCandidate]:
     fits = [trial for trial in trials if not trial.refusal]
     fits.sort(key=lambda trial: (padded(trial.candidate.build.version), not trial.risky), reverse=True)
     return sorted(fits, key=lambda trial: trial.doubts)
@@ -65,7 +66,7 @@ class Search:
     usual_index_only: bool = False
 
     @cached_property
-    def trials(self) -> list[Trial]:
+    def trials(self) -> list[JudgedCandidate]:
         """One for each candidate of the releases asked for, the most preferred first."""
         return [self._try(candidate) for candidate in self._asked()]
 
@@ -74,13 +75,13 @@ class Search:
         return [each for each in known if within(each.build.version, self.bounds)]
 
     @cached_property
-    def fitting(self) -> list[Trial]:
+    def fitting(self) -> list[JudgedCandidate]:
         """The best first: machine code before PTX, checked facts before recalled, then release, defects and CUDA."""
         return _ranked(self._try(each) for each in self._asked() if not each.obstacle)
 
     def best(self) -> Stack | None:
         """The first of `fitting`. Once a release fits with no doubt, the older ones need not be tried."""
-        tried: list[Trial] = []
+        tried: list[JudgedCandidate] = []
         for _, release in groupby(self._asked(), lambda each: padded(each.build.version)):
             trials = [self._try(each) for each in release if not each.obstacle]
             tried += trials
@@ -88,7 +89,7 @@ class Search:
                 break
         return next(map(self.stack, _ranked(tried)), None)
 
-    def steps(self, trial: Trial, release: str) -> tuple[bool, int]:
+    def steps(self, trial: JudgedCandidate, release: str) -> tuple[bool, int]:
         """How far a trial's release is from another, as a sort key. Any later one is nearer than an earlier."""
         ends = padded(trial.candidate.build.version), padded(release)
         between = {
@@ -97,21 +98,21 @@ class Search:
         return ends[0] < ends[1], len(between)
 
     @cached_property
-    def _tried(self) -> dict[Candidate, Trial]:
+    def _tried(self) -> dict[Candidate, JudgedCandidate]:
         return {}
 
-    def _try(self, candidate: Candidate) -> Trial:
+    def _try(self, candidate: Candidate) -> JudgedCandidate:
         if candidate not in self._tried:
             self._tried[candidate] = self._judge(candidate)
         return self._tried[candidate]
 
-    def _judge(self, candidate: Candidate) -> Trial:
+    def _judge(self, candidate: Candidate) -> JudgedCandidate:
         build = candidate.build
         setup = Setup(self.framework, self.gpus, build, build.version, candidate.cuda, candidate.cudnn, self.driver)
         objections = judge(setup, self.matrix)
         unmet = self._unmet_wish(candidate)
         misfit = None if unmet else self._misfit(candidate, setup, objections)
-        return Trial(candidate, setup, objections, unmet or misfit or candidate.obstacle, bool(misfit))
+        return JudgedCandidate(candidate, setup, objections, unmet or misfit or candidate.obstacle, bool(misfit))
 
     def _unmet_wish(self, candidate: Candidate) -> str | None:
         build = candidate.build
@@ -130,7 +131,7 @@ class Search:
             return f"gpuenv builds on Python {OLDEST_PYTHON} and later."
         if self.python and build.python_range and not maybe_within(self.python, build.python_range):
             return f"It is for Python {build.pythons}, not {self.python}."
-        if self.usual_index_only and build.index != USUAL_INDEX:
+        if self.usual_index_only and build.index != DEFAULT_INDEX:
             return "It is not in the usual index."
         return None
 
@@ -154,7 +155,7 @@ class Search:
         floors = (driver_floor(setup, self.matrix), candidate.libraries.min_driver if candidate.libraries else None)
         return max(filter(None, floors), key=number)
 
-    def stack(self, trial: Trial) -> Stack:
+    def stack(self, trial: JudgedCandidate) -> Stack:
         framework, candidate, build = self.framework, trial.candidate, trial.candidate.build
         mends = [each.defect.mend for each in trial.objections if each.defect and each.defect.mend]
         image = self.matrix.platform.nvidia_image(candidate.cuda)
@@ -189,7 +190,7 @@ class Search:
             return "certified"
         return build.evidence or "recalled"
 
-    def _why(self, trial: Trial) -> str:
+    def _why(self, trial: JudgedCandidate) -> str:
         build = trial.candidate.build
         code = "PTX" if any(each.needs_ptx for each in trial.objections) else "machine code"
         capabilities = ", ".join(dict.fromkeys(gpu.compute_capability for gpu in self.gpus))
@@ -198,7 +199,7 @@ class Search:
         fits = f" that {' and '.join(limits)}" if limits else ""
         return f"{build.version} is the newest installable {self.framework.title} with {code} for {capabilities}{fits}."
 
-    def _warnings(self, trial: Trial) -> tuple[str, ...]:
+    def _warnings(self, trial: JudgedCandidate) -> tuple[str, ...]:
         build = trial.candidate.build
         recalled = ["architectures"] * (build.evidence == "recalled") + list(build.recalled)
         unchecked = f"Recalled about this build, and not checked: {', '.join(recalled)}." if recalled else None
@@ -233,3 +234,6 @@ def read_search(request: Request, matrix: Matrix) -> Search:
         request.allow_ptx,
         request.usual_index_only,
     )
+
+
+keep_released_names(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from gpuenv.matrix import builtin, parse_driver
-from gpuenv.resolver.auto import named_gpus
+from gpuenv.resolver.auto_gpu import named_gpus
 from gpuenv.resolver.request import read_framework, read_version
 
 STACK_READERS: dict[str, Callable[[str], object]] = {

@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import RefusedError
 from gpuenv.matrix import Driver, Matrix, builtin
-from gpuenv.matrix.fields import Record
+from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.versions import number
-from gpuenv.resolver.auto import expand_auto
-from gpuenv.resolver.refusal import reason, refuse
+from gpuenv.resolver.auto_gpu import expand_auto
+from gpuenv.resolver.no_solution import no_solution_error, no_solution_reason
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.search import read_search
 from gpuenv.stack import Stack
 
 
-class PassedOver(Record):
+class SkippedBuild(MatrixModel):
     version: str
     variant: str
     cuda: str
@@ -21,9 +22,9 @@ class PassedOver(Record):
     reason: str
 
 
-class Resolution(Record):
+class Resolution(MatrixModel):
     stack: Stack
-    passed_over: tuple[PassedOver, ...]
+    passed_over: tuple[SkippedBuild, ...]
     """The builds that would have been preferred, each with why it was not."""
     for_older_driver: Stack | None
     """With no driver given, the best stack for one below this stack's floor."""
@@ -32,7 +33,7 @@ class Resolution(Record):
 def resolve(request: Request, matrix: Matrix | None = None) -> Stack:
     """Raises RefusedError, with the reason and what would work, or InputError."""
     search = read_search(request, matrix or builtin())
-    return search.best() or refuse(search)
+    return search.best() or no_solution_error(search)
 
 
 def stack_or_reason(request: Request) -> Stack | str:
@@ -41,13 +42,13 @@ def stack_or_reason(request: Request) -> Stack | str:
         search = read_search(request, builtin())
     except RefusedError as refusal:
         return refusal.message
-    return search.best() or reason(search)
+    return search.best() or no_solution_reason(search)
 
 
 def explain(request: Request, matrix: Matrix | None = None) -> Resolution:
     """As `resolve`, with what was passed over."""
     search = read_search(request, matrix or builtin())
-    stack = search.best() or refuse(search)
+    stack = search.best() or no_solution_error(search)
     chosen = search.fitting[0]
     passed_over = []
     for trial in search.trials[: search.trials.index(chosen)]:
@@ -55,7 +56,7 @@ def explain(request: Request, matrix: Matrix | None = None) -> Resolution:
         flaws = (each.message for each in trial.flaws if each.severity == "risky")
         reason = trial.refusal or next(flaws, "Its architectures are recalled, not checked.")
         passed_over.append(
-            PassedOver(
+            SkippedBuild(
                 version=build.version, variant=build.variant, cuda=candidate.cuda, cudnn=candidate.cudnn, reason=reason
             )
         )
@@ -72,5 +73,8 @@ def stacks_for(
     answers: dict[str, Stack | str] = {}
     for name in matrix.framework_names:
         search = read_search(request.model_copy(update={"framework": name}), matrix)
-        answers[name] = search.best() or reason(search)
+        answers[name] = search.best() or no_solution_reason(search)
     return answers
+
+
+keep_released_names(__name__)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gpuenv.errors import HostError
-from gpuenv.paths import cache_dir
-from gpuenv.progress import format_size
+from gpuenv.system.paths import cache_dir
+from gpuenv.text import format_size
 
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 _WORDS = ("no space left on device", "disk quota exceeded")
@@ -37,7 +37,7 @@ def raise_if_disk_was_full(program: str, lines: Iterable[str]) -> None:
         )
 
 
-def lack_of_room(folder: Path, size: int, needs: str) -> str | None:
+def describe_space_shortage(folder: Path, size: int, needs: str) -> str | None:
     """In words. A disk that states no size, as some that stand for a bucket do, lacks none."""
     disk = shutil.disk_usage(folder)
     if disk.total and size > disk.free:
@@ -45,14 +45,14 @@ def lack_of_room(folder: Path, size: int, needs: str) -> str | None:
     return None
 
 
-def require_room(folder: Path, size: int, needs: str = "This needs") -> None:
+def require_free_space(folder: Path, size: int, needs: str = "This needs") -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    if lack := lack_of_room(folder, size, needs):
+    if lack := describe_space_shortage(folder, size, needs):
         raise DiskFullError(lack, _remedy(folder))
 
 
 @contextmanager
-def writing_in(folder: Path, remedy: str | None = None) -> Iterator[None]:
+def reporting_full_disk(folder: Path, remedy: str | None = None) -> Iterator[None]:
     """The system's own error for a write that found no room does not say where."""
     try:
         yield

@@ -9,12 +9,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from gpuenv.errors import InputError
-from gpuenv.faults.scratch import scratch_file
+from gpuenv.system.tempfiles import temporary_file
 
 MAX_TEXT_BYTES = 4 << 20
 
 
-def sniff_encoding(start: bytes) -> str:
+def detect_encoding(start: bytes) -> str:
     """Which of UTF-8, UTF-16 and UTF-32 a text begins in. The json module's detector serves any text."""
     return json.detect_encoding(start)
 
@@ -35,7 +35,7 @@ def read_text(path: Path) -> str:
     """A file that a person wrote or kept, with plain newlines."""
     raw = read_bytes(path)
     try:
-        text = raw.decode(sniff_encoding(raw))
+        text = raw.decode(detect_encoding(raw))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.") from error
@@ -43,7 +43,7 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a temporary path to write, which becomes `path` only if the block completes.
 
     As with a plain write, a symbolic link stays and its target changes, and a file keeps its permissions.
@@ -51,7 +51,7 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path)) if path.is_symlink() else path
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not a regular file.", "Name another path to write.")
-    with scratch_file(target.parent, target.name) as scratch:
+    with temporary_file(target.parent, target.name) as scratch:
         yield scratch
         with suppress(FileNotFoundError):
             shutil.copymode(target, scratch)
@@ -60,7 +60,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     is_stream = path.is_char_device() or path.is_fifo()  # as /dev/stdout is
-    with nullcontext(path) if is_stream else replacing(path) as target:
+    with nullcontext(path) if is_stream else atomic_write(path) as target:
         target.write_text(text, encoding="utf-8", newline="\n")
 
 
@@ -77,15 +77,15 @@ def sha256_of(path: Path) -> str:
 
 
 @contextmanager
-def sealing(path: Path) -> Iterator[Path]:
-    """As `replacing`, and keeps the file's hash beside it, for `is_intact`."""
-    with replacing(path) as scratch:
+def write_with_checksum(path: Path) -> Iterator[Path]:
+    """As `replacing`, and keeps the file's hash beside it, for `matches_checksum`."""
+    with atomic_write(path) as scratch:
         yield scratch
         sha256 = sha256_of(scratch)
     write_text(_seal_of(path), sha256)
 
 
-def is_intact(path: Path) -> bool:
+def matches_checksum(path: Path) -> bool:
     """Whether it is there, and is still what `sealing` wrote."""
     try:
         return _seal_of(path).read_bytes() == sha256_of(path).encode()

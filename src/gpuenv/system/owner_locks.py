@@ -24,7 +24,7 @@ _CLAIM = re.compile(rf"((\..+\.)?gpuenv-[0-9a-f]{{12}}(\.tmp)?){re.escape(_ENDIN
 
 
 @contextmanager
-def claimed(folder: Path, remove: Remove, *, becomes: str | None = None) -> Iterator[Path]:
+def owner_lock(folder: Path, remove: Remove, *, becomes: str | None = None) -> Iterator[Path]:
     """Yields a new name in `folder`, which is removed afterwards. That of a file which `becomes` another is hidden."""
     while True:
         name = f"gpuenv-{secrets.token_hex(6)}"
@@ -41,14 +41,14 @@ def claimed(folder: Path, remove: Remove, *, becomes: str | None = None) -> Iter
             return
 
 
-def sweep(folder: Path, remove: Remove) -> None:
+def remove_orphans(folder: Path, remove: Remove) -> None:
     """Removes what this user's ended processes on this host left in `folder`."""
     for path, claim in _abandoned(folder):
         if remove(path):
             claim.drop()
 
 
-def any_abandoned(folder: Path) -> bool:
+def has_orphans(folder: Path) -> bool:
     return bool(list(_abandoned(folder)))
 
 

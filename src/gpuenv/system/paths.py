@@ -9,7 +9,7 @@ from platformdirs import user_cache_path, user_data_path
 
 from gpuenv.errors import HostError
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 
 
 def data_dir(name: Literal["matrices", "smoke", "templates"]) -> Path:

@@ -1,7 +1,6 @@
 """Running the programs that gpuenv relies on, and keeping credentials out of what they print."""
 
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -13,32 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from gpuenv.errors import HostError
-from gpuenv.faults import stopping
-from gpuenv.faults.disk import raise_if_disk_was_full
+from gpuenv.net.urls import redact
 from gpuenv.progress import SILENT, Progress
+from gpuenv.system import reaper
+from gpuenv.system.disk_space import raise_if_disk_was_full
+from gpuenv.system.secret_variables import SECRET_VARIABLES
 
-SIGNING_KEY_VARIABLE = "GPUENV_SIGNING_KEY"
-PASSWORD_VARIABLE = "GPUENV_KEY_PASSWORD"
-# A solver may run a package's setup.py, which must not see these.
-_SECRETS = (SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
-_STOPPING = Path(stopping.__file__)
-_USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
-_CONDA_TOKEN = re.compile(r"(://[^/\s]+/t/)[^/\s]+")
-_QUERY = re.compile(r"(://[^\s?]+)\?[^\s'\")`]+")
-
-
-def without_login(text: str) -> str:
-    """Removes the user and password from every address in the text. The addresses still work."""
-    return _USER_INFO.sub("", text)
-
-
-def redact(text: str) -> str:
-    """For showing: also hides a conda channel's token, and queries, which may hold signatures."""
-    return _QUERY.sub(r"\1", _CONDA_TOKEN.sub(r"\1***", without_login(text)))
+_STOPPING = Path(reaper.__file__)
 
 
 @dataclass(frozen=True)
-class Finished:
+class ToolResult:
     status: int
     lines: tuple[str, ...]
     """The end of its output, both streams together."""
@@ -54,13 +38,13 @@ def run_tool(
     kept_lines: int | None = 200,
     *,
     builds_in_containers: bool = False,
-) -> Finished:
+) -> ToolResult:
     """Raises DiskFullError if it fails for want of room, which no caller should take for a fault of its input."""
     lines: deque[str] = deque(maxlen=kept_lines)
     try:
         process = subprocess.Popen(
             command,
-            env={name: value for name, value in (env or os.environ).items() if name not in _SECRETS},
+            env={name: value for name, value in (env or os.environ).items() if name not in SECRET_VARIABLES},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -71,7 +55,7 @@ def run_tool(
         )
     except OSError as error:
         raise HostError(f"Cannot run {command[0]}: {error.strerror}.", "Install it, then try again.") from error
-    with process, tethered(process, builds_in_containers=builds_in_containers):
+    with process, kill_on_exit(process, builds_in_containers=builds_in_containers):
         for raw in process.stdout or ():
             if line := redact(raw.rstrip()):
                 lines.append(line)
@@ -79,15 +63,15 @@ def run_tool(
         process.wait()
     if process.returncode:
         raise_if_disk_was_full(Path(command[0]).name, lines)
-    return Finished(process.returncode, tuple(lines))
+    return ToolResult(process.returncode, tuple(lines))
 
 
 @contextmanager
-def tethered(process: "subprocess.Popen[Any]", *, builds_in_containers: bool = False) -> Iterator[None]:
+def kill_on_exit(process: "subprocess.Popen[Any]", *, builds_in_containers: bool = False) -> Iterator[None]:
     """The process does not outlive the block, even if gpuenv is killed: a shell waits for gpuenv's end of a pipe."""
     outputs = [process.stdout.fileno()] if process.stdout else []
     way = "steps" if builds_in_containers else "all"
-    stop = [sys.executable, "-IS", str(_STOPPING), str(process.pid), stopping.birth_of(process.pid), way]
+    stop = [sys.executable, "-IS", str(_STOPPING), str(process.pid), reaper.start_time_of(process.pid), way]
     try:
         guard = subprocess.Popen(
             ["/bin/sh", "-c", 'read -r _; exec "$@"', "gpuenv-guard", *stop, *map(str, outputs)],

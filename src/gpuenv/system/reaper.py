@@ -28,7 +28,7 @@ def stop(pid: int) -> None:
         time.sleep(0.02)
 
 
-def fail_steps(pid: int) -> None:
+def kill_build_steps(pid: int) -> None:
     """On a signal, `podman build` ends at once and leaves its containers running. After a failed step it tidies up."""
     deadline = time.monotonic() + _SECONDS_TO_REACH_A_STEP
     while (own := _namespace(pid)) and _runs(pid) and time.monotonic() < deadline:
@@ -36,7 +36,7 @@ def fail_steps(pid: int) -> None:
         time.sleep(0.05)
 
 
-def birth_of(pid: int) -> str:
+def start_time_of(pid: int) -> str:
     """Tells a process from a later one with the same ID. Known only on Linux."""
     return b"".join(_facts(pid)[19:20]).decode()
 
@@ -90,11 +90,11 @@ def _drain(output: int) -> None:
 
 if __name__ == "__main__":
     program, birth, way, outputs = int(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4:]
-    if birth_of(program) != birth:
+    if start_time_of(program) != birth:
         sys.exit()
     for descriptor in outputs:
         threading.Thread(target=_drain, args=(int(descriptor),), daemon=True).start()
     if way == "steps":
-        fail_steps(program)
+        kill_build_steps(program)
     if _runs(program):
         stop(program)

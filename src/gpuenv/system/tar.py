@@ -1,10 +1,13 @@
 """Reading a tar stream whose headers cannot be trusted, in constant memory. Nothing is written where it says."""
 
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from gpuenv.streams import stream_of
+from gpuenv.image_layout import EPOCH
+from gpuenv.system.streams import stream_of
 
 MAX_HEADER_BYTES = 64 << 10
 """A long name, or an entry's attributes. tarfile holds them in memory."""
@@ -124,3 +127,34 @@ class _Forward:
     def seek(self, position: int) -> None:
         while self._position < position and self.read(min(_CHUNK_BYTES, position - self._position)):
             pass
+
+
+@dataclass(frozen=True)
+class TarEntry:
+    name: str
+    source: Path
+    executable: bool = False
+    link: str | None = None
+
+
+def write_tar(entries: Iterable[TarEntry], target: Path, *, existing: Iterable[str] = ()) -> None:
+    """Its bytes depend on the entries alone: not on their order, the host, the owner, the time or the umask.
+
+    The `existing` folders get no entry, so that unpacking follows them where they are links.
+    """
+    named = {each.name: each for each in entries}
+    folders = {str(parent) for name in named for parent in PurePosixPath(name).parents[:-1]} - set(existing)
+    with tarfile.open(target, "w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
+        for name in sorted({*named, *folders}):
+            member, entry = tarfile.TarInfo(name), named.get(name)
+            member.mtime, member.mode = EPOCH, 0o644 if entry and not entry.executable else 0o755
+            if not entry:
+                member.type = tarfile.DIRTYPE
+                archive.addfile(member)
+            elif entry.link:
+                member.type, member.linkname = tarfile.SYMTYPE, entry.link
+                archive.addfile(member)
+            else:
+                member.size = entry.source.stat().st_size
+                with entry.source.open("rb") as content:
+                    archive.addfile(member, content)

@@ -8,34 +8,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gpuenv.faults.claims import claimed, sweep
-from gpuenv.faults.disk import writing_in
+from gpuenv.system.disk_space import reporting_full_disk
+from gpuenv.system.owner_locks import owner_lock, remove_orphans
 
 _REMEDY = "Free some space there, or set TMPDIR to a folder on a larger disk."
 
 
 @contextmanager
-def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
     """Only this user may enter it. By default it is in the system's temporary folder."""
     place = (parent or Path(tempfile.gettempdir())).absolute()
-    sweep_scratch(place)
-    with writing_in(place, None if parent else _REMEDY), claimed(place, _remove) as folder:
+    remove_orphaned_temporary_files(place)
+    with reporting_full_disk(place, None if parent else _REMEDY), owner_lock(place, _remove) as folder:
         folder.mkdir(mode=0o700)
         yield folder
 
 
 @contextmanager
-def scratch_file(folder: Path, becomes: str) -> Iterator[Path]:
+def temporary_file(folder: Path, becomes: str) -> Iterator[Path]:
     """A path to write and then rename. If it is still there afterwards, it is removed."""
-    with writing_in(folder):
+    with reporting_full_disk(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        sweep_scratch(folder)
-        with claimed(folder, _remove, becomes=becomes) as path:
+        remove_orphaned_temporary_files(folder)
+        with owner_lock(folder, _remove, becomes=becomes) as path:
             yield path
 
 
-def sweep_scratch(folder: Path | None = None) -> None:
-    sweep(folder or Path(tempfile.gettempdir()), _remove)
+def remove_orphaned_temporary_files(folder: Path | None = None) -> None:
+    remove_orphans(folder or Path(tempfile.gettempdir()), _remove)
 
 
 def _remove(path: Path) -> bool:

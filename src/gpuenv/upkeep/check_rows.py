@@ -8,12 +8,12 @@ from gpuenv.lock import Sources
 from gpuenv.matrix import Build, Framework, Matrix, builtin
 from gpuenv.matrix.versions import agrees, number, within
 from gpuenv.progress import SILENT, Progress
-from gpuenv.upkeep.facts import nearest_python
-from gpuenv.upkeep.index import Index
-from gpuenv.upkeep.release import Reader, Release
+from gpuenv.upkeep.index import WheelIndex
+from gpuenv.upkeep.release import ReleaseFacts, ReleaseReader
 from gpuenv.upkeep.report import Correction, Row
-from gpuenv.upkeep.selection import asked_for, chosen_by_default, in_usual_index
+from gpuenv.upkeep.selection import asked_for, chosen_by_default, in_default_index
 from gpuenv.upkeep.wheel import UnreadableError
+from gpuenv.upkeep.wheel_facts import nearest_python
 
 
 def verify(
@@ -28,10 +28,10 @@ def verify(
     `read` says which. The defaults are the builds that `resolve` picks for some GPU; a range of releases means all.
     """
     matrix = matrix or builtin()
-    reader = Reader(matrix, Index(sources or Sources()), progress)
+    reader = ReleaseReader(matrix, WheelIndex(sources or Sources()), progress)
     rows: dict[tuple[str, str, str], Row] = {}
     for framework, bounds in asked_for(frameworks, matrix):
-        builds = [build for build in in_usual_index(framework) if within(build.version, bounds)]
+        builds = [build for build in in_default_index(framework) if within(build.version, bounds)]
         if bounds and not builds:
             raise InputError(
                 f"No row of {framework.title} {bounds} is in the usual index.", "`gpuenv matrix refresh` adds rows."
@@ -45,7 +45,7 @@ def verify(
     return tuple(rows.values())
 
 
-def _hold(framework: Framework, build: Build, reader: Reader, read: bool) -> Row:
+def _hold(framework: Framework, build: Build, reader: ReleaseReader, read: bool) -> Row:
     row = Row(framework=framework.name, version=build.version, variant=build.variant)
     try:
         reader.listed(framework, build)
@@ -68,7 +68,7 @@ def _stated(build: Build) -> dict[str, str]:
     return texts | {"sass": "" if build.sass is None else " ".join(build.sass) or "none", "ptx": " ".join(build.ptx)}
 
 
-def _found(build: Build, release: Release) -> dict[str, str]:
+def _found(build: Build, release: ReleaseFacts) -> dict[str, str]:
     """The values that the release settles."""
     found = {"sass": " ".join(release.sass) or "none", "ptx": " ".join(release.ptx)}
     if release.pythons:

@@ -8,9 +8,10 @@ import requests
 from packaging.utils import BuildTag, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
+from gpuenv._compat import keep_released_names
+from gpuenv.download.index_pages import IndexFile, index_urls, read_page
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources
-from gpuenv.lock.index_pages import IndexFile, index_addresses, read_page
 from gpuenv.matrix.versions import number
 
 
@@ -31,7 +32,7 @@ class Wheel:
     """Why, if it is."""
 
 
-class Index:
+class WheelIndex:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._listed: dict[str, tuple[Wheel, ...]] = {}
@@ -51,7 +52,7 @@ class Index:
     def _addresses(self) -> list[str]:
         if self.sources.uses_no_index:
             raise HostError("This host is set to use no package index.", "Unset pip's `no-index`.")
-        return index_addresses(self.sources.uv_environment())
+        return index_urls(self.sources.uv_environment())
 
 
 def _wheel(file: IndexFile) -> Wheel | None:
@@ -78,3 +79,6 @@ def _wheel(file: IndexFile) -> Wheel | None:
 
 def _is_ours(platform: str) -> bool:
     return platform == "any" or (platform.startswith(("manylinux", "linux")) and platform.endswith("_x86_64"))
+
+
+keep_released_names(__name__)

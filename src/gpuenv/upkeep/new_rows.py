@@ -9,12 +9,12 @@ from gpuenv.matrix import Build, Framework, Matrix, builtin
 from gpuenv.matrix.framework import OWN_FILES
 from gpuenv.matrix.versions import number, padded, within
 from gpuenv.progress import SILENT, Progress
-from gpuenv.upkeep.facts import Stated, nearest_python
-from gpuenv.upkeep.index import Index
-from gpuenv.upkeep.release import Reader, Release
+from gpuenv.upkeep.index import WheelIndex
+from gpuenv.upkeep.release import ReleaseFacts, ReleaseReader
 from gpuenv.upkeep.report import Row
-from gpuenv.upkeep.selection import asked_for, in_usual_index
+from gpuenv.upkeep.selection import asked_for, in_default_index
 from gpuenv.upkeep.wheel import UnreadableError
+from gpuenv.upkeep.wheel_facts import StatedVersion, nearest_python
 
 
 def refresh(
@@ -25,7 +25,7 @@ def refresh(
 ) -> tuple[Row, ...]:
     """Reads each release that is newer than its package's last row or, given a range, each in it that has no row."""
     matrix = matrix or builtin()
-    reader = Reader(matrix, Index(sources or Sources()), progress)
+    reader = ReleaseReader(matrix, WheelIndex(sources or Sources()), progress)
     wanted = {
         (framework.name, framework.requirement_name(like), version): (framework, like)
         for framework, bounds in asked_for(frameworks, matrix)
@@ -34,7 +34,7 @@ def refresh(
     return tuple(_new_row(framework, version, like, reader) for (*_, version), (framework, like) in wanted.items())
 
 
-def _missing(framework: Framework, bounds: str, index: Index) -> Iterator[tuple[str, Build]]:
+def _missing(framework: Framework, bounds: str, index: WheelIndex) -> Iterator[tuple[str, Build]]:
     """Each release that has no row, with the row before it in its line."""
     for line in _lines(framework):
         wheels = index.wheels(framework.distribution(line[0]))
@@ -52,7 +52,7 @@ def _missing(framework: Framework, bounds: str, index: Index) -> Iterator[tuple[
 def _lines(framework: Framework) -> list[list[Build]]:
     """The rows of each package. Nothing is added for one whose publisher is not confirmed."""
     lines: dict[tuple[str, ...], list[Build]] = {}
-    for build in in_usual_index(framework):
+    for build in in_default_index(framework):
         if not build.unverified:
             lines.setdefault(_line_of(framework, build), []).append(build)
     return list(lines.values())
@@ -70,8 +70,8 @@ def _has_moved(framework: Framework, like: Build, version: str) -> bool:
     """Whether the framework had another package's name by then, as with tensorflow-gpu and tensorflow."""
     if _names_variant(framework, like):
         return False
-    earlier = [each for each in in_usual_index(framework) if padded(each.version)[:2] <= padded(version)[:2]]
-    current = earlier[-1] if earlier else in_usual_index(framework)[0]
+    earlier = [each for each in in_default_index(framework) if padded(each.version)[:2] <= padded(version)[:2]]
+    current = earlier[-1] if earlier else in_default_index(framework)[0]
     return not _names_variant(framework, current) and framework.distribution(current) != framework.distribution(like)
 
 
@@ -79,7 +79,7 @@ def _is_final(version: Version) -> bool:
     return not (version.is_prerelease or version.local or version.epoch)
 
 
-def _new_row(framework: Framework, version: str, like: Build, reader: Reader) -> Row:
+def _new_row(framework: Framework, version: str, like: Build, reader: ReleaseReader) -> Row:
     try:
         release = reader.read(framework, like.model_copy(update={"version": version}))
     except UnreadableError as error:
@@ -111,7 +111,7 @@ def _new_row(framework: Framework, version: str, like: Build, reader: Reader) ->
     return Row(framework=framework.name, version=version, variant=variant, new=True, read=True, values=given)
 
 
-def _carried(told: Stated | None, before: str) -> tuple[str, bool]:
+def _carried(told: StatedVersion | None, before: str) -> tuple[str, bool]:
     """The version for a new row, and whether the release itself tells it.
 
     Loose metadata such as ~=12.0 must not undo what the row before knew.
@@ -125,7 +125,7 @@ def _carried(told: Stated | None, before: str) -> tuple[str, bool]:
     return told.version, True
 
 
-def _pythons(release: Release, like: Build) -> dict[str, str | None]:
+def _pythons(release: ReleaseFacts, like: Build) -> dict[str, str | None]:
     if not release.pythons:
         return {"python": like.python, "pythons": like.pythons} if like.pythons else {}
     default = nearest_python(like.python or release.pythons[0], release.pythons)

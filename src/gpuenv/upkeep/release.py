@@ -9,13 +9,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from gpuenv._compat import keep_released_names
 from gpuenv.matrix import Build, Framework, Matrix
 from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import minor_of, number
 from gpuenv.progress import Progress
-from gpuenv.upkeep.facts import Stated, linked_version, required_version, targets
-from gpuenv.upkeep.index import Index, Wheel
-from gpuenv.upkeep.wheel import Contents, UnreadableError, read_wheel
+from gpuenv.upkeep.index import Wheel, WheelIndex
+from gpuenv.upkeep.wheel import UnreadableError, WheelContents, read_wheel
+from gpuenv.upkeep.wheel_facts import StatedVersion, linked_version, required_version, targets
 
 _LINUX = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64", "os_name": "posix"}
 _CUDA_WHEELS = ("cuda-toolkit", "nvidia-cuda-runtime", "nvidia-cuda-runtime-cu*")
@@ -24,20 +25,20 @@ _FIRST_CUDA_NAMED_BY_MAJOR = 11
 
 
 @dataclass(frozen=True)
-class Release:
+class ReleaseFacts:
     sass: tuple[str, ...]
     ptx: tuple[str, ...]
-    cuda: Stated | None
-    cudnn: Stated | None
+    cuda: StatedVersion | None
+    cudnn: StatedVersion | None
     pythons: tuple[str, ...]
     """Those with a wheel, in order. Empty: the wheels are not tied to any."""
     uploaded: tuple[date, ...]
 
 
 @dataclass(frozen=True)
-class Reader:
+class ReleaseReader:
     matrix: Matrix
-    index: Index
+    index: WheelIndex
     progress: Progress
 
     def listed(self, framework: Framework, build: Build) -> list[Wheel]:
@@ -49,7 +50,7 @@ class Reader:
         name = framework.distribution(build)
         return _unyanked([each for each in self.index.wheels(name) if each.version == version], f"{name} {version}")
 
-    def read(self, framework: Framework, build: Build) -> Release:
+    def read(self, framework: Framework, build: Build) -> ReleaseFacts:
         """`build` gives the release, its requirement and the Python to prefer. Raises UnreadableError."""
         own = self.listed(framework, build)
         extras = Requirement(framework.requirement_name(build)).extras
@@ -62,10 +63,10 @@ class Reader:
             raise UnreadableError("Its core libraries hold no GPU code: it may be a CPU build, or they have moved.")
         cuda = _stated(required_version(requirements, _CUDA_WHEELS), _cuda_of(linked_version(libraries, "libcudart")))
         tied = [pythons for wheels, _ in parts if (pythons := {each for wheel in wheels for each in wheel.pythons})]
-        return Release(
+        return ReleaseFacts(
             sass=sass,
             ptx=ptx,
-            cuda=cuda and Stated(minor_of(cuda.version), cuda.exact),
+            cuda=cuda and StatedVersion(minor_of(cuda.version), cuda.exact),
             cudnn=_stated(required_version(requirements, _CUDNN_WHEELS), linked_version(libraries, "libcudnn")),
             pythons=tuple(sorted(set.intersection(*tied), key=number)) if tied else (),
             uploaded=tuple(sorted({each.uploaded for each in own if each.uploaded})),
@@ -73,7 +74,7 @@ class Reader:
 
     def _family(
         self, framework: Framework, wheels: list[Wheel], extras: set[str], python: str | None, seen: set[str]
-    ) -> Iterator[tuple[list[Wheel], Contents]]:
+    ) -> Iterator[tuple[list[Wheel], WheelContents]]:
         """JAX, for one, keeps its GPU code in a plug-in that an extra brings."""
         chosen = max(wheels, key=lambda wheel: (-_distance(wheel, python), wheel.build))
         core = self.matrix.libraries.frameworks[framework.name].core
@@ -117,8 +118,11 @@ def _cuda_of(cudart: str | None) -> str | None:
     return str(number(cudart)[0]) if cudart and number(cudart)[0] >= _FIRST_CUDA_NAMED_BY_MAJOR else cudart
 
 
-def _stated(required: Stated | None, linked: str | None) -> Stated | None:
+def _stated(required: StatedVersion | None, linked: str | None) -> StatedVersion | None:
     """What is linked wins over metadata that names another major version."""
     if linked and not (required and number(required.version)[0] == number(linked)[0]):
-        return Stated(linked, exact=True)
+        return StatedVersion(linked, exact=True)
     return required
+
+
+keep_released_names(__name__)

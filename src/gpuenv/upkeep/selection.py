@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
 from gpuenv.matrix import Build, Framework, Matrix
-from gpuenv.matrix.framework import USUAL_INDEX
+from gpuenv.matrix.framework import DEFAULT_INDEX
 from gpuenv.matrix.gpus import ARM
 from gpuenv.resolver.request import read_framework
 from gpuenv.resolver.search import Search
@@ -21,8 +22,8 @@ def asked_for(texts: Sequence[str], matrix: Matrix) -> list[tuple[Framework, str
     return [(each.framework, each.bounds) for each in asked]
 
 
-def in_usual_index(framework: Framework) -> list[Build]:
-    return [build for build in framework.builds if build.index == USUAL_INDEX]
+def in_default_index(framework: Framework) -> list[Build]:
+    return [build for build in framework.builds if build.index == DEFAULT_INDEX]
 
 
 def chosen_by_default(framework: Framework, matrix: Matrix) -> set[tuple[str, str]]:
@@ -33,3 +34,6 @@ def chosen_by_default(framework: Framework, matrix: Matrix) -> set[tuple[str, st
     )
     builds = (search.fitting[0].candidate.build for search in searches if search.fitting)
     return {(build.version, build.variant) for build in builds}
+
+
+keep_released_names(__name__)

@@ -13,14 +13,15 @@ from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import Elf, read_elf
+from gpuenv.download.downloader import Downloader
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.faults.scratch import scratch_folder
 from gpuenv.lock import Sources
-from gpuenv.lock.download import Downloader
 from gpuenv.matrix.libraries import matches
-from gpuenv.paths import cache_dir
 from gpuenv.progress import Progress
+from gpuenv.system.paths import cache_dir
+from gpuenv.system.tempfiles import temporary_folder
 from gpuenv.upkeep.index import Wheel
 
 MAX_LIBRARY_BYTES = 8 << 30
@@ -36,17 +37,17 @@ class UnreadableError(RefusedError):
 
 
 @dataclass(frozen=True)
-class Contents:
+class WheelContents:
     requirements: tuple[Requirement, ...]
     extras: set[str]
     libraries: dict[str, Elf]
 
 
-def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress: Progress) -> Contents:
+def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress: Progress) -> WheelContents:
     """Its requirements, and the libraries whose paths under site-packages match."""
     # The system's temporary folder is often in memory, and too small.
     cache_dir().mkdir(parents=True, exist_ok=True)
-    with scratch_folder(cache_dir()) as scratch:
+    with temporary_folder(cache_dir()) as scratch:
         path = Path(scratch, "wheel")
         with progress.transfer(wheel.name, wheel.size) as moved:
             sha256 = Downloader(sources).download(wheel.url, path, moved)
@@ -60,7 +61,7 @@ def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress
                 libraries = {_installed_at(each): _library(archive, each, Path(scratch)) for each in wanted}
                 metadata = _metadata(archive)
             requirements = tuple(Requirement(str(line)) for line in metadata.get_all("Requires-Dist", ()))
-            return Contents(requirements, set(map(str, metadata.get_all("Provides-Extra", ()))), libraries)
+            return WheelContents(requirements, set(map(str, metadata.get_all("Provides-Extra", ()))), libraries)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, InvalidRequirement) as error:
             raise UnreadableError(f"{wheel.name} is damaged: {str(error).splitlines()[0]}.") from error
 
@@ -87,3 +88,6 @@ def _metadata(archive: zipfile.ZipFile) -> Message:
         raise zipfile.BadZipFile("it has no METADATA")
     with archive.open(name) as file:
         return BytesHeaderParser().parsebytes(file.read(1 << 20))
+
+
+keep_released_names(__name__)

@@ -9,10 +9,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gpuenv.audit import GpuCode
-from gpuenv.audit.check_code import LEAST_SHARE
+from gpuenv.audit.checks.gpu_code import LEAST_SHARE
 from gpuenv.audit.elf import Elf
 from gpuenv.audit.fatbin import FatbinGroup
-from gpuenv.matrix.code import capability_of, code_support
+from gpuenv.matrix.gpu_targets import capability_of, code_support
 from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import agrees as agrees
 from gpuenv.matrix.versions import number
@@ -21,7 +21,7 @@ _LOWER_BOUNDS = ("==", "===", ">=", "~=")
 
 
 @dataclass(frozen=True)
-class Stated:
+class StatedVersion:
     """A version of CUDA or cuDNN, in as many parts as the release tells."""
 
     version: str
@@ -53,10 +53,10 @@ def _targets_of(group: FatbinGroup) -> list[tuple[str, str]]:
     return [*(("sass", each) for each in group.sass), *(("ptx", each) for each in group.ptx)]
 
 
-def required_version(requirements: Iterable[Requirement], names: Sequence[str]) -> Stated | None:
+def required_version(requirements: Iterable[Requirement], names: Sequence[str]) -> StatedVersion | None:
     """What the metadata asks of the distributions that match `names`."""
     bounds = [
-        Stated(".".join(map(str, number(bound.version))), bound.operator.startswith("=="))
+        StatedVersion(".".join(map(str, number(bound.version))), bound.operator.startswith("=="))
         for requirement in requirements
         if matches(canonicalize_name(requirement.name), names)
         for bound in requirement.specifier

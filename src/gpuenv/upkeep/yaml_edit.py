@@ -11,10 +11,10 @@ from typing import Any
 import yaml
 
 from gpuenv.errors import InputError
-from gpuenv.files import read_text, write_text
 from gpuenv.matrix import Build, Matrix, builtin
-from gpuenv.matrix.site import Document, identity, rows_of, without_certificates
+from gpuenv.matrix.overlays import Document, identity, rows_of, without_certificates
 from gpuenv.matrix.versions import padded
+from gpuenv.system.files import read_text, write_text
 from gpuenv.upkeep.report import Row
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from gpuenv.engine import Container
-from gpuenv.paths import cache_dir, user_data_dir
+from gpuenv.system.paths import cache_dir, user_data_dir
 
 HOME = "/home/gpuenv"
 _LARGEST_TABLE_BYTES = 4 << 20

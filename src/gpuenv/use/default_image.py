@@ -5,9 +5,9 @@ from pathlib import Path
 from gpuenv.engine import Engine
 from gpuenv.errors import GpuenvError, InputError
 from gpuenv.image.build import last_built
-from gpuenv.layout import LOCK_LABEL
+from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import Lock, read_lock
-from gpuenv.lock.document import is_lock_file
+from gpuenv.lock.lockfile import is_lock_file
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project import Project, find_project, image_name
 from gpuenv.project.locks import changes_since, differ_only_in_base

@@ -7,9 +7,9 @@ from gpuenv.engine import Engine
 from gpuenv.engine.apptainer import write_sif
 from gpuenv.engine.container import driver_variables
 from gpuenv.errors import RefusedError
-from gpuenv.files import write_text
 from gpuenv.progress import SILENT, Progress
-from gpuenv.use.running import JIT_CACHE, ONLY_THE_IMAGES_PACKAGES
+from gpuenv.system.files import write_text
+from gpuenv.use.run_command import JIT_CACHE, ONLY_THE_IMAGES_PACKAGES
 
 _JIT_FOLDER = "/var/cache/gpuenv-jit"
 _APPTAINERS_DRIVER = "/.singularity.d/libs"

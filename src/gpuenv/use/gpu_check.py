@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from gpuenv.audit import Inventory, audit
-from gpuenv.certify.gpus import GpuHost, NoFittingGpuError, SeenGpu, find_gpus, ways_into
+from gpuenv.certify.gpu_probe import GpuHost, NoFittingGpuError, VisibleGpu, find_gpus, ways_into
 from gpuenv.engine import ContainerSpec, Engine, GpuAccess
-from gpuenv.engine.failures import EngineRefusalError
+from gpuenv.engine.errors import EngineRefusalError
 from gpuenv.errors import RefusedError
-from gpuenv.host import detect_gpus
 from gpuenv.matrix import parse_driver
 from gpuenv.progress import Progress
+from gpuenv.system.host_gpus import detect_gpus
 
 _OF_THE_HOST = ("arch-too-new", "arch-dropped", "driver-too-old")
 _HAS_A_DEVICE = "test -e /dev/nvidiactl || test -e /dev/dxg"
@@ -64,7 +64,7 @@ def _require_fit(inventory: Inventory, host: GpuHost, progress: Progress) -> Non
             progress.note(f"The image does not fit the {name}; hide it with CUDA_VISIBLE_DEVICES. {found[0]}")
 
 
-def _faults(inventory: Inventory, gpu: SeenGpu, driver: str, progress: Progress) -> Sequence[str]:
+def _faults(inventory: Inventory, gpu: VisibleGpu, driver: str, progress: Progress) -> Sequence[str]:
     report = audit(inventory, [gpu], driver)
     faults = [each.message for each in report.errors if each.cause in _OF_THE_HOST]
     floor = inventory.lock and inventory.lock.stack.min_driver

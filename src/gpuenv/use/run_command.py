@@ -9,14 +9,14 @@ from gpuenv.audit import Inventory, inspect_image
 from gpuenv.certify.store import known_failure
 from gpuenv.engine import Engine, Mount
 from gpuenv.engine.container import GPU_CHOICE_VARIABLES
-from gpuenv.engine.session import SessionSpec, has_bridge, session
+from gpuenv.engine.interactive import SessionSpec, has_bridge, session
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources
-from gpuenv.lock.stubs import driver_stubs
-from gpuenv.model import shortened
+from gpuenv.lock.driver_stubs import driver_stubs
 from gpuenv.progress import SILENT, Progress
+from gpuenv.text import shortened
 from gpuenv.use.account import HOME, Account
-from gpuenv.use.fit import checked_gpu
+from gpuenv.use.gpu_check import checked_gpu
 
 WORKSPACE = "/workspace"
 JIT_CACHE = {"CUDA_CACHE_MAXSIZE": str(4 << 30)}

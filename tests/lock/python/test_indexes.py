@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from gpuenv.download.blob_store import is_cached
 from gpuenv.errors import RefusedError
 from gpuenv.lock import Additions, Sources, fetch, lock_additions, lock_stack
-from gpuenv.lock.base import BaseContents
-from gpuenv.lock.cache import is_whole
-from gpuenv.lock.pip import PipProblem, PipTarget, solve_pip, was_released
+from gpuenv.lock.base_image import BaseContents
+from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip, was_released
 from gpuenv.progress import Progress
 from gpuenv.stack import Recipe
 from support.index import ON_A_BASE
@@ -73,7 +73,7 @@ def test_a_versions_wheels_may_be_spread_over_the_indexes(site, has_it):
     lock = lock_additions(bare_lock("3.12.4"), Additions(pip=("triton==3",)))
     assert [file.file for file in lock.pip] == [wanted.name]
     fetch(lock, lock.pip)
-    assert is_whole(lock.pip[0].sha256)
+    assert is_cached(lock.pip[0].sha256)
 
 
 def test_of_two_files_of_one_name_the_locked_one_is_fetched(site):
@@ -81,7 +81,7 @@ def test_of_two_files_of_one_name_the_locked_one_is_fetched(site):
     lock = lock_additions(bare_lock("3.12.4"), Additions(pip=("toy",)))
     site.offer("extra", "toy", "1", files={"toy.py": "rebuilt"})
     fetch(lock, lock.pip)
-    assert is_whole(lock.pip[0].sha256)
+    assert is_cached(lock.pip[0].sha256)
 
 
 def test_an_index_with_a_login_is_merged_and_one_that_refuses_is_passed(site, index, tmp_path, monkeypatch):
@@ -233,12 +233,12 @@ def test_markers_and_requires_python_see_condas_patch_release(site):
     assert [file.name for file in lock.pip] == ["six", "tqdm"]
     assert site.notes == ["Their markers leave out old: the image is Linux with Python 3.11.17."]
     fetch(lock, lock.pip)
-    assert all(is_whole(file.sha256) for file in lock.pip)
+    assert all(is_cached(file.sha256) for file in lock.pip)
 
 
 def test_and_a_bases_own(index, tmp_path, monkeypatch):
     inside = BaseContents("2.31", {"3.10": "/bin/python"}, {"/bin/python": "3.10.12"})
-    monkeypatch.setattr("gpuenv.lock.solve.look_inside", lambda *given: inside)
+    monkeypatch.setattr("gpuenv.lock.solve.inspect_base", lambda *given: inside)
     write_wheel(tmp_path / "simple", "toy", "1", requires=['needed ; python_full_version == "3.10.12"'])
     for name in ("needed", "tqdm"):
         write_wheel(tmp_path / "simple", name, "1")

@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
+from gpuenv.download.blob_store import is_cached
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock import Sources, fetch, format_lock, lock_stack, read_lock
-from gpuenv.lock.cache import is_whole
-from gpuenv.lock.pip import PipProblem, PipTarget, solve_pip
+from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip
 from gpuenv.pipeline import keep_lock
 from gpuenv.progress import Progress
 from gpuenv.resolver import Request, resolve
@@ -29,7 +29,7 @@ def test_a_lock_holds_no_address_or_password_and_works_through_another_mirror(in
         monkeypatch.setenv("PIP_INDEX_URL", f"http://{mirror.address}/simple")
         index.login = b"closed"
         fetch(lock)
-    assert all(is_whole(each.sha256) for each in lock.files())
+    assert all(is_cached(each.sha256) for each in lock.files())
 
 
 def test_a_cpu_build_of_the_same_version_is_never_taken(index, tmp_path):
@@ -77,7 +77,7 @@ def test_a_variant_comes_from_pytorchs_own_index(index, tmp_path, monkeypatch):
     lock = keep_lock(PASCAL, tmp_path / "gpuenv.lock", **ON_A_BASE)
     assert (lock.pip[-1].index, lock.pip[-1].version) == ("pytorch", f"{stack.version}+cu126")
     fetch(lock)
-    assert is_whole(lock.pip[-1].sha256)
+    assert is_cached(lock.pip[-1].sha256)
 
 
 def test_when_that_index_is_down_the_best_stack_of_the_usual_one_is_offered(index, tmp_path, monkeypatch):

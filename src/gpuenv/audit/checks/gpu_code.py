@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from gpuenv.audit.fatbin import GpuCode
 from gpuenv.audit.inventory import Inventory
-from gpuenv.audit.report import Coverage, Finding, error, warning
-from gpuenv.audit.startup import Startup
+from gpuenv.audit.load_simulation import Startup
+from gpuenv.audit.report import AuditFinding, Coverage, error, warning
 from gpuenv.matrix import Driver, Gpu, builtin, lowest_driver
-from gpuenv.matrix.code import Support, capability_of
+from gpuenv.matrix.gpu_targets import Support, capability_of
 from gpuenv.matrix.libraries import known_libraries, matches
 from gpuenv.matrix.versions import number
-from gpuenv.progress import some_of
 from gpuenv.resolver.rules import Setup, driver_floor, judge
 from gpuenv.stack import Cause
+from gpuenv.text import some_of
 
 # A framework compiles a few files for extra targets, which must not pass for the whole. NVIDIA's libraries
 # are split by architecture instead: a T4 is served by 6% of cuBLASLt 13's fat binaries.
@@ -67,7 +67,7 @@ def coverage_of(libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> Iterator[C
             )
 
 
-def check_kernels(libraries: Sequence[Kernels], gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[Finding]:
+def check_kernels(libraries: Sequence[Kernels], gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[AuditFinding]:
     for gpu in gpus:
         compiled = []
         for library in libraries:
@@ -87,7 +87,7 @@ def check_kernels(libraries: Sequence[Kernels], gpus: Sequence[Gpu], driver: Dri
             )
 
 
-def check_platform(startup: Startup, gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[Finding]:
+def check_platform(startup: Startup, gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[AuditFinding]:
     """The resolver's rules, applied to the versions that are really loaded."""
     for objection in judge(_setup(startup, gpus, driver), builtin()):
         if not objection.defect:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from gpuenv.audit.inventory import Inventory
-from gpuenv.audit.loader import Loaded, Outcome
-from gpuenv.audit.report import Finding, error, softened, warning
-from gpuenv.audit.startup import Startup
+from gpuenv.audit.load_simulation import Startup
+from gpuenv.audit.loader import LoadedLibrary, LoadResult
+from gpuenv.audit.report import AuditFinding, as_warning, error, warning
 from gpuenv.audit.versions import stem_of
-from gpuenv.lock.toolbox import toolbox
+from gpuenv.matrix import builtin
 from gpuenv.matrix.libraries import known_libraries, matches
-from gpuenv.progress import some_of
 from gpuenv.stack import Cause
+from gpuenv.text import some_of
 
 
 def cause_of(library: str) -> Cause:
@@ -22,9 +22,9 @@ def cause_of(library: str) -> Cause:
     return "cuda-mismatch" if matches(name, nvidia.files) else "python-deps"
 
 
-def check_startup(startup: Startup, inventory: Inventory) -> Iterator[Finding]:
+def check_startup(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
     yield from _faults(startup.essential, inventory)
-    yield from map(softened, _faults(startup.optional, inventory))
+    yield from map(as_warning, _faults(startup.optional, inventory))
     conditional = defaultdict(list)
     for library in startup.process.loaded:
         if library.route.only_if:
@@ -33,7 +33,7 @@ def check_startup(startup: Startup, inventory: Inventory) -> Iterator[Finding]:
         yield warning(cause_of(names[0]), f"{startup.label} finds {some_of(names)} only if {condition}.")
 
 
-def check_extensions(startup: Startup, paths: Iterable[str], inventory: Inventory) -> Iterator[Finding]:
+def check_extensions(startup: Startup, paths: Iterable[str], inventory: Inventory) -> Iterator[AuditFinding]:
     """Other packages' libraries. How they are loaded is unknown, so only a name that no file has counts as missing."""
     present = {posixpath.basename(path) for path in (*inventory.binaries, *inventory.links)}
     excused = (*startup.known.may_lack, *known_libraries().driver.files)
@@ -51,11 +51,11 @@ def check_extensions(startup: Startup, paths: Iterable[str], inventory: Inventor
         yield warning(cause, f"{lack} If you need it, add Debian's package with --apt." if is_system_library else lack)
 
 
-def check_records(startup: Startup, inventory: Inventory) -> Iterator[Finding]:
+def check_records(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
     """A wheel knows its own libraries, also those that a release newer than the matrices opens at run time."""
     loaded = {each.real for each in startup.process.loaded}
     reported = {stem_of(name) for outcome in (*startup.essential, *startup.optional) for name, _ in outcome.missing}
-    left_out = toolbox().left_out.of(inventory.lock.stack.framework) if inventory.lock else ()
+    left_out = builtin().build_tools.left_out.of(inventory.lock.stack.framework) if inventory.lock else ()
     for package in inventory.packages:
         if not loaded.isdisjoint(package.libraries):
             meant = (
@@ -67,8 +67,8 @@ def check_records(startup: Startup, inventory: Inventory) -> Iterator[Finding]:
                 yield warning(cause_of(gone[0]), removed)
 
 
-def _faults(outcomes: Sequence[Outcome], inventory: Inventory) -> Iterator[Finding]:
-    missing: dict[str, Loaded] = {}
+def _faults(outcomes: Sequence[LoadResult], inventory: Inventory) -> Iterator[AuditFinding]:
+    missing: dict[str, LoadedLibrary] = {}
     for outcome in outcomes:
         for library in outcome.loaded:
             if library.elf.damage:

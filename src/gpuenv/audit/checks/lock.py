@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from packaging.utils import canonicalize_name, canonicalize_version
 
 from gpuenv.audit.inventory import Inventory, Package
-from gpuenv.audit.report import Finding, error, warning
-from gpuenv.audit.startup import Startup
-from gpuenv.layout import LOCK_PATH, PREFIX
-from gpuenv.lock.model import BootstrappedBase, Lock, LockedFile
+from gpuenv.audit.load_simulation import Startup
+from gpuenv.audit.report import AuditFinding, error, warning
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.image_layout import LOCK_PATH, PREFIX
+from gpuenv.lock.model import BootstrappedBase, Lock
 from gpuenv.matrix.versions import number
-from gpuenv.progress import some_of
 from gpuenv.stack import Cause
+from gpuenv.text import some_of
 
 
-def check_packages(inventory: Inventory) -> Iterator[Finding]:
+def check_packages(inventory: Inventory) -> Iterator[AuditFinding]:
     if inventory.lock_problem:
         yield error("python-deps", f"The image's lock cannot be read: {inventory.lock_problem}")
     if not (lock := inventory.lock):
@@ -36,7 +37,7 @@ def check_packages(inventory: Inventory) -> Iterator[Finding]:
         yield warning("python-deps", f"{PREFIX} has packages that the image's lock does not name: {names}.")
 
 
-def check_loaded(startup: Startup, lock: Lock) -> Iterator[Finding]:
+def check_loaded(startup: Startup, lock: Lock) -> Iterator[AuditFinding]:
     pairs: tuple[tuple[str, Cause, str | None, str | None], ...] = (
         ("CUDA", "cuda-mismatch", startup.cuda.seen, lock.stack.cuda),
         ("cuDNN", "cudnn-mismatch", startup.cudnn.seen, lock.stack.cudnn),
@@ -53,7 +54,7 @@ def _differences(
     installed: Sequence[Package],
     normal: Callable[[str], str],
     same: Callable[[str, str], bool],
-) -> Iterator[Finding]:
+) -> Iterator[AuditFinding]:
     faults = []
     for name, wanted in {normal(each.name): each.version for each in locked}.items():
         found = [each.version for each in installed if each.name == name]

@@ -4,19 +4,19 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from gpuenv.audit.check_links import cause_of
-from gpuenv.audit.installs import SYSTEM_PREFIXES, prefix_of
+from gpuenv.audit.checks.linking import cause_of
+from gpuenv.audit.find_frameworks import SYSTEM_PREFIXES, prefix_of
 from gpuenv.audit.inventory import Inventory
-from gpuenv.audit.loader import Loaded
-from gpuenv.audit.report import Finding, error, warning
-from gpuenv.audit.startup import Startup
+from gpuenv.audit.load_simulation import Startup
+from gpuenv.audit.loader import LoadedLibrary
+from gpuenv.audit.report import AuditFinding, error, warning
 from gpuenv.audit.versions import stem_of
 from gpuenv.matrix.libraries import known_libraries, matches
 from gpuenv.matrix.versions import maybe_within, number
-from gpuenv.progress import some_of
+from gpuenv.text import some_of
 
 
-def check_winners(startup: Startup, inventory: Inventory, versions: Mapping[str, str]) -> Iterator[Finding]:
+def check_shadowing(startup: Startup, inventory: Inventory, versions: Mapping[str, str]) -> Iterator[AuditFinding]:
     yield from _mixed_parts(startup, versions)
     parts = {part for _, part in startup.parts}
     winners = [each for each in startup.process.loaded if each.real in versions and each not in parts]
@@ -28,7 +28,7 @@ def check_winners(startup: Startup, inventory: Inventory, versions: Mapping[str,
         yield warning("cudnn-mismatch", f"{startup.label} loads cuDNN {loaded}, but was built for {wanted}.")
 
 
-def check_driver_copies(startup: Startup, inventory: Inventory) -> Iterator[Finding]:
+def check_driver_copies(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
     driver, reached = known_libraries().driver, set()
     for name in driver.opened:
         for caller in (*startup.core, None):
@@ -63,7 +63,7 @@ def _compare(one: str, other: str) -> int:
     return (left > right) - (left < right)
 
 
-def _mixed_parts(startup: Startup, versions: Mapping[str, str]) -> Iterator[Finding]:
+def _mixed_parts(startup: Startup, versions: Mapping[str, str]) -> Iterator[AuditFinding]:
     for whole, part in startup.parts:
         own, other = versions[whole.real], versions.get(part.real)
         if other and _compare(own, other):
@@ -75,7 +75,7 @@ def _mixed_parts(startup: Startup, versions: Mapping[str, str]) -> Iterator[Find
             return
 
 
-def _rival(winner: Loaded, site: str, inventory: Inventory, versions: Mapping[str, str]) -> str | None:
+def _rival(winner: LoadedLibrary, site: str, inventory: Inventory, versions: Mapping[str, str]) -> str | None:
     """The copy that was installed with the framework, if it lost: a wheel's, or else its environment's."""
     prefix = prefix_of(site)
     for home in (site,) if prefix in SYSTEM_PREFIXES else (site, prefix):
@@ -88,7 +88,9 @@ def _rival(winner: Loaded, site: str, inventory: Inventory, versions: Mapping[st
     return None
 
 
-def _shadowed(winner: Loaded, startup: Startup, inventory: Inventory, versions: Mapping[str, str]) -> Iterator[Finding]:
+def _shadowed(
+    winner: LoadedLibrary, startup: Startup, inventory: Inventory, versions: Mapping[str, str]
+) -> Iterator[AuditFinding]:
     if not (rival := _rival(winner, startup.installed.location, inventory, versions)):
         return
     version, expected = versions[winner.real], versions[rival]
@@ -101,7 +103,9 @@ def _shadowed(winner: Loaded, startup: Startup, inventory: Inventory, versions: 
         )
 
 
-def _loaded_twice(winners: list[Loaded], startup: Startup, versions: Mapping[str, str]) -> Iterator[Finding]:
+def _loaded_twice(
+    winners: list[LoadedLibrary], startup: Startup, versions: Mapping[str, str]
+) -> Iterator[AuditFinding]:
     copies = defaultdict(list)
     for each in winners:
         copies[stem_of(each.real)].append(each)

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
-from gpuenv.faults.disk import DiskFullError, says_disk_is_full
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.lock.model import LockedFile
-from gpuenv.lock.sources import Sources
-from gpuenv.paths import cache_dir, home_for_tools
-from gpuenv.process import redact, run_tool, without_login
-from gpuenv.progress import some_of
+from gpuenv.net.urls import redact, without_credentials
+from gpuenv.system.disk_space import DiskFullError, says_disk_is_full
+from gpuenv.system.paths import cache_dir, home_for_tools
+from gpuenv.system.process import run_tool
+from gpuenv.system.tempfiles import temporary_folder
+from gpuenv.text import some_of
 
 INDEX_FOLDER = Path("conda-forge/index")
 """In the cache. What lies beside it may hold a mirror's password, so `gpuenv cache prune` removes that at any age."""
@@ -42,14 +43,14 @@ def _ask_rattler(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
     network = {"SSL_CERT_FILE": sources.ca_bundle, "ALL_PROXY": sources.pip_settings.get("proxy")}
     env = {**{name: value for name, value in network.items() if value}, **os.environ, **home_for_tools()}
     channel = sources.conda_channel
-    with scratch_folder() as scratch:
+    with temporary_folder() as scratch:
         # rattler's cache keeps each address, and a token is part of that.
-        cache = (cache_dir() if redact(channel) == without_login(channel) else scratch) / INDEX_FOLDER
+        cache = (cache_dir() if redact(channel) == without_credentials(channel) else scratch) / INDEX_FOLDER
         asked = {"channel": channel, "specs": [*specs], "glibc": glibc, "cache": str(cache)}
         # Not on the command line, since the channel's address may hold a login.
         question, answer = scratch / "question.json", scratch / "answer.json"
         question.write_text(json.dumps(asked))
-        finished = run_tool([sys.executable, "-P", Path(__file__).with_name("conda_solver.py"), question, answer], env)
+        finished = run_tool([sys.executable, "-P", Path(__file__).with_name("worker.py"), question, answer], env)
         if finished.status:
             raise HostError(
                 f"conda's solver ended with status {finished.status}:\n{finished.tail(3)}",

@@ -9,11 +9,12 @@ from urllib.parse import unquote
 
 from requests.utils import get_netrc_auth
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.lock.apt_runners import ROOT, Runner
-from gpuenv.lock.model import LockedFile
-from gpuenv.lock.sources import Sources
-from gpuenv.process import Finished, redact
+from gpuenv.lock.deb.runners import ROOT, Runner
+from gpuenv.net.urls import redact
+from gpuenv.system.process import ToolResult
 
 STATUS = "var/lib/dpkg/status"
 SOURCES = "etc/apt/sources.list"
@@ -88,7 +89,7 @@ def solve_apt(
             "Check the network, or set GPUENV_DEBIAN_MIRROR to a mirror's address.",
         )
     if finished.status:
-        reason = Finished(finished.status, tuple(answers[-1].strip().splitlines())).tail(8)
+        reason = ToolResult(finished.status, tuple(answers[-1].strip().splitlines())).tail(8)
         raise RefusedError(
             f"apt cannot install the Debian packages:\n{reason}",
             "Check the names against the base image's distribution.",

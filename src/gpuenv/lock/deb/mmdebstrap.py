@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from gpuenv.errors import HostError
-from gpuenv.lock.apt import SOURCES, AptSetup
-from gpuenv.process import run_tool
+from gpuenv.lock.deb.apt import SOURCES, AptSetup
+from gpuenv.system.process import run_tool
 
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gpuenv.engine import ContainerSpec, Engine
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.process import Finished, redact, run_tool
+from gpuenv.net.urls import redact
+from gpuenv.system.process import ToolResult, run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 ROOT = b"@ROOT@"
 """In a file's content, it stands for the scratch folder that holds the files."""
 
-Runner = Callable[[str, Mapping[str, bytes], Mapping[str, str]], Finished]
+Runner = Callable[[str, Mapping[str, bytes], Mapping[str, str]], ToolResult]
 """Runs a shell script with these files, by relative path, and these variables. $1 is their folder."""
 
 _SECONDS = 900
@@ -22,8 +23,8 @@ def has_apt() -> bool:
     return bool(shutil.which("apt-get"))
 
 
-def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> Finished:
-    with scratch_folder() as scratch:
+def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> ToolResult:
+    with temporary_folder() as scratch:
         for name, content in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             Path(scratch, name).write_bytes(content.replace(ROOT, os.fsencode(scratch)))
@@ -31,13 +32,13 @@ def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> 
 
 
 def in_container(engine: Engine, image: str) -> Runner:
-    def run(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> Finished:
+    def run(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> ToolResult:
         folder = "/tmp/gpuenv"
         placed = {f"{folder}/{name}": content.replace(ROOT, folder.encode()) for name, content in files.items()}
         spec = ContainerSpec(image, ("/bin/sh", "-ec", script, "sh", folder), env, host_network=True)
         with engine.container(spec) as container:
             container.put(placed, writable_dirs=(folder, f"{folder}/var"))
             ended = container.run(_SECONDS)
-        return Finished(ended.status, tuple(redact(ended.output).splitlines()))
+        return ToolResult(ended.status, tuple(redact(ended.output).splitlines()))
 
     return run

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.lock.apt import solve_apt
-from gpuenv.lock.apt_runners import Runner, has_apt, in_container, on_host
-from gpuenv.lock.base import apt_setup_of, provide_base
-from gpuenv.lock.debian import empty_debian
-from gpuenv.lock.model import LocalBase, LockedFile, RegistryBase
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.toolbox import toolbox
+from gpuenv.lock.base_image import apt_setup_of, provide_base
+from gpuenv.lock.deb.apt import solve_apt
+from gpuenv.lock.deb.mmdebstrap import empty_debian
+from gpuenv.lock.deb.runners import Runner, has_apt, in_container, on_host
+from gpuenv.lock.model import LocalBase, RegistryBase
+from gpuenv.matrix import builtin
 
 
 def solve_debs(
@@ -24,7 +25,7 @@ def solve_debs(
         )
     if image:
         return solve_apt(apt_setup_of(image, engine, sources), wishes, _runner(image, engine), sources)
-    debian = toolbox().debian
+    debian = builtin().build_tools.debian
     setup = empty_debian(debian.suite)
     setup = setup.with_mirrors(sources.debian_mirrors, debian.suite) if sources.debian_mirrors else setup
     return solve_apt(setup, [[*debian.packages, *each] for each in wishes], on_host, sources)

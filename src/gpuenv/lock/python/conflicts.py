@@ -9,12 +9,13 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
-from gpuenv.lock.model import Lock, LockedFile
-from gpuenv.lock.toolbox import companions, toolbox
-from gpuenv.matrix import Framework, find_framework
+from gpuenv.lock.model import Lock
+from gpuenv.matrix import Framework, builtin, find_framework
 from gpuenv.matrix.versions import minor_of
-from gpuenv.progress import SILENT, Progress, some_of
+from gpuenv.progress import SILENT, Progress
+from gpuenv.text import some_of
 
 
 def is_distribution_of(framework: Framework, name: str) -> bool:
@@ -57,7 +58,7 @@ def pin_of(specifier: SpecifierSet) -> Version | None:
     return None
 
 
-class Guards:
+class ConflictChecker:
     def __init__(self, alone: Lock, python: str | None = None) -> None:
         """`python` is the image's version in full."""
         self._stack = alone.stack
@@ -66,10 +67,12 @@ class Guards:
         self._framework = find_framework(alone.stack.framework)
         self._label = f"{self._stack.package} {self._stack.version} with CUDA {self._stack.cuda}"
         self._libraries = {
-            _stem(each.name): each for each in (*alone.conda, *alone.pip) if toolbox().is_nvidia(each.name)
+            _stem(each.name): each for each in (*alone.conda, *alone.pip) if builtin().build_tools.is_nvidia(each.name)
         }
         self._fixed = {
-            each.name: each for each in alone.pip if self._is_framework(each.name) or toolbox().is_nvidia(each.name)
+            each.name: each
+            for each in alone.pip
+            if self._is_framework(each.name) or builtin().build_tools.is_nvidia(each.name)
         }
         self._caps = [*map(Requirement, self._stack.recipe.constraints), *self._companion_bounds()]
 
@@ -79,7 +82,7 @@ class Guards:
 
     @property
     def followers(self) -> list[str]:
-        return [name for name, each in companions().items() if each.follows in self._fixed]
+        return [name for name, each in builtin().companions.items() if each.follows in self._fixed]
 
     def admit(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
         """The requirements that are left to solve, without markers. One that the stack itself meets is dropped."""
@@ -112,7 +115,7 @@ class Guards:
         """Pins for companions that came as another variant than the framework's, such as +cpu."""
         pins = []
         for each in (each for each in solved if each.name in self.followers and not each.url):
-            own, leader = Version(each.version), Version(self._fixed[companions()[each.name].follows].version)
+            own, leader = Version(each.version), Version(self._fixed[builtin().companions[each.name].follows].version)
             if own.local != leader.local:
                 pins.append(f"{each.name}==={own.public}" + (f"+{leader.local}" if leader.local else ""))
         return pins
@@ -148,7 +151,7 @@ class Guards:
     def _following(self, wanted: Requirement, progress: Progress) -> Requirement:
         """A companion comes in the framework's variant, whichever its requirement names."""
         if wanted.name in self.followers and "+" in str(wanted.specifier):
-            pin, leader = pin_of(wanted.specifier), self._fixed[companions()[wanted.name].follows]
+            pin, leader = pin_of(wanted.specifier), self._fixed[builtin().companions[wanted.name].follows]
             if pin and pin.local != Version(leader.version).local:
                 progress.note(f"For {wanted}, the variant that goes with {self._label} is taken.")
             wanted.specifier = without_tags(wanted.specifier)
@@ -167,12 +170,12 @@ class Guards:
     def _displaced(self, name: str, url: str | None) -> LockedFile | None:
         if name in self._fixed:
             return self._fixed[name] if url else None
-        return self._libraries.get(_stem(name)) if toolbox().is_nvidia(name) else None
+        return self._libraries.get(_stem(name)) if builtin().build_tools.is_nvidia(name) else None
 
     def _companion_bounds(self) -> Iterator[Requirement]:
         for name in self.followers:
-            release = Version(self._fixed[companions()[name].follows].version).public
-            rows = companions()[name].releases.items()
+            release = Version(self._fixed[builtin().companions[name].follows].version).public
+            rows = builtin().companions[name].releases.items()
             yield from (Requirement(name + own) for leader, own in rows if release in SpecifierSet(leader))
 
     def _check_framework(self, wanted: Requirement, progress: Progress) -> None:
@@ -214,7 +217,7 @@ class Guards:
 
 def check_debs(names: Iterable[str]) -> None:
     for name in names:
-        if any(fnmatchcase(name.partition("=")[0], pattern) for pattern in toolbox().nvidia_debs):
+        if any(fnmatchcase(name.partition("=")[0], pattern) for pattern in builtin().build_tools.nvidia_debs):
             raise RefusedError(
                 f"The Debian package {name} would hide the host's driver, or the stack's own NVIDIA libraries.",
                 "Leave it out, with any package that needs it. For nvcc, use --devel.",
@@ -223,7 +226,7 @@ def check_debs(names: Iterable[str]) -> None:
 
 def _other_extras(wanted: Requirement) -> list[str]:
     """Those that do not choose the hardware."""
-    return sorted(extra for extra in wanted.extras if not toolbox().chooses_hardware(extra))
+    return sorted(extra for extra in wanted.extras if not builtin().build_tools.chooses_hardware(extra))
 
 
 def _stem(name: str) -> str:

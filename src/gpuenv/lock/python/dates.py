@@ -3,16 +3,17 @@
 import re
 from dataclasses import replace
 
-from gpuenv.lock.pip_problem import PipProblem
-from gpuenv.lock.uv_solver import Answer, UvSolver
-from gpuenv.progress import Progress, some_of
+from gpuenv.lock.python.problem import PipProblem
+from gpuenv.lock.python.uv import UvResult, UvSolver
+from gpuenv.progress import Progress
+from gpuenv.text import some_of
 
 _HELD_BACK = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer`|([\w.-]+)\S* ha(?:s|ve) no publish time")
 _NOT_BUILT = re.compile(r"Failed to (?:download and )?build `([\w.-]+)((?:==| @ )[^`]+)`")
 _NO_SOLUTION = "No solution found"
 
 
-def solve_as_of_date(problem: PipProblem, solver: UvSolver, progress: Progress) -> Answer:
+def solve_as_of_date(problem: PipProblem, solver: UvSolver, progress: Progress) -> UvResult:
     answer = solver.solve(problem)
     if not problem.released_before:
         return answer
@@ -53,7 +54,7 @@ def _to_lift(problem: PipProblem, output: str, solver: UvSolver, free: set[str])
     return dict.fromkeys(held, "your requirements need later releases")
 
 
-def _without_the_date(problem: PipProblem, failed: Answer, solver: UvSolver, progress: Progress) -> Answer:
+def _without_the_date(problem: PipProblem, failed: UvResult, solver: UvSolver, progress: Progress) -> UvResult:
     output = "\n".join(failed.finished.lines)
     unbuilt = _NOT_BUILT.search(output)
     if not (unbuilt or (problem.date_yields and _NO_SOLUTION in output)):

@@ -8,15 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from gpuenv.download.blob_store import add_to_store, temporary_blob
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, InputError
-from gpuenv.faults.disk import DiskFullError, raise_if_disk_was_full, writing_in
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.files import sha256_of
-from gpuenv.lock.archives import Entry, write_tar
-from gpuenv.lock.cache import admit, incoming
-from gpuenv.lock.model import LockedFile
-from gpuenv.lock.sources import Sources
-from gpuenv.process import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE, redact, tethered, without_login
+from gpuenv.net.urls import redact, without_credentials
+from gpuenv.system.disk_space import DiskFullError, raise_if_disk_was_full, reporting_full_disk
+from gpuenv.system.files import sha256_of
+from gpuenv.system.process import kill_on_exit
+from gpuenv.system.secret_variables import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE
+from gpuenv.system.tar import TarEntry, write_tar
+from gpuenv.system.tempfiles import temporary_folder
 
 TOP_FOLDER = "source"
 
@@ -29,10 +31,10 @@ _WITHHELD = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", SIGNING_KEY_VARIABLE,
 
 def lock_commit(name: str, version: str, address: str, sources: Sources) -> LockedFile:
     """`address` is git+REPOSITORY@COMMIT. The packed commit goes into the cache."""
-    address = address if address.startswith("git+ssh:") else without_login(address)
-    with incoming() as packed:
+    address = address if address.startswith("git+ssh:") else without_credentials(address)
+    with temporary_blob() as packed:
         sha256, size = pack_commit(address, packed, sources), packed.stat().st_size
-        admit(packed, sha256)
+        add_to_store(packed, sha256)
     file = f"{name}-{_parse(address)[1][:12]}.tar"
     return LockedFile(index="git", name=name, version=version, file=file, sha256=sha256, size=size, url=address)
 
@@ -40,7 +42,7 @@ def lock_commit(name: str, version: str, address: str, sources: Sources) -> Lock
 def pack_commit(address: str, target: Path, sources: Sources) -> str:
     """Returns the SHA-256 of the tar file."""
     repository, commit = _parse(address)
-    with scratch_folder() as folder:
+    with temporary_folder() as folder:
         _git(folder, sources, "init")
         _git(folder, sources, "remote", "add", "--", "origin", repository)
         try:
@@ -55,7 +57,7 @@ def pack_commit(address: str, target: Path, sources: Sources) -> str:
             _git(folder, sources, "submodule", "update", "--init", "--recursive")
         target.parent.mkdir(parents=True, exist_ok=True)
         listing = _git(folder, sources, "ls-files", "--stage", "--recurse-submodules", "-z")
-        with writing_in(target.parent):
+        with reporting_full_disk(target.parent):
             write_tar(_entries(folder, listing), target)
     return sha256_of(target)
 
@@ -72,12 +74,12 @@ def _parse(address: str) -> tuple[str, str]:
     return found["repository"], found["commit"]
 
 
-def _entries(folder: Path, listing: str) -> Iterator[Entry]:
+def _entries(folder: Path, listing: str) -> Iterator[TarEntry]:
     for row in filter(None, listing.split("\0")):
         mode, name = row[:6], row.partition("\t")[2]
         if (path := folder / name).is_file():
             link = path.read_text(encoding="utf-8") if mode == "120000" else None
-            yield Entry(f"{TOP_FOLDER}/{name}", path, mode == "100755", link)
+            yield TarEntry(f"{TOP_FOLDER}/{name}", path, mode == "100755", link)
 
 
 def _git(folder: Path, sources: Sources, *arguments: str) -> str:
@@ -92,7 +94,7 @@ def _git(folder: Path, sources: Sources, *arguments: str) -> str:
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
     )
-    with git, tethered(git):
+    with git, kill_on_exit(git):
         output, complaint = git.communicate()
     if git.returncode:
         reason = redact(complaint.decode(errors="replace").strip())[-600:]

@@ -17,10 +17,10 @@ from socketserver import ThreadingTCPServer
 import requests
 from requests.adapters import HTTPAdapter
 
+from gpuenv.download.index_pages import JSON_PAGE, CredentialsRefusedError, IndexFile, PageRefusedError, read_page
+from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError
-from gpuenv.lock.index_pages import JSON_PAGE, IndexFile, LoginRefusedError, PageRefusedError, read_page
-from gpuenv.lock.merged_page import is_too_new, merge_pages, with_release_dates
-from gpuenv.lock.sources import Sources
+from gpuenv.lock.python.merged_page import is_too_new, merge_pages, with_release_dates
 
 HOST = "localhost"
 _LONG_AGO = "1990-01-01T00:00:00Z"
@@ -82,7 +82,7 @@ class MergedIndex:
                     pages.append(page)
             except PageRefusedError as refusal:
                 refused = True
-                if isinstance(refusal, LoginRefusedError):
+                if isinstance(refusal, CredentialsRefusedError):
                     self.refusals.setdefault(address, refusal)
             except HostError as failure:
                 # uv meets the same failure and reports it, or has settings of its own that get past it.

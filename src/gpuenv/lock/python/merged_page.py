@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from gpuenv.lock.index_pages import IndexFile
+from gpuenv.download.index_pages import IndexFile
 
 
 def merge_pages(pages: Sequence[Sequence[IndexFile]], wanted_hashes: Collection[str] = ()) -> list[IndexFile]:

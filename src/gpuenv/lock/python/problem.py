@@ -6,7 +6,7 @@ from datetime import date
 
 from packaging import tags
 
-from gpuenv.lock.model import LockedFile
+from gpuenv.download.locked_file import LockedFile
 
 # The glibc versions for which uv has a platform name.
 _UV_GLIBC_MINORS = (17, 28, *range(31, 41))

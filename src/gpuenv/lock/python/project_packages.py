@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from packaging.requirements import Requirement
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import RefusedError
-from gpuenv.lock.guards import Guards
-from gpuenv.lock.model import Additions, Lock, LockedFile
-from gpuenv.lock.pip import NoSolutionError, PipProblem, PipTarget, solve_pip
-from gpuenv.lock.sources import Sources
+from gpuenv.lock.model import Additions, Lock
+from gpuenv.lock.python.conflicts import ConflictChecker
+from gpuenv.lock.python.solve import NoSolutionError, PipProblem, PipTarget, solve_pip
 from gpuenv.progress import SILENT, Progress
 
 _ByName = Mapping[str, LockedFile]
@@ -19,7 +20,7 @@ def solve_added_pip(
     alone: Lock, additions: Additions, earlier: Lock | None, target: PipTarget, sources: Sources, progress: Progress
 ) -> tuple[LockedFile, ...]:
     """Every Python package of the image. `earlier` is a lock of the same stack."""
-    guards = Guards(alone, target.python)
+    guards = ConflictChecker(alone, target.python)
     wanted, bounds = guards.admit(additions.pip, progress), guards.admit_constraints(additions.constraints, progress)
     if not wanted and not bounds:
         return alone.pip
@@ -67,7 +68,7 @@ def _at_its_commit(wanted: Requirement, pins: _ByName) -> str:
 
 
 def _solve_guarded(
-    problem: PipProblem, guards: Guards, target: PipTarget, sources: Sources, progress: Progress = SILENT
+    problem: PipProblem, guards: ConflictChecker, target: PipTarget, sources: Sources, progress: Progress = SILENT
 ) -> tuple[_ByName, PipProblem]:
     while True:
         solved = solve_pip(problem, target, sources, progress)
@@ -82,7 +83,7 @@ def _hold_pins(
     problem: PipProblem,
     pins: _ByName,
     newest: _ByName,
-    guards: Guards,
+    guards: ConflictChecker,
     target: PipTarget,
     sources: Sources,
     progress: Progress,

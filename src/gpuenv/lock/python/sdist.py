@@ -10,14 +10,15 @@ from pathlib import PurePosixPath
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import RefusedError
-from gpuenv.lock.archives import members
-from gpuenv.lock.git import subdirectory
-from gpuenv.lock.model import Lock, LockedFile
-from gpuenv.lock.pip import NoSolutionError, PipProblem, PipTarget, solve_pip, was_released
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.toolbox import toolbox
-from gpuenv.stored import parse_toml
+from gpuenv.lock.model import Lock
+from gpuenv.lock.package_files import members
+from gpuenv.lock.python.git import subdirectory
+from gpuenv.lock.python.solve import NoSolutionError, PipProblem, PipTarget, solve_pip, was_released
+from gpuenv.matrix import builtin
+from gpuenv.parsing.documents import parse_toml
 
 _BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
@@ -27,12 +28,12 @@ _LARGEST_FILE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class BuildNeeds:
+class BuildRequirements:
     requirements: tuple[str, ...]
     compiler: bool
 
 
-def read_needs(archive: LockedFile) -> BuildNeeds:
+def read_build_requirements(archive: LockedFile) -> BuildRequirements:
     """The archive must be in the cache."""
     texts, has_code = {}, False
     for name, content in members(archive, "*"):
@@ -45,7 +46,7 @@ def read_needs(archive: LockedFile) -> BuildNeeds:
         backend = system.get("build-backend", "setuptools").partition(".")[0]
         requirements = [
             *(system.get("requires", []) if "build-backend" in system else [*system.get("requires", []), backend]),
-            *toolbox().backend_requirements.get(backend, ()),
+            *builtin().build_tools.backend_requirements.get(backend, ()),
             *(_setup_requires(texts) if backend == "setuptools" else ()),
         ]
         names = {canonicalize_name(Requirement(each).name) for each in requirements}
@@ -54,7 +55,7 @@ def read_needs(archive: LockedFile) -> BuildNeeds:
             f"{archive.file_name} does not say clearly what builds it: {str(error).splitlines()[0][:200]}.",
             f"Pin another release of {archive.name}.",
         ) from error
-    return BuildNeeds(tuple(dict.fromkeys(requirements)), has_code or bool(names & _GENERATORS))
+    return BuildRequirements(tuple(dict.fromkeys(requirements)), has_code or bool(names & _GENERATORS))
 
 
 def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, sources: Sources) -> tuple[LockedFile, ...]:
@@ -64,7 +65,7 @@ def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, sources: 
     # New builders break old archives, and old ones cannot read new archives.
     day = lock.stack.recipe.released_before
     problem = PipProblem(
-        read_needs(archive).requirements,
+        read_build_requirements(archive).requirements,
         released_before=day if day and was_released(archive, day, target, sources) else None,
         undated=set(preferred),
         date_yields=True,

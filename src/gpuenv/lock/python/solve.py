@@ -11,19 +11,20 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
+from gpuenv.download.downloader import Downloader
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.lock.download import Downloader
-from gpuenv.lock.git import lock_commit
-from gpuenv.lock.merged_page import version_of
-from gpuenv.lock.model import LockedFile
-from gpuenv.lock.pip_dates import solve_as_of_date
-from gpuenv.lock.pip_problem import PipProblem, PipTarget
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.uv_failures import IndexUnreachableError, NoSolutionError, failure_of, warnings_of
-from gpuenv.lock.uv_solver import Answer, Package, UvSolver, file_name, files_of, open_to_prereleases, uv_solver
+from gpuenv.lock.python.dates import solve_as_of_date
+from gpuenv.lock.python.git import lock_commit
+from gpuenv.lock.python.merged_page import version_of
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.uv import Package, UvResult, UvSolver, file_name, files_of, open_to_prereleases, uv_solver
+from gpuenv.lock.python.uv_output import IndexUnreachableError, NoSolutionError, failure_of, warnings_of
 from gpuenv.matrix.versions import latest_patch, minor_of
-from gpuenv.process import without_login
-from gpuenv.progress import SILENT, Progress, some_of
+from gpuenv.net.urls import without_credentials
+from gpuenv.progress import SILENT, Progress
+from gpuenv.text import some_of
 
 __all__ = [
     "INSTALLER_PYTHON",
@@ -115,7 +116,7 @@ def _notes(problem: PipProblem, solved: Sequence[LockedFile], solver: UvSolver) 
             yield f"{refusal.message} That index is passed over, as pip would do. Check its login."
 
 
-def _failure(answer: Answer, solver: UvSolver, sources: Sources) -> HostError | RefusedError:
+def _failure(answer: UvResult, solver: UvSolver, sources: Sources) -> HostError | RefusedError:
     """uv never saw the files for older Pythons, so it cannot name them."""
     failure = failure_of(answer.finished, sources)
     named = set(re.findall(r"[\w.-]*\w", failure.message))
@@ -140,7 +141,7 @@ def _lock_address(package: Package, sources: Sources) -> LockedFile:
     name, version, archive = package["name"], package["version"], package["archive"]
     if "url" not in archive or "subdirectory" in archive:
         raise RefusedError(f"{name} is a local file, or a folder in an archive.", "Name a wheel, or a Git repository.")
-    address, file = without_login(archive["url"]), file_name(archive)
+    address, file = without_credentials(archive["url"]), file_name(archive)
     if not file.endswith(".whl"):
         file = f"{name.replace('-', '_')}-{version}{'.zip' if file.endswith('.zip') else '.tar.gz'}"
     sha256, size = Downloader(sources).adopt(address)

@@ -14,14 +14,14 @@ from urllib.parse import unquote, urlsplit
 from packaging.requirements import Requirement
 from uv import find_uv_bin
 
-from gpuenv.faults.scratch import scratch_folder
-from gpuenv.lock.index_pages import index_addresses
-from gpuenv.lock.merged_index import HOST, MergedIndex
-from gpuenv.lock.model import LockedFile
-from gpuenv.lock.pip_problem import PipProblem, PipTarget
-from gpuenv.lock.sources import Sources
-from gpuenv.lock.uv_config import uv_setting, with_own_config
-from gpuenv.process import Finished, run_tool
+from gpuenv.download.index_pages import index_urls
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
+from gpuenv.download.uv_config import uv_setting, with_own_config
+from gpuenv.lock.python.merged_index import HOST, MergedIndex
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.system.process import ToolResult, run_tool
+from gpuenv.system.tempfiles import temporary_folder
 
 Package = Mapping[str, Any]
 """A table of pylock.toml (PEP 751)."""
@@ -30,8 +30,8 @@ _OWN_ADDRESS = re.compile(rf"http://{HOST}:\d+/[0-9a-f]{{32}}/?")
 
 
 @dataclass(frozen=True)
-class Answer:
-    finished: Finished
+class UvResult:
+    finished: ToolResult
     packages: Sequence[Package] = ()
 
     @property
@@ -46,8 +46,8 @@ class UvSolver:
     env: Mapping[str, str]
     options: Sequence[str]
 
-    def solve(self, problem: PipProblem, *options: str) -> Answer:
-        with scratch_folder() as scratch:
+    def solve(self, problem: PipProblem, *options: str) -> UvResult:
+        with temporary_folder() as scratch:
             wanted, bounds, answer = (Path(scratch, name) for name in ("wanted.in", "bounds.in", "pylock.toml"))
             wanted.write_text("\n".join(problem.requirements), encoding="utf-8")
             bounds.write_text("\n".join(problem.constraints), encoding="utf-8")
@@ -77,12 +77,12 @@ class UvSolver:
                 kept_lines=None,
             )
             if finished.status:
-                return Answer(replace(finished, lines=tuple(self._as_of_real_indexes(finished.lines))))
+                return UvResult(replace(finished, lines=tuple(self._as_of_real_indexes(finished.lines))))
             packages = tomllib.loads(answer.read_text(encoding="utf-8")).get("packages", [])
             for entry in (entry for package in packages for entry in files_of(package) if "path" in entry):
                 path = Path(os.path.normpath(Path(scratch, entry["path"])))
                 entry.update(url=path.as_uri(), size=path.stat().st_size)
-        return Answer(finished, packages)
+        return UvResult(finished, packages)
 
     def _as_of_real_indexes(self, lines: Iterable[str]) -> Iterator[str]:
         """uv knows nothing of the merging, and would advise it."""
@@ -101,7 +101,7 @@ def uv_solver(
     if sources.uses_no_index or uv_setting("no-index", env) or strategy == "unsafe-first-match":
         yield UvSolver(target, MergedIndex((), sources), env, options)
         return
-    main, *others = index_addresses(env)
+    main, *others = index_urls(env)
     python = None if locked_hashes else target.python
     index = MergedIndex([*others, main], sources, python, strategy == "first-index", needs_dates, locked_hashes)
     with index.serving() as address:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.lock.sources import Sources
-from gpuenv.process import Finished
+from gpuenv.system.process import ToolResult
 
 # uv takes an index that refuses it for one that lacks the package, and says so only in a hint.
 _LOGIN_REFUSED = re.compile(r"(?s)was not found in the package registry.*hint: An index.*(401 Unauth|403 Forbidden)")
@@ -27,12 +27,12 @@ class NoSolutionError(RefusedError):
     pass
 
 
-def warnings_of(finished: Finished) -> Iterator[str]:
+def warnings_of(finished: ToolResult) -> Iterator[str]:
     """Those that pip would print too."""
     return (f"{found[1].rstrip('.')}." for line in finished.lines if (found := _WORTH_A_NOTE.match(line)))
 
 
-def failure_of(finished: Finished, sources: Sources) -> HostError | RefusedError:
+def failure_of(finished: ToolResult, sources: Sources) -> HostError | RefusedError:
     reason = "\n".join(f"  {line.strip()}" for line in finished.lines if not line.startswith("warning"))
     if "Git operation failed" in reason:
         return HostError(f"Git cannot fetch a requirement:\n{reason}", "Check its address, its ref and your login.")

@@ -1,0 +1,12 @@
+"""Released functions that read the built-in matrices."""
+
+from gpuenv.matrix import builtin
+from gpuenv.matrix.build_tools import BuildTools, Companion
+
+
+def toolbox() -> BuildTools:
+    return builtin().build_tools
+
+
+def companions() -> dict[str, Companion]:
+    return builtin().companions

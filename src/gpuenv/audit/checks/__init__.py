@@ -1,0 +1,1 @@
+"""The audit's checks. Each reads an inventory and returns findings."""

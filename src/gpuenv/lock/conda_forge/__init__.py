@@ -1,0 +1,1 @@
+"""Lock conda-forge packages with rattler."""

@@ -1,0 +1,1 @@
+"""Lock Debian packages with apt."""

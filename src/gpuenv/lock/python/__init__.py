@@ -1,0 +1,1 @@
+"""Lock Python packages with uv."""

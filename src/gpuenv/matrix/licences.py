@@ -1,0 +1,18 @@
+"""matrices/licences.yaml: files whose licences do not plainly allow passing them on."""
+
+from typing import Literal
+
+from gpuenv.model import Model
+
+
+class LicenceNote(Model):
+    name: str
+    files: tuple[str, ...]
+    """Patterns in the matrix; the paths that match them in a result."""
+    concern: str
+    source: str
+
+
+class Licences(Model):
+    format: Literal[1, "1"]
+    restricted: tuple[LicenceNote, ...]

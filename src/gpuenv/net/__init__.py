@@ -1,0 +1,1 @@
+"""HTTP that every client shares: URLs, retries and resumed downloads."""

@@ -1,0 +1,1 @@
+"""Read YAML, JSON and TOML into models, with size limits and errors that name the place."""

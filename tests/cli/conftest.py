@@ -1,0 +1,1 @@
+from support.publishing import gpuenv  # noqa: F401

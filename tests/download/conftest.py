@@ -1,0 +1,1 @@
+from support.index import index  # noqa: F401
