@@ -148,10 +148,10 @@ def test_bombs_are_refused_before_they_are_inflated(tmp_path):
 import sys
 from gpuenv.errors import RefusedError
 from gpuenv.lock import LockedFile
-from gpuenv.lock.python.sdist import read_needs
+from gpuenv.lock.python.sdist import read_build_requirements
 for each in sys.argv[1:]:
     try:
-        read_needs(LockedFile.model_validate_json(each))
+        read_build_requirements(LockedFile.model_validate_json(each))
     except RefusedError as error:
         print(error.message)
 """

@@ -30,8 +30,8 @@ def test_git_does_not_outlive_a_kill(host, server):
 def test_a_fork_of_the_caller_does_not_keep_the_program_running(host):
     code = f"""
 import os, subprocess, time
-from gpuenv.system.process import tethered
-with tethered(subprocess.Popen({SLEEP})):
+from gpuenv.system.process import kill_on_exit
+with kill_on_exit(subprocess.Popen({SLEEP})):
     if not os.fork():
         time.sleep(600)
 """

@@ -13,8 +13,8 @@ from support.commands import require_root, small_disk
 
 
 def abandoned_folder(parent):
-    script = "import os, pathlib, sys; from gpuenv.system.tempfiles import scratch_folder\n"
-    script += "with scratch_folder(pathlib.Path(sys.argv[1])) as folder: print(folder, flush=True); os._exit(0)"
+    script = "import os, pathlib, sys; from gpuenv.system.tempfiles import temporary_folder\n"
+    script += "with temporary_folder(pathlib.Path(sys.argv[1])) as folder: print(folder, flush=True); os._exit(0)"
     name = subprocess.run([sys.executable, "-c", script, parent], capture_output=True, text=True, check=True).stdout
     return parent / name.strip()
 
