@@ -39,7 +39,7 @@ bench: .venv/.installed
 # atheris is no dev dependency, since it has wheels for few platforms.
 fuzz: .venv/.dev-installed
 	$(BIN)/pip install --quiet atheris
-	for each in fat_binary elf log gpu_name reference requirements; do $(BIN)/python scripts/fuzz.py $$each || exit; done
+	for parser in fat_binary elf log gpu_name reference requirements; do $(BIN)/python scripts/fuzz.py $$parser || exit; done
 
 setup: .venv/.dev-installed .venv/.tools-installed
 	@scripts/system-packages test

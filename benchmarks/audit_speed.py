@@ -21,10 +21,10 @@ RUNS = 3
 
 def main(image: str, gpu: str) -> None:
     with connect() as engine:
-        info, cards = engine.image(image), [find_gpu(gpu)]
+        info, targets = engine.image(image), [find_gpu(gpu)]
         inventory = read_in_place(engine, info) or sys.exit("The engine's layers cannot be read in place.")
         entries = layer_entries(layer_folders(engine, info))
-        libraries = [each for each in entries if isinstance(each, File) and each.path in inventory.binaries]
+        libraries = [entry for entry in entries if isinstance(entry, File) and entry.path in inventory.binaries]
         buffer = bytearray(1 << 20)
 
         def read_libraries() -> None:
@@ -41,7 +41,7 @@ def main(image: str, gpu: str) -> None:
 
         work = {
             "read the libraries": read_libraries,
-            "audit in place": lambda: audit(read_in_place(engine, info), cards),
+            "audit in place": lambda: audit(read_in_place(engine, info), targets),
         }
         times = defaultdict(list)
         for cache in ("cold", "warm"):
@@ -50,7 +50,7 @@ def main(image: str, gpu: str) -> None:
                 if cache == "cold":
                     forget_libraries()
                 times[f"{name}, {cache}"].append(timed(work[name]))
-        times["audit through the export"].append(timed(lambda: audit(read_export(engine, info), cards)))
+        times["audit through the export"].append(timed(lambda: audit(read_export(engine, info), targets)))
     for name, runs in times.items():
         wall, processor = map(statistics.median, zip(*runs, strict=True))
         print(f"{name:28} {wall:6.2f} s, {processor:5.2f} s of gpuenv's processor time")

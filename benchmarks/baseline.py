@@ -25,15 +25,15 @@ def write_context(lock: Lock, folder: Path) -> None:
     folder.mkdir()
     fetch(lock, [*lock.tools, *lock.stubs])
     programs = {
-        each.name: (each, f"*bin/{each.name}" if each.index != "pip" else "*/scripts/uv") for each in lock.tools
+        tool.name: (tool, f"*bin/{tool.name}" if tool.index != "pip" else "*/scripts/uv") for tool in lock.tools
     }
     for name, (package, pattern) in (programs | {"libcuda.so.1": (lock.stubs[0], "*/libcuda.so")}).items():
         for _, content in members(package, pattern):
             (folder / name).write_bytes(content.read())
         (folder / name).chmod(0o755)
-    addresses = "".join(f"{each[0]}\n" for each in locate_conda(lock.conda, sources).values())
-    (folder / "python.txt").write_text(f"@EXPLICIT\n{addresses}")
-    (folder / "requirements.txt").write_text("".join(f"{each.name}=={each.version}\n" for each in lock.pip))
+    urls = "".join(f"{url[0]}\n" for url in locate_conda(lock.conda, sources).values())
+    (folder / "python.txt").write_text(f"@EXPLICIT\n{urls}")
+    (folder / "requirements.txt").write_text("".join(f"{wheel.name}=={wheel.version}\n" for wheel in lock.pip))
     shutil.copy(sources.ca_bundle or requests.certs.where(), folder / "ca.pem")
     variables = dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT", "MAMBA_SSL_VERIFY"), "/mnt/ca.pem")
     variables["CHANNEL"] = sources.conda_channel

@@ -80,7 +80,7 @@ def commands(_: str, engine: Engine, work: Path) -> Iterator[Row]:
     }
     # `check` ends with 1 here: that stack is broken.
     rounds = [{name: run(line, may_fail=name == "check") for name, line in lines.items()} for _ in range(QUICK_RUNS)]
-    times = {name: median(each[name].seconds for each in rounds) for name in lines}
+    times = {name: median(trial[name].seconds for trial in rounds) for name in lines}
     imports = times.pop("imports")
     for name, seconds in times.items():
         yield ratio(f"`{name}`, against `import typer, yaml`", seconds * 1000, imports * 1000, "{:.0f} ms", 3)
@@ -96,28 +96,28 @@ def framework(name: str, engine: Engine, work: Path) -> Iterator[Row]:
         audit = run([sys.executable, str(Path(__file__).with_name("audit_speed.py")), rounds[-1].image.id, GPUS[name]])
         print(*(line for _, line in audit.lines), sep="\n")
 
-    cold, whole = median(each.cold.until(BUILT) for each in rounds), median(each.cold.seconds for each in rounds)
-    by_hand, image = median(each.by_hand.seconds for each in rounds), rounds[0].image
+    cold, whole = median(trial.cold.until(BUILT) for trial in rounds), median(trial.cold.seconds for trial in rounds)
+    by_hand, image = median(trial.by_hand.seconds for trial in rounds), rounds[0].image
     yield ratio(f"{name}, empty caches to image", cold, by_hand, "{:.0f} s", TIME_TARGETS[name])
     print(f"{name}: {whole:.0f} s with the audit and the workloads")
     yield ratio(f"{name}, size", image.size / 1e9, rounds[0].by_hand_size / 1e9, "{:.2f} GB", SIZE_TARGETS[name])
-    largest = max(each["Size"] for each in engine.api.history(rounds[-1].image.id)) / 1e9
+    largest = max(layer["Size"] for layer in engine.api.history(rounds[-1].image.id)) / 1e9
     yield f"{name}, largest layer", f"{largest:.2f} GB", "about 2 GB", largest < 2.1
-    again, reran = median(each.again.seconds for each in rounds), any(each.again.said("Run ") for each in rounds)
+    again, reran = median(trial.again.seconds for trial in rounds), any(trial.again.said("Run ") for trial in rounds)
     yield f"{name}, the same build again", f"{again:.1f} s", "2 s, no request, no workload", again <= 2 and not reran
     yield ratio(
-        f"{name}, one package added", median(each.added.until(BUILT) for each in rounds), cold, "{:.1f} s", 0.15
+        f"{name}, one package added", median(trial.added.until(BUILT) for trial in rounds), cold, "{:.1f} s", 0.15
     )
     # The last layer is the lock.
     stack_layers = image.diff_ids[:-1]
-    shared = min(sum(layer in each.project.diff_ids for layer in stack_layers) for each in rounds)
+    shared = min(sum(layer in trial.project.diff_ids for layer in stack_layers) for trial in rounds)
     result = f"{shared} of {len(stack_layers)}"
     yield f"{name}, the stack's layers in three projects", result, "all", shared == len(stack_layers)
-    kinds = len({each.image.diff_ids for each in rounds})
+    kinds = len({trial.image.diff_ids for trial in rounds})
     yield f"{name}, layer digests of three cold builds", "the same" if kinds == 1 else "differ", "the same", kinds == 1
-    kinds = len({each.image.id for each in rounds})
+    kinds = len({trial.image.id for trial in rounds})
     yield f"{name}, image IDs of those", "the same" if kinds == 1 else "differ", "the same", kinds == 1
-    yield memory_row(f"{name}, peak memory", max(rounds, key=lambda each: each.cold.peak_memory).cold)
+    yield memory_row(f"{name}, peak memory", max(rounds, key=lambda trial: trial.cold.peak_memory).cold)
 
 
 def one_round(name: str, package: str, options: list[str], engine: Engine, work: Path) -> Round:
@@ -133,9 +133,11 @@ def one_round(name: str, package: str, options: list[str], engine: Engine, work:
     cold = run([*command, "localhost/bench:stack"], cwd=folder, umask=umask, env=os.environ | {"TZ": zone})
     again = run_offline([*command, "localhost/bench:stack"], cwd=folder, umask=umask)
     added = run([*command, "localhost/bench:project", "--pip", package], cwd=folder, umask=umask)
-    for title, each in {"by hand": by_hand, "gpuenv": cold, "one package added": added}.items():
-        print(f"{name}, {title}: {each.seconds:.1f} s, {each.processor_seconds:.0f} s of processor time", flush=True)
-        print("".join(f"    {step}\n" for step in each.steps()), end="", flush=True)
+    for title, timing in {"by hand": by_hand, "gpuenv": cold, "one package added": added}.items():
+        print(
+            f"{name}, {title}: {timing.seconds:.1f} s, {timing.processor_seconds:.0f} s of processor time", flush=True
+        )
+        print("".join(f"    {step}\n" for step in timing.steps()), end="", flush=True)
     images = engine.image("localhost/bench:stack"), engine.image("localhost/bench:project")
     return Round(by_hand, by_hand_size, cold, images[0], again, added, images[1])
 

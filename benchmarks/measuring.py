@@ -62,8 +62,8 @@ def run(command: list[str], *, may_fail: bool = False, **options) -> Run:
 def run_offline(command: list[str], **options) -> Run:
     """Ends the benchmark if the command makes a request."""
     with socket.create_server(("127.0.0.1", 0)) as proxy:
-        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
-        proxies = {name: address for each in ("http_proxy", "https_proxy") for name in (each, each.upper())}
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        proxies = {name: url for variable in ("http_proxy", "https_proxy") for name in (variable, variable.upper())}
         finished = run(command, env=os.environ | proxies, **options)
         proxy.setblocking(False)
         with suppress(BlockingIOError):

@@ -21,11 +21,11 @@ REPEATS = 3
 
 
 def seconds_for(gpu_count: int, folder: Path) -> float:
-    """The cards are spread evenly over all whose names are unambiguous. An impossible pair costs most."""
+    """The GPUs are spread evenly over all whose names are unambiguous. An impossible pair costs most."""
     index = builtin().gpus
-    known = [each for each in index.by_name if list(map(len, index.read(each))) == [1]]
-    cards = [known[position * len(known) // gpu_count] for position in range(gpu_count)]
-    gpus = [{"gpu": card, "driver": driver} for card, driver in zip(cards, cycle(DRIVERS))]
+    known = [name for name in index.by_name if list(map(len, index.read(name))) == [1]]
+    names = [known[position * len(known) // gpu_count] for position in range(gpu_count)]
+    gpus = [{"gpu": gpu, "driver": driver} for gpu, driver in zip(names, cycle(DRIVERS))]
     path = folder / "fleet.yaml"
     path.write_text(json.dumps({"frameworks": FRAMEWORKS, "gpus": gpus}))
     times = []
@@ -33,7 +33,7 @@ def seconds_for(gpu_count: int, folder: Path) -> float:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         plan = json.loads(subprocess.check_output([sys.executable, "-m", "gpuenv", "plan", path, "--json"]))
         times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    counts = ", ".join(f"{len(plan[each])} {each}" for each in ("images", "certify", "impossible"))
+    counts = ", ".join(f"{len(plan[key])} {key}" for key in ("images", "certify", "impossible"))
     print(f"{len(FRAMEWORKS) * gpu_count} pairs ({counts}): {min(times):.2f} s")
     return min(times)
 

@@ -44,10 +44,10 @@ facts:
 advice:
   arch-too-new:
     guess: The GPU may be newer than the build or its CUDA.
-    remedy: '`gpuenv resolve` with your --framework and --gpu names a build that knows the card.'
+    remedy: '`gpuenv resolve` with your --framework and --gpu names a build that knows the GPU.'
   arch-dropped:
     guess: The build or its CUDA may no longer serve so old a GPU.
-    remedy: '`gpuenv resolve` with your --framework and --gpu names the last build for the card.'
+    remedy: '`gpuenv resolve` with your --framework and --gpu names the last build for the GPU.'
   driver-too-old:
     guess: The driver may be older than this CUDA needs.
     remedy: Update the driver, or give it to `gpuenv resolve --driver` for a stack that runs on it.
@@ -787,7 +787,7 @@ signatures:
       - curand (failure|error)?[ (]*20[12]\b
 
   - id: cudnn-9-execution-failed
-    means: A kernel of cuDNN 9 failed to run. From 9.11 on, it has none for Volta or earlier cards.
+    means: A kernel of cuDNN 9 failed to run. From 9.11 on, it has none for Volta or earlier GPUs.
     stack_decides: true
     causes: {arch-dropped: 39}
     match: ['cudnn (failure|error)[ (]500\d\b', cudnn_backend_api_failed]

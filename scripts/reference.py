@@ -52,7 +52,7 @@ def fields_of(model: type[BaseModel]) -> list[str]:
 
 # tests/docs holds these against what the commands print.
 JSON_KEYS = {
-    "resolve": [*fields_of(Stack), *(each for each in fields_of(Resolution) if each != "stack")],
+    "resolve": [*fields_of(Stack), *(key for key in fields_of(Resolution) if key != "stack")],
     "check": fields_of(Judgement),
     "diagnose": fields_of(Diagnosis),
     "list": ["frameworks"],
@@ -102,15 +102,17 @@ def choices_of(parameter: Any) -> tuple[str, ...]:
 
 def cli_page() -> Iterator[str]:
     for name, command in commands():
-        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        arguments = [parameter for parameter in command.params if parameter.param_type_name == "argument"]
         yield f"## gpuenv {name}"
         for paragraph in inspect.cleandoc(command.help).split("\n\n"):
             example = paragraph.removeprefix("Example: ")
             yield paragraph if example == paragraph else f"```\n{example}\n```"
-        options = [each for each in command.params if each not in arguments and each.opts != ["--json"]]
-        if rows := [_parameter_row(each) for each in (*arguments, *options)]:
+        options = [
+            parameter for parameter in command.params if parameter not in arguments and parameter.opts != ["--json"]
+        ]
+        if rows := [_parameter_row(parameter) for parameter in (*arguments, *options)]:
             yield "\n".join(["| Takes | Meaning |", "|---|---|", *rows])
-        if any(each.opts == ["--json"] for each in command.params):
+        if any(parameter.opts == ["--json"] for parameter in command.params):
             yield f"`--json` prints {_listed(JSON_KEYS[name])}.{JSON_REMARKS.get(name, '')}"
 
 
@@ -144,11 +146,11 @@ def api() -> Iterator[tuple[Any, dict[str, Any]]]:
 
 def members_of(kind: type) -> dict[str, Any]:
     """The public methods and properties that gpuenv gave a class."""
-    ours = (each for each in reversed(kind.__mro__) if each.__module__.startswith("gpuenv."))
+    ours = (base for base in reversed(kind.__mro__) if base.__module__.startswith("gpuenv."))
     return {
         name: value
-        for each in ours
-        for name, value in vars(each).items()
+        for base in ours
+        for name, value in vars(base).items()
         if not name.startswith(("_", "model_")) and hasattr(value, "__get__")
     }
 
@@ -168,23 +170,31 @@ def _entry(name: str, value: Any) -> str:
     summary = " ".join((ast.get_docstring(node) or "").split())
     if isinstance(node, ast.FunctionDef):
         returns = f" -> {ast.unparse(node.returns)}"
-        if any(ast.unparse(each) == "contextmanager" for each in node.decorator_list):
+        if any(ast.unparse(decorator) == "contextmanager" for decorator in node.decorator_list):
             returns = returns.replace("Iterator", "ContextManager", 1)
         return _bullet(f"`{name}({ast.unparse(node.args)}){returns}`", summary)
     if issubclass(value, Exception):
         return _bullet(f"`class {name}({value.__base__.__name__})`", summary)
     members = members_of(value)
-    methods = [each for each, member in members.items() if inspect.isfunction(member) or type(member) is classmethod]
-    attributes = list(dict.fromkeys([*_stored_fields(value), *(each for each in members if each not in methods)]))
+    methods = [
+        member_name
+        for member_name, member in members.items()
+        if inspect.isfunction(member) or type(member) is classmethod
+    ]
+    attributes = list(
+        dict.fromkeys([*_stored_fields(value), *(member_name for member_name in members if member_name not in methods)])
+    )
     parts = {"Has": attributes, "Methods:": methods}
-    return _bullet(f"`class {name}`", summary, *(f"{lead} {_listed(each)}." for lead, each in parts.items() if each))
+    return _bullet(
+        f"`class {name}`", summary, *(f"{lead} {_listed(listed)}." for lead, listed in parts.items() if listed)
+    )
 
 
 def _stored_fields(kind: type) -> list[str]:
     if issubclass(kind, BaseModel):
         return list(kind.model_fields)
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return [each.name for each in fields if not each.name.startswith("_")]
+    return [field.name for field in fields if not field.name.startswith("_")]
 
 
 def _bullet(head: str, *sentences: str) -> str:
@@ -193,7 +203,7 @@ def _bullet(head: str, *sentences: str) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(f"`{each}`" for each in names)
+    return ", ".join(f"`{name}`" for name in names)
 
 
 PAGES = {"cli.md": cli_page, "api.md": api_page}

@@ -4,7 +4,7 @@ from gpuenv.matrix import frameworks
 from gpuenv.resolver import stacks_for
 from gpuenv.stack import Stack
 
-CARDS = {
+GPUS = {
     "3.7": "Tesla K80",
     "5.2": "GTX 980",
     "6.1": "GTX 1080",
@@ -22,10 +22,10 @@ INTRODUCTION = """\
 # Support
 
 What `gpuenv resolve` chooses for each framework and compute capability, with no other option.
-`scripts/support_table.py` writes this page from the matrices. `gpuenv list stacks --gpu NAME` answers for any card.
+`scripts/support_table.py` writes this page from the matrices. `gpuenv list stacks --gpu NAME` answers for any GPU.
 
 The evidence is about the GPU code in the build: `certified` means that a real GPU ran it, `measured` that it was read
-from the binaries, `documented` that the makers' tables or build scripts say so, and `recalled` that
+from the binaries, `documented` that upstream's tables or build scripts say so, and `recalled` that
 nobody has checked."""
 
 
@@ -35,17 +35,17 @@ def row(capability: str, answer: Stack | str) -> str:
     else:
         build = f"{answer.package} {answer.version}"
         cells = [build, answer.python or "", answer.cuda, answer.cudnn or "", answer.min_driver, answer.evidence]
-    return "| " + " | ".join([f"{capability} ({CARDS[capability]})", *cells]) + " |"
+    return "| " + " | ".join([f"{capability} ({GPUS[capability]})", *cells]) + " |"
 
 
 def main() -> None:
-    answers = {capability: stacks_for((capability,)) for capability in CARDS}
+    answers = {capability: stacks_for((capability,)) for capability in GPUS}
     print(INTRODUCTION)
     for framework in frameworks():
         known = f"Its listed builds run from {framework.builds[0].version} to {framework.builds[-1].version}."
         print(f"\n## {framework.title}\n\n{known} {framework.ending or ''}".rstrip())
         print("\n| Capability | Build | Python | CUDA | cuDNN | Lowest driver | Evidence |\n" + "|---" * 7 + "|")
-        for capability in CARDS:
+        for capability in GPUS:
             print(row(capability, answers[capability][framework.name]))
 
 

@@ -1,4 +1,4 @@
-"""Trains a small convolutional network on 28 x 28 digits that it draws itself, with each batch split over two cards."""
+"""Trains a small convolutional network on 28 x 28 digits that it draws itself, with each batch split over two GPUs."""
 
 import mxnet as mx
 import numpy as np
@@ -34,7 +34,7 @@ def find_devices():
         count = mx.context.num_gpus()
     except mx.MXNetError:
         count = 0
-    return [mx.gpu(each) for each in range(min(count, 2))] or [mx.cpu(0), mx.cpu(1)]
+    return [mx.gpu(number) for number in range(min(count, 2))] or [mx.cpu(0), mx.cpu(1)]
 
 
 def main():
@@ -49,7 +49,7 @@ def main():
     loss = gluon.loss.SoftmaxCrossEntropyLoss()
 
     for _ in trange(100, disable=None):
-        images, labels = (gluon.utils.split_and_load(each, devices) for each in draw(BATCH, random))
+        images, labels = (gluon.utils.split_and_load(array, devices) for array in draw(BATCH, random))
         with autograd.record():
             losses = [loss(net(part), truth) for part, truth in zip(images, labels, strict=True)]
         autograd.backward(losses)

@@ -31,7 +31,7 @@ defects:
     severity: fatal
     cause: arch-dropped
     symptom: CNTK needs compute capability 3.0 or later.
-    remedy: Use a later card, or the CPU.
+    remedy: Use a later GPU, or the CPU.
     source: https://github.com/microsoft/CNTK/issues/411
 
 audit:

@@ -7,7 +7,7 @@ package: onnxruntime-training
 libraries: set
 # It imports torch, whose wheel pins NVIDIA's libraries.
 library_sets: {">=1": cu117}
-ended: 1.19.2, of 2024, is its last release in the usual index
+ended: 1.19.2, of 2024, is its last release on PyPI
 successor: PyTorch (--framework pytorch)
 
 recipe:

@@ -30,14 +30,14 @@ defects:
   - id: silent-on-pascal
     when: {release: "==2.5", cuda: ">=11.7,<12", capability: "==6"}
     severity: fatal
-    symptom: On a Pascal card that its wheel lacks, Paddle only warns, and then computes zeros or garbage.
-    remedy: Use a wheel that lists the card's architecture.
+    symptom: On a Pascal GPU that its wheel lacks, Paddle only warns, and then computes zeros or garbage.
+    remedy: Use a wheel that lists the GPU's architecture.
     source: https://github.com/PaddlePaddle/Paddle/issues/55715
   - id: cu129-before-volta
     when: {release: "==3.2", cuda: "==12.9", capability: "<7"}
     severity: fatal
     cause: arch-dropped
-    symptom: The cu129 build of Paddle 3.2 has no code for Pascal or earlier cards.
+    symptom: The cu129 build of Paddle 3.2 has no code for Pascal or earlier GPUs.
     remedy: Use its cu118 build.
     log: no kernel image
     source: https://github.com/PaddlePaddle/PaddleX/issues/4682

@@ -87,7 +87,7 @@ sources:
   builder: pytorch/builder's manywheel scripts, at the release
   cog: replicate/cog's table of PyTorch variants
   conda: the conda build of the same release, for cuDNN
-  release-notes: PyTorch's RELEASE.md, or the same build in the usual index, for cuDNN
+  release-notes: PyTorch's RELEASE.md, or the same build on PyPI, for cuDNN
   torch-ci: pytorch/pytorch's wheel scripts, pull requests 175253 and 188925, and the table in torch/cuda/__init__.py
   test-infra: pytorch/test-infra's build matrix
   report: a public report of the build in use

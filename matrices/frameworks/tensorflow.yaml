@@ -45,7 +45,7 @@ defects:
     severity: fatal
     cause: arch-too-new
     symptom: On the RTX 50 series, TensorFlow 2.16 to 2.20 fail in simple operations with CUDA_ERROR_INVALID_PTX.
-    remedy: No release has machine code for these cards.
+    remedy: No release has machine code for these GPUs.
     log: cuda_error_invalid_(ptx|handle)
     source: https://github.com/tensorflow/tensorflow/issues/99592
   - id: unfound-wheels

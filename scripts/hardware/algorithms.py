@@ -20,7 +20,7 @@ PASSES = {
 }
 DATA_TYPES = {torch.float32: 0, torch.float16: 2}
 LAYOUTS = {"NCHW": torch.contiguous_format, "NHWC": torch.channels_last}
-# With FMA, float32 is computed as on cards that have no TF32.
+# With FMA, float32 is computed as on GPUs that have no TF32.
 MATH_TYPES = {"default": 0, "tensor cores": 1, "FMA": 3}
 CROSS_CORRELATION = 1
 WORKSPACE_BYTES = 8 << 30

@@ -12,4 +12,4 @@ torch.testing.assert_close(torch.compile(step, fullgraph=True)(x), step(x))
 with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
     torch.compile(step, fullgraph=True)(x)
     torch.cuda.synchronize()
-assert any("triton" in each.key for each in profile.key_averages())
+assert any("triton" in event.key for event in profile.key_averages())

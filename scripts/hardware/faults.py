@@ -33,7 +33,7 @@ def hang(torch):
 
 
 def foreign_kernel(torch):
-    """An extension that was compiled for another card, and holds no PTX."""
+    """An extension that was compiled for another GPU, and holds no PTX."""
     library = ctypes.CDLL(str(SITE_PACKAGES / "libforeign.so"))
     library.clamp.restype = ctypes.c_char_p
     pool = torch.nn.functional.max_pool2d

@@ -114,7 +114,7 @@ class Proof:
         self.engine.build(folder, f"{NAME}:{fault}")
         answer = self.gpuenv("certify", f"{NAME}:{fault}", *([f"--time-limit={HANG_SECONDS}"] * (fault == "hang")))
         self.engine.remove_image(f"{NAME}:{fault}")
-        named = any(FAULTS[fault] in each for each in _faults_in(answer))
+        named = any(FAULTS[fault] in message for message in _faults_in(answer))
         self.expect(f"spoiled: {fault}", (answer.get("status"), answer["exit"]) == ("failed", 1) and named, answer)
 
     def compiles(self):
@@ -131,7 +131,7 @@ class Proof:
         return {"exit": done.returncode, "output": done.stdout, "progress": done.stderr.splitlines()}
 
     def full_gpu(self):
-        """A card that another job fills is the host's fault."""
+        """A GPU that another job fills is the host's fault."""
         hog = HERE / "hog.py"
         with subprocess.Popen([sys.executable, hog], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             process.stdout.readline()
@@ -163,7 +163,7 @@ def _made(folder):
 
 
 def _faults_in(answer):
-    failures = [each["message"] for each in answer.get("workloads", ()) if each["outcome"] == "failed"]
+    failures = [workload["message"] for workload in answer.get("workloads", ()) if workload["outcome"] == "failed"]
     return [*answer.get("audit_errors", ()), *failures, *([answer["error"]["message"]] if "error" in answer else [])]
 
 
@@ -192,7 +192,7 @@ def main():
             proof.plain_jax,
         )
         if engine.find_image(f"{NAME}:pytorch"):
-            proof.side_by_side(*(partial(proof.spoil, each) for each in FAULTS))
+            proof.side_by_side(*(partial(proof.spoil, fault) for fault in FAULTS))
             # Alone on the host and with an empty cache, so that its time is the figure for the docs.
             proof.expect_certified("certify pytorch", proof.gpuenv("certify", f"{NAME}:pytorch", cold=True))
             proof.full_gpu()
@@ -200,7 +200,9 @@ def main():
                 proof.compiles()
             doctor = proof.gpuenv("doctor")
             reaches = [
-                each["state"] for each in doctor.get("observations", ()) if each["topic"] == "GPU in a container"
+                observation["state"]
+                for observation in doctor.get("observations", ())
+                if observation["topic"] == "GPU in a container"
             ]
             proof.expect("doctor", reaches == ["ok"], doctor)
             if options.repository:

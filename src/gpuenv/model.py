@@ -1,4 +1,4 @@
-"""The base of every value that passes between stages or is stored."""
+"""The base class of every value that passes between stages or is stored, and digests of such values."""
 
 import hashlib
 import json
@@ -15,22 +15,25 @@ Capability = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,2}\.[0-9]$")]
 
 
 class Model(BaseModel):
-    """Immutable, and strict about unknown keys, so that a misspelt one is never ignored."""
+    """An immutable pydantic model that refuses unknown keys, so that a misspelt one is never ignored."""
 
     # defer_build keeps start-up quick: a command pays only for the models that it uses.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
 
 
 def describe_problems(error: ValidationError, limit: int = 3) -> str:
-    """The first few of a validation's problems, on one line."""
-    found = error.errors(include_url=False, include_context=False, include_input=False)
-    problems = (f"{shortened('.'.join(map(str, each['loc']))) or 'top level'}: {each['msg']}" for each in found[:limit])
-    more = f" (and {len(found) - limit} more)" if len(found) > limit else ""
-    return "; ".join(shortened(each, 300) for each in problems) + more
+    """Describe the first few of a validation's problems, on one line."""
+    errors = error.errors(include_url=False, include_context=False, include_input=False)
+    problems = (
+        f"{shortened('.'.join(map(str, problem['loc']))) or 'top level'}: {problem['msg']}"
+        for problem in errors[:limit]
+    )
+    more = f" (and {len(errors) - limit} more)" if len(errors) > limit else ""
+    return "; ".join(shortened(problem, 300) for problem in problems) + more
 
 
 def digest_of(value: object) -> str:
-    """Names plain data by its content."""
+    """Return the SHA-256 digest of plain data, whatever the order of its keys."""
     return digest_of_bytes(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())
 
 

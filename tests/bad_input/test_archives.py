@@ -104,9 +104,9 @@ def test_names_and_links_in_an_export_stay_inside_the_image(tmp_path):
         bytes(1024),
     ]
     inventory = take_inventory(tar_entries(tar, tmp_path), {})
-    assert [(each.name, each.distro) for each in inventory.packages] == [("a", None)]
+    assert [(package.name, package.distro) for package in inventory.packages] == [("a", None)]
     assert "/var/lib/dpkg/status" in inventory.files
-    assert [each.name for each in tmp_path.iterdir()] == ["os-release"]
+    assert [path.name for path in tmp_path.iterdir()] == ["os-release"]
 
 
 def test_names_and_links_in_a_package_lead_nowhere(tmp_path, monkeypatch):
@@ -117,7 +117,7 @@ def test_names_and_links_in_a_package_lead_nowhere(tmp_path, monkeypatch):
     assert stubs_of(cached("odd-1.conda", conda_of(tar), "conda-forge")) == {"libcuda.so.1": b"a stub"}
     wheel = cached("odd-1.whl", zip_of({"../scripts/odd": "1", f"{tmp_path}/scripts/odd": "2"}))
     assert [content.read() for _, content in members(wheel, "*/scripts/odd")] == [b"1", b"2"]
-    assert {each.name for each in tmp_path.iterdir()} == {"cache", "own", "work"}
+    assert {path.name for path in tmp_path.iterdir()} == {"cache", "own", "work"}
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress, zstandard.compress])
@@ -149,13 +149,13 @@ import sys
 from gpuenv.errors import RefusedError
 from gpuenv.lock import LockedFile
 from gpuenv.lock.python.sdist import read_build_requirements
-for each in sys.argv[1:]:
+for argument in sys.argv[1:]:
     try:
-        read_build_requirements(LockedFile.model_validate_json(each))
+        read_build_requirements(LockedFile.model_validate_json(argument))
     except RefusedError as error:
         print(error.message)
 """
-    ended = capped(*(each.model_dump_json() for each in packages), cwd=tmp_path, code=code)
+    ended = capped(*(package.model_dump_json() for package in packages), cwd=tmp_path, code=code)
     assert ended.stdout.count("it unpacks to more than 1,024 MB") == 4, ended.stderr
 
 
@@ -176,7 +176,7 @@ def test_the_other_limits_of_a_package(monkeypatch):
     ("layer", "words"),
     [
         (header("zeros", 4 << 30), "unpacks to more than"),
-        (b"".join(header(f"etc/apt/keyrings/{each}") for each in range(1001)), "more than 1,000 files"),
+        (b"".join(header(f"etc/apt/keyrings/{number}") for number in range(1001)), "more than 1,000 files"),
     ],
     ids=["bomb", "many"],
 )
@@ -188,10 +188,10 @@ def test_a_bases_layer_is_held_to_limits(layer, words):
 
 
 def test_a_bases_limits_hold_for_all_its_layers_together():
-    layers = [tar_of({f"etc/apt/keyrings/{layer}-{each}": "" for each in range(600)}) for layer in "ab"]
+    layers = [tar_of({f"etc/apt/keyrings/{layer}-{number}": "" for number in range(600)}) for layer in "ab"]
     with hosted_registry() as server, Registry(parse_reference(f"{server.host}/base:1")) as registry:
         # The empty layer is what builders make of a step that writes nothing.
-        blobs = [registry.put_blob(each, "application/vnd.oci.image.layer.v1.tar") for each in (bytes(1024), *layers)]
+        blobs = [registry.put_blob(layer, "application/vnd.oci.image.layer.v1.tar") for layer in (bytes(1024), *layers)]
         config = b'{"architecture": "amd64", "os": "linux", "rootfs": {"type": "layers", "diff_ids": []}}'
         manifest = Manifest.of(
             OCI_MANIFEST, config=registry.put_blob(config, "application/vnd.oci.image.config.v1+json"), layers=blobs
@@ -204,7 +204,9 @@ def test_a_bases_limits_hold_for_all_its_layers_together():
 def test_an_images_lock_cannot_make_the_host_fetch_from_an_address(tmp_path):
     with serving(tmp_path) as server:
         named = {"name": "odd", "version": "1", "file": "odd.conda", "sha256": "0" * 64}
-        stubs = [LockedFile(index=each, url=f"http://{server.address}/odd", **named) for each in ("url", "conda-forge")]
+        stubs = [
+            LockedFile(index=index, url=f"http://{server.address}/odd", **named) for index in ("url", "conda-forge")
+        ]
         assert stubs_of(*stubs) == {}
     assert server.requests == []
 
@@ -225,8 +227,8 @@ print(*take_inventory(tar_entries([Path("image.tar").read_bytes()], Path()), {})
 def test_all_that_an_audit_keeps_of_an_image_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr("gpuenv.audit.scan.MAX_KEPT_BYTES", 1 << 20)
     for files in (
-        {f"var/lib/dpkg/status.d/{each}": "x" * 600_000 for each in "ab"},
-        {f"{each}{'x' * 60_000}": "" for each in range(20)},
+        {f"var/lib/dpkg/status.d/{letter}": "x" * 600_000 for letter in "ab"},
+        {f"{number}{'x' * 60_000}": "" for number in range(20)},
     ):
         with pytest.raises(InputError, match="more than 1 MB"):
             take_inventory(tar_entries([tar_of(files)], tmp_path), {})

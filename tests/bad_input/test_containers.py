@@ -48,7 +48,7 @@ def test_a_crash_fails_whatever_its_last_words_blame(engine, tmp_path):
         def run(python):
             return WorkloadRunner(engine, image, python, "", 300).run_script("own.py", b"", Device("cpu"))
 
-        assert [run(each).report.failure[:10] for each in ("/134", "/139")] == ["it crashed"] * 2
+        assert [run(status).report.failure[:10] for status in ("/134", "/139")] == ["it crashed"] * 2
         with pytest.raises(HostError, match="says nothing of the image"):
             run("/1")
 
@@ -57,13 +57,15 @@ def test_a_crash_fails_whatever_its_last_words_blame(engine, tmp_path):
     "report",
     [
         Report(failure="x" * 1_000_000),
-        Report(cudnn_calls=[f"cudnnForward{each}" for each in range(40_000)] + ["cudnn" + "Forward" * 100_000 + "!"]),
+        Report(
+            cudnn_calls=[f"cudnnForward{number}" for number in range(40_000)] + ["cudnn" + "Forward" * 100_000 + "!"]
+        ),
         Report(outputs={"y": Output(shape=[1] * 400_000, devices=["cpu"])}),
     ],
     ids=["message", "calls", "shape"],
 )
 def test_what_it_says_cannot_make_a_certificate_too_large_to_read(report):
-    pooling = next(each for each in WORKLOADS if each.name == "pooling")
+    pooling = next(workload for workload in WORKLOADS if workload.name == "pooling")
     result = judge(pooling, "mxnet", Device("cpu"), Run(report, {"y": b""}))
     assert result.outcome == "failed"
     assert len(result.message) <= 4100
@@ -78,4 +80,6 @@ def test_an_image_of_damaged_files_fails_its_audit(engine, tmp_path):
     with small_image(engine, tmp_path, files) as image:
         ended = capped("audit", image, "--gpu", "h100", cwd=tmp_path, env={"GPUENV_ENGINE": engine.name})
     assert ended.returncode == 1, ended.stderr
-    assert [each for each in ("damaged fat binary", "is cut short", "format 99") if each not in ended.stdout] == []
+    assert [
+        phrase for phrase in ("damaged fat binary", "is cut short", "format 99") if phrase not in ended.stdout
+    ] == []

@@ -1,4 +1,4 @@
-"""A password in an address reaches its server, and nothing that gpuenv prints, keeps or builds."""
+"""A password in a URL reaches its server, and nothing that gpuenv prints, keeps or builds."""
 
 import base64
 import hashlib
@@ -32,9 +32,9 @@ USER = "m..e"
 # Whatever is escaped, cut or quoted between them, its two ends stay as they are.
 ENDS = ("hunter2zq", "qz3retnuh")
 PASSWORD = "/ @#?:%'".join(ENDS)
-LOGIN = f"{USER}:{quote(PASSWORD, safe='')}"
+CREDENTIALS = f"{USER}:{quote(PASSWORD, safe='')}"
 WRONG = f"{USER}:{'%2F'.join(ENDS)}"
-SIGNS = [*(each.encode() for each in ENDS), base64.b64encode(f"{USER}:{PASSWORD}".encode())[:16]]
+SIGNS = [*(end.encode() for end in ENDS), base64.b64encode(f"{USER}:{PASSWORD}".encode())[:16]]
 STACK = ("--framework", "cupy", "--gpu", "t4")
 
 
@@ -71,10 +71,10 @@ class User:
 
     def __init__(self, root, server, registry):
         self.root, self.server, self._registry = root, server, registry
-        self.address = f"http://{LOGIN}@{server.address}"
+        self.url = f"http://{CREDENTIALS}@{server.address}"
         self.folder = root / "work"
-        for each in ("work", "home", "tmp"):
-            (root / each).mkdir()
+        for folder_name in ("work", "home", "tmp"):
+            (root / folder_name).mkdir()
         self.env = {
             **{name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPATH")},
             "HOME": str(root / "home"),
@@ -85,14 +85,14 @@ class User:
             "PIP_CONFIG_FILE": os.devnull,
             "UV_NO_CONFIG": "1",
             "UV_HTTP_RETRIES": "0",
-            "PIP_INDEX_URL": f"{self.address}/simple",
-            "GPUENV_CONDA_CHANNEL": f"{self.address}/conda-forge",
-            "GPUENV_DEBIAN_MIRROR": f"{self.address}/debian",
+            "PIP_INDEX_URL": f"{self.url}/simple",
+            "GPUENV_CONDA_CHANNEL": f"{self.url}/conda-forge",
+            "GPUENV_DEBIAN_MIRROR": f"{self.url}/debian",
         }
 
     def base(self, files=None):
         """Unless it is Debian, its own source is used to lock, which needs no signature."""
-        twice = self.address.replace("%", "%25")  # apt takes off one layer of escapes as it reads the line.
+        twice = self.url.replace("%", "%25")  # apt takes off one layer of escapes as it reads the line.
         own = {"var/lib/dpkg/status": "", "etc/apt/sources.list": f"deb [trusted=yes] {twice}/debian ./\n"}
         upload_image(f"{self._registry}/base:1", tar_of(own | (files or {})))
         return ("--base-image", f"{self._registry}/base:1")
@@ -117,8 +117,8 @@ def user(tmp_path):
 
 
 def test_locking_and_rendering(user):
-    (user.root / "r.txt").write_text(f"--extra-index-url {user.address}/simple\nown")
-    user.env["UV_DEFAULT_INDEX"] = f"{user.address}/simple"
+    (user.root / "r.txt").write_text(f"--extra-index-url {user.url}/simple\nown")
+    user.env["UV_DEFAULT_INDEX"] = f"{user.url}/simple"
     status, output = user.run("lock", *STACK, *user.base(), "-r", "../r.txt", "--apt", "own", "--json")
     assert status == 0, output
 
@@ -130,29 +130,29 @@ def test_locking_and_rendering(user):
     file = "linux-64/micromamba-1-0.tar.bz2"
     facts = served(user.server.folder / "conda-forge" / file, tar_of({"bin/micromamba": "a program"}))
     tools = [
-        each.model_copy(update={"file": file, **facts}) if each.name == "micromamba" else each for each in lock.tools
+        tool.model_copy(update={"file": file, **facts}) if tool.name == "micromamba" else tool for tool in lock.tools
     ]
     write_lock(lock.model_copy(update={"tools": tuple(tools)}), user.folder / "gpuenv.lock")
     status, output = user.run("render", "--lock", "gpuenv.lock", "--verbose", "--json")
     assert status == 0, output
-    rendered = {each.suffix for each in (user.folder / "gpuenv-build").rglob("*")}
+    rendered = {path.suffix for path in (user.folder / "gpuenv-build").rglob("*")}
     assert {".whl", ".conda", ".deb"} <= rendered
 
 
 @pytest.mark.parametrize(
-    ("variable", "address", "words"),
+    ("variable", "url", "words"),
     [
         ("PIP_INDEX_URL", f"http://{WRONG}@{{server}}/simple", "401"),
         ("GPUENV_CONDA_CHANNEL", f"http://{WRONG}@{{server}}/conda-forge", "conda-forge does not answer"),
-        # It has no signed index. A 404 shows that the login was taken, where a wrong one gets 401.
-        ("GPUENV_DEBIAN_MIRROR", f"http://{LOGIN}@{{server}}/debian", "does not have a Release file"),
-        ("PIP_PROXY", f"http://{LOGIN}@{{closed}}", "does not answer"),
+        # It has no signed index. A 404 shows that the credentials were accepted, since wrong ones get 401.
+        ("GPUENV_DEBIAN_MIRROR", f"http://{CREDENTIALS}@{{server}}/debian", "does not have a Release file"),
+        ("PIP_PROXY", f"http://{CREDENTIALS}@{{closed}}", "does not answer"),
     ],
     ids=["pip", "conda", "Debian", "proxy"],
 )
-def test_a_server_that_refuses_or_is_down(user, variable, address, words):
+def test_a_server_that_refuses_or_is_down(user, variable, url, words):
     base = user.base({"usr/lib/os-release": "ID=debian\nVERSION_CODENAME=bookworm\n"} if "DEBIAN" in variable else {})
-    user.env[variable] = address.format(server=user.server.address, closed=f"127.0.0.1:{free_port()}")
+    user.env[variable] = url.format(server=user.server.address, closed=f"127.0.0.1:{free_port()}")
     status, output = user.run("render", *STACK, *base, "--apt", "own", "--verbose", "--json", "--debug")
     assert (status, words in output) == (1, True), output
 
@@ -160,13 +160,13 @@ def test_a_server_that_refuses_or_is_down(user, variable, address, words):
 def test_a_conda_channels_token_is_kept_out_too(user):
     (user.server.folder / "t").mkdir()
     (user.server.folder / "t" / ENDS[0]).symlink_to(user.server.folder)
-    user.env["GPUENV_CONDA_CHANNEL"] = f"{user.address}/t/{ENDS[0]}/conda-forge"
+    user.env["GPUENV_CONDA_CHANNEL"] = f"{user.url}/t/{ENDS[0]}/conda-forge"
     status, output = user.run("lock", *STACK, *user.base())
     assert status == 0, output
 
 
 def test_a_traceback_quotes_no_line_that_has_it(user):
-    (user.root / "pip.conf").write_text(f"index-url = {user.address}/simple\n")
+    (user.root / "pip.conf").write_text(f"index-url = {user.url}/simple\n")
     user.env["PIP_CONFIG_FILE"] = str(user.root / "pip.conf")
     assert "no section headers" in user.run("lock", *STACK, *user.base(), "--debug")[1]
 
@@ -192,11 +192,11 @@ def test_another_programs_proxy_variable_is_none_of_gpuenvs_business(monkeypatch
     assert Sources().uv_environment()["OTHER_PROXY"] == "http://127.0.0.1:{port}"
 
 
-@pytest.mark.parametrize("login", [LOGIN, *(f"{USER}:{bare.join(ENDS)}" for bare in "/#?@ [")])
+@pytest.mark.parametrize("credentials", [CREDENTIALS, *(f"{USER}:{bare.join(ENDS)}" for bare in "/#?@ [")])
 @pytest.mark.parametrize("form", ["own @ http://{}/own.zip", "git+https://{}/own.git#egg=own", "own @ http://{}/a b"])
-def test_a_requirements_own_address_may_have_none(form, login):
+def test_a_requirements_own_url_may_have_none(form, credentials):
     with pytest.raises(InputError) as caught:
-        parse_requirement(form.format(f"{login}@127.0.0.1"), "here")
+        parse_requirement(form.format(f"{credentials}@127.0.0.1"), "here")
     assert_clean("error", "".join([caught.value.hint, *format_exception(caught.value)]).encode())
 
 
@@ -217,7 +217,7 @@ def test_an_image_has_it_in_no_label_history_or_layer(each_engine, tmp_path, mon
             apt=[LockedFile(index="apt", name="own", version="1", file="own.deb", added=True, **facts)],
         )
         for variable in ("GPUENV_DEBIAN_MIRROR", "PIP_INDEX_URL", "GPUENV_CONDA_CHANNEL", "https_proxy", "HTTPS_PROXY"):
-            monkeypatch.setenv(variable, f"http://{LOGIN}@{server.address}/debian")
+            monkeypatch.setenv(variable, f"http://{CREDENTIALS}@{server.address}/debian")
         build_image(lock, each_engine, tag := unique_tag())
         try:
             described = [each_engine.api.inspect_image(tag), each_engine.api.history(tag)]
@@ -225,7 +225,7 @@ def test_an_image_has_it_in_no_label_history_or_layer(each_engine, tmp_path, mon
         finally:
             each_engine.remove_image(tag)
     with tarfile.open(fileobj=io.BytesIO(saved)) as archive:
-        whole = b"".join(decompressed(archive.extractfile(each)).read() for each in archive if each.isfile())
+        whole = b"".join(decompressed(archive.extractfile(member)).read() for member in archive if member.isfile())
     assert b"a package" in whole, "the layers were not read, or the package's step did not run"
     assert_clean("labels and history", json.dumps(described).encode())
     assert_clean("layers", whole)

@@ -51,7 +51,7 @@ def parse(arguments):
     """Raises what gpuenv would for a wrong command line, and runs no command."""
     name = command_of(arguments)
     command = COMMANDS[name] if name else typer.main.get_command(create_app())
-    own = [each for each in arguments[len(name.split()) :] if each not in ("--debug", "--help", "--version")]
+    own = [word for word in arguments[len(name.split()) :] if word not in ("--debug", "--help", "--version")]
     if hasattr(command, "commands") and own and not own[0].startswith("-"):
         raise LookupError(f"There is no command {own[0]}.")
     if own or not hasattr(command, "commands"):
@@ -69,7 +69,7 @@ def problem_of(arguments, whole=True):
 
 
 def can_run(arguments):
-    has_placeholder = any(re.fullmatch(r"\[?(NAME|TEXT|GPU|FILE|N)\]?", each) for each in arguments)
+    has_placeholder = any(re.fullmatch(r"\[?(NAME|TEXT|GPU|FILE|N)\]?", word) for word in arguments)
     needs_more = has_placeholder or REACHING_OUT & set(arguments)
     return command_of(arguments).startswith(SELF_SUFFICIENT) and not needs_more and not problem_of(arguments)
 
@@ -81,9 +81,9 @@ def shows(shown, printed):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_command_parses(page):
-    typed = [(each, True) for line, _ in steps_of(page) for each in calls_in(line)]
-    named = [(each, False) for span in code_spans(page) for each in calls_in(span)]
-    assert {shlex.join(each): why for each, whole in typed + named if (why := problem_of(each, whole))} == {}
+    typed = [(call, True) for line, _ in steps_of(page) for call in calls_in(line)]
+    named = [(call, False) for span in code_spans(page) for call in calls_in(span)]
+    assert {shlex.join(call): why for call, whole in typed + named if (why := problem_of(call, whole))} == {}
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def folder(tmp_path, monkeypatch):
     """With the files that the pages take for granted."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # `cache prune` sweeps that folder
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # `cache prune` removes orphans from that folder
     monkeypatch.setenv("GPUENV_KEY_PASSWORD", "")
     monkeypatch.delenv("GPUENV_MATRICES", raising=False)
     shutil.copy(ROOT / "examples/fleet/fleet.yaml", tmp_path)
@@ -131,7 +131,7 @@ def gpuenv(folder, capsys, monkeypatch):
 
 def runnable_steps(page):
     """Of the commands in prose, only those that are whole: they have an option or an argument."""
-    spans = [(span, "") for span in code_spans(page) for each in calls_in(span) if " ".join(each) not in COMMANDS]
+    spans = [(span, "") for span in code_spans(page) for call in calls_in(span) if " ".join(call) not in COMMANDS]
     return [
         (line, shown)
         for line, shown in [*steps_of(page), *spans]
@@ -139,7 +139,7 @@ def runnable_steps(page):
     ]
 
 
-@pytest.mark.parametrize("page", [each for each in PAGES if runnable_steps(each)], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable_steps(page)], ids=name_of)
 def test_commands_that_need_nothing_run_and_print_what_the_page_shows(page, gpuenv, folder):
     for line, shown in runnable_steps(page):
         if line.startswith("cat "):
@@ -151,7 +151,7 @@ def test_commands_that_need_nothing_run_and_print_what_the_page_shows(page, gpue
             assert not shown or shows(shown, printed), f"{line}\n{printed}"
 
 
-@pytest.mark.parametrize("name", [each for each in COMMANDS if each.startswith(SELF_SUFFICIENT)])
+@pytest.mark.parametrize("name", [command for command in COMMANDS if command.startswith(SELF_SUFFICIENT)])
 def test_the_reference_names_the_keys_that_are_printed(name, folder, capsys):
     own = {"list": ["list"], "diagnose": ["diagnose", "train.log"], "plan": ["plan", "fleet.yaml"]}
     run([*(own.get(name) or next(calls_in(COMMANDS[name].help.partition("Example: ")[2]))), "--json"])

@@ -13,7 +13,7 @@ def resolves(page, link):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_relative_link_and_anchor_resolves(page):
-    assert [each for each in links(page) if not urlsplit(each).scheme and not resolves(page, each)] == []
+    assert [link for link in links(page) if not urlsplit(link).scheme and not resolves(page, link)] == []
 
 
 @pytest.mark.parametrize("link", ["docs/absent.md", "docs/tutorial.md#absent", "#absent", ".."])
@@ -22,5 +22,5 @@ def test_a_dead_link_is_noticed(link):
 
 
 def test_the_readme_leads_to_every_page():
-    named = {"README.md", *(urlsplit(each).path for each in links(ROOT / "README.md"))}
-    assert [name_of(each) for each in PAGES if name_of(each) not in named] == []
+    named = {"README.md", *(urlsplit(link).path for link in links(ROOT / "README.md"))}
+    assert [name_of(page) for page in PAGES if name_of(page) not in named] == []

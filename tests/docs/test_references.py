@@ -30,7 +30,7 @@ def test_the_generated_pages_are_current(page):
 
 def test_the_variables_are_those_of_the_source():
     variable = re.compile(r"\bGPUENV_[A-Z_]+")
-    used = {each for path in ROOT.glob("src/**/*.py") for each in variable.findall(path.read_text())}
+    used = {name for path in ROOT.glob("src/**/*.py") for name in variable.findall(path.read_text())}
     page = (reference.FOLDER / "cli.md").read_text().partition(reference.MARK)[0]
     assert set(variable.findall(page)) == used
 
@@ -74,7 +74,7 @@ def test_every_stored_key_is_described(model):
 
 @pytest.mark.parametrize(
     ("page", "model"),
-    [("projects", Settings), *(("fleets", each) for each in (fleet.FleetFramework, fleet.FleetGpu, fleet.Exclusion))],
+    [("projects", Settings), *(("fleets", model) for model in (fleet.FleetFramework, fleet.FleetGpu, fleet.Exclusion))],
 )
 def test_every_key_that_users_write_is_described(page, model):
     assert set(model.model_fields) - set(code_spans(ROOT / f"docs/{page}.md")) == set()
@@ -99,5 +99,5 @@ def test_the_labels_are_those_of_the_dockerfile():
 )
 def test_each_format_is_listed_and_has_a_sample_of_every_version(title, sample, module):
     assert re.search(rf"^\| {title}[^|]*\| (\d+) \|", FORMATS.read_text(), re.MULTILINE)[1] == str(module.FORMAT)
-    samples = {each.stem for each in ROOT.glob(f"tests/formats/{sample}-*")}
+    samples = {path.stem for path in ROOT.glob(f"tests/formats/{sample}-*")}
     assert samples == {f"{sample}-{version + 1}" for version in range(module.FORMAT)}

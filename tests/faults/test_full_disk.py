@@ -15,7 +15,7 @@ NO_SPACE = "No space left on device"
 
 
 def with_sizes(lock, size):
-    return lock.model_copy(update={"apt": tuple(each.model_copy(update={"size": size}) for each in lock.apt)})
+    return lock.model_copy(update={"apt": tuple(package.model_copy(update={"size": size}) for package in lock.apt)})
 
 
 def test_the_cache_is_foreseen_to_be_full_or_else_found_so(host, server):
@@ -26,7 +26,7 @@ def test_the_cache_is_foreseen_to_be_full_or_else_found_so(host, server):
             assert server.requests == []
             write_lock(with_sizes(lock, None), host.folder / "gpuenv.lock")
             host.start(*RENDER).ends(3, f"Cannot write in {host.cache}/files", NO_SPACE, "GPUENV_CACHE_DIR")
-        assert {each.suffix for each in host.cache.glob("files/*/*")} == {".part"}
+        assert {path.suffix for path in host.cache.glob("files/*/*")} == {".part"}
         host.run(*RENDER)
         host.assert_tidy()
 
@@ -50,7 +50,7 @@ def test_locking_keeps_the_earlier_lock_whole(host, lock_cupy):
         for disk, but, remedy in ((host.folder, 0, "Free some space"), (host.temporary, 4096, "TMPDIR")):
             with filled(disk, but):
                 host.start(*lock_cupy, "--upgrade").ends(3, str(disk), NO_SPACE, remedy)
-            assert {each.name: each.read_bytes() for each in host.folder.iterdir()} == {"gpuenv.lock": earlier}
+            assert {path.name: path.read_bytes() for path in host.folder.iterdir()} == {"gpuenv.lock": earlier}
             host.assert_tidy()
         host.run(*lock_cupy, "--upgrade")
 

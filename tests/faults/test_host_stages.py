@@ -30,17 +30,19 @@ def test_locking(host, server, lock_cupy):
     server.open.set()
     host.run(*lock_cupy)
     host.assert_tidy()
-    assert [each.name for each in read_lock(host.folder / "gpuenv.lock").conda] == ["python"]
+    assert [package.name for package in read_lock(host.folder / "gpuenv.lock").conda] == ["python"]
 
 
 def test_downloading(host, server):
     lock = write_tiny_lock(host.folder / "gpuenv.lock", server)
-    partials = [cached_path(each.sha256).with_suffix(".part") for each in lock.files()]
+    partials = [cached_path(file.sha256).with_suffix(".part") for file in lock.files()]
 
     def stalled_at(size):
         server.faults[:] = ["stall"] * 2
         command = host.start(*RENDER)
-        command.reach(lambda: all(each.exists() and each.stat().st_size == size for each in partials), "the stall")
+        command.reach(
+            lambda: all(partial.exists() and partial.stat().st_size == size for partial in partials), "the stall"
+        )
         return command
 
     first = stalled_at(1 << 20)
@@ -50,7 +52,7 @@ def test_downloading(host, server):
     waiting.interrupt()
     first.interrupt()
     stalled_at(3 << 19).kill()
-    assert not any(cached_path(each.sha256).exists() for each in lock.files())
+    assert not any(cached_path(file.sha256).exists() for file in lock.files())
     assert not (host.folder / "gpuenv-build/Dockerfile").exists()
     host.run(*RENDER)
     assert [asked for _, asked in server.requests[-2:]] == [f"bytes={3 << 19}-"] * 2
@@ -85,7 +87,7 @@ def caught_writing(host, folder, *arguments):
         while command.process.poll() is None:
             if any(folder.glob(".*.tmp")):
                 command.process.send_signal(signal.SIGSTOP)
-                if any(each.stat().st_size > 1 << 20 for each in folder.glob(".*.tmp") if each.exists()):
+                if any(path.stat().st_size > 1 << 20 for path in folder.glob(".*.tmp") if path.exists()):
                     return command
                 command.process.send_signal(signal.SIGCONT)
         command.ends(0)

@@ -24,14 +24,14 @@ def damage(path, old, new):
 def test_eight_builds_at_once_with_prune_among_them_download_each_file_once(host, server, own):
     lock = write_tiny_lock(host.folder / "gpuenv.lock", server, own.base)
     server.open.clear()
-    builds = [host.start("build", "--lock", "gpuenv.lock", "--tag", f"localhost/crowd:{each}") for each in range(8)]
+    builds = [host.start("build", "--lock", "gpuenv.lock", "--tag", f"localhost/crowd:{number}") for number in range(8)]
     builds[0].reach(lambda: len(server.requests) == 2, "the downloads")
     host.start("cache", "prune", "--unused-days", "0").ends(0, "left alone: files")
     server.open.set()
-    for each in builds:
+    for build in builds:
         host.run("cache", "prune")
-        each.ends(0)
-    assert sorted(path for path, _ in server.requests) == sorted(each.file for each in lock.files())
+        build.ends(0)
+    assert sorted(path for path, _ in server.requests) == sorted(file.file for file in lock.files())
     host.assert_tidy()
     assert own.containers() == []
 
@@ -39,14 +39,14 @@ def test_eight_builds_at_once_with_prune_among_them_download_each_file_once(host
 def test_eight_commands_that_do_not_take_turns_download_each_file_once(host, server):
     lock = write_tiny_lock(host.folder / "gpuenv.lock", server)
     server.open.clear()
-    renders = [host.start("render", "--lock", "gpuenv.lock", "--output", each) for each in range(8)]
-    for each in renders:
-        each.reach(lambda: "Why" in each.output, "its start")  # noqa: B023
+    renders = [host.start("render", "--lock", "gpuenv.lock", "--output", number) for number in range(8)]
+    for command in renders:
+        command.reach(lambda: "Why" in command.output, "its start")  # noqa: B023
     server.open.set()
-    for each in renders:
-        each.ends(0)
+    for command in renders:
+        command.ends(0)
     assert len(server.requests) == 2
-    assert {sha256_of(each) for each in host.folder.rglob("*.deb")} == {each.sha256 for each in lock.files()}
+    assert {sha256_of(path) for path in host.folder.rglob("*.deb")} == {file.sha256 for file in lock.files()}
     host.assert_tidy()
 
 
@@ -62,7 +62,9 @@ def test_a_damaged_inventory_or_record_of_a_build_is_made_again(host, server, ow
 
 def test_a_damaged_rehearsal_is_run_again(engine, toy, monkeypatch):
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
-    monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "matmul"])
+    monkeypatch.setattr(
+        "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name == "matmul"]
+    )
     shutil.rmtree(toy.cache / "rehearsals", ignore_errors=True)
     try:
         examine(engine, toy.image, sources=toy.sources)
@@ -75,11 +77,11 @@ def test_a_damaged_rehearsal_is_run_again(engine, toy, monkeypatch):
 
 @pytest.mark.parametrize("kept", ["tools/*", pytest.param("bases/*.tar", marks=pytest.mark.full)])
 def test_a_damaged_tool_or_base_is_made_again(engine, toy, tmp_path, kept):
-    before = {each: sha256_of(each) for each in toy.cache.glob(kept) if each.suffix != ".sha256"}
-    for each in before:
-        with each.open("r+b") as file:
+    before = {path: sha256_of(path) for path in toy.cache.glob(kept) if path.suffix != ".sha256"}
+    for path in before:
+        with path.open("r+b") as file:
             file.write(b"damage")
-    damaged = {sha256_of(each) for each in before}
+    damaged = {sha256_of(path) for path in before}
     render(toy.lock, tmp_path / "context", sources=toy.sources)
     assert damaged
-    assert not damaged & {sha256_of(each) for each in (tmp_path / "context").rglob("*") if each.is_file()}
+    assert not damaged & {sha256_of(path) for path in (tmp_path / "context").rglob("*") if path.is_file()}

@@ -20,9 +20,9 @@ def cache(shared_cache, monkeypatch):
     monkeypatch.setenv("GPUENV_CACHE_DIR", str(shared_cache))
     monkeypatch.setenv("UV_CACHE_DIR", str(shared_cache / "uv"))
     yield shared_cache
-    for each in shared_cache.iterdir():
-        if each.name not in ("bases", "conda-forge"):
-            shutil.rmtree(each)
+    for path in shared_cache.iterdir():
+        if path.name not in ("bases", "conda-forge"):
+            shutil.rmtree(path)
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def tag(engine):
 
 
 def _buildkit_records(engine):
-    return {each["ID"] for each in engine.api.df()["BuildCache"] or ()}
+    return {record["ID"] for record in engine.api.df()["BuildCache"] or ()}
 
 
 def _remove_records(engine, ids):
@@ -51,12 +51,12 @@ def _remove_records(engine, ids):
 
 def _unnamed_images(engine):
     """Podman caches a step as an image."""
-    return {each["Id"] for each in engine.api.images(all=True, filters={"dangling": True})}
+    return {image["Id"] for image in engine.api.images(all=True, filters={"dangling": True})}
 
 
 def _remove_images(engine, ids):
-    for each in ids:
-        engine.remove_image(each)
+    for image_id in ids:
+        engine.remove_image(image_id)
 
 
 _BUILD_CACHES = {"docker": (_buildkit_records, _remove_records), "podman": (_unnamed_images, _remove_images)}

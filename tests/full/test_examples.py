@@ -82,7 +82,7 @@ def test_tensorflow_with_its_own_workload(enter):
     enter("tensorflow-lstm")
     result = build()
     assert result["stack"]["version"] == "2.4.4"
-    assert [each["outcome"] for each in result["workloads"] if "check_saving" in each["name"]] == ["passed"]
+    assert [workload["outcome"] for workload in result["workloads"] if "check_saving" in workload["name"]] == ["passed"]
     train("lstm.h5")
 
 

@@ -55,19 +55,23 @@ def test_builds_and_runs(case, engine, tag, tmp_path):
 
     assert "error" not in result, result["error"]
     assert (result["audit_errors"], result["audit_warnings"]) == ([], [])
-    assert {each["name"]: each["message"] for each in result["workloads"] if each["outcome"] == "failed"} == {}
+    assert {
+        workload["name"]: workload["message"] for workload in result["workloads"] if workload["outcome"] == "failed"
+    } == {}
     assert finished.returncode == 0
     status = "certified" if has_gpu_like(case.gpu) else case.status
     assert result["status"] == status
     if status == "rehearsed":
-        assert {each["name"] for each in result["workloads"] if each["outcome"] == "skipped"} == set(case.skips.split())
+        assert {workload["name"] for workload in result["workloads"] if workload["outcome"] == "skipped"} == set(
+            case.skips.split()
+        )
 
     stack = result["stack"]
     assert _run(engine, tag, "python", "--version").startswith(f"Python {stack['python']}.")
     installed = json.loads(
         _run(engine, tag, "pip", "list", "--format=json", "--disable-pip-version-check").splitlines()[-1]
     )
-    assert stack["package"] in {each["name"].lower().replace("_", "-") for each in installed}
+    assert stack["package"] in {package["name"].lower().replace("_", "-") for package in installed}
     assert _run(engine, tag, "sh", "-c", LIST_UNWANTED) == ""
 
     image = engine.image(tag)
@@ -90,8 +94,8 @@ def _run(engine, image, *command):
 
 def _row(result):
     stack = result["stack"]
-    passed = [each for each in result["workloads"] if each["outcome"] == "passed"]
-    worst = max(passed, key=lambda each: each["error"], default=None)
+    passed = [workload for workload in result["workloads"] if workload["outcome"] == "passed"]
+    worst = max(passed, key=lambda workload: workload["error"], default=None)
     cells = (
         f"{stack['package']} {stack['version']}",
         stack["gpus"][0]["name"],

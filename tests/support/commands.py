@@ -95,7 +95,7 @@ class Command:
 
     def ends(self, status, *words):
         assert self.process.wait(PATIENCE_SECONDS) == status, self.output
-        assert [each for each in words if each not in self.output] == [], self.output
+        assert [word for word in words if word not in self.output] == [], self.output
         assert "Traceback" not in self.output, self.output
         return self
 
@@ -121,8 +121,8 @@ class Host:
 
     def __init__(self, root):
         self.root, self.folder, self.cache, self.temporary = root, root / "work", root / "cache", root / "tmp"
-        for each in (self.folder, self.cache, self.temporary):
-            each.mkdir(exist_ok=True)
+        for folder in (self.folder, self.cache, self.temporary):
+            folder.mkdir(exist_ok=True)
         self.env = {
             "GPUENV_CACHE_DIR": str(self.cache),
             "TMPDIR": str(self.temporary),
@@ -151,7 +151,7 @@ class Host:
 
     def leftovers(self):
         kept = (*self.cache.rglob("*"), *self.folder.rglob("*"))
-        scratch = [each for each in kept if each.suffix in (".tmp", ".part", SUFFIX)]
+        scratch = [path for path in kept if path.suffix in (".tmp", ".part", SUFFIX)]
         return sorted([*scratch, *self.temporary.iterdir(), *self.cache.glob("contexts/*")])
 
     def assert_tidy(self):

@@ -123,7 +123,7 @@ class HostedRegistry:
         return 201, headers, b""
 
     def _tags(self, call, name, _):
-        tags = [version for each, version in list(self.manifests) if each == name and ":" not in version]
+        tags = [version for repository, version in list(self.manifests) if repository == name and ":" not in version]
         return self._page(call, tags, lambda page: {"name": name, "tags": page or None})
 
     def _referrers(self, call, name, subject):

@@ -113,7 +113,7 @@ def lock_text(pip=None, conda=None, apt=None, cudnn="9.1.0.70"):
 
     stack = resolve(Request(framework="pytorch==2.5.1", gpus=("h100",)))
     stack = stack.model_copy(update={"cuda": "12.4", "cudnn": cudnn})
-    wheels = {each.name: each.version for each in inventory_of(pytorch()).packages} | (pip or {})
+    wheels = {package.name: package.version for package in inventory_of(pytorch()).packages} | (pip or {})
     base = LocalBase(image="base", digest="sha256:" + "0" * 64)
     lock = Lock(
         stack=stack, base=base, pip=files("pip", wheels), conda=files("conda-forge", conda), apt=files("apt", apt)

@@ -26,18 +26,18 @@ def tokens(page):
 
 
 def code_blocks(page):
-    return [(each.info, each.content) for each in tokens(page) if each.type == "fence"]
+    return [(token.info, token.content) for token in tokens(page) if token.type == "fence"]
 
 
 def code_spans(page):
-    return [each.content for each in tokens(page) if each.type == "code_inline"]
+    return [token.content for token in tokens(page) if token.type == "code_inline"]
 
 
 def links(page):
-    return [each.attrs["href"] for each in tokens(page) if each.type == "link_open"]
+    return [token.attrs["href"] for token in tokens(page) if token.type == "link_open"]
 
 
 def anchors(page):
     found = tokens(page)
-    headings = (found[position + 1].content for position, each in enumerate(found) if each.type == "heading_open")
-    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+    headings = (found[position + 1].content for position, token in enumerate(found) if token.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -23,7 +23,7 @@ def program(name):
     )
 
 
-def has_gpu_like(*cards):
-    """Whether a build for these cards must end `certified` here. nvidia-smi says so, not the build under test."""
+def has_gpu_like(*gpus):
+    """Whether a build for these GPUs must end `certified` here. nvidia-smi says so, not the build under test."""
     present = {gpu.compute_capability for gpu in detect_gpus()}
-    return any(find_gpu(card).compute_capability in present for card in cards)
+    return any(find_gpu(gpu).compute_capability in present for gpu in gpus)

@@ -23,7 +23,7 @@ class _OwnEngine:
     @contextmanager
     def connected(self):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("GPUENV_CACHE_DIR", str(self.home / "cache"))  # So that looking sweeps nothing.
+            patch.setenv("GPUENV_CACHE_DIR", str(self.home / "cache"))  # So that looking removes no orphans.
             for name, value in self.env.items():
                 patch.setenv(name, value)
             with connect() as engine:
@@ -56,7 +56,7 @@ class OwnDocker(_OwnEngine):
         for stale in (self.home / "pid", self.home / "run/containerd/containerd.pid"):
             stale.unlink(missing_ok=True)
         with (self.home / "log").open("ab") as log:
-            command = [program("dockerd"), *(f"--{each}" for each in options.split())]
+            command = [program("dockerd"), *(f"--{option}" for option in options.split())]
             self.daemon = subprocess.Popen(command, stdout=log, stderr=log)
         eventually(self._answers, "dockerd to start")
 

@@ -35,14 +35,14 @@ def elf(data):
 
 
 def log(data):
-    """No log is bad input: whatever it says is a clue, or is passed over."""
+    """No log is bad input: whatever it says is a fact, or is skipped."""
     assert diagnose(decode_log(io.BytesIO(data))).model_dump_json()
 
 
 def gpu_name(data):
     with suppress(InputError):
         found = find_gpu(data.decode(errors="surrogateescape"))
-        assert found.compute_capability in {each.capability for each in builtin().gpus._table.generations}
+        assert found.compute_capability in {generation.capability for generation in builtin().gpus._table.generations}
 
 
 def reference(data):
@@ -62,11 +62,11 @@ def requirements(data):
         with suppress(InputError):
             found.read(Path(scratch, "r.txt"))
     # A lock keeps each as text, and reads it again.
-    for each in found.wanted:
-        assert parse_requirement(str(each), "lock") == each
+    for requirement in found.wanted:
+        assert parse_requirement(str(requirement), "lock") == requirement
 
 
-PARSERS = {each.__name__: each for each in (fat_binary, elf, log, gpu_name, reference, requirements)}
+PARSERS = {parser.__name__: parser for parser in (fat_binary, elf, log, gpu_name, reference, requirements)}
 
 _TEXTS = {
     "log": (
@@ -108,4 +108,4 @@ def seeds(name):
             library("libx.so.1", needs, "sm_75 compute_90", runpath="$ORIGIN:/x", wants="A_1"),
             library("liby.so", rpath="/y", defines="Y_1"),
         ]
-    return [each.encode() for each in _TEXTS[name]]
+    return [text.encode() for text in _TEXTS[name]]

@@ -76,7 +76,7 @@ def command_line(capsys):
     """Runs gpuenv, and gives its exit status with its JSON or all of its text."""
 
     def gpuenv(*arguments):
-        status = run([str(each) for each in arguments])
+        status = run([str(argument) for argument in arguments])
         printed = capsys.readouterr()
         return status, json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
 

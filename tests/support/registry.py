@@ -83,7 +83,7 @@ def log_in(folder, host, user, password):
 
 @pytest.fixture(autouse=True)
 def docker_config(tmp_path, monkeypatch):
-    """An empty folder of logins, in place of the user's."""
+    """An empty folder for credentials, in place of the user's."""
     folder = tmp_path / "docker"
     folder.mkdir()
     (folder / "config.json").write_text("{}")

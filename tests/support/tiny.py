@@ -32,7 +32,7 @@ _LAUNCHER = '#include <unistd.h>\nint main(void) { return execl("/bin/as-python"
 
 def tiny_base(engine, folder):
     """Use as a context manager; it yields the tag."""
-    status = "".join(_installed(each) for each in ("step", "more"))
+    status = "".join(_installed(name) for name in ("step", "more"))
     scripts = {path: f"#!/bin/sh\n{text}\n" for path, text in _SCRIPTS.items()}
     folder.mkdir(exist_ok=True)
     compiler = [program("gcc"), "-static", "-s", "-xc", "-", "-o", folder / "python"]
@@ -68,7 +68,7 @@ class Hold:
 
 def write_tiny_lock(path, server, base=None, *, build=None, workloads=None):
     """`build` and `workloads` are Holds. Its two files, of 2 MB each, are served by `server`."""
-    pauses = " ".join(each.seconds if each else "0" for each in (build, workloads))
+    pauses = " ".join(stage.seconds if stage else "0" for stage in (build, workloads))
     # Only the first line of the first file is read. No engine may take the step from its cache.
     own = secrets.token_hex(4)
     contents = {"step": f"{pauses}\n{own}".encode().ljust(2 << 20), "more": random.Random(0).randbytes(2 << 20)}

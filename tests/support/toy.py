@@ -55,7 +55,7 @@ def toy_stack(**changes):
 
 def write_wheel(folder, name, version, files=None, requires=(), tag="py3-none-any"):
     stem = f"{name.replace('-', '_')}-{version}"
-    needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
+    needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
     contents = (files or {f"{name.replace('-', '_')}.py": f"VERSION = {version!r}\n"}) | {
         f"{stem}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
         f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
@@ -74,7 +74,7 @@ def write_wheel(folder, name, version, files=None, requires=(), tag="py3-none-an
 
 def write_dressed_up_mxnet(folder):
     target, sources, scratch = PipTarget("3.10", "2.36"), Sources(), folder.parent
-    real = [each for each in solve_pip(PipProblem(["mxnet==1.9.1"]), target, sources) if each.name == "mxnet"]
+    real = [file for file in solve_pip(PipProblem(["mxnet==1.9.1"]), target, sources) if file.name == "mxnet"]
     Downloader(sources).download(locate_pip(real, target, sources)[real[0].file][0], scratch / "real.whl")
     with zipfile.ZipFile(scratch / "real.whl") as wheel:
         files = {

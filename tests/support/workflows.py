@@ -1,6 +1,6 @@
 """Runs a GitHub Actions workflow's gpuenv commands here, each job in a folder and with a cache of its own.
 
-It knows just what the fleet's workflows use. Artifacts and the checkout are copies, and other actions are passed over.
+It knows just what the fleet's workflows use. Artifacts and the checkout are copies, and other actions are skipped.
 """
 
 import io
@@ -25,7 +25,7 @@ _EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}")
 
 def evaluate(value, contexts):
     if isinstance(value, dict):
-        return {name: evaluate(each, contexts) for name, each in value.items()}
+        return {name: evaluate(item, contexts) for name, item in value.items()}
     if not isinstance(value, str):
         return value
     if value.count("${{") == 1 and (whole := _EXPRESSION.fullmatch(value)):
@@ -87,7 +87,7 @@ class Run:
     def call(self, path, inputs, secrets):
         workflow = yaml.load((ROOT / path).read_text(), yaml.BaseLoader)
         declared = workflow["on"]["workflow_call"]["inputs"]
-        contexts = {"inputs": {name: each.get("default", "") for name, each in declared.items()} | inputs}
+        contexts = {"inputs": {name: declaration.get("default", "") for name, declaration in declared.items()} | inputs}
         contexts |= {"secrets": secrets, "needs": {}}
         for name, job in workflow["jobs"].items():
             needed = contexts["needs"].get(job.get("needs"), {"result": "success"})
@@ -95,13 +95,13 @@ class Run:
             if _may_start(job, contexts, needed["result"] == "success"):
                 ended = self._call_for_each(job, contexts) if "uses" in job else self._job(name, job, contexts)
             contexts["needs"][name] = ended
-        return all(each["result"] != "failure" for each in contexts["needs"].values())
+        return all(job["result"] != "failure" for job in contexts["needs"].values())
 
     def _call_for_each(self, job, contexts):
         rows = evaluate(job["strategy"]["matrix"], contexts)["include"]
         assert 0 < len(rows) <= 256
         calls = [evaluate(job, contexts | {"matrix": row}) for row in rows]
-        succeeded = [self.call(each["uses"], each["with"], each["secrets"]) for each in calls]
+        succeeded = [self.call(call["uses"], call["with"], call["secrets"]) for call in calls]
         return {"result": "success" if all(succeeded) else "failure"}
 
     def _job(self, name, definition, contexts):
@@ -113,7 +113,7 @@ class Run:
             "RUNNER_TEMP": "temp",
             "GITHUB_STEP_SUMMARY": "summary",
         }
-        env = os.environ | {variable: str(folder / each) for variable, each in files.items()}
+        env = os.environ | {variable: str(folder / file) for variable, file in files.items()}
         env |= {"GITHUB_ACTIONS": "true"}
         self.jobs.append(job := Job(name, evaluate(definition["runs-on"], contexts), folder, env))
         contexts = contexts | {"steps": {}, "runner": {"temp": env["RUNNER_TEMP"]}}
