@@ -18,10 +18,12 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests on an engine share its store and the toy image, so one worker runs them all, in turn."""
+    """Keep tests that share an engine's store on one worker. Those with engines of their own can run on another."""
     for item in items:
         if {"engine", "each_engine"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group("engines"))
+        elif "own" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("own-engines"))
 
 
 @pytest.fixture(autouse=True)

@@ -17,11 +17,11 @@ from support.libraries import fatbin, library, pytorch
 RUN = """
 import json, sys
 from gpuenv.certify.judge import Device
-from gpuenv.certify.runner import Bench
+from gpuenv.certify.runner import WorkloadRunner
 from gpuenv.engine import connect
 with connect(sys.argv[1]) as engine:
     for python in sys.argv[3:]:
-        run = Bench(engine, sys.argv[2], python, "", 300).run_script("own.py", b"", Device("cpu"))
+        run = WorkloadRunner(engine, sys.argv[2], python, "", 300).run_script("own.py", b"", Device("cpu"))
         print(json.dumps([run.report.failure, len(run.log), list(run.arrays)]))
 """
 START = "#!/bin/sh\ncd /gpuenv-smoke/out; echo {} >start.json\n"

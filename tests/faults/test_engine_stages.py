@@ -12,7 +12,6 @@ import pytest
 from support.commands import eventually
 from support.tiny import write_tiny_lock
 
-pytestmark = pytest.mark.xdist_group("engines")
 only_docker = pytest.mark.parametrize("own", ["docker"], indirect=True)
 BUILD = ("build", "--lock", "gpuenv.lock")
 
@@ -31,7 +30,7 @@ def succeeds_and_leaves_nothing(host, own, hold):
 
 
 @pytest.mark.parametrize("stage", ["build", "workloads"])
-def test_ctrl_c_leaves_nothing_and_what_a_kill_leaves_is_swept(host, server, own, hold, stage):
+def test_ctrl_c_leaves_nothing_and_what_a_kill_leaves_is_removed(host, server, own, hold, stage):
     held_build(host, server, own, hold, stage).interrupt()
     eventually(lambda: not hold.sleepers(), "the step to end")
     host.assert_tidy()
@@ -52,7 +51,7 @@ def test_ctrl_c_leaves_nothing_and_what_a_kill_leaves_is_swept(host, server, own
 
 
 @only_docker
-def test_a_live_commands_container_and_files_are_not_swept(host, server, own, hold):
+def test_a_live_commands_container_and_files_are_not_removed(host, server, own, hold):
     command = held_build(host, server, own, hold, "workloads")
     before = (own.containers(), host.leftovers())
     host.run("cache", "prune", "--unused-days", "0")

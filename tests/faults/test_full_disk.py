@@ -31,7 +31,7 @@ def test_the_cache_is_foreseen_to_be_full_or_else_found_so(host, server):
         host.assert_tidy()
 
 
-def test_a_build_folder_that_found_no_room_has_no_dockerfile(host, server):
+def test_a_build_folder_that_ran_out_of_space_has_no_dockerfile(host, server):
     with small_disk(host.folder, "16m"):
         write_tiny_lock(host.folder / "gpuenv.lock", server)
         with filled(host.folder, but=1 << 20):
@@ -41,7 +41,6 @@ def test_a_build_folder_that_found_no_room_has_no_dockerfile(host, server):
         host.assert_tidy()
 
 
-@pytest.mark.xdist_group("engines")
 @pytest.mark.parametrize("own", ["docker"], indirect=True)
 def test_locking_keeps_the_earlier_lock_whole(host, lock_cupy):
     with small_disk(host.folder, "1m"), small_disk(host.temporary, "1m"):
@@ -55,7 +54,6 @@ def test_locking_keeps_the_earlier_lock_whole(host, lock_cupy):
         host.run(*lock_cupy, "--upgrade")
 
 
-@pytest.mark.xdist_group("engines")
 @pytest.mark.parametrize("own", ["docker", pytest.param("podman", marks=pytest.mark.full)], indirect=True)
 def test_the_engines_store_is_found_full_in_a_build_and_in_a_workload(host, server, own, hold):
     write_tiny_lock(host.folder / "gpuenv.lock", server, own.base, build=hold, workloads=hold)
@@ -71,7 +69,6 @@ def test_the_engines_store_is_found_full_in_a_build_and_in_a_workload(host, serv
     assert own.containers() == []
 
 
-@pytest.mark.xdist_group("engines")
 @pytest.mark.parametrize("own", ["docker"], indirect=True)
 def test_the_engines_store_is_foreseen_to_be_full(host, server, own):
     with own.connected() as engine:

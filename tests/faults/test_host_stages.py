@@ -12,7 +12,6 @@ from support.tiny import served_file, write_tiny_lock
 RENDER = ("render", "--lock", "gpuenv.lock")
 
 
-@pytest.mark.xdist_group("engines")
 @pytest.mark.parametrize("own", ["docker"], indirect=True)
 def test_locking(host, server, lock_cupy):
     def held_by_both_indexes():
@@ -60,7 +59,6 @@ def test_downloading(host, server):
 
 
 @pytest.mark.full
-@pytest.mark.xdist_group("engines")
 def test_bootstrapping(host, server, built_toy):
     write_lock(built_toy.lock, host.folder / "gpuenv.lock")
     (host.cache / "files").symlink_to(built_toy.cache / "files")

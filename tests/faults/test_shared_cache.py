@@ -10,7 +10,6 @@ from gpuenv.image import render
 from gpuenv.system.files import sha256_of
 from support.tiny import write_tiny_lock
 
-pytestmark = pytest.mark.xdist_group("engines")
 only_docker = pytest.mark.parametrize("own", ["docker"], indirect=True)
 
 
