@@ -41,15 +41,15 @@ def system_cudnn(version):
 
 
 def test_every_framework_has_its_block():
-    assert set(known_libraries().frameworks) == {each.name for each in frameworks()}
+    assert set(known_libraries().frameworks) == {framework.name for framework in frameworks()}
 
 
 def test_a_sound_installation_passes():
     report = report_of(pytorch())
     assert (report.passed, report.warnings, report.needs_ptx) == (True, (), False)
     assert (report.cuda, report.cudnn, report.min_driver) == ("12.4.127", "9.1.0.70", "525.60.13")
-    assert {each.support for each in report.coverage} == {"sass"}
-    assert {CUBLAS, f"{SITE}/torch/lib/libtorch_cuda.so"} < {each.library for each in report.coverage}
+    assert {row.support for row in report.coverage} == {"sass"}
+    assert {CUBLAS, f"{SITE}/torch/lib/libtorch_cuda.so"} < {row.library for row in report.coverage}
 
 
 def test_a_missing_library_is_named_with_what_needs_it():
@@ -111,7 +111,7 @@ def test_symbol_versions_must_be_there(has, passed):
         CUBLAS: library("libcublas.so.12", ("libstdc++.so.6",), MODERN, wants="GLIBCXX_3.4.30"),
         "/usr/lib64/libstdc++.so.6": library("libstdc++.so.6", defines=has),
     }
-    assert ["GLIBCXX_3.4.30" in each.message for each in report_of(files).errors] == ([] if passed else [True])
+    assert ["GLIBCXX_3.4.30" in finding.message for finding in report_of(files).errors] == ([] if passed else [True])
 
 
 def test_an_older_cudnn_that_wins_is_an_error():
@@ -175,9 +175,7 @@ def test_a_driver_library_elsewhere_or_the_trace_of_one_is_a_warning():
 def test_a_core_library_without_code_for_the_gpu_is_named(code, cause):
     report = report_of(pytorch(code))
     only(report.errors, cause, "libtorch_cuda.so", "H100")
-    assert [each.library for each in report.coverage if each.support == "none"] == [
-        f"{SITE}/torch/lib/libtorch_cuda.so"
-    ]
+    assert [row.library for row in report.coverage if row.support == "none"] == [f"{SITE}/torch/lib/libtorch_cuda.so"]
 
 
 def test_each_part_of_cudnn_is_judged_by_itself():

@@ -82,15 +82,15 @@ def test_no_change_to_a_library_upsets_the_reader(data):
 
 def assert_agrees_with_cuobjdump(folder):
     compared = 0
-    for path in (each for each in folder.rglob("*.so*") if each.is_file()):
+    for path in (path for path in folder.rglob("*.so*") if path.is_file()):
         dump = subprocess.run([program("cuobjdump"), path], capture_output=True, text=True, check=False).stdout
         pieces = re.findall(r"^Fatbin (elf|ptx) code:\n=+\narch = sm_(\w+)\ncode version = \[(\d+),(\d+)\]", dump, re.M)
         code = read_gpu_code(path)
         groups = code.groups if code else ()
         ours = Counter()
         for group in groups:
-            ours.update({("elf", each): group.count for each in group.sass})
-            ours.update({("ptx", each): group.count for each in group.ptx})
+            ours.update({("elf", target): group.count for target in group.sass})
+            ours.update({("ptx", target): group.count for target in group.ptx})
         assert ours == Counter(piece[:2] for piece in pieces), path
         isas = [(int(major), int(minor)) for kind, _, major, minor in pieces if kind == "ptx"]
         assert (code and code.ptx_isa) == max(isas, default=None), path

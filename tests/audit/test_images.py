@@ -49,7 +49,7 @@ def test_whiteouts_that_are_plain_files_hide_what_is_below(tmp_path):
         path.touch()
     os.mkfifo(tmp_path / "top/libpipe.so")
     found = layer_entries([tmp_path / "top", tmp_path / "low"])
-    assert sorted(each.path for each in found if isinstance(each, File)) == ["/b/new", "/c/new", "/c/old"]
+    assert sorted(entry.path for entry in found if isinstance(entry, File)) == ["/b/new", "/c/new", "/c/old"]
 
 
 def test_a_repeat_reads_nothing_and_a_damaged_cache_is_replaced(engine, image, cache, monkeypatch):

@@ -63,7 +63,7 @@ def test_the_interpreter_is_the_one_that_imports_it(site, python):
     files = dict.fromkeys(["/usr/bin/python3.11", "/opt/conda/envs/x/bin/python3.9"], library("python"))
     links = {"/usr/bin/python3": "python3.11", "/venv/bin/python": "/usr/bin/python3", "/broken/bin/python": "/gone"}
     found = inventory_of(files | wheel("torch", "2.5.1", site=site), links, PYTHONPATH="/app/packages").frameworks
-    assert [(each.name, each.version, each.python) for each in found] == (
+    assert [(framework.name, framework.version, framework.python) for framework in found] == (
         [("pytorch", "2.5.1", python)] if python else []
     )
 
@@ -72,7 +72,10 @@ def test_the_framework_on_the_path_comes_first():
     files = {}
     for prefix in ("/a", "/b"):
         files |= {f"{prefix}/bin/python": "x"} | wheel("torch", "2.5.1", site=f"{prefix}/lib/python3.9/site-packages")
-    assert [each.python for each in inventory_of(files, PATH="/b/bin").frameworks] == ["/b/bin/python", "/a/bin/python"]
+    assert [framework.python for framework in inventory_of(files, PATH="/b/bin").frameworks] == [
+        "/b/bin/python",
+        "/a/bin/python",
+    ]
 
 
 def test_matlab_is_found_by_its_version_file():
@@ -128,14 +131,16 @@ def test_an_image_that_matches_its_lock_passes():
     ],
 )
 def test_a_difference_from_the_lock_is_named(changes, words):
-    assert [words in each.message for each in report_of(locked(**changes)).errors] == [True]
+    assert [words in finding.message for finding in report_of(locked(**changes)).errors] == [True]
 
 
 def test_a_package_added_after_the_build_is_a_warning():
     report = report_of(locked(conda={"python": "3.12.1"}) | wheel("extra", "1.0"))
     assert report.passed
-    assert ["extra 1.0" in each.message for each in report.warnings] == [True]
+    assert ["extra 1.0" in finding.message for finding in report.warnings] == [True]
 
 
 def test_a_lock_of_a_newer_format_is_not_passed_over():
-    assert ["format 99" in each.message for each in report_of(pytorch() | {LOCK_PATH: "format: 99"}).errors] == [True]
+    assert ["format 99" in finding.message for finding in report_of(pytorch() | {LOCK_PATH: "format: 99"}).errors] == [
+        True
+    ]

@@ -21,7 +21,7 @@ MAIN = """
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
-static int show(struct dl_phdr_info *each, size_t size, void *data) { puts(each->dlpi_name); return 0; }
+static int show(struct dl_phdr_info *info, size_t size, void *data) { puts(info->dlpi_name); return 0; }
 int main(int count, char **words) { dlopen(words[1], RTLD_NOW); return dl_iterate_phdr(show, 0); }
 """
 OPENER = """
@@ -58,7 +58,7 @@ def lay_out(root, chance):
 
 
 def modelled(root, env):
-    entries = (replace(each, path=f"{root}{each.path}") for each in folder_entries(root))
+    entries = (replace(entry, path=f"{root}{entry.path}") for entry in folder_entries(root))
     process = Process(take_inventory(entries, env))
     process.start(f"{root}/bin/python3")
     loaded = []
@@ -68,7 +68,7 @@ def modelled(root, env):
         # The C library is outside the folder.
         if not outcome or any(not name.startswith(("libc.", "libdl.", "ld-")) for name, _ in outcome.missing):
             break
-        loaded += [each.real for each in outcome.loaded]
+        loaded += [library.real for library in outcome.loaded]
     return sorted(loaded)
 
 
@@ -77,7 +77,7 @@ def test_the_same_copies_win_as_in_a_real_process(tmp_path, seed):
     env = lay_out(tmp_path, random.Random(seed))
     shown = subprocess.check_output([tmp_path / "bin/python3", tmp_path / "lib/libtop.so"], env=env, text=True)
     assert modelled(tmp_path, env) == sorted(
-        str(Path(each).resolve()) for each in shown.split() if str(tmp_path) in each
+        str(Path(path).resolve()) for path in shown.split() if str(tmp_path) in path
     )
 
 

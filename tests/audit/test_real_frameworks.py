@@ -33,8 +33,8 @@ def root(tmp_path):
 
 
 def test_mxnet_1_9_suits_turing_and_not_hopper(root):
-    site = install(root / SITE[1:], "mxnet-cu112==1.9.1", *(f"nvidia-{each}" for each in CUDA_11.split()))
-    folders = ":".join(f"/{each.relative_to(root)}" for each in site.glob("nvidia/*/lib"))
+    site = install(root / SITE[1:], "mxnet-cu112==1.9.1", *(f"nvidia-{pin}" for pin in CUDA_11.split()))
+    folders = ":".join(f"/{folder.relative_to(root)}" for folder in site.glob("nvidia/*/lib"))
     inventory = inspect_folder(root, {"LD_LIBRARY_PATH": folders})
     turing = audit(inventory, [find_gpu("rtx2080ti")])
     assert (turing.errors, turing.warnings, turing.cuda, turing.cudnn) == ((), (), "11.8.89", "8.9.6.50")
@@ -52,4 +52,4 @@ def test_mxnet_1_3_is_not_passed_for_ampere_on_its_ptx(root):
     assert audit(inventory, [find_gpu("v100")]).passed
     report = audit(inventory, [find_gpu("rtx3080")])
     assert report.needs_ptx
-    assert [(each.cause, "CUDA 9.0" in each.message) for each in report.errors] == [("arch-too-new", True)]
+    assert [(finding.cause, "CUDA 9.0" in finding.message) for finding in report.errors] == [("arch-too-new", True)]

@@ -32,14 +32,14 @@ def test_all_certified_evidence_rests_on_a_pass_of_that_release_on_that_capabili
         for capability, path in build.certified.items()
     }
     assert len(claims) == len(REAL)
-    for claim, each in claims.items():
-        ran = each.frameworks[0]
+    for claim, certificate in claims.items():
+        ran = certificate.frameworks[0]
         assert claim == (
             ran.name,
             ran.version,
-            each.stack.cuda if each.stack else ran.cuda,
-            each.compute_capability,
-            each.result,
+            certificate.stack.cuda if certificate.stack else ran.cuda,
+            certificate.compute_capability,
+            certificate.result,
         )
 
 

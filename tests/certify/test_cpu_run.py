@@ -31,7 +31,9 @@ nd.linalg.potrf = no_code
 
 
 def only(monkeypatch, *names):
-    monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name in names])
+    monkeypatch.setattr(
+        "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name in names]
+    )
 
 
 def spoiled(engine, toy, folder, start_up):
@@ -52,7 +54,7 @@ def test_a_sound_image_is_rehearsed_and_never_certified(engine, toy, monkeypatch
     outcome = examine(engine, toy.image, plan=Plan([stub]))
     assert (outcome.status, outcome.certified_for, outcome.audit_errors) == ("rehearsed", (), ())
     assert not kept_certificates(engine.image(toy.image).content)
-    passed = {each.name: each for each in outcome.workloads if each.outcome == "passed"}
+    passed = {result.name: result for result in outcome.workloads if result.outcome == "passed"}
     assert {"convolution-segnet", "activation", "batch-norm-8", "batch-norm-64", "lstm", "training"} <= set(passed)
     assert 0 < passed["lstm"].error < 1e-5
     assert passed["data-parallel"].device == "cpu:0,1"
@@ -66,7 +68,7 @@ def test_each_fault_fails_its_own_workload_and_is_named(engine, toy, tmp_path, m
     only(monkeypatch, "convolution-ferplus-1", "pooling", "batch-norm-8", "lstm", "matmul", "solve", "training")
     with spoiled(engine, toy, tmp_path / "image", SPOILED_OPERATIONS) as image:
         outcome = examine(engine, image, plan=Plan([Script("own.py", b"raise SystemExit(4)")], time_limit=20))
-    results = {each.name: each for each in outcome.workloads}
+    results = {result.name: result for result in outcome.workloads}
     assert outcome.status == "failed"
     assert "wrong numbers" in results["convolution-ferplus-1"].message
     assert results["convolution-ferplus-1"].error == pytest.approx(1e-3, rel=0.05)
@@ -76,7 +78,7 @@ def test_each_fault_fails_its_own_workload_and_is_named(engine, toy, tmp_path, m
     assert "no kernel image" in results["solve"].message
     assert results["solve"].cause in ("arch-too-new", "arch-dropped")
     assert "exited with 4" in results["script:own.py"].message
-    assert [name for name, each in results.items() if each.outcome == "passed"] == [
+    assert [name for name, result in results.items() if result.outcome == "passed"] == [
         "batch-norm-8",
         "training",
         "data-parallel",
@@ -91,7 +93,7 @@ def test_a_framework_that_does_not_import_fails_with_its_cause(engine, toy, tmp_
     with spoiled(engine, toy, tmp_path / "image", error) as image:
         outcome = examine(engine, image)
     assert outcome.status == "failed"
-    assert {(each.outcome, each.cause) for each in outcome.workloads} == {("failed", "python-deps")}
+    assert {(result.outcome, result.cause) for result in outcome.workloads} == {("failed", "python-deps")}
 
 
 def test_an_array_past_the_limit_is_not_read(engine, toy, monkeypatch):
@@ -128,8 +130,8 @@ def test_offline_the_stubs_come_from_a_folder_and_their_lack_is_not_the_images_f
     only(monkeypatch, "solve")
     fetch(toy.lock, toy.lock.stubs)
     (tmp_path / "files").mkdir()
-    for each in toy.lock.stubs:
-        shutil.copy(cached_path(each.sha256), tmp_path / "files" / each.file_name)
+    for stub in toy.lock.stubs:
+        shutil.copy(cached_path(stub.sha256), tmp_path / "files" / stub.file_name)
     monkeypatch.setenv("GPUENV_CACHE_DIR", str(tmp_path / "empty"))
     with spoiled(engine, toy, tmp_path / "image", "\n__import__('ctypes').CDLL('libcuda.so.1')") as image:
         with pytest.raises(HostError, match="stubs"):

@@ -25,7 +25,9 @@ def host_with(tmp_path, monkeypatch):
         monkeypatch.setattr(
             "gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: (GpuAccess("nothing"), by_hand)
         )
-        monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "solve"])
+        monkeypatch.setattr(
+            "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name == "solve"]
+        )
 
     return install
 
@@ -57,7 +59,7 @@ def test_each_gpu_runs_and_a_failure_is_recorded_and_outlasts_a_rehearsal(
         monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
         later = examine(engine, image)
     assert (outcome.status, outcome.certified_for, later.status) == ("failed", (), "failed")
-    assert [(each.name, each.device, each.outcome) for each in outcome.workloads] == [
+    assert [(result.name, result.device, result.outcome) for result in outcome.workloads] == [
         ("solve", "cuda:0", "failed"),
         ("solve", "cuda:1", "failed"),
         ("data-parallel", "cuda:0,1", "failed"),
@@ -95,8 +97,8 @@ def test_without_the_toolkit_only_the_drivers_own_files_are_mounted(tmp_path, mo
         tmp_path, "dev/nvidia0", "dev/nvidiactl", "dev/nvidia-caps/1", *others, *(f"lib/{n}" for n in driver)
     )
     by_hand = ways(root)[-1]
-    assert [Path(each).name for each in by_hand.devices] == ["nvidia0", "nvidiactl"]
-    assert [each.source for each in by_hand.mounts] == [str(root / "lib" / name) for name in driver]
+    assert [Path(device).name for device in by_hand.devices] == ["nvidia0", "nvidiactl"]
+    assert [mount.source for mount in by_hand.mounts] == [str(root / "lib" / name) for name in driver]
 
 
 def test_wsl2_has_one_device_and_one_folder(tmp_path):
@@ -115,5 +117,7 @@ def test_a_script_alone_earns_no_certificate(engine, toy, host_with, tmp_path):
 
 def test_a_cpu_build_beside_a_gpu_build_is_not_asked_to_use_the_gpu():
     inventory = inventory_of(pytorch() | wheel("onnxruntime", "1.20.0"), PATH="/opt/gpuenv/bin")
-    assert {each.name for each in inventory.frameworks} == {"pytorch", "onnxruntime"}
-    assert [each.name for each in ImageUnderTest(None, (), "image", None, inventory).frameworks] == ["pytorch"]
+    assert {framework.name for framework in inventory.frameworks} == {"pytorch", "onnxruntime"}
+    assert [framework.name for framework in ImageUnderTest(None, (), "image", None, inventory).frameworks] == [
+        "pytorch"
+    ]

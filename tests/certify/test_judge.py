@@ -5,7 +5,7 @@ from gpuenv.certify import reference
 from gpuenv.certify.judge import Device, Output, Report, Run, judge
 from gpuenv.certify.workloads import WORKLOADS
 
-BY_NAME = {each.name: each for each in WORKLOADS}
+BY_NAME = {workload.name: workload for workload in WORKLOADS}
 CONVOLUTION = BY_NAME["convolution-ferplus-1"]
 TURING, AMPERE = Device("cuda", (1,), "7.5"), Device("cuda", (1,), "8.6")
 
@@ -36,7 +36,7 @@ def test_right_numbers_through_cudnn_on_the_gpu_pass():
     ("run", "words"),
     [
         (lambda: run_of(one_value("dx", 99)), "wrong numbers: `dx`"),
-        (lambda: run_of(lambda arrays: {name: 0 * each for name, each in arrays.items()}), "wrong numbers"),
+        (lambda: run_of(lambda arrays: {name: 0 * array for name, array in arrays.items()}), "wrong numbers"),
         (lambda: run_of(one_value("y", np.nan)), "NaN"),
         (lambda: run_of(one_value("dw", np.inf)), "infinity"),
         (lambda: run_of(lambda arrays: {"y": arrays["y"]}), "did not return `dx`"),
@@ -79,8 +79,8 @@ def test_a_cudnn_without_a_log_excuses_nothing_else():
 
 
 def test_only_a_card_with_tf32_may_be_as_imprecise_as_tf32():
-    rough = run_of(lambda arrays: {name: each * 1.001 for name, each in arrays.items()})
-    assert [judge(CONVOLUTION, "pytorch", each, rough).outcome for each in (TURING, AMPERE)] == ["failed", "passed"]
+    rough = run_of(lambda arrays: {name: array * 1.001 for name, array in arrays.items()})
+    assert [judge(CONVOLUTION, "pytorch", device, rough).outcome for device in (TURING, AMPERE)] == ["failed", "passed"]
     assert BY_NAME["batch-norm-64"].tolerance("8.6") == BY_NAME["batch-norm-64"].tolerance("7.5")
 
 
@@ -118,9 +118,9 @@ def test_the_loss_that_a_training_run_must_match_falls():
 def test_the_references_gradients_agree_with_finite_differences(operation, shapes):
     random = np.random.RandomState(0)
     inputs = {name: random.standard_normal(shape) for name, shape in shapes.items()}
-    gradients = {name[1:]: each for name, each in operation(**inputs).items() if name != "y"}
+    gradients = {name[1:]: array for name, array in operation(**inputs).items() if name != "y"}
     assert gradients
     for name, gradient in gradients.items():
         step = 1e-6 * random.standard_normal(gradient.shape)
-        above, below = (operation(**inputs | {name: inputs[name] + each})["y"] for each in (step, -step))
+        above, below = (operation(**inputs | {name: inputs[name] + offset})["y"] for offset in (step, -step))
         assert np.sum((above - below) / 2 * inputs["dy"]) == pytest.approx(np.sum(gradient * step), rel=1e-5)

@@ -32,13 +32,15 @@ def test_the_workloads_run_in_the_file_and_the_certificate_names_it_alone(
 ):
     way = stand_in_driver(tmp_path / "driver")
     monkeypatch.setattr("gpuenv.engine.apptainer.gpu_access_methods", lambda: [way])
-    monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "solve"])
+    monkeypatch.setattr(
+        "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name == "solve"]
+    )
     (tmp_path / "own.py").write_text("import mxnet; assert mxnet.nd.ones(3).sum().asscalar() == 3")
     options = ["--script", str(tmp_path / "own.py"), "--output", str(tmp_path / "out"), "--json"]
     assert gpuenv(["certify", str(sif), *options]) == 1
     outcome = json.loads(capsys.readouterr().out)
     assert (outcome["status"], outcome["audit_errors"]) == ("failed", [])
-    assert [(each["name"], each["device"], each["outcome"]) for each in outcome["workloads"]] == [
+    assert [(result["name"], result["device"], result["outcome"]) for result in outcome["workloads"]] == [
         ("solve", "cuda:0", "failed"),
         ("script:own.py", "cuda:0", "passed"),
     ]

@@ -42,7 +42,7 @@ def server(keys):
 )
 def test_the_best_fitting_image_comes_first(server, keys, request_, expected):
     found = read_catalog(server.lab, [keys.key.public]).matching(Request(**request_))
-    assert [each.tags[0] for each in found.images] == expected
+    assert [image.tags[0] for image in found.images] == expected
 
 
 def test_the_table_has_the_facts_and_no_layer_is_fetched(gpuenv, server, keys):
@@ -61,7 +61,7 @@ def test_without_a_key_nothing_is_called_certified(gpuenv, server):
     assert "certified" not in printed.lower()
     _, catalog = gpuenv("catalog", server.lab, "--json")
     assert not catalog["verified"]
-    assert [(each["status"], each["certified_for"]) for each in catalog["images"]] == [("unverified", [])] * 4
+    assert [(image["status"], image["certified_for"]) for image in catalog["images"]] == [("unverified", [])] * 4
 
 
 def test_an_empty_list_of_keys_trusts_nobody(server):

@@ -19,7 +19,7 @@ DRIVER = """<iframe src="index.html?framework=pytorch"></iframe><pre></pre><scri
 onload = async () => {
   const page = frames[0].document, form = page.forms[0], seen = {};
   const shown = () => [...page.querySelectorAll("article")]
-    .filter(each => each.offsetHeight).map(each => each.querySelector(".tags").textContent);
+    .filter(article => article.offsetHeight).map(article => article.querySelector(".tags").textContent);
   const choose = (name, value) => {
     form.elements[name].value = value;
     form.dispatchEvent(new Event("change"));
@@ -53,7 +53,7 @@ def in_chromium(folder, profile):
         *(["no-sandbox"] if os.geteuid() == 0 else []),
     ]
     with hosted_registry(intercept=lambda call: files.get(call.path)) as server:
-        command = [program("chromium"), *(f"--{each}" for each in options), f"http://{server.host}/driver.html"]
+        command = [program("chromium"), *(f"--{option}" for option in options), f"http://{server.host}/driver.html"]
         dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     return json.loads(html.unescape(re.search(r"<pre>(.*?)</pre>", dom, re.DOTALL)[1]))
 

@@ -95,8 +95,8 @@ def tags_in(repository):
 
 def attached(reference):
     registry = Registry(parse_reference(reference))
-    manifests = (registry.manifest(each.digest).body for each in Referrers(registry).of(registry.reference.digest))
-    return [(each.artifact_type, registry.blob(each.layers[0].digest)) for each in manifests]
+    manifests = (registry.manifest(entry.digest).body for entry in Referrers(registry).of(registry.reference.digest))
+    return [(manifest.artifact_type, registry.blob(manifest.layers[0].digest)) for manifest in manifests]
 
 
 def test_publish_remove_pull(each_engine, gpuenv, repository, ours, tmp_path, monkeypatch):
@@ -141,19 +141,19 @@ def test_standard_tools_read_what_is_published(image, lock, repository, ours, th
     discover = [program("oras"), "discover", "--plain-http", "--format", "json", reference]
     listing = json.loads(subprocess.check_output(discover, timeout=120))
     entries = listing.get("referrers") or listing["manifests"]
-    assert [each["artifactType"] for each in entries] == [LOCK_TYPE, BUNDLE_TYPE, BUNDLE_TYPE]
+    assert [entry["artifactType"] for entry in entries] == [LOCK_TYPE, BUNDLE_TYPE, BUNDLE_TYPE]
     subprocess.run([program("oras"), "pull", "--plain-http", "-o", tmp_path, entries[0]["reference"]], check=True)
     assert (tmp_path / "gpuenv.lock").read_text() == format_lock(lock)
 
     sbom = open_bundle(attached(reference)[1][1]).statement().predicate
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(json.dumps(sbom)) is None
-    purls = [each["purl"] for each in sbom["components"]]
+    purls = [component["purl"] for component in sbom["components"]]
     assert purls == [
         "pkg:conda/cudnn@8.1.0.77?build=h90431f1_0&channel=conda-forge&subdir=linux-64",
         "pkg:deb/debian/libstdc%2B%2B6@1:12.2?arch=amd64&distro=debian-12",
         "pkg:pypi/some-wheel@1.0%2Bcu117",
     ]
-    assert [str(PackageURL.from_string(each)) for each in purls] == purls
+    assert [str(PackageURL.from_string(purl)) for purl in purls] == purls
 
     withdraw(reference, "a test", ours.key)
     assert cosign(ours.public, TEST_RESULT, *policy).returncode
@@ -223,7 +223,7 @@ def test_later_runs_add_to_a_published_image_until_it_is_withdrawn(image, reposi
     again = image.publish(repository, ours.key, image.certificate(), image.certificate(day=-1))
     second = image.publish(repository, ours.key, image.certificate("9.0"))
     third = image.publish(repository, ours.key, image.certificate("7.5", "failed", day=1))
-    assert {each.reference for each in (again, second, third)} == {first.reference}
+    assert {publication.reference for publication in (again, second, third)} == {first.reference}
     assert (again.certificates_added, second.certified_for) == (0, ("7.5", "9.0"))
     assert (third.certified_for, third.failed_on) == (("9.0",), ("7.5",))
     assert len(attached(first.reference)) == 4

@@ -57,7 +57,9 @@ def release_tags(repository, key):
 def traces(engine, image):
     """The image's other names, and its containers."""
     found = engine.api.inspect_image(image)
-    containers = [each for each in engine.api.containers(all=True) if each["ImageID"].endswith(found["Id"][-64:])]
+    containers = [
+        container for container in engine.api.containers(all=True) if container["ImageID"].endswith(found["Id"][-64:])
+    ]
     return [name for name in found["RepoTags"] if name != image] + containers
 
 

@@ -27,7 +27,7 @@ def failure(gpuenv, ours):
     def failure(image, *options):
         status, result = gpuenv("verify", image.tagged, "--key", ours.public, *options, "--json")
         _, catalog = gpuenv("catalog", image.registry.reference.repository, "--key", ours.public, *options, "--json")
-        listed = image.reference in [each["reference"] for each in catalog["images"]]
+        listed = image.reference in [entry["reference"] for entry in catalog["images"]]
         assert (status, listed) == ((0, True) if result["verified"] else (1, False))
         return None if result["verified"] else "{name}: {message}".format(**result["checks"][-1])
 
@@ -137,7 +137,7 @@ def test_this_machines_gpu_is_the_default(gpuenv, image, ours, monkeypatch):
     card = HostGpu(name="Tesla T4", compute_capability="7.5", driver="440.33.01")
     monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", lambda: (card,))
     _, result = gpuenv("verify", image.tagged, "--key", ours.public, "--json")
-    assert [(each["name"], each["outcome"]) for each in result["checks"][-2:]] == [
+    assert [(check["name"], check["outcome"]) for check in result["checks"][-2:]] == [
         ("gpu", "passed"),
         ("driver", "failed"),
     ]
@@ -183,6 +183,6 @@ def test_a_copy_through_a_folder_verifies_and_keeps_its_withdrawals(gpuenv, repo
         subprocess.run([*copy, "--from-plain-http", "--to-oci-layout", f"{repository}:{tag}", carried], check=True)
         subprocess.run([*copy, "--to-plain-http", "--from-oci-layout", carried, f"{site}:{tag}"], check=True)
     _, found = gpuenv("catalog", site, "--key", ours.public, "--json")
-    assert [each["reference"] for each in found["images"]] == [f"{site}@{good.image.digest}"]
+    assert [image["reference"] for image in found["images"]] == [f"{site}@{good.image.digest}"]
     assert found["left_out"] == [{"tags": ["bad"], "reason": "Withdrawn: Wrong sums."}]
     assert gpuenv("verify", f"{site}:good", "--key", ours.public, "--gpu", "t4")[0] == 0

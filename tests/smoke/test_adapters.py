@@ -18,18 +18,20 @@ SMOKE = data_dir("smoke")
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
-@pytest.mark.parametrize("framework", frameworks(), ids=lambda each: each.name)
+@pytest.mark.parametrize("framework", frameworks(), ids=lambda framework: framework.name)
 def test_every_framework_has_its_adapter(framework):
     assert (SMOKE / framework.adapter).is_file()
 
 
-@pytest.mark.parametrize("path", sorted(SMOKE.glob("*.py")), ids=lambda each: each.name)
+@pytest.mark.parametrize("path", sorted(SMOKE.glob("*.py")), ids=lambda path: path.name)
 def test_it_is_python_3_6_and_takes_each_workloads_arguments(path):
-    arguments = {each.operation: [*each.makers, *each.settings] for each in (*WORKLOADS, data_parallel(2))}
+    arguments = {
+        workload.operation: [*workload.makers, *workload.settings] for workload in (*WORKLOADS, data_parallel(2))
+    }
     tree = ast.parse(path.read_text(), feature_version=(3, 6))
-    methods = [each for kind in tree.body if isinstance(kind, ast.ClassDef) for each in kind.body]
-    for method in (each for each in methods if getattr(each, "name", None) in arguments):
-        assert [each.arg for each in method.args.args[1:]] == arguments[method.name]
+    methods = [node for kind in tree.body if isinstance(kind, ast.ClassDef) for node in kind.body]
+    for method in (node for node in methods if getattr(node, "name", None) in arguments):
+        assert [argument.arg for argument in method.args.args[1:]] == arguments[method.name]
 
 
 @pytest.fixture
@@ -51,7 +53,9 @@ def device_in(tmp_path, load):
     adapter = load("onnxruntime_adapter", onnxruntime=ModuleType("onnxruntime"))
 
     def device(**providers):
-        nodes = [{"cat": "Node", "args": {"op_name": name, "provider": each}} for name, each in providers.items()]
+        nodes = [
+            {"cat": "Node", "args": {"op_name": name, "provider": provider}} for name, provider in providers.items()
+        ]
         (tmp_path / "profile_1.json").write_text(json.dumps([{"cat": "Session", "args": {}}, *nodes]))
         return adapter.device_in_profile(tmp_path, 1)
 

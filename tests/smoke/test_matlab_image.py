@@ -75,7 +75,9 @@ def built(engine, host, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def bare_host(monkeypatch):
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
-    monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "fft"])
+    monkeypatch.setattr(
+        "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name == "fft"]
+    )
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
 
@@ -85,7 +87,7 @@ def told(engine, image):
     notes, progress = [], Progress()
     progress.note = notes.append
     outcome = examine(engine, image, progress=progress)
-    assert not any(each in outcome.model_dump_json() + str(notes) for each in (SERVER, "example.org", "c2VjcmV0"))
+    assert not any(secret in outcome.model_dump_json() + str(notes) for secret in (SERVER, "example.org", "c2VjcmV0"))
     *said, network = outcome.workloads[0].message.split(" | ")
     return said, network == str(Path("/proc/self/ns/net").readlink()), " ".join(notes)
 
@@ -99,14 +101,14 @@ def test_the_image_is_mathworks_own_with_a_lock_and_no_licence(engine, built):
     assert f"COPY gpuenv.lock {LOCK_PATH}" in dockerfile
     assert (image.config["User"], image.config["Entrypoint"]) == ("1000", ["/bin/run.sh"])
     kept = dockerfile + format_lock(lock) + str(image.config) + str(engine.api.history(tag))
-    assert not any(each in kept for each in (SERVER, TOKEN, *VARIABLES))
+    assert not any(secret in kept for secret in (SERVER, TOKEN, *VARIABLES))
 
 
 def test_the_rendered_folder_holds_nothing_else(built, tmp_path, monkeypatch):
     monkeypatch.setenv("MLM_LICENSE_TOKEN", TOKEN)
     options = ["--framework", "matlab==2024b", "--gpu", "rtx3070", "--base-image", built[0].base.image]
     subprocess.run([sys.executable, "-m", "gpuenv", "render", *options], cwd=tmp_path, check=True)
-    files = {each.name: each.read_text() for each in (tmp_path / "gpuenv-build").glob("[!.]*")}
+    files = {path.name: path.read_text() for path in (tmp_path / "gpuenv-build").glob("[!.]*")}
     assert set(files) == {"Dockerfile", "gpuenv.lock"}
     assert f"FROM {base_reference(built[0].base)} " in files["Dockerfile"]
     assert TOKEN not in "".join(files.values())
@@ -115,7 +117,7 @@ def test_the_rendered_folder_holds_nothing_else(built, tmp_path, monkeypatch):
 def test_with_no_licence_it_stays_built_and_says_why(engine, built):
     outcome = examine(engine, built[1])
     assert (outcome.status, outcome.audit_errors, outcome.audit_warnings) == ("built", (), ())
-    assert {(each.outcome, each.message) for each in outcome.workloads} == {
+    assert {(result.outcome, result.message) for result in outcome.workloads} == {
         ("skipped", "MATLAB needs a licence: set MLM_LICENSE_FILE or MLM_LICENSE_TOKEN")
     }
 

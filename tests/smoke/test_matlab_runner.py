@@ -14,7 +14,7 @@ from gpuenv.certify.workloads import WORKLOADS, data_parallel
 from gpuenv.system.paths import data_dir
 from support.needs import program
 
-BY_NAME = {each.name: each for each in (*WORKLOADS, data_parallel(2))}
+BY_NAME = {workload.name: workload for workload in (*WORKLOADS, data_parallel(2))}
 TOOLBOX = f"source('{Path(__file__).with_name('toolbox.m')}');"
 CPU = Device("cpu")
 
@@ -43,12 +43,14 @@ def run(folder, names, prelude="", adapter="matlab_adapter", kind="cpu"):
     for path in data_dir("smoke").glob("*.m"):
         shutil.copy(path, folder)
     entries = []
-    for each in map(BY_NAME.get, names):
-        inputs = each.inputs()
+    for workload in map(BY_NAME.get, names):
+        inputs = workload.inputs()
         for name, array in inputs.items():
-            array.tofile(folder / "in" / f"{each.name}.{name}")
+            array.tofile(folder / "in" / f"{workload.name}.{name}")
         shapes = {name: array.shape for name, array in inputs.items()}
-        entries.append({"id": each.name, "operation": each.operation, "settings": each.settings, "inputs": shapes})
+        entries.append(
+            {"id": workload.name, "operation": workload.operation, "settings": workload.settings, "inputs": shapes}
+        )
     job = {"adapter": adapter, "kind": kind, "indices": [0], "workloads": entries}
     (folder / "job.json").write_text(json.dumps(job))
     command = [program("octave-cli"), "--norc", "--no-history", "--eval", f"{prelude} addpath('{folder}'); runner"]
@@ -84,8 +86,8 @@ def test_the_forward_pass_is_right_and_the_gradients_have_their_shapes(with_stan
     workload, whole = BY_NAME[name], with_stand_ins[name]
     forward = replace(whole, report=whole.report.model_copy(update={"forward_only": True}))
     assert judge(workload, "matlab", CPU, forward).outcome == "passed"
-    shapes = {name: each.shape for name, each in whole.report.outputs.items()}
-    assert shapes == {name: each.shape for name, each in workload.expected().items()}
+    shapes = {name: output.shape for name, output in whole.report.outputs.items()}
+    assert shapes == {name: array.shape for name, array in workload.expected().items()}
     assert "wrong numbers" in judge(workload, "matlab", CPU, whole).message
     assert whole.report.needs_cudnn == (workload.operation == "convolution")
 

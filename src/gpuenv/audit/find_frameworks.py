@@ -54,31 +54,31 @@ def find_frameworks(
     """`texts` holds the files by which programs state their version."""
     folders = _path(env)
 
-    def rank(each: InstalledFramework) -> tuple[bool, int, str, str]:
-        folder = posixpath.dirname(each.python or "")
+    def rank(framework: InstalledFramework) -> tuple[bool, int, str, str]:
+        folder = posixpath.dirname(framework.python or "")
         return (
-            each.name != locked,
+            framework.name != locked,
             folders.index(folder) if folder in folders else len(folders),
-            each.name,
-            each.location,
+            framework.name,
+            framework.location,
         )
 
     return tuple(sorted([*_python_frameworks(packages, tree, env), *_programs(texts, tree)], key=rank))
 
 
 def _python_frameworks(packages: Sequence[Package], tree: Tree, env: Mapping[str, str]) -> Iterator[InstalledFramework]:
-    wheels = [each for each in packages if each.kind == "wheel"]
+    wheels = [package for package in packages if package.kind == "wheel"]
     for framework in frameworks():
-        own = [each for pattern in framework.distributions for each in wheels if fnmatchcase(each.name, pattern)]
-        for site in dict.fromkeys(each.location for each in own):
+        own = [wheel for pattern in framework.distributions for wheel in wheels if fnmatchcase(wheel.name, pattern)]
+        for site in dict.fromkeys(wheel.location for wheel in own):
             if python := interpreter_of(site, tree, env):
-                here = [each for each in own if each.location == site]
+                here = [wheel for wheel in own if wheel.location == site]
                 yield InstalledFramework(
                     name=framework.name,
                     version=here[0].version,
                     location=site,
                     python=python,
-                    distributions=tuple(dict.fromkeys(each.name for each in here)),
+                    distributions=tuple(dict.fromkeys(wheel.name for wheel in here)),
                 )
 
 
@@ -98,8 +98,8 @@ def _first(tree: Tree, folders: Sequence[str], names: Sequence[str]) -> str | No
 
 
 def _path(env: Mapping[str, str]) -> list[str]:
-    return [each.rstrip("/") for each in env.get("PATH", _DEFAULT_PATH).split(":") if each.startswith("/")]
+    return [folder.rstrip("/") for folder in env.get("PATH", _DEFAULT_PATH).split(":") if folder.startswith("/")]
 
 
 def _python_path(env: Mapping[str, str]) -> list[str]:
-    return [each for each in env.get("PYTHONPATH", "").split(":") if each.startswith("/")]
+    return [folder for folder in env.get("PYTHONPATH", "").split(":") if folder.startswith("/")]

@@ -82,7 +82,7 @@ def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:
     folders = storage.get("Data") or {}
     if storage.get("Name") not in ("overlay", "overlay2") or not folders.get("UpperDir"):
         return []
-    return [Path(each) for each in (folders["UpperDir"], *folders.get("LowerDir", "").split(":")) if each]
+    return [Path(folder) for folder in (folders["UpperDir"], *folders.get("LowerDir", "").split(":")) if folder]
 
 
 def _sees_overlay_marks(layer: Path) -> bool:

@@ -38,8 +38,8 @@ def configured_folders(tree: Tree, text_of: Callable[[str], str]) -> tuple[str, 
             line = line.partition("#")[0].strip()
             if included := re.match(r"include\s+(.*)", line):
                 for pattern in included[1].split():
-                    for each in tree.glob("/", posixpath.join(posixpath.dirname(path), pattern).lstrip("/")):
-                        yield from read(each, depth + 1)
+                    for included_file in tree.glob("/", posixpath.join(posixpath.dirname(path), pattern).lstrip("/")):
+                        yield from read(included_file, depth + 1)
             elif line.startswith("/"):
                 yield line
 

@@ -45,7 +45,7 @@ class Startup:
     @property
     def is_for_gpu(self) -> bool:
         """A damaged library may have been, and is reported for what it is."""
-        return any(each.elf.code or each.elf.damage for each in self.core)
+        return any(library.elf.code or library.elf.damage for library in self.core)
 
     def lacks(self, stems: Sequence[str]) -> bool:
         return any(stem_of(name) in stems for outcome in self.essential for name, _ in outcome.missing)
@@ -69,8 +69,8 @@ def simulate_startup(installed: InstalledFramework, inventory: Inventory, versio
     core = tuple(dict.fromkeys(library for library, _ in loaded))
     essential += [outcome for _, outcome in loaded]
     # Which of its libraries does the opening varies with the release, so any of them will do.
-    callers = sorted(core, key=lambda each: not each.elf.code)
-    if any(each.elf.code for each in core) and within(installed.version, known.opens_releases):
+    callers = sorted(core, key=lambda library: not library.elf.code)
+    if any(library.elf.code for library in core) and within(installed.version, known.opens_releases):
         for name in known.opens:
             essential.append(_open(process, [name if ".so" in name else nvidia.soname(name, *built_for)], callers)[1])
     parts = []
@@ -99,10 +99,12 @@ def _own_routes(
 ) -> Iterator[Route]:
     for lookup in known.looks_in:
         if lookup.order == order and within(installed.version, lookup.releases):
-            patterns = [Template(each).safe_substitute(inventory.env) for each in lookup.folders]
-            roots = ("/" if each.startswith("/") else installed.location for each in patterns)
-            found = (inventory.tree.glob(root, each.strip("/")) for root, each in zip(roots, patterns, strict=True))
-            yield Route("the framework's own search", [each for some in found for each in some], lookup.only_if)
+            patterns = [Template(folder).safe_substitute(inventory.env) for folder in lookup.folders]
+            roots = ("/" if pattern.startswith("/") else installed.location for pattern in patterns)
+            found = (
+                inventory.tree.glob(root, pattern.strip("/")) for root, pattern in zip(roots, patterns, strict=True)
+            )
+            yield Route("the framework's own search", [folder for some in found for folder in some], lookup.only_if)
 
 
 def _open(
@@ -112,7 +114,7 @@ def _open(
     found = [library for name in names for caller in callers if (library := process.find(name, caller))]
     if not found:
         return None, LoadResult(missing=[(names[-1], callers[0])])
-    library = min(found, key=lambda each: each.route.only_if is not None)
+    library = min(found, key=lambda library: library.route.only_if is not None)
     return library, process.open(library)
 
 
@@ -128,7 +130,7 @@ def _parts(process: Process, versions: Mapping[str, str]) -> Iterator[tuple[Load
 
 
 def _loaded_copy(process: Process, stems: Sequence[str], versions: Mapping[str, str]) -> str | None:
-    paths = (each.real for stem in stems for each in process.loaded if stem_of(each.real) == stem)
+    paths = (library.real for stem in stems for library in process.loaded if stem_of(library.real) == stem)
     return next((path for path in paths if path in versions), None)
 
 

@@ -100,7 +100,9 @@ class Process:
         """What dlopen would take for a name or a path. A name may be a pattern."""
         if "/" in name:
             return self._at(self._expand(name, caller), Route("its path"))
-        known = (each for key, each in self._by_name.items() if fnmatchcase(key, name)) if "*" in name else iter(())
+        known = (
+            (library for key, library in self._by_name.items() if fnmatchcase(key, name)) if "*" in name else iter(())
+        )
         found = (self._at(path, route) for path, route in self._candidates(name, caller))
         return self._by_name.get(name) or next(filter(None, chain(known, found)), None)
 
@@ -121,7 +123,11 @@ class Process:
                     )
                 found = self._by_name[name] = self._by_file[found.real]
                 # The loader asks nothing of a library that has no versions at all.
-                lacking = [each for each in library.elf.needed_versions.get(name, ()) if each not in found.elf.versions]
+                lacking = [
+                    version
+                    for version in library.elf.needed_versions.get(name, ())
+                    if version not in found.elf.versions
+                ]
                 if lacking and found.elf.versions:
                     outcome.too_old.append((found, lacking[0], library))
 
@@ -162,12 +168,12 @@ class Process:
 
     def _routes(self, caller: LoadedLibrary | None) -> Iterator[Route]:
         def route(name: str, folders: Sequence[str], owner: LoadedLibrary | None) -> Route:
-            return Route(name, list(filter(self._tree.has_folder, (self._expand(each, owner) for each in folders))))
+            return Route(name, list(filter(self._tree.has_folder, (self._expand(folder, owner) for folder in folders))))
 
         if caller and not caller.elf.runpath:
-            for each in dict.fromkeys([*_ancestry(caller), *_ancestry(self._main)]):
-                if each.elf.rpath and not each.elf.runpath:
-                    yield route(f"the RPATH of {each.name}", each.elf.rpath, each)
+            for ancestor in dict.fromkeys([*_ancestry(caller), *_ancestry(self._main)]):
+                if ancestor.elf.rpath and not ancestor.elf.runpath:
+                    yield route(f"the RPATH of {ancestor.name}", ancestor.elf.rpath, ancestor)
         yield route("LD_LIBRARY_PATH", self._variable, self._main)
         if caller:
             yield route(f"the RUNPATH of {caller.name}", caller.elf.runpath, caller)

@@ -47,7 +47,7 @@ class AuditReport(Model):
     @property
     def needs_ptx(self) -> bool:
         """Whether the driver must compile a core library for one of the GPUs, which can take many minutes."""
-        return any(each.support == "ptx" for each in self.coverage)
+        return any(row.support == "ptx" for row in self.coverage)
 
 
 def error(cause: Cause, message: str) -> AuditFinding:

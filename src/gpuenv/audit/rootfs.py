@@ -86,7 +86,7 @@ def _walk(roots: list[str], layered: bool) -> Iterator[RootfsEntry]:
             path, top = f"{folder}/{_clean(name)}", found[0]
             if top.is_dir(follow_symlinks=False):
                 if _is_the_images(f"{path}/"):
-                    pending.append((path, [each.path for each in found]))
+                    pending.append((path, [entry.path for entry in found]))
             elif not _is_the_images(path):
                 continue
             elif top.is_symlink():

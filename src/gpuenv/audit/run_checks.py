@@ -25,12 +25,14 @@ class AuditTarget(Protocol):
 
 def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Driver | None = None) -> AuditReport:
     """Every framework must be sound, except in an image with a lock: there, those that nobody asked for only warn."""
-    cards = list(dict.fromkeys(Gpu(each.name, each.compute_capability) for each in gpus))
+    cards = list(dict.fromkeys(Gpu(gpu.name, gpu.compute_capability) for gpu in gpus))
     host = parse_driver(driver) if isinstance(driver, str) else driver
     versions = library_versions(inventory)
-    started = [simulate_startup(each, inventory, versions) for each in inventory.frameworks]
-    for_gpu = [each for each in started if each.is_for_gpu]
-    locked = [each for each in started if inventory.lock and each.installed.name == inventory.lock.stack.framework]
+    started = [simulate_startup(installed, inventory, versions) for installed in inventory.frameworks]
+    for_gpu = [startup for startup in started if startup.is_for_gpu]
+    locked = [
+        startup for startup in started if inventory.lock and startup.installed.name == inventory.lock.stack.framework
+    ]
     added = [startup for startup in for_gpu if startup not in locked and inventory.is_asked_for(startup.installed)]
     required = [*locked[:1], *added] if locked else for_gpu or started
 
@@ -46,7 +48,7 @@ def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Drive
             floors.append(gpu_code.lowest_driver_for(startup, kernels, cards))
     findings += _not_run(for_gpu, inventory)
     if not started:
-        titles = ", ".join(each.title for each in frameworks())
+        titles = ", ".join(framework.title for framework in frameworks())
         findings.append(
             error("python-deps", f"No interpreter in the image has a framework that gpuenv knows: {titles}.")
         )
@@ -55,13 +57,13 @@ def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Drive
     findings += check_lock.check_packages(inventory)
     findings += gpu_code.check_kernels(gpu_code.other_kernels(_others(inventory, started), inventory), cards, host)
 
-    errors = {each.message: each for each in findings if each.severity == "error"}
-    warnings = {each.message: each for each in findings if each.message not in errors}
-    first = next((each for each in required if each.is_for_gpu), None)
+    errors = {finding.message: finding for finding in findings if finding.severity == "error"}
+    warnings = {finding.message: finding for finding in findings if finding.message not in errors}
+    first = next((startup for startup in required if startup.is_for_gpu), None)
     nvidia = known_libraries().nvidia
     return AuditReport(
         frameworks=inventory.frameworks,
-        gpu_builds=tuple(each.installed for each in for_gpu),
+        gpu_builds=tuple(startup.installed for startup in for_gpu),
         cuda=first.cuda.version if first and not first.lacks(nvidia.cuda) else None,
         cudnn=first.cudnn.version if first and not first.lacks(nvidia.cudnn) else None,
         min_driver=max(filter(None, floors), key=number, default=None),
@@ -101,7 +103,7 @@ def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[Audit
 def _others(inventory: Inventory, started: Sequence[Startup]) -> Iterator[str]:
     """Libraries that no framework loads by itself, apart from NVIDIA's spare ones."""
     known = known_libraries()
-    loaded = {each.real for startup in started for each in startup.process.loaded}
+    loaded = {library.real for startup in started for library in startup.process.loaded}
     nvidias = (*known.nvidia.files, *known.driver.files)
     return (
         path for path in inventory.binaries if path not in loaded and not matches(posixpath.basename(path), nvidias)

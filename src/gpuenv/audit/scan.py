@@ -41,8 +41,13 @@ def take_inventory(entries: Iterable[RootfsEntry], env: Mapping[str, str], worki
 class _Scan:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = dict(env)
-        programs = (each.program for each in known_libraries().frameworks.values())
-        self._text_names = {"os-release", "ld.so.conf", "INSTALLER", *(each.version_file for each in programs if each)}
+        programs = (known.program for known in known_libraries().frameworks.values())
+        self._text_names = {
+            "os-release",
+            "ld.so.conf",
+            "INSTALLER",
+            *(program.version_file for program in programs if program),
+        }
         self._files: list[str] = []
         self._links: dict[str, str] = {}
         self._binaries: dict[str, Elf] = {}
@@ -120,7 +125,7 @@ class _Scan:
         debs = [package for text in statuses for package in packages.read_dpkg_status(text, distro)]
         installed = sorted(
             [*debs, *filter(None, self._conda.values()), *self._wheels(tree)],
-            key=lambda each: (each.kind, each.location, each.name, each.version, each.arch or ""),
+            key=lambda package: (package.kind, package.location, package.name, package.version, package.arch or ""),
         )
         lock, problem = None, None
         if tree.file(LOCK_PATH):
@@ -156,7 +161,7 @@ class _Scan:
                     version=metadata[1],
                     location=site,
                     installer=self._texts.get(f"{info}/INSTALLER", "").strip()[:40] or None,
-                    libraries=tuple(posixpath.normpath(posixpath.join(site, each)) for each in recorded),
+                    libraries=tuple(posixpath.normpath(posixpath.join(site, library)) for library in recorded),
                 )
 
 

@@ -41,16 +41,16 @@ def library_versions(inventory: Inventory) -> dict[str, str]:
 
 def build_of(installed: InstalledFramework, framework: Framework, inventory: Inventory) -> Build | None:
     """None for a build that the matrices do not list, such as conda's or one's own."""
-    own = [each for each in inventory.packages if each.location == installed.location]
-    if any(each.installer == "conda" for each in own if each.name in installed.distributions):
+    own = [package for package in inventory.packages if package.location == installed.location]
+    if any(package.installer == "conda" for package in own if package.name in installed.distributions):
         return None
     release, _, tag = installed.version.partition("+")
-    builds = [each for each in framework.builds if number(each.version) == number(release)]
+    builds = [build for build in framework.builds if number(build.version) == number(release)]
     if tag:
-        builds = [each for each in builds if each.variant == tag]
+        builds = [build for build in builds if build.variant == tag]
     elif installed.python:
-        builds = [each for each in builds if each.index == DEFAULT_INDEX]
-        builds = [each for each in builds if framework.distribution(each) in installed.distributions]
+        builds = [build for build in builds if build.index == DEFAULT_INDEX]
+        builds = [build for build in builds if framework.distribution(build) in installed.distributions]
         if len(builds) > 1:
-            builds = [each for each in builds if any(each.variant in name for name in installed.distributions)]
-    return builds[0] if len({each.cuda for each in builds}) == 1 else None
+            builds = [build for build in builds if any(build.variant in name for name in installed.distributions)]
+    return builds[0] if len({build.cuda for build in builds}) == 1 else None

@@ -75,7 +75,7 @@ class Certificate(Model):
         if self.result == "passed":
             if self.audit_errors or not all_passed(self.workloads):
                 raise ValueError("it says `passed`, but its audit or its workloads did not pass")
-            if not all(each.device.startswith("cuda:") for each in self.workloads):
+            if not all(workload.device.startswith("cuda:") for workload in self.workloads):
                 raise ValueError("it says `passed`, but a workload did not run on a GPU")
         return self
 
@@ -87,20 +87,24 @@ class Certificate(Model):
 
 
 def any_failed(workloads: Iterable[WorkloadResult]) -> bool:
-    return any(each.outcome == "failed" for each in workloads)
+    return any(workload.outcome == "failed" for workload in workloads)
 
 
 def all_passed(workloads: Sequence[WorkloadResult]) -> bool:
     """None failed, and numbers were judged: a script's exit status alone shows nothing."""
-    return not any_failed(workloads) and any(each.outcome == "passed" and not each.script_sha256 for each in workloads)
+    return not any_failed(workloads) and any(
+        workload.outcome == "passed" and not workload.script_sha256 for workload in workloads
+    )
 
 
 def standing(certificates: Iterable[Certificate]) -> dict[str, Certificate]:
     """The certificate that counts for each compute capability: the newest, and in a tie the failure."""
-    in_order = sorted(certificates, key=lambda each: (each.created, each.result == "failed"))
-    return {each.compute_capability: each for each in in_order}
+    in_order = sorted(certificates, key=lambda certificate: (certificate.created, certificate.result == "failed"))
+    return {certificate.compute_capability: certificate for certificate in in_order}
 
 
 def certified_for(certificates: Iterable[Certificate]) -> tuple[str, ...]:
-    passed = (capability for capability, each in standing(certificates).items() if each.result == "passed")
+    passed = (
+        capability for capability, certificate in standing(certificates).items() if certificate.result == "passed"
+    )
     return tuple(sorted(passed, key=float))

@@ -39,10 +39,10 @@ def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Pr
     benches = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
     results = tuple(run_suite(benches, _TWO_DEVICES, plan.scripts, progress=progress).workloads)
     lock = subject.inventory.lock
-    if lock and not stubs and any(_DRIVER_LIBRARY.search(each.message or "") for each in results):
+    if lock and not stubs and any(_DRIVER_LIBRARY.search(result.message or "") for result in results):
         raise HostError(
             "The framework needs the driver's stubs to start without a GPU, and offline there are none.",
-            f"Put {' and '.join(each.file_name for each in lock.stubs)} from conda-forge in a --find-links folder.",
+            f"Put {' and '.join(stub.file_name for stub in lock.stubs)} from conda-forge in a --find-links folder.",
         )
     if all_passed(results):
         with write_with_checksum(record) as scratch:

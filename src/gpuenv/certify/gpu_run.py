@@ -23,15 +23,15 @@ SECONDS_WITH_PTX = 3600
 
 def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu, ...]]:
     """The host's GPUs of these compute capabilities, or of any if none is named: one group for each."""
-    present = dict.fromkeys(each.compute_capability for each in host.gpus)
-    fitting = [each for each in present if each in targets or not targets]
+    present = dict.fromkeys(gpu.compute_capability for gpu in host.gpus)
+    fitting = [capability for capability in present if capability in targets or not targets]
     if not fitting:
-        has = ", ".join(dict.fromkeys(f"{each.name} ({each.compute_capability})" for each in host.gpus))
+        has = ", ".join(dict.fromkeys(f"{gpu.name} ({gpu.compute_capability})" for gpu in host.gpus))
         raise NoFittingGpuError(
             f"The target is compute capability {' or '.join(targets)}, and the engine's host has {has}.",
             "Another GPU never certifies the target. Use a host with that card, or name this one with --gpu.",
         )
-    return [tuple(gpu for gpu in host.gpus if gpu.compute_capability == each) for each in fitting]
+    return [tuple(gpu for gpu in host.gpus if gpu.compute_capability == capability) for capability in fitting]
 
 
 def run_on_gpus(
@@ -39,32 +39,36 @@ def run_on_gpus(
 ) -> Certificate:
     """`gpus` share one compute capability. Raises HostError, and records nothing, where the host is at fault."""
     report = audit(subject.inventory, gpus[:1])
-    floors = [each for each in (report.min_driver, subject.stack and subject.stack.min_driver) if each]
+    floors = [floor for floor in (report.min_driver, subject.stack and subject.stack.min_driver) if floor]
     min_driver = max(floors, key=number, default=host.driver)
     if not parse_driver(host.driver).reaches(min_driver):
         raise NoFittingGpuError(
             f"The image needs driver {min_driver} or later, and the engine's host has {host.driver}.",
             f"Update the driver, or build for this one with --driver {host.driver}.",
         )
-    for each in gpus:
-        each.require_free()
+    for gpu in gpus:
+        gpu.require_free()
 
     seconds = plan.time_limit or (SECONDS_WITH_PTX if report.needs_ptx else SECONDS_ON_A_GPU)
-    devices = Device("cuda", tuple(each.index for each in gpus), gpus[0].compute_capability)
+    devices = Device("cuda", tuple(gpu.index for gpu in gpus), gpus[0].compute_capability)
     results = run_suite(subject.benches(seconds, host.access), devices, plan.scripts, host.driver, progress)
     if any_failed(results.workloads):
         # Another job may have taken the card meanwhile.
-        for each in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
-            if each.index in devices.indices:
-                each.require_free()
+        for gpu in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
+            if gpu.index in devices.indices:
+                gpu.require_free()
     elif report.passed and not all_passed(results.workloads):
         raise NoFittingGpuError(
             f"No workload can run in {subject.name}: {results.workloads[0].message}.",
             "That neither passes nor fails it. Use a later release of the framework.",
         )
     # A certificate must not name a framework whose workloads were all skipped.
-    ran = {each.framework for each in results.workloads if each.outcome != "skipped" and not each.script_sha256}
-    frameworks = tuple(each for each in results.frameworks if each.name in ran or not ran)
+    ran = {
+        workload.framework
+        for workload in results.workloads
+        if workload.outcome != "skipped" and not workload.script_sha256
+    }
+    frameworks = tuple(run for run in results.frameworks if run.name in ran or not ran)
     return Certificate(
         result="passed" if report.passed and all_passed(results.workloads) else "failed",
         created=datetime.now(UTC).replace(microsecond=0),
@@ -75,11 +79,11 @@ def run_on_gpus(
         lock_digest=subject.inventory.lock.digest if subject.inventory.lock else None,
         frameworks=frameworks,
         compute_capability=gpus[0].compute_capability,
-        gpus=tuple(GpuUsed(name=each.name, memory_mib=each.memory_mib) for each in gpus),
+        gpus=tuple(GpuUsed(name=gpu.name, memory_mib=gpu.memory_mib) for gpu in gpus),
         driver=host.driver,
         min_driver=min_driver,
-        audit_errors=tuple(each.message for each in report.errors),
-        audit_warnings=tuple(each.message for each in report.warnings),
+        audit_errors=tuple(finding.message for finding in report.errors),
+        audit_warnings=tuple(finding.message for finding in report.warnings),
         suite=suite_digest(run.name for run in frameworks),
         workloads=tuple(results.workloads),
     )
@@ -97,10 +101,10 @@ def is_still_valid(certificate: Certificate, host: GpuHost, gpus: Sequence[Visib
         certificate.result == "passed"
         and certificate.driver == host.driver
         and has_current_suite(certificate)
-        and [each.name for each in certificate.gpus] == [each.name for each in gpus]
+        and [gpu.name for gpu in certificate.gpus] == [gpu.name for gpu in gpus]
         and covers_scripts(certificate, plan)
     )
 
 
 def covers_scripts(certificate: Certificate, plan: Plan) -> bool:
-    return {each.sha256 for each in plan.scripts} <= {each.script_sha256 for each in certificate.workloads}
+    return {script.sha256 for script in plan.scripts} <= {workload.script_sha256 for workload in certificate.workloads}

@@ -42,12 +42,12 @@ class ImageUnderTest:
 
     def _ready(self, progress: Progress) -> Self:
         if not self.frameworks:
-            known = ", ".join(each.title for each in frameworks())
+            known = ", ".join(framework.title for framework in frameworks())
             raise RefusedError(f"{self.name} holds no framework that gpuenv can run.", f"It looks for {known}.")
-        for each in self.frameworks:
-            if licence := _licence_of(each):
+        for framework in self.frameworks:
+            if licence := _licence_of(framework):
                 network = "the host's network, to reach the licence server" if licence.needs_network else "no network"
-                progress.note(f"The containers that run {each.name} get {licence.kind.variable}, and {network}.")
+                progress.note(f"The containers that run {framework.name} get {licence.kind.variable}, and {network}.")
         return self
 
     @property
@@ -57,21 +57,21 @@ class ImageUnderTest:
     @cached_property
     def frameworks(self) -> tuple[InstalledFramework, ...]:
         """The first copy of each, less those that came only as dependencies: ONNX Runtime's training imports torch."""
-        found = [each for each in self.inventory.frameworks if each.python or each.program]
+        found = [framework for framework in self.inventory.frameworks if framework.python or framework.program]
         if len(found) > 1:
             # A CPU build beside a GPU build is there on purpose. Alone, it is the fault to find.
             for_gpu = audit(self.inventory, ()).gpu_builds
-            found = [each for each in found if each in for_gpu] or found
-        found = [each for each in found if not self.inventory.is_dependency(each)]
+            found = [framework for framework in found if framework in for_gpu] or found
+        found = [framework for framework in found if not self.inventory.is_dependency(framework)]
         first: dict[str, InstalledFramework] = {}
-        for each in found:
-            first.setdefault(each.name, each)
+        for framework in found:
+            first.setdefault(framework.name, framework)
         return tuple(first.values())
 
     @property
     def python(self) -> str:
         """The interpreter that asks the driver for the GPUs."""
-        return next((each.python for each in self.frameworks if each.python), "python3")
+        return next((framework.python for framework in self.frameworks if framework.python), "python3")
 
     def benches(
         self, seconds: float, gpu: GpuAccess | None = None, stubs: Mapping[str, bytes] | None = None
@@ -81,7 +81,7 @@ class ImageUnderTest:
         plain = WorkloadRunner(
             self.runtime, self.image.id, self.python, "", seconds, gpu, stubs or {}, working_dir=working_dir
         )
-        benches = [(each, self._fitted(plain, each)) for each in self.frameworks]
+        benches = [(framework, self._fitted(plain, framework)) for framework in self.frameworks]
         if gpu and all(bench.unavailable for _, bench in benches):
             raise NoFittingGpuError(f"{benches[0][1].unavailable}.", "Then run the same command again.")
         return benches
@@ -92,9 +92,9 @@ class ImageUnderTest:
         if not framework.licensing:
             return bench
         if not licence:
-            variables = " or ".join(each.variable for each in framework.licensing.kinds)
+            variables = " or ".join(kind.variable for kind in framework.licensing.kinds)
             return replace(bench, unavailable=f"{framework.title} needs a licence: set {variables}")
-        command = tuple(each.format(program=installed.program, folder=HOME) for each in licence.kind.command)
+        command = tuple(word.format(program=installed.program, folder=HOME) for word in licence.kind.command)
         if not self.inventory.has_file(f"*/{PurePosixPath(command[0]).name}"):
             raise HostError(
                 f"{licence.kind.variable} needs the program {command[0]}, which {self.name} lacks.",

@@ -14,13 +14,13 @@ def junit_xml(outcome: Outcome) -> str:
     case = SubElement(suite, "testcase", classname="gpuenv", name="audit")
     if outcome.audit_errors:
         SubElement(case, "failure", message=outcome.audit_errors[0]).text = "\n".join(outcome.audit_errors)
-    for each in outcome.workloads:
-        name, seconds = f"{each.name}[{each.device}]", str(each.seconds or 0)
-        case = SubElement(suite, "testcase", classname=each.framework, name=name, time=seconds)
-        if each.outcome == "failed":
-            SubElement(case, "failure", message=each.message or "", type=each.cause or "unknown")
-        elif each.outcome == "skipped":
-            SubElement(case, "skipped", message=each.message or "")
+    for workload in outcome.workloads:
+        name, seconds = f"{workload.name}[{workload.device}]", str(workload.seconds or 0)
+        case = SubElement(suite, "testcase", classname=workload.framework, name=name, time=seconds)
+        if workload.outcome == "failed":
+            SubElement(case, "failure", message=workload.message or "", type=workload.cause or "unknown")
+        elif workload.outcome == "skipped":
+            SubElement(case, "skipped", message=workload.message or "")
     for count, tag in {"tests": "testcase", "failures": "failure", "skipped": "skipped"}.items():
         suite.set(count, str(len(suite.findall(f".//{tag}"))))
     root = Element("testsuites")

@@ -57,7 +57,7 @@ def _from_path(kind: LicenceKind, refusal: str, path: str, folder: str) -> Licen
     entries, hosts, files = [], [], {}
     for number, entry in enumerate(filter(None, map(str.strip, path.split(os.pathsep))), 1):
         # Commas join the three servers of a redundant set.
-        if all(_SERVER.fullmatch(each) for each in entry.split(",")):
+        if all(_SERVER.fullmatch(server) for server in entry.split(",")):
             entries.append(entry)
             hosts += _SERVER.findall(entry)
             continue

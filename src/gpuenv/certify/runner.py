@@ -30,7 +30,7 @@ _NEXT_WORKLOAD = "gpuenv: next workload"
 _SCRIPT_ID = "script"
 _KILLED = 128 + 9
 # Linux's SIGILL, SIGABRT, SIGFPE and SIGSEGV. A full disk can cause SIGBUS.
-_CRASHED = tuple(128 + each for each in (4, 6, 8, 11))
+_CRASHED = tuple(128 + number for number in (4, 6, 8, 11))
 _SHARED_MEMORY = re.compile(r"\bshm\b|shared memory|</torch_")
 
 
@@ -58,18 +58,23 @@ class WorkloadRunner:
     def run(self, workloads: Sequence[Workload], device: Device) -> Iterator[tuple[Workload, Run]]:
         """One process runs them in turn. After a failure a fresh one takes over, so that each fails alone."""
         if self.unavailable:
-            yield from ((each, Run(Report(unavailable=self.unavailable))) for each in workloads)
+            yield from ((workload, Run(Report(unavailable=self.unavailable))) for workload in workloads)
             return
         pending = list(workloads)
         while pending:
             files: dict[str, bytes] = {}
             entries = []
-            for each in pending:
-                inputs = each.inputs()
-                files |= {f"in/{each.name}.{name}": array.tobytes() for name, array in inputs.items()}
+            for workload in pending:
+                inputs = workload.inputs()
+                files |= {f"in/{workload.name}.{name}": array.tobytes() for name, array in inputs.items()}
                 shapes = {name: array.shape for name, array in inputs.items()}
                 entries.append(
-                    {"id": each.name, "operation": each.operation, "settings": each.settings, "inputs": shapes}
+                    {
+                        "id": workload.name,
+                        "operation": workload.operation,
+                        "settings": workload.settings,
+                        "inputs": shapes,
+                    }
                 )
             runs = self._execute(PurePosixPath(self.adapter).stem, entries, files, device)
             yield from zip(pending, runs, strict=False)
@@ -120,11 +125,11 @@ class WorkloadRunner:
             failure = start.failure and f"the framework does not start: {start.failure}"
             yield from (Run(start.model_copy(update={"failure": failure}), log=ended.output) for _ in ids)
             return
-        for each in ids:
-            report = _report(returned.get(f"{each}.json")) or Report(
-                failure=self._why_it_ended(ended, each == _SCRIPT_ID)
+        for workload_id in ids:
+            report = _report(returned.get(f"{workload_id}.json")) or Report(
+                failure=self._why_it_ended(ended, workload_id == _SCRIPT_ID)
             )
-            arrays = returned.renamed({name: f"{each}.{name}" for name in report.outputs})
+            arrays = returned.renamed({name: f"{workload_id}.{name}" for name in report.outputs})
             yield Run(report, arrays, ended.output)
             if report.failure:
                 return

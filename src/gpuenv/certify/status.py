@@ -66,8 +66,10 @@ def examine(
         reason = lack.message
     rehearsal = rehearse(subject, plan, sources or Sources(), progress)
     kept = standing(kept_certificates(subject.image.content))
-    of_targets = (kept[each] for each in _own_targets(subject) if each in kept)
-    earlier = [each for each in of_targets if each.result == "failed" or covers_scripts(each, plan)]
+    of_targets = (kept[target] for target in _own_targets(subject) if target in kept)
+    earlier = [
+        certificate for certificate in of_targets if certificate.result == "failed" or covers_scripts(certificate, plan)
+    ]
     return _outcome(subject, report, earlier, rehearsal, None if earlier else reason)
 
 
@@ -78,9 +80,9 @@ def _certify(subject: ImageUnderTest, named: Sequence[str] | None, plan: Plan | 
 
 def _named_targets(gpus: Sequence[str]) -> list[str] | None:
     """Empty for `auto`, which takes any."""
-    if "auto" in (each.strip().lower() for each in gpus):
+    if "auto" in (gpu.strip().lower() for gpu in gpus):
         return []
-    return [find_gpu(each).compute_capability for each in gpus] or None
+    return [find_gpu(gpu).compute_capability for gpu in gpus] or None
 
 
 def _own_targets(subject: ImageUnderTest) -> list[str]:
@@ -115,13 +117,13 @@ def _outcome(
     rehearsal: Sequence[WorkloadResult] = (),
     not_certified_because: str | None = None,
 ) -> Outcome:
-    workloads = [*rehearsal, *(workload for each in certificates for workload in each.workloads)]
-    errors = [each.message for each in report.errors] if report else []
-    warnings = [each.message for each in report.warnings] if report else []
-    for each in certificates:
-        errors += each.audit_errors
-        warnings += each.audit_warnings
-    failures = (f"{each.name}: {each.message}" for each in workloads if each.outcome == "failed")
+    workloads = [*rehearsal, *(workload for certificate in certificates for workload in certificate.workloads)]
+    errors = [finding.message for finding in report.errors] if report else []
+    warnings = [finding.message for finding in report.warnings] if report else []
+    for certificate in certificates:
+        errors += certificate.audit_errors
+        warnings += certificate.audit_warnings
+    failures = (f"{workload.name}: {workload.message}" for workload in workloads if workload.outcome == "failed")
     save_failure(subject.image.content, next(chain(errors, failures), None))
     return Outcome(
         image=subject.name,
@@ -139,7 +141,7 @@ def _outcome(
 
 
 def _status(errors: Sequence[str], workloads: Sequence[WorkloadResult], certificates: Sequence[Certificate]) -> Status:
-    if errors or any_failed(workloads) or any(each.result == "failed" for each in certificates):
+    if errors or any_failed(workloads) or any(certificate.result == "failed" for certificate in certificates):
         return "failed"
     if certificates:
         return "certified"

@@ -72,7 +72,7 @@ def run_suite(
 ) -> SuiteResults:
     """Each GPU runs every workload. CPU devices are all the same processor, so one of them does."""
     singly = [replace(devices, indices=(index,)) for index in devices.indices[: None if devices.kind == "cuda" else 1]]
-    fitting = [each for each in WORKLOADS if devices.kind == "cuda" or not each.needs_gpu]
+    fitting = [workload for workload in WORKLOADS if devices.kind == "cuda" or not workload.needs_gpu]
     rounds: list[tuple[Device, Sequence[Workload]]] = [(device, fitting) for device in singly]
     if len(devices.indices) > 1:
         rounds.append((devices, [data_parallel(len(devices.indices))]))
@@ -127,5 +127,5 @@ def _with_cause(result: WorkloadResult, run: Run, facts: Request) -> WorkloadRes
     except InputError:
         findings = diagnose(log).findings  # The image may report versions that make no sense.
     # gpuenv's own workloads are sound, so only a user's script can be at fault itself.
-    causes = (each.cause for each in findings if each.cause != "user-code" or result.script_sha256)
+    causes = (finding.cause for finding in findings if finding.cause != "user-code" or result.script_sha256)
     return result.model_copy(update={"cause": next(causes, None)})

@@ -27,8 +27,13 @@ class Attachments:
         return read_attestations(self._envelopes(digest, TEST_RESULT), digest, keys)
 
     def has_statement(self, digest: str, predicate_type: str, key: PublicKey) -> bool:
-        signed = (each.statement() for each in self._envelopes(digest, predicate_type) if each.is_signed_by([key]))
-        return any(each and each.predicate_type == predicate_type and digest in each.subjects for each in signed)
+        signed = (
+            envelope.statement() for envelope in self._envelopes(digest, predicate_type) if envelope.is_signed_by([key])
+        )
+        return any(
+            statement and statement.predicate_type == predicate_type and digest in statement.subjects
+            for statement in signed
+        )
 
     def _envelopes(self, digest: str, predicate_type: str) -> Iterator[Envelope]:
         for entry in self._referrers.of(digest):

@@ -53,7 +53,7 @@ def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence
             certificates.append(claim)
         elif claim:
             withdrawals.append(claim)
-    withdrawal = min(withdrawals, key=lambda each: each.created, default=None)
+    withdrawal = min(withdrawals, key=lambda withdrawal: withdrawal.created, default=None)
     return Attestations(tuple(certificates), withdrawal, tuple(unreadable), untrusted, tuple(misplaced))
 
 
@@ -61,12 +61,15 @@ def passes_in_force(certificates: Iterable[Certificate]) -> tuple[Certificate, .
     """The passes that no failure has overridden, newest first. Of runs that repeat each other, the newest."""
     failed: set[str] = set()
     kept: dict[object, Certificate] = {}
-    for each in sorted(certificates, key=lambda each: (each.created, each.result == "failed"), reverse=True):
-        if each.result == "failed":
-            failed.add(each.compute_capability)
-        elif each.compute_capability not in failed:
-            frameworks = tuple(framework.name for framework in each.frameworks)
-            kept.setdefault((each.compute_capability, each.gpus, each.driver, each.suite, frameworks), each)
+    for certificate in sorted(certificates, key=lambda run: (run.created, run.result == "failed"), reverse=True):
+        if certificate.result == "failed":
+            failed.add(certificate.compute_capability)
+        elif certificate.compute_capability not in failed:
+            frameworks = tuple(framework.name for framework in certificate.frameworks)
+            kept.setdefault(
+                (certificate.compute_capability, certificate.gpus, certificate.driver, certificate.suite, frameworks),
+                certificate,
+            )
     return tuple(kept.values())
 
 
@@ -76,5 +79,5 @@ def gpu_names_of(certificate: Certificate) -> str:
 
 def workload_counts_of(certificate: Certificate) -> str:
     """Such as `6 passed, 1 skipped`."""
-    counts = Counter(each.outcome for each in certificate.workloads)
+    counts = Counter(workload.outcome for workload in certificate.workloads)
     return ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))

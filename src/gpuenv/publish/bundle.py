@@ -36,7 +36,7 @@ class Envelope:
     def statement(self) -> Statement | None:
         try:
             data = json.loads(self.payload)
-            subjects = tuple(f"sha256:{each['digest']['sha256']}" for each in data["subject"])
+            subjects = tuple(f"sha256:{subject['digest']['sha256']}" for subject in data["subject"])
             return Statement(subjects, data["predicateType"], dict(data["predicate"]))
         except (ValueError, LookupError, TypeError, RecursionError):
             return None
@@ -69,7 +69,7 @@ def open_bundle(raw: bytes) -> Envelope | None:
     try:
         envelope = json.loads(raw)["dsseEnvelope"]
         # A bundle has one signature. The bound keeps a flood of them from costing minutes.
-        signatures = tuple(base64.b64decode(each["sig"]) for each in envelope["signatures"][:4])
+        signatures = tuple(base64.b64decode(signature["sig"]) for signature in envelope["signatures"][:4])
         return Envelope(base64.b64decode(envelope["payload"]), signatures)
     except (ValueError, LookupError, TypeError, RecursionError):
         return None

@@ -48,7 +48,7 @@ class CatalogEntry(Model):
 
     @property
     def capabilities(self) -> list[str]:
-        return sorted({each.compute_capability for each in self.certificates}, key=float)
+        return sorted({certificate.compute_capability for certificate in self.certificates}, key=float)
 
     @property
     def title(self) -> str:
@@ -76,7 +76,7 @@ class Catalog(Model):
     def matching(self, request: Request) -> Self:
         """Only the images that suit all that the request names, the best first."""
         needs = ImageFilter.of(request)
-        fitting = [each for each in self.images if needs.are_met_by(each.certificates)]
+        fitting = [image for image in self.images if needs.are_met_by(image.certificates)]
         return self.model_copy(update={"images": _in_order(fitting, needs)})
 
 
@@ -90,7 +90,7 @@ def read_catalog(repository: str, keys: Sequence[PublicKey] | None) -> Catalog:
         attachments = Attachments(registry, all_tags)
         tags = [tag for tag in all_tags if not tag.startswith(RESERVED_PREFIXES)]
         manifests = _in_parallel(registry.image_manifest, tags)
-        images = {each.digest: each for each in manifests if isinstance(each, Manifest)}
+        images = {manifest.digest: manifest for manifest in manifests if isinstance(manifest, Manifest)}
         records = _in_parallel(lambda digest: attachments.record(digest, keys), images)
 
     left_out, tags_of = [], defaultdict(list)
@@ -137,8 +137,10 @@ def _entry(reference: str, tags: Sequence[str], image: Manifest, record: Attesta
         failed_on=tuple(sorted(standing(record.certificates).keys() - record.certified_for, key=float)),
         size=image.download_size,
         created=passes[0].created,
-        min_driver=max((each.min_driver for each in standing(passes).values()), key=number),
-        frameworks=tuple({run.name: run for each in reversed(passes) for run in each.frameworks}.values()),
+        min_driver=max((certificate.min_driver for certificate in standing(passes).values()), key=number),
+        frameworks=tuple(
+            {run.name: run for certificate in reversed(passes) for run in certificate.frameworks}.values()
+        ),
         stack=passes[0].stack,
         lock_digest=passes[0].lock_digest,
         certificates=passes,

@@ -69,9 +69,13 @@ def _require_replaceable(folder: Path, pems: str) -> None:
 
 def _cards_by_capability(catalog: Catalog) -> dict[str, list[str]]:
     """Readers know their card's name, and seldom its compute capability."""
-    served = sorted({each for image in catalog.images for each in image.capabilities}, key=float, reverse=True)
+    served = sorted(
+        {capability for image in catalog.images for capability in image.capabilities}, key=float, reverse=True
+    )
     known = builtin().gpus.by_name.values()
-    return {each: sorted(gpu.name for gpu in known if gpu.compute_capability == each) for each in served}
+    return {
+        capability: sorted(gpu.name for gpu in known if gpu.compute_capability == capability) for capability in served
+    }
 
 
 def _source(inline: str) -> str:

@@ -33,7 +33,7 @@ class ImageFilter:
 
     def framework_in(self, certificate: Certificate) -> FrameworkRun | None:
         """The first framework that passed a workload and is what was asked for."""
-        passed = {each.framework for each in certificate.workloads if each.outcome == "passed"}
+        passed = {workload.framework for workload in certificate.workloads if workload.outcome == "passed"}
         fitting = (run for run in certificate.frameworks if run.name in passed and self._accepts(run, certificate))
         return next(fitting, None)
 
@@ -58,12 +58,16 @@ class ImageFilter:
 
     def on_these_gpus(self, passes: Iterable[Certificate]) -> list[Certificate]:
         wanted = {gpu.compute_capability for gpu in self.gpus}
-        return [each for each in passes if not wanted or each.compute_capability in wanted]
+        return [certificate for certificate in passes if not wanted or certificate.compute_capability in wanted]
 
     def uncovered(self, passes: Iterable[Certificate]) -> list[Gpu]:
-        covered = {each.compute_capability for each in passes}
+        covered = {certificate.compute_capability for certificate in passes}
         return [gpu for gpu in self.gpus if gpu.compute_capability not in covered]
 
     def are_met_by(self, passes: Sequence[Certificate]) -> bool:
-        usable = [each for each in self.on_these_gpus(passes) if self.framework_in(each) and self.driver_suits(each)]
+        usable = [
+            certificate
+            for certificate in self.on_these_gpus(passes)
+            if self.framework_in(certificate) and self.driver_suits(certificate)
+        ]
         return bool(usable) and not self.uncovered(usable)

@@ -91,7 +91,7 @@ def generate_keys(private_path: Path, public_path: Path, password: str | None = 
 def load_signing_key(path: Path | None = None, ask_password: Callable[[], str] | None = None) -> SigningKey:
     """From the file, else from GPUENV_SIGNING_KEY. The password is GPUENV_KEY_PASSWORD, else it is asked for."""
     source, blocks = _read_pem(path, SIGNING_KEY_VARIABLE, "a signing key")
-    label, pem = next((each for each in blocks if each[0].endswith("PRIVATE KEY")), ("", b""))
+    label, pem = next((block for block in blocks if block[0].endswith("PRIVATE KEY")), ("", b""))
     if not label:
         raise InputError(f"{source} holds no private key.", "Signing takes the private key of the pair: NAME.key.")
     if "SIGSTORE" in label or "COSIGN" in label or "OPENSSH" in label:

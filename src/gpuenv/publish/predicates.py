@@ -33,7 +33,11 @@ def to_predicate(claim: Certificate | Withdrawal) -> dict[str, Any]:
         return {"result": "FAILED", "configuration": [], "failedTests": ["withdrawn"], _WITHDRAWAL_KEY: document}
 
     def names(outcome: str) -> list[str]:
-        return [f"{each.framework}/{each.name} on {each.device}" for each in claim.workloads if each.outcome == outcome]
+        return [
+            f"{workload.framework}/{workload.name} on {workload.device}"
+            for workload in claim.workloads
+            if workload.outcome == outcome
+        ]
 
     return {
         "result": claim.result.upper(),

@@ -71,8 +71,8 @@ def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progre
 def _alternatives(catalog: Catalog, framework: str) -> str:
     near = catalog.matching(Request(framework=framework)).images or catalog.images
     lines = [
-        f"{each.title}, CUDA {each.libraries.cuda or 'unknown'}: compute capability {', '.join(each.capabilities)}, "
-        f"driver {each.min_driver} or later"
-        for each in near
-    ] or [f"{each.tags[0]}: {each.reason}" for each in catalog.left_out]
+        f"{image.title}, CUDA {image.libraries.cuda or 'unknown'}: compute capability {', '.join(image.capabilities)}, "
+        f"driver {image.min_driver} or later"
+        for image in near
+    ] or [f"{skipped.tags[0]}: {skipped.reason}" for skipped in catalog.left_out]
     return "".join([" It has:", *(f"\n  {line}" for line in lines[:_ALTERNATIVES_SHOWN])]) if lines else ""

@@ -70,7 +70,7 @@ def publish(
     with Registry(destination) as registry:
         attachments = Attachments(registry)
         copies = _copies(registry, source, offered)
-        records = ((each, attachments.record(each.digest, [key.public])) for each in copies)
+        records = ((copy, attachments.record(copy.digest, [key.public])) for copy in copies)
         remote, record = next((pair for pair in records if not pair[1].is_empty), (None, Attestations()))
         _require_publishable(name or image, offered, record)
 
@@ -82,14 +82,18 @@ def publish(
         with progress.step("Sign and attach"):
             artifacts: list[Manifest] = []
             if inventory and not attachments.has_statement(remote.digest, CYCLONEDX, key.public):
-                if inventory.lock and any(each.lock_digest == inventory.lock.digest for each in offered):
+                if inventory.lock and any(certificate.lock_digest == inventory.lock.digest for certificate in offered):
                     artifacts.append(attachments.lock(manifest, format_lock(inventory.lock).encode()))
                 artifacts.append(attachments.statement(manifest, key, CYCLONEDX, make_sbom(inventory, reference)))
-            artifacts += [attachments.statement(manifest, key, TEST_RESULT, to_predicate(each)) for each in news]
+            artifacts += [
+                attachments.statement(manifest, key, TEST_RESULT, to_predicate(certificate)) for certificate in news
+            ]
             attachments.attach(manifest, artifacts)
 
         # The tags rest on what a reader will find, which another host may have added to.
-        record = _read_back(attachments, reference, key, lambda found: all(each in found.certificates for each in news))
+        record = _read_back(
+            attachments, reference, key, lambda found: all(certificate in found.certificates for certificate in news)
+        )
         tags = [release_tag(passes_in_force(record.certificates)[0]), *tags] if record.certified_for else []
         for tag in tags:
             registry.put_manifest(manifest, tag)
@@ -166,7 +170,7 @@ def _destination(repository: str, tags: Iterable[str]) -> tuple[Reference, list[
 
 def _offered(image: str, content: ImageContent, given: Sequence[Certificate]) -> list[Certificate]:
     certify = f"Run `gpuenv certify {image}` on a host with the GPU"
-    if other := next((each for each in given if each.content != content), None):
+    if other := next((certificate for certificate in given if certificate.content != content), None):
         raise RefusedError(
             f"The certificate that was made for {other.image} is not for the layers and settings of {image}.",
             f"The name may have been moved to another image since. {certify}.",
@@ -177,7 +181,9 @@ def _offered(image: str, content: ImageContent, given: Sequence[Certificate]) ->
             f"{image} is not certified: this host has no certificate for exactly its layers and settings.",
             f"{certify}, or add --certificate FILE. `gpuenv publish --candidate` carries an image to such a host.",
         )
-    if early := next((each for each in offered if each.created > datetime.now(UTC) + MAX_CLOCK_SKEW), None):
+    if early := next(
+        (certificate for certificate in offered if certificate.created > datetime.now(UTC) + MAX_CLOCK_SKEW), None
+    ):
         raise RefusedError(
             f"A certificate is dated {early.created:%Y-%m-%d %H:%M %Z}, in the future, and would outrank later runs.",
             "Set the clock of this host or of the one that certified the image, and delete that certificate.",
@@ -228,17 +234,19 @@ def _news(offered: Sequence[Certificate], published: Sequence[Certificate]) -> l
     everything = [*published, *offered]
 
     def matters(failure: Certificate) -> bool:
-        earlier = (each for each in published if each.created <= failure.created and each.result == "passed")
-        overrides = any(each.compute_capability == failure.compute_capability for each in earlier)
+        earlier = (
+            certificate
+            for certificate in published
+            if certificate.created <= failure.created and certificate.result == "passed"
+        )
+        overrides = any(certificate.compute_capability == failure.compute_capability for certificate in earlier)
         return overrides or standing(everything)[failure.compute_capability] == failure
 
     news: list[Certificate] = []
-    for each in (
-        *(each for each in offered if each.result == "failed" and matters(each)),
-        *passes_in_force(everything),
-    ):
-        if each not in published and each not in news:
-            news.append(each)
+    failures = [certificate for certificate in offered if certificate.result == "failed" and matters(certificate)]
+    for certificate in (*failures, *passes_in_force(everything)):
+        if certificate not in published and certificate not in news:
+            news.append(certificate)
     return news
 
 

@@ -15,19 +15,19 @@ CYCLONEDX = "https://cyclonedx.org/bom"
 
 def make_sbom(inventory: Inventory, image: Reference) -> dict[str, Any]:
     """`image` names a manifest by digest."""
-    components = [_component(each) for each in inventory.packages]
+    components = [_component(package) for package in inventory.packages]
     # A framework that is a program, not a package, has no record of its own.
     components += [
         {
             "type": "application",
-            "bom-ref": f"{each.name} in {each.location}",
-            "name": each.name,
-            "version": each.version,
+            "bom-ref": f"{framework.name} in {framework.location}",
+            "name": framework.name,
+            "version": framework.version,
         }
-        for each in inventory.frameworks
-        if each.program
+        for framework in inventory.frameworks
+        if framework.program
     ]
-    unique = {each["bom-ref"]: each for each in components}
+    unique = {component["bom-ref"]: component for component in components}
     purl = _purl("oci", image.path.rpartition("/")[2], image.tag_or_digest, {"repository_url": image.repository})
     return {
         "bomFormat": "CycloneDX",

@@ -57,7 +57,7 @@ def _references(names: Iterable[str]) -> Iterator[Reference]:
 
 def copies_in(registry: Registry, source: ImageToPublish, tags: Iterable[str]) -> list[RemoteImage]:
     """Images there that claim the source's content. Pushing it again could give it a second digest."""
-    digests = [each.tag_or_digest for each in source.copies if each.repository == registry.reference.repository]
+    digests = [copy.tag_or_digest for copy in source.copies if copy.repository == registry.reference.repository]
     found = {}
     for name in dict.fromkeys([*tags, candidate_tag(source.content), *digests]):
         with suppress(NotFoundError):

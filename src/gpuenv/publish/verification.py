@@ -44,7 +44,10 @@ def verify(reference: str, keys: Sequence[PublicKey], request: Request | None = 
             hint = f"Give one image's :TAG or @DIGEST. `gpuenv catalog {parsed.repository}` lists the tags."
             raise NotFoundError(error.message, hint) from error
         record = Attachments(registry).record(image.digest, list(keys))
-    own = replace(record, certificates=tuple(each for each in record.certificates if each.content == image.content))
+    own = replace(
+        record,
+        certificates=tuple(certificate for certificate in record.certificates if certificate.content == image.content),
+    )
     passes = passes_in_force(own.certificates) if own.certified_for else ()
     checks = []
     for check in _checks(record, image.content, passes, needs):
@@ -69,7 +72,7 @@ def _checks(
     yield _withdrawal(record)
     yield _result(record, passes)
     if needs.framework or needs.versions:
-        fitting = [each for each in passes if needs.framework_in(each)]
+        fitting = [certificate for certificate in passes if needs.framework_in(certificate)]
         holds = ", ".join(f"{run.name} {run.version}" for run in (fitting or passes)[0].frameworks)
         verdict = "" if fitting else ", which is not what was asked for"
         yield Check(name="framework", outcome="passed" if fitting else "failed", message=f"It holds {holds}{verdict}.")
@@ -91,7 +94,7 @@ def _signature(record: Attestations) -> Check:
 def _subject(record: Attestations, content: ImageContent) -> Check:
     if record.is_empty:
         message = f"The certificate is for another image, {record.misplaced[0]}."
-    elif any(each.content != content for each in record.certificates):
+    elif any(certificate.content != content for certificate in record.certificates):
         message = "A certificate describes other layers or settings than this image has."
     else:
         return Check(name="subject", outcome="passed", message="They are about exactly this image.")
@@ -140,5 +143,5 @@ def _describe_run(run: Certificate) -> str:
     where = f"on {gpu_names_of(run)} ({run.compute_capability}) with driver {run.driver}, {run.created:%Y-%m-%d}"
     if run.result == "passed":
         return f"Workloads {where}: {workload_counts_of(run)}."
-    names = [each.name for each in run.workloads if each.outcome == "failed"]
+    names = [workload.name for workload in run.workloads if workload.outcome == "failed"]
     return f"It failed ({', '.join(dict.fromkeys(names)) or 'the audit'}) {where}."

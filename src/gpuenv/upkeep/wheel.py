@@ -57,8 +57,8 @@ def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress
             )
         try:
             with zipfile.ZipFile(path) as archive:
-                wanted = [each for each in archive.infolist() if matches(_installed_at(each), patterns)]
-                libraries = {_installed_at(each): _library(archive, each, Path(scratch)) for each in wanted}
+                wanted = [member for member in archive.infolist() if matches(_installed_at(member), patterns)]
+                libraries = {_installed_at(member): _library(archive, member, Path(scratch)) for member in wanted}
                 metadata = _metadata(archive)
             requirements = tuple(Requirement(str(line)) for line in metadata.get_all("Requires-Dist", ()))
             return WheelContents(requirements, set(map(str, metadata.get_all("Provides-Extra", ()))), libraries)

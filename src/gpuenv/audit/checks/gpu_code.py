@@ -45,9 +45,9 @@ class Kernels:
 def loaded_kernels(startup: Startup) -> list[Kernels]:
     nvidia = known_libraries().nvidia
     return [
-        Kernels(each.real, each.elf.code, each in startup.core or matches(each.name, nvidia.core))
-        for each in startup.process.loaded
-        if each.elf.code and not matches(each.name, nvidia.opaque)
+        Kernels(library.real, library.elf.code, library in startup.core or matches(library.name, nvidia.core))
+        for library in startup.process.loaded
+        if library.elf.code and not matches(library.name, nvidia.opaque)
     ]
 
 
@@ -57,12 +57,12 @@ def other_kernels(paths: Iterable[str], inventory: Inventory) -> list[Kernels]:
 
 def coverage_of(libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> Iterator[Coverage]:
     for gpu in gpus:
-        for each in (each for each in libraries if each.is_core):
-            served = each.support(gpu)
+        for library in (kernels for kernels in libraries if kernels.is_core):
+            served = library.support(gpu)
             yield Coverage(
                 gpu=gpu.name,
                 compute_capability=gpu.compute_capability,
-                library=each.path,
+                library=library.path,
                 support="sass" if served == "native" else served or "none",
             )
 
@@ -98,8 +98,10 @@ def check_platform(startup: Startup, gpus: Sequence[Gpu], driver: Driver | None)
 
 
 def lowest_driver_for(startup: Startup, libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> str | None:
-    compiled = (each for each in libraries if each.is_core and any(each.support(gpu) == "ptx" for gpu in gpus))
-    floors = [driver_floor(_setup(startup, gpus, None), builtin()), *(each.ptx_driver() for each in compiled)]
+    compiled = (
+        library for library in libraries if library.is_core and any(library.support(gpu) == "ptx" for gpu in gpus)
+    )
+    floors = [driver_floor(_setup(startup, gpus, None), builtin()), *(library.ptx_driver() for library in compiled)]
     return max(filter(None, floors), key=number, default=None)
 
 

@@ -53,7 +53,7 @@ def check_extensions(startup: Startup, paths: Iterable[str], inventory: Inventor
 
 def check_records(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
     """A wheel knows its own libraries, also those that a release newer than the matrices opens at run time."""
-    loaded = {each.real for each in startup.process.loaded}
+    loaded = {library.real for library in startup.process.loaded}
     reported = {stem_of(name) for outcome in (*startup.essential, *startup.optional) for name, _ in outcome.missing}
     left_out = builtin().build_tools.left_out.of(inventory.lock.stack.framework) if inventory.lock else ()
     for package in inventory.packages:

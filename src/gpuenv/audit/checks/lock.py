@@ -20,20 +20,22 @@ def check_packages(inventory: Inventory) -> Iterator[AuditFinding]:
         yield error("python-deps", f"The image's lock cannot be read: {inventory.lock_problem}")
     if not (lock := inventory.lock):
         return
-    own = [each for each in inventory.packages if f"{each.location}/".startswith(f"{PREFIX}/")]
-    wheels, conda = ([each for each in own if each.kind == kind] for kind in ("wheel", "conda"))
-    debs = [each for each in inventory.packages if each.kind == "deb"]
+    own = [package for package in inventory.packages if f"{package.location}/".startswith(f"{PREFIX}/")]
+    wheels, conda = ([package for package in own if package.kind == kind] for kind in ("wheel", "conda"))
+    debs = [package for package in inventory.packages if package.kind == "deb"]
     base = lock.base.packages if isinstance(lock.base, BootstrappedBase) else ()
     yield from _differences("Python", lock.pip, wheels, canonicalize_name, _same_release)
     yield from _differences("conda", lock.conda, conda, str, str.__eq__)
     yield from _differences("Debian", (*base, *lock.apt), debs, str, str.__eq__)
-    locked = {canonicalize_name(each.name) for each in (*lock.pip, *lock.conda)}
+    locked = {canonicalize_name(file.name) for file in (*lock.pip, *lock.conda)}
     # conda's Python packages leave a wheel's record too, at times under another name.
     added = [
-        each for each in (*wheels, *conda) if each.installer != "conda" and canonicalize_name(each.name) not in locked
+        package
+        for package in (*wheels, *conda)
+        if package.installer != "conda" and canonicalize_name(package.name) not in locked
     ]
     if added:
-        names = some_of([f"{each.name} {each.version}" for each in added])
+        names = some_of([f"{package.name} {package.version}" for package in added])
         yield warning("python-deps", f"{PREFIX} has packages that the image's lock does not name: {names}.")
 
 
@@ -56,8 +58,8 @@ def _differences(
     same: Callable[[str, str], bool],
 ) -> Iterator[AuditFinding]:
     faults = []
-    for name, wanted in {normal(each.name): each.version for each in locked}.items():
-        found = [each.version for each in installed if each.name == name]
+    for name, wanted in {normal(file.name): file.version for file in locked}.items():
+        found = [package.version for package in installed if package.name == name]
         if not any(same(version, wanted) for version in found):
             faults.append(f"{name} is {found[0]}, not {wanted}" if found else f"{name} {wanted} is missing")
     if faults:

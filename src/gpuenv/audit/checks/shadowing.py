@@ -19,7 +19,7 @@ from gpuenv.text import some_of
 def check_shadowing(startup: Startup, inventory: Inventory, versions: Mapping[str, str]) -> Iterator[AuditFinding]:
     yield from _mixed_parts(startup, versions)
     parts = {part for _, part in startup.parts}
-    winners = [each for each in startup.process.loaded if each.real in versions and each not in parts]
+    winners = [library for library in startup.process.loaded if library.real in versions and library not in parts]
     for winner in winners:
         yield from _shadowed(winner, startup, inventory, versions)
     yield from _loaded_twice(winners, startup, versions)
@@ -107,8 +107,8 @@ def _loaded_twice(
     winners: list[LoadedLibrary], startup: Startup, versions: Mapping[str, str]
 ) -> Iterator[AuditFinding]:
     copies = defaultdict(list)
-    for each in winners:
-        copies[stem_of(each.real)].append(each)
+    for library in winners:
+        copies[stem_of(library.real)].append(library)
     for stem, loaded in copies.items():
-        if any(_compare(versions[loaded[0].real], versions[each.real]) for each in loaded):
+        if any(_compare(versions[loaded[0].real], versions[library.real]) for library in loaded):
             yield warning(cause_of(stem), f"{startup.label} loads both {loaded[0].real} and {loaded[-1].real}.")
