@@ -6,7 +6,6 @@ import pytest
 
 from gpuenv.image_layout import LOCK_PATH
 from gpuenv.matrix import builtin, frameworks
-from gpuenv.matrix.libraries import known_libraries
 from support.libraries import (
     CUDNN_PARTS,
     MODERN,
@@ -41,7 +40,7 @@ def system_cudnn(version):
 
 
 def test_every_framework_has_its_block():
-    assert set(known_libraries().frameworks) == {framework.name for framework in frameworks()}
+    assert set(builtin().libraries.frameworks) == {framework.name for framework in frameworks()}
 
 
 def test_a_sound_installation_passes():
@@ -207,7 +206,7 @@ def test_ptx_needs_the_driver_of_its_own_toolkit():
     ("isa", "cuda"), [((6, 0), "9.0"), ((6, 5), "10.2"), ((7, 8), "11.8"), ((8, 8), "12.9"), ((9, 4), "13.4")]
 )
 def test_the_toolkit_of_a_ptx_version(isa, cuda):
-    assert known_libraries().nvidia.cuda_of_ptx(isa) == cuda
+    assert builtin().libraries.nvidia.cuda_of_ptx(isa) == cuda
 
 
 def test_the_driver_must_run_the_cuda():

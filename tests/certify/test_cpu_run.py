@@ -99,7 +99,7 @@ def test_a_framework_that_does_not_import_fails_with_its_cause(engine, toy, tmp_
 def test_an_array_past_the_limit_is_not_read(engine, toy, monkeypatch):
     only(monkeypatch, "pooling")
     monkeypatch.setattr("gpuenv.certify.runner.MAX_ARRAY_BYTES", 1000)
-    monkeypatch.setattr("gpuenv.certify.cpu_run.suite_digest", lambda frameworks: "another")
+    monkeypatch.setattr("gpuenv.certify.cpu_run.suite_digest", lambda frameworks, matrix: "another")
     outcome = examine(engine, toy.image)
     assert (outcome.status, outcome.workloads[0].message) == ("failed", "it did not return `y`")
 

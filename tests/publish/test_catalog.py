@@ -3,8 +3,10 @@ import threading
 import pytest
 
 from gpuenv.errors import HostError
-from gpuenv.publish import read_catalog
+from gpuenv.matrix import Matrix
+from gpuenv.publish import read_catalog, verify, write_page
 from gpuenv.resolver import Request
+from gpuenv.system.paths import data_dir
 from support.hosted_registry import hosted_registry, refusal
 from support.published import KeyPair, Shelved
 
@@ -83,3 +85,14 @@ def test_a_failing_registry_is_not_taken_for_a_shorter_list(server, monkeypatch)
     monkeypatch.setattr(server, "intercept", lambda call: call.path.endswith("/newest") and refusal(400))
     with pytest.raises(HostError, match="HTTP 400"):
         read_catalog(server.lab, None)
+
+
+def test_a_custom_matrix_names_the_gpus(server, keys, tmp_path):
+    generation = "{capability: 9.0, source: a test, cards: {Acme 9000: 24}}"
+    (tmp_path / "gpus.yaml").write_text(f"format: 1\ngenerations: [{generation}]")
+    matrix, request = Matrix([data_dir("matrices"), tmp_path]), Request(gpus=("acme 9000",))
+    catalog = read_catalog(server.lab, [keys.key.public])
+    assert [image.tags[0] for image in catalog.matching(request, matrix=matrix).images] == ["newest", "new"]
+    assert verify(f"{server.lab}:new", [keys.key.public], request, matrix=matrix).verified
+    assert not verify(f"{server.lab}:old", [keys.key.public], request, matrix=matrix).verified
+    assert "Acme 9000" in write_page(catalog, tmp_path / "site", None, matrix=matrix).read_text()

@@ -7,8 +7,7 @@ from fnmatch import fnmatchcase
 
 from gpuenv.audit.inventory import InstalledFramework, Package
 from gpuenv.audit.tree import Tree
-from gpuenv.matrix import frameworks
-from gpuenv.matrix.libraries import known_libraries
+from gpuenv.matrix import Matrix
 
 SYSTEM_PREFIXES = ("/usr", "/usr/local")
 
@@ -48,8 +47,13 @@ def interpreter_of(site: str, tree: Tree, env: Mapping[str, str]) -> str | None:
     return own
 
 
-def find_frameworks(
-    packages: Sequence[Package], texts: Mapping[str, str], tree: Tree, env: Mapping[str, str], locked: str | None
+def installed_frameworks(
+    packages: Sequence[Package],
+    texts: Mapping[str, str],
+    tree: Tree,
+    env: Mapping[str, str],
+    locked: str | None,
+    matrix: Matrix,
 ) -> tuple[InstalledFramework, ...]:
     """`texts` holds the files by which programs state their version."""
     folders = _path(env)
@@ -63,12 +67,22 @@ def find_frameworks(
             framework.location,
         )
 
-    return tuple(sorted([*_python_frameworks(packages, tree, env), *_programs(texts, tree)], key=rank))
+    return tuple(sorted([*_python_frameworks(packages, tree, env, matrix), *_programs(texts, tree, matrix)], key=rank))
 
 
-def _python_frameworks(packages: Sequence[Package], tree: Tree, env: Mapping[str, str]) -> Iterator[InstalledFramework]:
+def detection_rules(matrix: Matrix) -> list[object]:
+    """Return all that an inventory takes from the matrices, as JSON data for a cache key."""
+    programs = {
+        name: known.program.model_dump() for name, known in matrix.libraries.frameworks.items() if known.program
+    }
+    return [{framework.name: framework.distributions for framework in matrix.frameworks()}, programs]
+
+
+def _python_frameworks(
+    packages: Sequence[Package], tree: Tree, env: Mapping[str, str], matrix: Matrix
+) -> Iterator[InstalledFramework]:
     wheels = [package for package in packages if package.kind == "wheel"]
-    for framework in frameworks():
+    for framework in matrix.frameworks():
         own = [wheel for pattern in framework.distributions for wheel in wheels if fnmatchcase(wheel.name, pattern)]
         for site in dict.fromkeys(wheel.location for wheel in own):
             if python := interpreter_of(site, tree, env):
@@ -82,8 +96,8 @@ def _python_frameworks(packages: Sequence[Package], tree: Tree, env: Mapping[str
                 )
 
 
-def _programs(texts: Mapping[str, str], tree: Tree) -> Iterator[InstalledFramework]:
-    for name, known in known_libraries().frameworks.items():
+def _programs(texts: Mapping[str, str], tree: Tree, matrix: Matrix) -> Iterator[InstalledFramework]:
+    for name, known in matrix.libraries.frameworks.items():
         for path, text in texts.items():
             root, file = posixpath.split(path)
             if not known.program or file != known.program.version_file:

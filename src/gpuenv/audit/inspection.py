@@ -10,67 +10,75 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from gpuenv import __version__
+from gpuenv.audit.find_frameworks import detection_rules
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.rootfs import folder_entries, layer_entries, tar_entries
 from gpuenv.audit.scan import take_inventory
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.engine.errors import engine_call
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_with_checksum
 from gpuenv.system.paths import cache_dir
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise it when the same image would give another inventory."""
 
 _CAP_SYS_ADMIN = 1 << 21
 
 
-def inspect_image(engine: Engine, image: str, progress: Progress = SILENT) -> Inventory:
+def inspect_image(
+    engine: Engine, image: str, progress: Progress = SILENT, *, matrix: Matrix | None = None
+) -> Inventory:
     """Nothing in the image is run. The result is cached by the image's content."""
-    info = engine.image(image)
+    info, matrix = engine.image(image), matrix or builtin()
     if info.architecture != "amd64":
         raise RefusedError(
             f"{image} is for {info.architecture}, and gpuenv audits amd64.", "Use its linux/amd64 build."
         )
-    key = digest_of([info.content.digest, READER_VERSION, __version__]).removeprefix("sha256:")
+    key = digest_of([info.content.digest, READER_VERSION, __version__, detection_rules(matrix)]).removeprefix("sha256:")
     kept = cache_dir() / "inventories" / f"{key}.json"
     with suppress(OSError, ValidationError):
         if matches_checksum(kept):
             return Inventory.model_validate_json(kept.read_bytes())
     with progress.step("Reading the image's libraries"):
-        inventory = read_in_place(engine, info, progress) or read_export(engine, info)
+        inventory = read_in_place(engine, info, progress, matrix=matrix) or read_export(engine, info, matrix=matrix)
     with write_with_checksum(kept) as scratch:
         scratch.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
     return inventory
 
 
-def inspect_folder(root: Path, env: Mapping[str, str] | None = None) -> Inventory:
+def inspect_folder(root: Path, env: Mapping[str, str] | None = None, *, matrix: Matrix | None = None) -> Inventory:
     """For an unpacked image, such as an Apptainer sandbox. `env` is what its programs start with."""
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Give the root of an unpacked image.")
-    return take_inventory(folder_entries(root), env or {})
+    return take_inventory(folder_entries(root), env or {}, matrix=matrix)
 
 
-def read_in_place(engine: Engine, info: ImageInfo, progress: Progress = SILENT) -> Inventory | None:
+def read_in_place(
+    engine: Engine, info: ImageInfo, progress: Progress = SILENT, *, matrix: Matrix | None = None
+) -> Inventory | None:
     """Reads headers straight from the engine's layer folders. None: they are not there to be read."""
     layers = layer_folders(engine, info)
     try:
         if layers and _sees_overlay_marks(layers[0]):
-            return take_inventory(layer_entries(layers), info.env, info.content.working_dir)
+            return take_inventory(layer_entries(layers), info.env, info.content.working_dir, matrix=matrix)
     except OSError as error:
         progress.detail(f"The layers cannot be read in place ({error}), so the engine exports the image.")
     return None
 
 
-def read_export(engine: Engine, info: ImageInfo) -> Inventory:
+def read_export(engine: Engine, info: ImageInfo, *, matrix: Matrix | None = None) -> Inventory:
     scratch = cache_dir() / "inventories"
     scratch.mkdir(parents=True, exist_ok=True)
     # The container is never started, so its command need not exist.
     with engine.container(ContainerSpec(info.id, ("true",))) as container, reporting_full_disk(scratch):
-        return take_inventory(tar_entries(container.export(), scratch), info.env, info.content.working_dir)
+        return take_inventory(
+            tar_entries(container.export(), scratch), info.env, info.content.working_dir, matrix=matrix
+        )
 
 
 def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:

@@ -1,14 +1,14 @@
 """What one installed framework loads, from its import to its first convolution."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from string import Template
 
 from gpuenv.audit.inventory import InstalledFramework, Inventory
 from gpuenv.audit.loader import LoadedLibrary, LoadResult, Process, Route
 from gpuenv.audit.versions import build_of, stem_of
-from gpuenv.matrix import Build, Framework, find_framework
-from gpuenv.matrix.libraries import FrameworkLibraries, known_libraries
+from gpuenv.matrix import Build, Framework, Matrix, builtin
+from gpuenv.matrix.libraries import FrameworkLibraries, NvidiaLibraries
 from gpuenv.matrix.versions import number, within
 
 
@@ -37,6 +37,7 @@ class Startup:
     """A library that comes in parts, with each part that it found."""
     cuda: LoadedVersion
     cudnn: LoadedVersion
+    matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
 
     @property
     def label(self) -> str:
@@ -51,14 +52,15 @@ class Startup:
         return any(stem_of(name) in stems for outcome in self.essential for name, _ in outcome.missing)
 
 
-def simulate_startup(installed: InstalledFramework, inventory: Inventory, versions: Mapping[str, str]) -> Startup:
-    nvidia, known = known_libraries().nvidia, known_libraries().frameworks[installed.name]
-    framework = find_framework(installed.name)
+def simulate_startup(
+    installed: InstalledFramework, inventory: Inventory, versions: Mapping[str, str], matrix: Matrix
+) -> Startup:
+    framework = matrix.find_framework(installed.name)
+    nvidia, known = matrix.libraries.nvidia, matrix.libraries.frameworks[framework.name]
     build = build_of(installed, framework, inventory)
     built_for = (build.cuda, build.cudnn) if build else (None, None)
-    process = Process(
-        inventory, *(list(_own_routes(installed, known, inventory, order)) for order in ("first", "last"))
-    )
+    first, last = (list(_own_routes(installed, known, inventory, order)) for order in ("first", "last"))
+    process = Process(inventory, first, last, matrix=matrix)
 
     def load(patterns: Sequence[str]) -> Iterator[tuple[LoadedLibrary, LoadResult]]:
         paths = (path for pattern in patterns for path in inventory.tree.glob(installed.location, pattern))
@@ -74,7 +76,7 @@ def simulate_startup(installed: InstalledFramework, inventory: Inventory, versio
         for name in known.opens:
             essential.append(_open(process, [name if ".so" in name else nvidia.soname(name, *built_for)], callers)[1])
     parts = []
-    for whole, names in list(_parts(process, versions)):
+    for whole, names in list(_parts(process, versions, nvidia)):
         part, outcome = _open(process, names, [whole])
         essential.append(outcome)
         parts += [(whole, part)] if part else []
@@ -91,6 +93,7 @@ def simulate_startup(installed: InstalledFramework, inventory: Inventory, versio
         parts=tuple(parts),
         cuda=_release(process, nvidia.cuda, versions, built_for[0], installed.location),
         cudnn=_release(process, nvidia.cudnn, versions, built_for[1], installed.location),
+        matrix=matrix,
     )
 
 
@@ -118,11 +121,13 @@ def _open(
     return library, process.open(library)
 
 
-def _parts(process: Process, versions: Mapping[str, str]) -> Iterator[tuple[LoadedLibrary, list[str]]]:
+def _parts(
+    process: Process, versions: Mapping[str, str], nvidia: NvidiaLibraries
+) -> Iterator[tuple[LoadedLibrary, list[str]]]:
     """Each part's names, from the most exact to the least, as cuDNN tries them."""
     for whole in process.loaded:
         if version := versions.get(whole.real):
-            for parts in known_libraries().nvidia.parts:
+            for parts in nvidia.parts:
                 if stem_of(whole.real) == parts.of and within(version, parts.versions):
                     digits = version.split(".")[:3]
                     endings = [".".join(digits[:length]) for length in range(len(digits), 0, -1)]

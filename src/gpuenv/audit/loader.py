@@ -11,7 +11,8 @@ from itertools import chain
 from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import Elf
 from gpuenv.audit.inventory import Inventory
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.matrix import Matrix, builtin
+from gpuenv.matrix.libraries import matches
 
 _DEBIAN_FOLDERS = ("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib", "/usr/lib")
 _OTHER_FOLDERS = ("/lib64", "/usr/lib64")
@@ -59,9 +60,17 @@ class LoadResult:
 class Process:
     """The libraries of one process. The driver's are taken as present, since the host brings them."""
 
-    def __init__(self, inventory: Inventory, first: Sequence[Route] = (), last: Sequence[Route] = ()) -> None:
+    def __init__(
+        self,
+        inventory: Inventory,
+        first: Sequence[Route] = (),
+        last: Sequence[Route] = (),
+        *,
+        matrix: Matrix | None = None,
+    ) -> None:
         """`first` and `last` are where the program itself looks, before and after the loader."""
         self._inventory, self._tree = inventory, inventory.tree
+        self._known = (matrix or builtin()).libraries
         self._first, self._last = first, last
         self._main: LoadedLibrary | None = None
         self._by_name: dict[str, LoadedLibrary] = {}
@@ -107,7 +116,7 @@ class Process:
         return self._by_name.get(name) or next(filter(None, chain(known, found)), None)
 
     def _link(self, outcome: LoadResult) -> None:
-        driver = known_libraries().driver.files
+        driver = self._known.driver.files
         queue = deque(outcome.loaded)
         while queue:
             library = queue.popleft()
@@ -152,7 +161,7 @@ class Process:
                     yield from ((path, route) for path in paths)
 
         # A Python framework preloads only NVIDIA's libraries. A program's launcher puts its folders first for all.
-        yield from within(self._first if self._main is None or matches(name, known_libraries().nvidia.files) else ())
+        yield from within(self._first if self._main is None or matches(name, self._known.nvidia.files) else ())
         yield from within(self._search_path(caller))
         cached = [key for key in self._cache if fnmatchcase(key, name)] if "*" in name else [name]
         yield from ((self._cache[key], Route("ld.so.cache")) for key in cached if key in self._cache)

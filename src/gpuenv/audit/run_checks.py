@@ -9,9 +9,9 @@ from gpuenv.audit.checks import lock as check_lock
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.load_simulation import Startup, simulate_startup
 from gpuenv.audit.report import AuditFinding, AuditReport, Coverage, as_warning, error, warning
-from gpuenv.audit.versions import library_versions
-from gpuenv.matrix import Driver, Gpu, frameworks, parse_driver
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.audit.versions import nvidia_versions
+from gpuenv.matrix import Driver, Gpu, Matrix, builtin
+from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import number
 
 
@@ -23,12 +23,19 @@ class AuditTarget(Protocol):
     def compute_capability(self) -> str: ...
 
 
-def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Driver | None = None) -> AuditReport:
+def audit(
+    inventory: Inventory,
+    gpus: Sequence[AuditTarget],
+    driver: str | Driver | None = None,
+    *,
+    matrix: Matrix | None = None,
+) -> AuditReport:
     """Every framework must be sound, except in an image with a lock: there, those that nobody asked for only warn."""
+    matrix = matrix or builtin()
     cards = list(dict.fromkeys(Gpu(gpu.name, gpu.compute_capability) for gpu in gpus))
-    host = parse_driver(driver) if isinstance(driver, str) else driver
-    versions = library_versions(inventory)
-    started = [simulate_startup(installed, inventory, versions) for installed in inventory.frameworks]
+    host = matrix.platform.parse_driver(driver) if isinstance(driver, str) else driver
+    versions = nvidia_versions(inventory, matrix)
+    started = [simulate_startup(installed, inventory, versions, matrix) for installed in inventory.frameworks]
     for_gpu = [startup for startup in started if startup.is_for_gpu]
     locked = [
         startup for startup in started if inventory.lock and startup.installed.name == inventory.lock.stack.framework
@@ -48,19 +55,20 @@ def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Drive
             floors.append(gpu_code.lowest_driver_for(startup, kernels, cards))
     findings += _not_run(for_gpu, inventory)
     if not started:
-        titles = ", ".join(framework.title for framework in frameworks())
+        titles = ", ".join(framework.title for framework in matrix.frameworks())
         findings.append(
             error("python-deps", f"No interpreter in the image has a framework that gpuenv knows: {titles}.")
         )
     if inventory.lock and locked:
         findings += check_lock.check_loaded(locked[0], inventory.lock)
     findings += check_lock.check_packages(inventory)
-    findings += gpu_code.check_kernels(gpu_code.other_kernels(_others(inventory, started), inventory), cards, host)
+    extensions = gpu_code.extension_kernels(_others(inventory, started, matrix), inventory, matrix)
+    findings += gpu_code.check_kernels(extensions, cards, host)
 
     errors = {finding.message: finding for finding in findings if finding.severity == "error"}
     warnings = {finding.message: finding for finding in findings if finding.message not in errors}
     first = next((startup for startup in required if startup.is_for_gpu), None)
-    nvidia = known_libraries().nvidia
+    nvidia = matrix.libraries.nvidia
     return AuditReport(
         frameworks=inventory.frameworks,
         gpu_builds=tuple(startup.installed for startup in for_gpu),
@@ -87,7 +95,8 @@ def _check(
     yield from shadowing.check_shadowing(startup, inventory, versions)
     yield from shadowing.check_driver_copies(startup, inventory)
     if startup.installed.python:
-        beside = (path for path in _others(inventory, [startup]) if path.startswith(f"{startup.installed.location}/"))
+        others = _others(inventory, [startup], startup.matrix)
+        beside = (path for path in others if path.startswith(f"{startup.installed.location}/"))
         yield from linking.check_extensions(startup, beside, inventory)
 
 
@@ -100,9 +109,9 @@ def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[Audit
             yield warning("python-deps", f"{startup.label} came as a dependency, so no workload runs it. {advice}")
 
 
-def _others(inventory: Inventory, started: Sequence[Startup]) -> Iterator[str]:
+def _others(inventory: Inventory, started: Sequence[Startup], matrix: Matrix) -> Iterator[str]:
     """Libraries that no framework loads by itself, apart from NVIDIA's spare ones."""
-    known = known_libraries()
+    known = matrix.libraries
     loaded = {library.real for startup in started for library in startup.process.loaded}
     nvidias = (*known.nvidia.files, *known.driver.files)
     return (

@@ -14,7 +14,7 @@ from gpuenv.audit.tree import Tree
 from gpuenv.errors import InputError
 from gpuenv.image_layout import LOCK_PATH
 from gpuenv.lock.lockfile import parse_lock
-from gpuenv.matrix.libraries import known_libraries
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.system.files import MAX_TEXT_BYTES
 
 MAX_FILES = 2_000_000
@@ -31,17 +31,19 @@ _BULK = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".gz")
 _NOT_BINARY = (*_BULK, ".debug", ".hmac", ".json", ".txt", ".conf", ".cache")
 
 
-def take_inventory(entries: Iterable[RootfsEntry], env: Mapping[str, str], working_dir: str = "") -> Inventory:
-    scan = _Scan(env)
+def take_inventory(
+    entries: Iterable[RootfsEntry], env: Mapping[str, str], working_dir: str = "", *, matrix: Matrix | None = None
+) -> Inventory:
+    scan = _Scan(env, matrix or builtin())
     for entry in entries:
         scan.add(entry)
     return scan.finish(working_dir or "/")
 
 
 class _Scan:
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self._env = dict(env)
-        programs = (known.program for known in known_libraries().frameworks.values())
+    def __init__(self, env: Mapping[str, str], matrix: Matrix) -> None:
+        self._env, self._matrix = dict(env), matrix
+        programs = (known.program for known in matrix.libraries.frameworks.values())
         self._text_names = {
             "os-release",
             "ld.so.conf",
@@ -134,8 +136,8 @@ class _Scan:
             except InputError as error:
                 problem = error.message
         return Inventory(
-            frameworks=find_frameworks.find_frameworks(
-                installed, self._texts, tree, self._env, lock.stack.framework if lock else None
+            frameworks=find_frameworks.installed_frameworks(
+                installed, self._texts, tree, self._env, lock.stack.framework if lock else None, self._matrix
             ),
             packages=tuple(installed),
             lock=lock,

@@ -3,10 +3,11 @@
 import posixpath
 import re
 
+from gpuenv._compat import keep_released_names
 from gpuenv.audit.inventory import InstalledFramework, Inventory
-from gpuenv.matrix import Build, Framework
+from gpuenv.matrix import Build, Framework, Matrix
 from gpuenv.matrix.framework import DEFAULT_INDEX
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import number
 
 _NAME = re.compile(r"(?P<stem>.+?)(?:-[0-9a-f]{8})?\.so(?:\.(?P<version>\d+(?:\.\d+)*))?")
@@ -21,9 +22,9 @@ def stem_of(path: str) -> str:
     return found["stem"] if found else name
 
 
-def library_versions(inventory: Inventory) -> dict[str, str]:
+def nvidia_versions(inventory: Inventory, matrix: Matrix) -> dict[str, str]:
     """By path: from the wheel that installed each, or else as much as its file name tells."""
-    nvidia, versions = known_libraries().nvidia, {}
+    nvidia, versions = matrix.libraries.nvidia, {}
     for path in inventory.binaries:
         name = posixpath.basename(path)
         if matches(name, nvidia.files) and (found := _NAME.match(name)) and found["version"]:
@@ -54,3 +55,6 @@ def build_of(installed: InstalledFramework, framework: Framework, inventory: Inv
         if len(builds) > 1:
             builds = [build for build in builds if any(build.variant in name for name in installed.distributions)]
     return builds[0] if len({build.cuda for build in builds}) == 1 else None
+
+
+keep_released_names(__name__)

@@ -27,7 +27,7 @@ _Results = TypeAdapter(tuple[WorkloadResult, ...])
 def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Progress) -> tuple[WorkloadResult, ...]:
     """A pass is remembered, and is not repeated for the same image, workloads and scripts."""
     scripts = [(script.folder, script.name, script.sha256) for script in plan.scripts]
-    suite = suite_digest(framework.name for framework in subject.frameworks)
+    suite = suite_digest((framework.name for framework in subject.frameworks), matrix=subject.matrix)
     key = digest_of([subject.image.content.digest, suite, scripts]).removeprefix("sha256:")
     record = cache_dir() / "rehearsals" / f"{key}.json"
     with suppress(OSError, ValidationError):
@@ -37,7 +37,7 @@ def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Pr
             return remembered
     stubs = driver_stubs(subject.inventory.lock, sources, progress)
     benches = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
-    results = tuple(run_suite(benches, _TWO_DEVICES, plan.scripts, progress=progress).workloads)
+    results = tuple(run_suite(benches, _TWO_DEVICES, plan.scripts, progress=progress, matrix=subject.matrix).workloads)
     lock = subject.inventory.lock
     if lock and not stubs and any(_DRIVER_LIBRARY.search(result.message or "") for result in results):
         raise HostError(

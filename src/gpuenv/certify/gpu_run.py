@@ -11,7 +11,7 @@ from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.judge import Device
 from gpuenv.certify.suite import Plan, run_suite
 from gpuenv.certify.suite_identity import has_current_suite, suite_digest
-from gpuenv.matrix import parse_driver
+from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
 from gpuenv.progress import Progress
 from gpuenv.resolver.locked_stack import warnings_on
@@ -38,10 +38,10 @@ def run_on_gpus(
     subject: ImageUnderTest, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, progress: Progress
 ) -> Certificate:
     """`gpus` share one compute capability. Raises HostError, and records nothing, where the host is at fault."""
-    report = audit(subject.inventory, gpus[:1])
+    report = audit(subject.inventory, gpus[:1], matrix=subject.matrix)
     floors = [floor for floor in (report.min_driver, subject.stack and subject.stack.min_driver) if floor]
     min_driver = max(floors, key=number, default=host.driver)
-    if not parse_driver(host.driver).reaches(min_driver):
+    if not subject.matrix.platform.parse_driver(host.driver).reaches(min_driver):
         raise NoFittingGpuError(
             f"The image needs driver {min_driver} or later, and the engine's host has {host.driver}.",
             f"Update the driver, or build for this one with --driver {host.driver}.",
@@ -51,7 +51,8 @@ def run_on_gpus(
 
     seconds = plan.time_limit or (SECONDS_WITH_PTX if report.needs_ptx else SECONDS_ON_A_GPU)
     devices = Device("cuda", tuple(gpu.index for gpu in gpus), gpus[0].compute_capability)
-    results = run_suite(subject.benches(seconds, host.access), devices, plan.scripts, host.driver, progress)
+    runners = subject.benches(seconds, host.access)
+    results = run_suite(runners, devices, plan.scripts, host.driver, progress, matrix=subject.matrix)
     if any_failed(results.workloads):
         # Another job may have taken the card meanwhile.
         for gpu in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
@@ -84,7 +85,7 @@ def run_on_gpus(
         min_driver=min_driver,
         audit_errors=tuple(finding.message for finding in report.errors),
         audit_warnings=tuple(finding.message for finding in report.warnings),
-        suite=suite_digest(run.name for run in frameworks),
+        suite=suite_digest((run.name for run in frameworks), matrix=subject.matrix),
         workloads=tuple(results.workloads),
     )
 
@@ -95,12 +96,14 @@ def _with_warnings(stack: Stack, gpu: VisibleGpu) -> Stack:
     return stack.model_copy(update={"warnings": warnings})
 
 
-def is_still_valid(certificate: Certificate, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan) -> bool:
+def is_still_valid(
+    certificate: Certificate, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, *, matrix: Matrix | None = None
+) -> bool:
     """Whether running it again would only repeat this pass."""
     return (
         certificate.result == "passed"
         and certificate.driver == host.driver
-        and has_current_suite(certificate)
+        and has_current_suite(certificate, matrix=matrix)
         and [gpu.name for gpu in certificate.gpus] == [gpu.name for gpu in gpus]
         and covers_scripts(certificate, plan)
     )

@@ -1,7 +1,7 @@
 """An image under examination, and what its own files say of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Self
@@ -14,7 +14,7 @@ from gpuenv.certify.runtime import Runtime
 from gpuenv.engine import Engine, GpuAccess, ImageInfo
 from gpuenv.engine.apptainer import OpenSif
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.matrix import find_framework, frameworks
+from gpuenv.matrix import Framework, Matrix, builtin
 from gpuenv.progress import Progress
 from gpuenv.stack import Stack
 
@@ -27,25 +27,31 @@ class ImageUnderTest:
     image: ImageInfo
     """Containers are made from its ID, so a tag that moves meanwhile changes nothing."""
     inventory: Inventory
+    matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
 
     @classmethod
-    def inspect(cls, engine: Engine, name: str, progress: Progress, called: str | None = None) -> Self:
-        image = engine.image(name)
-        inventory = inspect_image(engine, image.id, progress)
-        return cls(engine, ways_into(engine), called or name, image, inventory)._ready(progress)
+    def inspect(
+        cls, engine: Engine, name: str, progress: Progress, called: str | None = None, *, matrix: Matrix | None = None
+    ) -> Self:
+        image, matrix = engine.image(name), matrix or builtin()
+        inventory = inspect_image(engine, image.id, progress, matrix=matrix)
+        return cls(engine, ways_into(engine), called or name, image, inventory, matrix)._ready(progress)
 
     @classmethod
-    def inspect_sif(cls, sif: OpenSif, name: str, gpu_ways: Sequence[GpuAccess], progress: Progress) -> Self:
+    def inspect_sif(
+        cls, sif: OpenSif, name: str, gpu_ways: Sequence[GpuAccess], progress: Progress, *, matrix: Matrix | None = None
+    ) -> Self:
+        matrix = matrix or builtin()
         with progress.step("Reading the image's libraries"):
-            inventory = inspect_folder(sif.root, sif.env())
-        return cls(sif, gpu_ways, name, sif.image, inventory)._ready(progress)
+            inventory = inspect_folder(sif.root, sif.env(), matrix=matrix)
+        return cls(sif, gpu_ways, name, sif.image, inventory, matrix)._ready(progress)
 
     def _ready(self, progress: Progress) -> Self:
         if not self.frameworks:
-            known = ", ".join(framework.title for framework in frameworks())
+            known = ", ".join(framework.title for framework in self.matrix.frameworks())
             raise RefusedError(f"{self.name} holds no framework that gpuenv can run.", f"It looks for {known}.")
         for framework in self.frameworks:
-            if licence := _licence_of(framework):
+            if licence := _licence_of(self.matrix.find_framework(framework.name)):
                 network = "the host's network, to reach the licence server" if licence.needs_network else "no network"
                 progress.note(f"The containers that run {framework.name} get {licence.kind.variable}, and {network}.")
         return self
@@ -60,7 +66,7 @@ class ImageUnderTest:
         found = [framework for framework in self.inventory.frameworks if framework.python or framework.program]
         if len(found) > 1:
             # A CPU build beside a GPU build is there on purpose. Alone, it is the fault to find.
-            for_gpu = audit(self.inventory, ()).gpu_builds
+            for_gpu = audit(self.inventory, (), matrix=self.matrix).gpu_builds
             found = [framework for framework in found if framework in for_gpu] or found
         found = [framework for framework in found if not self.inventory.is_dependency(framework)]
         first: dict[str, InstalledFramework] = {}
@@ -87,7 +93,8 @@ class ImageUnderTest:
         return benches
 
     def _fitted(self, bench: WorkloadRunner, installed: InstalledFramework) -> WorkloadRunner:
-        framework, licence = find_framework(installed.name), _licence_of(installed)
+        framework = self.matrix.find_framework(installed.name)
+        licence = _licence_of(framework)
         bench = replace(bench, python=installed.python or bench.python, adapter=framework.adapter)
         if not framework.licensing:
             return bench
@@ -103,6 +110,5 @@ class ImageUnderTest:
         return replace(bench, command=command, licence=licence)
 
 
-def _licence_of(installed: InstalledFramework) -> Licence | None:
-    licensing = find_framework(installed.name).licensing
-    return find_licence(licensing, f"{HOME}/licences") if licensing else None
+def _licence_of(framework: Framework) -> Licence | None:
+    return find_licence(framework.licensing, f"{HOME}/licences") if framework.licensing else None

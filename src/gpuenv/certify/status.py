@@ -15,26 +15,40 @@ from gpuenv.certify.store import keep_certificate, kept_certificates, save_failu
 from gpuenv.certify.suite import Plan
 from gpuenv.engine import Engine, apptainer
 from gpuenv.lock import Sources
-from gpuenv.matrix import find_gpu
+from gpuenv.matrix import Matrix, builtin
+from gpuenv.matrix.gpus import AUTO
 from gpuenv.progress import SILENT, Progress
 
 
 def certify(
-    engine: Engine, image: str, *, gpus: Sequence[str] = (), plan: Plan | None = None, progress: Progress = SILENT
+    engine: Engine,
+    image: str,
+    *,
+    gpus: Sequence[str] = (),
+    plan: Plan | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Outcome:
     """Audits anyone's image and runs it on real GPUs. Raises NoFittingGpuError where there is none.
 
     The targets are `gpus`; else those that the image was built for; else, as for `auto`, all of the engine's host.
     """
-    named = _named_targets(gpus)
-    return _certify(ImageUnderTest.inspect(engine, image, progress), named, plan, progress)
+    matrix = matrix or builtin()
+    named = _named_targets(gpus, matrix)
+    return _certify(ImageUnderTest.inspect(engine, image, progress, matrix=matrix), named, plan, progress)
 
 
 def certify_sif(
-    path: Path, *, gpus: Sequence[str] = (), plan: Plan | None = None, progress: Progress = SILENT
+    path: Path,
+    *,
+    gpus: Sequence[str] = (),
+    plan: Plan | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Outcome:
     """As `certify`, for an Apptainer file, with no engine. The certificate is of that file, and of no other image."""
-    named = _named_targets(gpus)
+    matrix = matrix or builtin()
+    named = _named_targets(gpus, matrix)
     apptainer.require_sif(path)
     if not (ways := apptainer.gpu_access_methods()):
         raise NoFittingGpuError(
@@ -42,7 +56,9 @@ def certify_sif(
             "Run this in a job that has one: srun --gpus=1 gpuenv certify FILE",
         )
     with apptainer.open_sif(path, progress) as sif:
-        return _certify(ImageUnderTest.inspect_sif(sif, path.name, ways, progress), named, plan, progress)
+        return _certify(
+            ImageUnderTest.inspect_sif(sif, path.name, ways, progress, matrix=matrix), named, plan, progress
+        )
 
 
 def examine(
@@ -53,13 +69,14 @@ def examine(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     name: str | None = None,
+    matrix: Matrix | None = None,
 ) -> Outcome:
     """Audits an image that gpuenv built for all its targets, then certifies it if a GPU fits, and else rehearses it.
 
     `name` is what to call an image that is given by its ID.
     """
-    subject, plan = ImageUnderTest.inspect(engine, image, progress, name), plan or Plan()
-    report = audit(subject.inventory, subject.stack.gpus if subject.stack else ())
+    subject, plan = ImageUnderTest.inspect(engine, image, progress, name, matrix=matrix), plan or Plan()
+    report = audit(subject.inventory, subject.stack.gpus if subject.stack else (), matrix=subject.matrix)
     try:
         return _outcome(subject, report, _on_gpus(subject, _own_targets(subject), plan, progress, repeat=False))
     except NoFittingGpuError as lack:
@@ -78,11 +95,11 @@ def _certify(subject: ImageUnderTest, named: Sequence[str] | None, plan: Plan | 
     return _outcome(subject, None, _on_gpus(subject, targets, plan or Plan(), progress, repeat=True))
 
 
-def _named_targets(gpus: Sequence[str]) -> list[str] | None:
+def _named_targets(gpus: Sequence[str], matrix: Matrix) -> list[str] | None:
     """Empty for `auto`, which takes any."""
-    if "auto" in (gpu.strip().lower() for gpu in gpus):
+    if AUTO in (gpu.strip().lower() for gpu in gpus):
         return []
-    return [find_gpu(gpu).compute_capability for gpu in gpus] or None
+    return [matrix.gpus.find(gpu).compute_capability for gpu in gpus] or None
 
 
 def _own_targets(subject: ImageUnderTest) -> list[str]:
@@ -99,7 +116,7 @@ def _on_gpus(
     certificates = []
     for gpus in groups:
         earlier = kept.get(gpus[0].compute_capability)
-        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan):
+        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan, matrix=subject.matrix):
             progress.note(f"The certificate of {earlier.created:%Y-%m-%d} stands. `gpuenv certify` runs it again.")
             certificates.append(earlier)
             continue

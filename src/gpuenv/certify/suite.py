@@ -10,6 +10,7 @@ from gpuenv.certify.judge import Device, Run, judge, result_of
 from gpuenv.certify.runner import WorkloadRunner
 from gpuenv.certify.workloads import WORKLOADS, Workload, data_parallel
 from gpuenv.errors import InputError
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of_bytes
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, diagnose
@@ -69,6 +70,8 @@ def run_suite(
     scripts: Sequence[Script],
     driver: str | None = None,
     progress: Progress = SILENT,
+    *,
+    matrix: Matrix | None = None,
 ) -> SuiteResults:
     """Each GPU runs every workload. CPU devices are all the same processor, so one of them does."""
     singly = [replace(devices, indices=(index,)) for index in devices.indices[: None if devices.kind == "cuda" else 1]]
@@ -77,7 +80,7 @@ def run_suite(
     if len(devices.indices) > 1:
         rounds.append((devices, [data_parallel(len(devices.indices))]))
 
-    results = SuiteResults()
+    results, matrix = SuiteResults(), matrix or builtin()
     for framework, bench in benches:
         versions: dict[str, str] = {}
         for device, workloads in rounds:
@@ -85,14 +88,15 @@ def run_suite(
                 for workload, run in bench.run(workloads, device):
                     versions |= dict(_versions_in(run))
                     result = judge(workload, framework.name, device, run)
-                    results.workloads.append(_with_cause(result, run, _facts(framework, device, driver, versions)))
+                    facts = _facts(framework, device, driver, versions)
+                    results.workloads.append(_with_cause(result, run, facts, matrix))
         results.frameworks.append(FrameworkRun(name=framework.name, version=framework.version, **versions))
     framework, bench = benches[0]
     for script in scripts:
         with progress.step(f"Run {script.name} on {singly[0]}"):
             run = bench.run_script(script.name, script.source, singly[0], script.folder)
         result = _script_result(script, framework.name, singly[0], run)
-        results.workloads.append(_with_cause(result, run, _facts(framework, singly[0], driver, {})))
+        results.workloads.append(_with_cause(result, run, _facts(framework, singly[0], driver, {}), matrix))
     return results
 
 
@@ -118,14 +122,14 @@ def _facts(framework: InstalledFramework, device: Device, driver: str | None, ve
     return Request(framework=f"{framework.name}=={framework.version}", gpus=gpus, driver=driver, **versions)
 
 
-def _with_cause(result: WorkloadResult, run: Run, facts: Request) -> WorkloadResult:
+def _with_cause(result: WorkloadResult, run: Run, facts: Request, matrix: Matrix) -> WorkloadResult:
     if result.outcome != "failed":
         return result
     log = f"{run.log}\n{result.message}"
     try:
-        findings = diagnose(log, facts).findings
+        findings = diagnose(log, facts, matrix).findings
     except InputError:
-        findings = diagnose(log).findings  # The image may report versions that make no sense.
+        findings = diagnose(log, matrix=matrix).findings  # The image may report versions that make no sense.
     # gpuenv's own workloads are sound, so only a user's script can be at fault itself.
     causes = (finding.cause for finding in findings if finding.cause != "user-code" or result.script_sha256)
     return result.model_copy(update={"cause": next(causes, None)})

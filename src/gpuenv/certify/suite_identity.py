@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from gpuenv.certify.certificate import Certificate
-from gpuenv.matrix import builtin, find_framework
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of
 from gpuenv.system.paths import data_dir
 
@@ -14,24 +14,28 @@ from gpuenv.system.paths import data_dir
 _ON_THE_HOST = ("workloads.py", "reference.py", "judge.py")
 
 
-def suite_digest(frameworks: Iterable[str] | None = None) -> str:
+def suite_digest(frameworks: Iterable[str] | None = None, *, matrix: Matrix | None = None) -> str:
     """Changes with the workloads, tolerances and rules, and with the adapters of these frameworks, or of any.
 
     Comments, docstrings and layout do not count.
     """
-    names = builtin().framework_names if frameworks is None else frameworks
-    adapters = [data_dir("smoke") / find_framework(name).adapter for name in names]
+    matrix = matrix or builtin()
+    names = matrix.framework_names if frameworks is None else frameworks
+    adapters = [data_dir("smoke") / matrix.find_framework(name).adapter for name in names]
     runners = [adapter.with_stem("runner") for adapter in adapters]
     in_image = {path for start in (*adapters, *runners) for path in _with_imports(start)}
     on_host = [Path(__file__).with_name(name) for name in _ON_THE_HOST]
     return digest_of({path.name: _digest_of_code(path.read_bytes(), path.suffix) for path in (*on_host, *in_image)})
 
 
-def has_current_suite(certificate: Certificate) -> bool:
+def has_current_suite(certificate: Certificate, *, matrix: Matrix | None = None) -> bool:
+    matrix = matrix or builtin()
     names = [run.name for run in certificate.frameworks]
-    known = set(names) <= set(builtin().framework_names)
+    known = set(names) <= set(matrix.framework_names)
     # Where no adapter has changed, neither have its own.
-    return known and (certificate.suite == suite_digest(names) or certificate.suite == suite_digest())
+    return known and (
+        certificate.suite == suite_digest(names, matrix=matrix) or certificate.suite == suite_digest(matrix=matrix)
+    )
 
 
 def _with_imports(start: Path) -> set[Path]:

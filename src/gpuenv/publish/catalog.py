@@ -9,6 +9,7 @@ from typing import Literal, Self, TypeVar
 from gpuenv._compat import keep_released_names
 from gpuenv.certify import Certificate, FrameworkRun, standing
 from gpuenv.errors import InputError
+from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
 from gpuenv.model import Capability, Digest, Model
 from gpuenv.oci import BadContentError, Manifest, NotFoundError, Registry
@@ -73,9 +74,9 @@ class Catalog(Model):
     """By framework; within one, the best first."""
     left_out: tuple[SkippedImage, ...]
 
-    def matching(self, request: Request) -> Self:
+    def matching(self, request: Request, *, matrix: Matrix | None = None) -> Self:
         """Only the images that suit all that the request names, the best first."""
-        needs = ImageFilter.of(request)
+        needs = ImageFilter.of(request, matrix=matrix)
         fitting = [image for image in self.images if needs.are_met_by(image.certificates)]
         return self.model_copy(update={"images": _in_order(fitting, needs)})
 

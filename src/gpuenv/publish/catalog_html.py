@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gpuenv.errors import InputError
-from gpuenv.matrix import builtin
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.publish.attestations import gpu_names_of, workload_counts_of
 from gpuenv.publish.catalog import Catalog
 from gpuenv.publish.keys import PublicKey
@@ -20,7 +20,9 @@ from gpuenv.text import format_size
 KEY_FILE = "publisher.pub"
 
 
-def write_page(catalog: Catalog, folder: Path, keys: Sequence[PublicKey] | None) -> Path:
+def write_page(
+    catalog: Catalog, folder: Path, keys: Sequence[PublicKey] | None, *, matrix: Matrix | None = None
+) -> Path:
     """Writes index.html, and beside it the keys that the catalog was read with, which its commands name."""
     templates = data_dir("templates")
     style, script = ((templates / name).read_text(encoding="utf-8") for name in ("catalog.css", "catalog.js"))
@@ -34,7 +36,7 @@ def write_page(catalog: Catalog, folder: Path, keys: Sequence[PublicKey] | None)
     environment.filters |= {"size": format_size, "cards": gpu_names_of, "tally": workload_counts_of}
     page = environment.get_template("catalog.html.j2").render(
         catalog=catalog,
-        cards=_cards_by_capability(catalog),
+        cards=_cards_by_capability(catalog, matrix or builtin()),
         frameworks=sorted({run.name for image in catalog.images for run in image.frameworks}),
         keys=keys or (),
         key_file=KEY_FILE,
@@ -67,12 +69,12 @@ def _require_replaceable(folder: Path, pems: str) -> None:
         raise InputError(f"{foreign} exists, and gpuenv did not write it.", "Name another folder, or remove that file.")
 
 
-def _cards_by_capability(catalog: Catalog) -> dict[str, list[str]]:
+def _cards_by_capability(catalog: Catalog, matrix: Matrix) -> dict[str, list[str]]:
     """Readers know their card's name, and seldom its compute capability."""
     served = sorted(
         {capability for image in catalog.images for capability in image.capabilities}, key=float, reverse=True
     )
-    known = builtin().gpus.by_name.values()
+    known = matrix.gpus.by_name.values()
     return {
         capability: sorted(gpu.name for gpu in known if gpu.compute_capability == capability) for capability in served
     }

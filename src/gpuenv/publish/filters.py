@@ -1,11 +1,11 @@
 """What a reader needs of an image, and whether a certificate meets it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from gpuenv.certify import Certificate, FrameworkRun
-from gpuenv.matrix import Driver, Gpu, builtin, find_gpu, lowest_driver
+from gpuenv.matrix import Driver, Gpu, Matrix, builtin
 from gpuenv.matrix.versions import number, within
 from gpuenv.resolver import Request
 from gpuenv.resolver.auto_gpu import expand_auto
@@ -19,16 +19,19 @@ class ImageFilter:
     framework: FrameworkSpec | None
     versions: dict[str, str]
     """Of `cuda`, `cudnn` and `python`, where asked for."""
+    matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
 
     @classmethod
-    def of(cls, request: Request | None) -> Self:
-        request = expand_auto(request or Request())
+    def of(cls, request: Request | None, *, matrix: Matrix | None = None) -> Self:
+        matrix = matrix or builtin()
+        request = expand_auto(request or Request(), matrix)
         asked = {name: read_version(name, getattr(request, name)) for name in ("cuda", "cudnn", "python")}
         return cls(
-            tuple(map(find_gpu, request.gpus)),
-            request.read_driver(builtin()),
-            read_framework(request.framework, builtin()) if request.framework else None,
+            tuple(map(matrix.gpus.find, request.gpus)),
+            request.read_driver(matrix),
+            read_framework(request.framework, matrix) if request.framework else None,
             {name: version for name, version in asked.items() if version},
+            matrix,
         )
 
     def framework_in(self, certificate: Certificate) -> FrameworkRun | None:
@@ -50,7 +53,7 @@ class ImageFilter:
         """A certificate's floor is in Linux's numbering, and Windows' drivers for the same CUDA can be later."""
         cuda = (certificate.stack or certificate.frameworks[0]).cuda
         if self.driver and self.driver.windows and cuda:
-            return max(certificate.min_driver, lowest_driver(cuda, windows=True), key=number)
+            return max(certificate.min_driver, self.matrix.platform.lowest_driver(cuda, windows=True), key=number)
         return certificate.min_driver
 
     def driver_suits(self, certificate: Certificate) -> bool:

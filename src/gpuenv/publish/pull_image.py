@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gpuenv.engine import Engine
 from gpuenv.engine.push_pull import name_image, pull_with_retry
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.oci.reference import parse_published
 from gpuenv.progress import SILENT, Progress
 from gpuenv.publish.catalog import Catalog, read_catalog
@@ -24,13 +25,19 @@ class Pulled(Verification):
 
 
 def pull(
-    engine: Engine, source: str, keys: Sequence[PublicKey], request: Request, progress: Progress = SILENT
+    engine: Engine,
+    source: str,
+    keys: Sequence[PublicKey],
+    request: Request,
+    progress: Progress = SILENT,
+    *,
+    matrix: Matrix | None = None,
 ) -> Pulled:
     """`source` is a repository to choose from, or one image by tag or digest."""
-    reference = parse_published(source)
+    reference, matrix = parse_published(source), matrix or builtin()
     if not (reference.tag or reference.digest):
-        source = _choose(reference.repository, keys, request, progress)
-    verification = verify(source, keys, request)
+        source = _choose(reference.repository, keys, request, progress, matrix)
+    verification = verify(source, keys, request, matrix=matrix)
     if not verification.verified:
         failure = verification.checks[-1]
         raise RefusedError(
@@ -50,26 +57,27 @@ def pull(
     return Pulled(**dict(verification), image=name, image_id=image.id)
 
 
-def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progress: Progress) -> str:
-    needs = ImageFilter.of(request)
+def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progress: Progress, matrix: Matrix) -> str:
+    needs = ImageFilter.of(request, matrix=matrix)
     if not needs.framework:
         raise InputError("Which framework?", f"Add --framework NAME. `gpuenv catalog {repository}` lists the images.")
     if not needs.gpus:
         raise InputError("Which GPU? This machine shows none.", "Name the card, as in --gpu rtx2080ti.")
     with progress.step(f"Read the catalog of {repository}"):
         catalog = read_catalog(repository, list(keys))
-    if fitting := catalog.matching(request).images:
+    if fitting := catalog.matching(request, matrix=matrix).images:
         return fitting[0].reference
     driver = f" with driver {needs.driver}" if needs.driver else ""
+    alternatives = _alternatives(catalog, needs.framework.framework.name, matrix)
     raise RefusedError(
         f"{repository} has no image of {request.framework} that is certified for "
-        f"{', '.join(map(str, needs.gpus))}{driver}.{_alternatives(catalog, needs.framework.framework.name)}",
+        f"{', '.join(map(str, needs.gpus))}{driver}.{alternatives}",
         "Ask the publisher to certify one on such a GPU, or make your own with `gpuenv build`.",
     )
 
 
-def _alternatives(catalog: Catalog, framework: str) -> str:
-    near = catalog.matching(Request(framework=framework)).images or catalog.images
+def _alternatives(catalog: Catalog, framework: str, matrix: Matrix) -> str:
+    near = catalog.matching(Request(framework=framework), matrix=matrix).images or catalog.images
     lines = [
         f"{image.title}, CUDA {image.libraries.cuda or 'unknown'}: compute capability {', '.join(image.capabilities)}, "
         f"driver {image.min_driver} or later"

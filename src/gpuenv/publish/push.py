@@ -10,6 +10,7 @@ from gpuenv.engine import Engine
 from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image_identity import ImageContent
 from gpuenv.lock import format_lock
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.licences import LicenceNote
 from gpuenv.model import Capability, Model
 from gpuenv.net import retry
@@ -59,6 +60,7 @@ def publish(
     tags: Sequence[str] = (),
     progress: Progress = SILENT,
     name: str | None = None,
+    matrix: Matrix | None = None,
 ) -> Publication:
     """Publishes the certificates that this host keeps for the image, and those given. Repeating it is harmless.
 
@@ -75,7 +77,7 @@ def publish(
         _require_publishable(name or image, offered, record)
 
         # An image with a certificate has its lock and SBOM, since those are attached first.
-        inventory, notes = (None, ()) if remote else _inspect(source, progress)
+        inventory, notes = (None, ()) if remote else _inspect(source, progress, matrix or builtin())
         remote = remote or _upload(registry, source, copies, progress)
         manifest, reference = remote.manifest, destination.at(remote.digest)
         news = _news(offered, record.certificates)
@@ -108,7 +110,9 @@ def publish(
     )
 
 
-def publish_candidate(engine: Engine, image: str, repository: str, progress: Progress = SILENT) -> Publication:
+def publish_candidate(
+    engine: Engine, image: str, repository: str, progress: Progress = SILENT, *, matrix: Matrix | None = None
+) -> Publication:
     """Carries an image to a GPU host. It gets no certificate and no release tag, so no reader accepts it."""
     destination, tags = _destination(repository, ())
     if tags:
@@ -117,7 +121,7 @@ def publish_candidate(engine: Engine, image: str, repository: str, progress: Pro
     tag = candidate_tag(source.content)
     with Registry(destination) as registry:
         registry.require_push_access()
-        _, notes = _inspect(source, progress)
+        _, notes = _inspect(source, progress, matrix or builtin())
         try:
             remote, _ = push_candidate(registry, source, progress)
         except HostError as error:
@@ -211,9 +215,9 @@ def _require_publishable(image: str, offered: Sequence[Certificate], record: Att
         raise RefusedError(f"{image} is not certified: it failed on {cards}.", f"`gpuenv certify {image}` shows why.")
 
 
-def _inspect(source: ImageToPublish, progress: Progress) -> tuple[Inventory, tuple[LicenceNote, ...]]:
-    inventory = inspect_image(source.engine, source.in_engine(progress), progress)
-    if notes := licence_notes(inventory.files):
+def _inspect(source: ImageToPublish, progress: Progress, matrix: Matrix) -> tuple[Inventory, tuple[LicenceNote, ...]]:
+    inventory = inspect_image(source.engine, source.in_engine(progress), progress, matrix=matrix)
+    if notes := licence_notes(inventory.files, matrix):
         # Said before the push, while it can still be stopped.
         progress.note(f"The image holds files that may not be yours to pass on: {'; '.join(n.name for n in notes)}.")
     return inventory, notes

@@ -6,6 +6,7 @@ from typing import Literal
 
 from gpuenv.certify import Certificate, standing
 from gpuenv.image_identity import ImageContent
+from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
 from gpuenv.model import Capability, Model
 from gpuenv.oci import NotFoundError, Registry
@@ -34,9 +35,11 @@ class Verification(Model):
     """The passes in force, newest first."""
 
 
-def verify(reference: str, keys: Sequence[PublicKey], request: Request | None = None) -> Verification:
+def verify(
+    reference: str, keys: Sequence[PublicKey], request: Request | None = None, *, matrix: Matrix | None = None
+) -> Verification:
     """Reads only what `keys` signed. The GPU and the driver are checked where `request` names them."""
-    needs, parsed = ImageFilter.of(request), parse_published(reference)
+    needs, parsed = ImageFilter.of(request, matrix=matrix), parse_published(reference)
     with Registry(parsed) as registry:
         try:
             image = registry.image(parsed.tag_or_digest)

@@ -2,15 +2,15 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gpuenv.audit.fatbin import GpuCode
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.load_simulation import Startup
 from gpuenv.audit.report import AuditFinding, Coverage, error, warning
-from gpuenv.matrix import Driver, Gpu, builtin, lowest_driver
+from gpuenv.matrix import Driver, Gpu, Matrix, builtin
 from gpuenv.matrix.gpu_targets import Support, capability_of
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import number
 from gpuenv.resolver.rules import Setup, driver_floor, judge
 from gpuenv.stack import Cause
@@ -28,31 +28,39 @@ class Kernels:
     path: str
     code: GpuCode
     is_core: bool
+    matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
 
     @property
     def name(self) -> str:
         return posixpath.basename(self.path)
 
     def support(self, gpu: Gpu) -> Support | None:
-        is_nvidias = matches(self.name, known_libraries().nvidia.files)
+        is_nvidias = matches(self.name, self.matrix.libraries.nvidia.files)
         return self.code.support(gpu.compute_capability, 0 if is_nvidias else LEAST_SHARE)
 
     def ptx_driver(self, windows: bool = False) -> str:
-        cuda = known_libraries().nvidia.cuda_of_ptx(self.code.ptx_isa or (0, 0))
-        return lowest_driver(cuda, ptx=True, windows=windows)
+        cuda = self.matrix.libraries.nvidia.cuda_of_ptx(self.code.ptx_isa or (0, 0))
+        return self.matrix.platform.lowest_driver(cuda, ptx=True, windows=windows)
 
 
 def loaded_kernels(startup: Startup) -> list[Kernels]:
-    nvidia = known_libraries().nvidia
+    nvidia = startup.matrix.libraries.nvidia
     return [
-        Kernels(library.real, library.elf.code, library in startup.core or matches(library.name, nvidia.core))
+        Kernels(
+            library.real,
+            library.elf.code,
+            library in startup.core or matches(library.name, nvidia.core),
+            startup.matrix,
+        )
         for library in startup.process.loaded
         if library.elf.code and not matches(library.name, nvidia.opaque)
     ]
 
 
-def other_kernels(paths: Iterable[str], inventory: Inventory) -> list[Kernels]:
-    return [Kernels(path, code, is_core=False) for path in paths if (code := inventory.binaries[path].code)]
+def extension_kernels(paths: Iterable[str], inventory: Inventory, matrix: Matrix) -> list[Kernels]:
+    return [
+        Kernels(path, code, is_core=False, matrix=matrix) for path in paths if (code := inventory.binaries[path].code)
+    ]
 
 
 def coverage_of(libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> Iterator[Coverage]:
@@ -89,7 +97,7 @@ def check_kernels(libraries: Sequence[Kernels], gpus: Sequence[Gpu], driver: Dri
 
 def check_platform(startup: Startup, gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[AuditFinding]:
     """The resolver's rules, applied to the versions that are really loaded."""
-    for objection in judge(_setup(startup, gpus, driver), builtin()):
+    for objection in judge(_setup(startup, gpus, driver), startup.matrix):
         if not objection.defect:
             yield (error if objection.severity == "broken" else warning)(objection.cause, objection.message)
         elif objection.severity == "broken" and not objection.defect.mend:
@@ -101,7 +109,10 @@ def lowest_driver_for(startup: Startup, libraries: Sequence[Kernels], gpus: Sequ
     compiled = (
         library for library in libraries if library.is_core and any(library.support(gpu) == "ptx" for gpu in gpus)
     )
-    floors = [driver_floor(_setup(startup, gpus, None), builtin()), *(library.ptx_driver() for library in compiled)]
+    floors = [
+        driver_floor(_setup(startup, gpus, None), startup.matrix),
+        *(library.ptx_driver() for library in compiled),
+    ]
     return max(filter(None, floors), key=number, default=None)
 
 

@@ -4,14 +4,14 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from gpuenv.audit.checks.linking import cause_of
+from gpuenv.audit.checks.linking import failure_cause
 from gpuenv.audit.find_frameworks import SYSTEM_PREFIXES, prefix_of
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.load_simulation import Startup
 from gpuenv.audit.loader import LoadedLibrary
 from gpuenv.audit.report import AuditFinding, error, warning
 from gpuenv.audit.versions import stem_of
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import maybe_within, number
 from gpuenv.text import some_of
 
@@ -29,7 +29,7 @@ def check_shadowing(startup: Startup, inventory: Inventory, versions: Mapping[st
 
 
 def check_driver_copies(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
-    driver, reached = known_libraries().driver, set()
+    driver, reached = startup.matrix.libraries.driver, set()
     for name in driver.opened:
         for caller in (*startup.core, None):
             found = startup.process.find(name, caller)
@@ -68,7 +68,7 @@ def _mixed_parts(startup: Startup, versions: Mapping[str, str]) -> Iterator[Audi
         own, other = versions[whole.real], versions.get(part.real)
         if other and _compare(own, other):
             yield error(
-                cause_of(whole.name),
+                failure_cause(whole.name, startup.matrix),
                 f"{whole.real} is version {own}, but through {part.route.name} it opens {part.real}, "
                 f"which is {other}. The parts must be of one version: remove one copy.",
             )
@@ -97,7 +97,7 @@ def _shadowed(
     order = _compare(version, expected)
     if order or len(number(version)) < 2:
         yield (error if order < 0 else warning)(
-            cause_of(winner.name),
+            failure_cause(winner.name, startup.matrix),
             f"{winner.real} ({version}) wins through {winner.route.name} over {rival} ({expected}), "
             f"which was installed with {startup.label}. Remove it, or take it off that path.",
         )
@@ -111,4 +111,7 @@ def _loaded_twice(
         copies[stem_of(library.real)].append(library)
     for stem, loaded in copies.items():
         if any(_compare(versions[loaded[0].real], versions[library.real]) for library in loaded):
-            yield warning(cause_of(stem), f"{startup.label} loads both {loaded[0].real} and {loaded[-1].real}.")
+            yield warning(
+                failure_cause(stem, startup.matrix),
+                f"{startup.label} loads both {loaded[0].real} and {loaded[-1].real}.",
+            )
