@@ -45,6 +45,12 @@ def test_packages_of_each_kind_are_listed(channel):
     )
 
 
+def test_a_record_is_read_as_csv_and_a_damaged_line_hides_no_other():
+    lines = ['"a/x,y.so",sha256=x,1', '"open.so.py,,', "x" * 200_000 + ".so,,", "a/libz.so.1,,", "a/libz.so.py,,"]
+    files = wheel("a", "1") | {f"{SITE}/a-1.dist-info/RECORD": "\n".join(lines)}
+    assert inventory_of(files).packages[0].libraries == (f"{SITE}/a/x,y.so", f"{SITE}/a/libz.so.1")
+
+
 @pytest.mark.parametrize(
     ("site", "python"),
     [

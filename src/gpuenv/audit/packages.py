@@ -1,10 +1,13 @@
 """Installed packages, from the records that pip, conda and dpkg leave."""
 
+import csv
 import json
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+from packaging.metadata import RawMetadata, parse_email
 from packaging.utils import canonicalize_name
 
 from gpuenv.audit.inventory import Package
@@ -13,15 +16,25 @@ _FIELD = re.compile(r"^([A-Za-z-]+):(.*)", re.MULTILINE)
 _LIBRARY_ENDING = re.compile(r"\.so(\.[0-9.]+)?$")
 
 
+def parse_metadata_headers(text: str) -> RawMetadata:
+    """Parse METADATA or PKG-INFO up to the description, which is most of the file."""
+    return parse_email(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])[0]
+
+
 def read_metadata(text: str) -> tuple[str, str] | None:
-    """A distribution's name and version, from METADATA or PKG-INFO."""
-    fields = _fields(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])
-    return (canonicalize_name(fields["name"]), fields["version"]) if {"name", "version"} <= fields.keys() else None
+    """Return a distribution's normalised name and its version, from METADATA or PKG-INFO."""
+    headers = parse_metadata_headers(text)
+    name, version = headers.get("name", "").strip(), headers.get("version", "").strip()
+    return (canonicalize_name(name), version) if name and version else None
 
 
 def read_record(text: str) -> tuple[str, ...]:
-    """The shared libraries in a wheel's RECORD, relative to site-packages."""
-    paths = (line.partition(",")[0] for line in text.splitlines() if ".so" in line)
+    """Return the shared libraries in a wheel's RECORD, relative to site-packages. Skip a damaged line."""
+    paths = []
+    for line in text.splitlines():
+        if ".so" in line:
+            with suppress(csv.Error):
+                paths.append(next(csv.reader([line]))[0])
     return tuple(filter(_LIBRARY_ENDING.search, paths))
 
 

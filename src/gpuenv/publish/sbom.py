@@ -1,10 +1,10 @@
 """A CycloneDX bill of materials of what an image really holds."""
 
 import uuid
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote
+
+from packageurl import PackageURL
 
 from gpuenv import __version__
 from gpuenv.audit import Inventory, Package
@@ -15,7 +15,8 @@ CYCLONEDX = "https://cyclonedx.org/bom"
 
 def make_sbom(inventory: Inventory, image: Reference) -> dict[str, Any]:
     """`image` names a manifest by digest."""
-    components = [_component(package) for package in inventory.packages]
+    # A damaged record may give no name, and a purl needs one.
+    components = [_component(package) for package in inventory.packages if any(map(str.isalnum, package.name))]
     # A framework that is a program, not a package, has no record of its own.
     components += [
         {
@@ -28,7 +29,8 @@ def make_sbom(inventory: Inventory, image: Reference) -> dict[str, Any]:
         if framework.program
     ]
     unique = {component["bom-ref"]: component for component in components}
-    purl = _purl("oci", image.path.rpartition("/")[2], image.tag_or_digest, {"repository_url": image.repository})
+    name = image.path.rpartition("/")[2]
+    purl = str(PackageURL("oci", None, name, image.tag_or_digest, {"repository_url": image.repository}))
     return {
         "bomFormat": "CycloneDX",
         "specVersion": "1.6",
@@ -47,13 +49,15 @@ def _component(package: Package) -> dict[str, Any]:
     qualifiers: dict[str, str | None]
     match package.kind:
         case "wheel":
-            kind, qualifiers = "pypi", {}
+            kind, namespace, qualifiers = "pypi", None, {}
         case "conda":
-            kind, qualifiers = "conda", {"build": package.build, "channel": package.channel, "subdir": package.subdir}
+            kind, namespace = "conda", None
+            qualifiers = {"build": package.build, "channel": package.channel, "subdir": package.subdir}
         case "deb":
-            vendor = (package.distro or "debian").partition("-")[0].lower()
-            kind, qualifiers = f"deb/{vendor}", {"arch": package.arch, "distro": package.distro}
-    purl = _purl(kind, package.name, package.version, qualifiers)
+            kind, namespace = "deb", (package.distro or "debian").partition("-")[0].lower()
+            qualifiers = {"arch": package.arch, "distro": package.distro}
+    present = {key: value for key, value in qualifiers.items() if value}
+    purl = str(PackageURL(kind, namespace, package.name, package.version, present))
     return {
         "type": "library",
         "bom-ref": f"{purl} in {package.location}",
@@ -62,8 +66,3 @@ def _component(package: Package) -> dict[str, Any]:
         "purl": purl,
         "evidence": {"occurrences": [{"location": package.location}]},
     }
-
-
-def _purl(kind: str, name: str, version: str, qualifiers: Mapping[str, str | None]) -> str:
-    query = "&".join(f"{key}={quote(value, safe=':')}" for key, value in sorted(qualifiers.items()) if value)
-    return f"pkg:{kind}/{quote(name, safe=':')}@{quote(version, safe=':')}" + (f"?{query}" if query else "")

@@ -7,14 +7,14 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from email.message import Message
-from email.parser import BytesHeaderParser
 from pathlib import Path
 
+from packaging.metadata import RawMetadata
 from packaging.requirements import InvalidRequirement, Requirement
 
 from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import Elf, read_elf
+from gpuenv.audit.packages import parse_metadata_headers
 from gpuenv.download.downloader import Downloader
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock import Sources
@@ -60,8 +60,8 @@ def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress
                 wanted = [member for member in archive.infolist() if matches(_installed_at(member), patterns)]
                 libraries = {_installed_at(member): _library(archive, member, Path(scratch)) for member in wanted}
                 metadata = _metadata(archive)
-            requirements = tuple(Requirement(str(line)) for line in metadata.get_all("Requires-Dist", ()))
-            return WheelContents(requirements, set(map(str, metadata.get_all("Provides-Extra", ()))), libraries)
+            requirements = tuple(map(Requirement, metadata.get("requires_dist", ())))
+            return WheelContents(requirements, set(metadata.get("provides_extra", ())), libraries)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, InvalidRequirement) as error:
             raise UnreadableError(f"{wheel.name} is damaged: {str(error).splitlines()[0]}.") from error
 
@@ -82,12 +82,12 @@ def _library(archive: zipfile.ZipFile, member: zipfile.ZipInfo, scratch: Path) -
     return elf
 
 
-def _metadata(archive: zipfile.ZipFile) -> Message:
+def _metadata(archive: zipfile.ZipFile) -> RawMetadata:
     name = next(filter(_METADATA.fullmatch, archive.namelist()), None)
     if not name:
         raise zipfile.BadZipFile("it has no METADATA")
     with archive.open(name) as file:
-        return BytesHeaderParser().parsebytes(file.read(1 << 20))
+        return parse_metadata_headers(file.read(1 << 20).decode(errors="replace"))
 
 
 keep_released_names(__name__)
