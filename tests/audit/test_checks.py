@@ -1,4 +1,4 @@
-"""A sound installation passes without a word, and each way to spoil it is named."""
+"""A correct installation passes with no findings, and each way to break it is reported."""
 
 import struct
 
@@ -24,7 +24,7 @@ from support.libraries import (
 CUBLAS = f"{SITE}/nvidia/cublas/lib/libcublas.so.12"
 
 
-def only(findings, cause, *words):
+def assert_one(findings, cause, *words):
     (finding,) = findings
     assert finding.cause == cause
     assert [word for word in words if word not in finding.message] == []
@@ -39,11 +39,11 @@ def system_cudnn(version):
     return files, {path.removesuffix(version) + "9": path for path in files}
 
 
-def test_every_framework_has_its_block():
+def test_every_framework_has_its_audit_section():
     assert set(builtin().libraries.frameworks) == {framework.name for framework in frameworks()}
 
 
-def test_a_sound_installation_passes():
+def test_a_correct_installation_passes():
     report = report_of(pytorch())
     assert (report.passed, report.warnings, report.needs_ptx) == (True, (), False)
     assert (report.cuda, report.cudnn, report.min_driver) == ("12.4.127", "9.1.0.70", "525.60.13")
@@ -52,14 +52,14 @@ def test_a_sound_installation_passes():
 
 
 def test_a_missing_library_is_named_with_what_needs_it():
-    only(
+    assert_one(
         report_of(without(pytorch(), "libcublas.so.12")).errors, "cuda-mismatch", "libcublas.so.12", "libtorch_cuda.so"
     )
 
 
 def test_a_library_off_the_path_is_pointed_to():
     files = without(pytorch(), "libcublas.so.12") | {"/cuda/libcublas.so.12": pytorch()[CUBLAS]}
-    only(report_of(files).errors, "cuda-mismatch", "/cuda: add that to LD_LIBRARY_PATH")
+    assert_one(report_of(files).errors, "cuda-mismatch", "/cuda: add that to LD_LIBRARY_PATH")
     assert report_of(files, LD_LIBRARY_PATH="/cuda").passed
 
 
@@ -69,7 +69,7 @@ def test_a_folder_that_ldconfig_has_not_seen_gives_a_warning():
         "/etc/ld.so.conf": "include ld.so.conf.d/*.conf\ninclude /etc/ld.so.conf\n",
         "/etc/ld.so.conf.d/cuda.conf": "/cuda  # the toolkit\n",
     }
-    only(report_of(files).warnings, "cuda-mismatch", "libcublas.so.12", "ldconfig")
+    assert_one(report_of(files).warnings, "cuda-mismatch", "libcublas.so.12", "ldconfig")
 
 
 def test_a_missing_cudnn_is_not_reported_as_a_version():
@@ -79,24 +79,24 @@ def test_a_missing_cudnn_is_not_reported_as_a_version():
 @pytest.mark.parametrize("part", CUDNN_PARTS)
 def test_a_removed_part_of_cudnn_is_named(part):
     name = f"libcudnn_{part}.so.9"
-    only(report_of(without(pytorch(), name)).errors, "cudnn-mismatch", name)
+    assert_one(report_of(without(pytorch(), name)).errors, "cudnn-mismatch", name)
 
 
 def test_a_removed_library_that_only_its_wheel_knows_is_a_warning():
     files = pytorch()
     files[f"{SITE}/nvidia_cudnn_cu12-9.1.0.70.dist-info/RECORD"] += "nvidia/cudnn/lib/libcudnn_new.so.9,,\n"
-    only(report_of(files).warnings, "cudnn-mismatch", "libcudnn_new.so.9", "removed")
+    assert_one(report_of(files).warnings, "cudnn-mismatch", "libcudnn_new.so.9", "removed")
 
 
 @pytest.mark.parametrize("kept", [0, 10, 100, 5000, -100])
 def test_a_library_that_was_cut_short_is_named(kept):
-    only(report_of(pytorch() | {CUBLAS: pytorch()[CUBLAS][:kept]}).errors, "cuda-mismatch", CUBLAS)
+    assert_one(report_of(pytorch() | {CUBLAS: pytorch()[CUBLAS][:kept]}).errors, "cuda-mismatch", CUBLAS)
 
 
-def test_a_library_for_another_processor_is_passed_over():
+def test_a_library_for_another_processor_is_skipped():
     arm = pytorch()[CUBLAS][:18] + struct.pack("<H", 183) + pytorch()[CUBLAS][20:]
     assert report_of(pytorch() | {"/arm/libcublas.so.12": arm}, LD_LIBRARY_PATH="/arm").passed
-    only(report_of(pytorch() | {CUBLAS: arm}).errors, "cuda-mismatch", "another processor")
+    assert_one(report_of(pytorch() | {CUBLAS: arm}).errors, "cuda-mismatch", "another processor")
 
 
 def test_damage_to_what_nothing_loads_is_harmless():
@@ -116,7 +116,7 @@ def test_symbol_versions_must_be_there(has, passed):
 def test_an_older_cudnn_that_wins_is_an_error():
     files, links = system_cudnn("9.0.0")
     report = report_of(pytorch() | files, links, LD_LIBRARY_PATH="/system")
-    only(report.errors, "cudnn-mismatch", "/system/libcudnn.so.9.0.0", "LD_LIBRARY_PATH", "9.1.0.70")
+    assert_one(report.errors, "cudnn-mismatch", "/system/libcudnn.so.9.0.0", "LD_LIBRARY_PATH", "9.1.0.70")
     assert report.cudnn == "9.0.0"
 
 
@@ -124,7 +124,7 @@ def test_a_newer_cudnn_that_wins_is_a_warning():
     files, links = system_cudnn("9.5.1")
     report = report_of(pytorch() | files, links, LD_LIBRARY_PATH="/system")
     assert report.passed
-    only(report.warnings, "cudnn-mismatch", "/system/libcudnn.so.9.5.1")
+    assert_one(report.warnings, "cudnn-mismatch", "/system/libcudnn.so.9.5.1")
 
 
 def test_a_second_cudnn_that_loses_is_harmless():
@@ -136,13 +136,13 @@ def test_a_second_cudnn_that_loses_is_harmless():
 def test_cudnn_must_not_take_its_parts_from_another_copy():
     files, links = system_cudnn("9.5.1")
     report = report_of(pytorch(tag="rpath") | files, links, LD_LIBRARY_PATH="/system")
-    only(report.errors, "cudnn-mismatch", "9.1.0.70", "/system/libcudnn_graph.so.9.5.1")
+    assert_one(report.errors, "cudnn-mismatch", "9.1.0.70", "/system/libcudnn_graph.so.9.5.1")
 
 
 def test_an_older_cuda_that_wins_is_an_error():
     files = pytorch() | {"/cuda/libcudart.so.12.1.105": library("libcudart.so.12")}
     report = report_of(files, {"/cuda/libcudart.so.12": "libcudart.so.12.1.105"}, LD_LIBRARY_PATH="/cuda")
-    only(report.errors, "cuda-mismatch", "12.1.105", "12.4.127")
+    assert_one(report.errors, "cuda-mismatch", "12.1.105", "12.4.127")
 
 
 @pytest.mark.parametrize("folder", ["/usr/local/cuda/lib64/stubs", "/usr/local/cuda/compat"])
@@ -153,14 +153,14 @@ def test_a_driver_library_is_a_fault_only_on_the_library_path(folder):
     )
     report = report_of(files, links)
     assert (report.errors, report.warnings) == ((), ())
-    only(report_of(files, links, LD_LIBRARY_PATH=folder).errors, "container-runtime", "libcuda.so.1", folder)
+    assert_one(report_of(files, links, LD_LIBRARY_PATH=folder).errors, "container-runtime", "libcuda.so.1", folder)
 
 
 def test_a_driver_library_elsewhere_or_the_trace_of_one_is_a_warning():
     for path, content in (("/kept/libcuda.so.1", library("libcuda.so.1")), ("/usr/lib64/libcuda.so.1", b"")):
         report = report_of(pytorch() | {path: content})
         assert report.passed
-        only(report.warnings, "container-runtime", path)
+        assert_one(report.warnings, "container-runtime", path)
 
 
 @pytest.mark.parametrize(
@@ -173,33 +173,33 @@ def test_a_driver_library_elsewhere_or_the_trace_of_one_is_a_warning():
 )
 def test_a_core_library_without_code_for_the_gpu_is_named(code, cause):
     report = report_of(pytorch(code))
-    only(report.errors, cause, "libtorch_cuda.so", "H100")
+    assert_one(report.errors, cause, "libtorch_cuda.so", "H100")
     assert [row.library for row in report.coverage if row.support == "none"] == [f"{SITE}/torch/lib/libtorch_cuda.so"]
 
 
 def test_each_part_of_cudnn_is_judged_by_itself():
     ops = f"{SITE}/nvidia/cudnn/lib/libcudnn_ops.so.9"
     report = report_of(pytorch() | {ops: library("libcudnn_ops.so.9", code="sm_80")}, gpu="t4")
-    only(report.errors, "arch-dropped", ops)
+    assert_one(report.errors, "arch-dropped", ops)
 
 
 @pytest.mark.parametrize("path", [f"{SITE}/mine/_ops.cpython-312-x86_64-linux-gnu.so", "/app/kernels.so"])
 def test_a_users_extension_without_code_for_the_gpu_is_a_warning(path):
     report = report_of(pytorch() | {path: library("x.so", ("libtorch_cuda.so",), "sm_80")})
-    only(report.warnings, "arch-too-new", path, "sm_80")
+    assert_one(report.warnings, "arch-too-new", path, "sm_80")
 
 
 def test_an_extension_that_cannot_load_is_a_warning():
     report = report_of(pytorch() | {f"{SITE}/cv2/cv2.abi3.so": library("cv2.so", ("libGL.so.1",))})
-    only(report.warnings, "python-deps", "cv2.abi3.so", "libGL.so.1")
+    assert_one(report.warnings, "python-deps", "cv2.abi3.so", "libGL.so.1")
 
 
 def test_ptx_needs_the_driver_of_its_own_toolkit():
     files = pytorch(fatbin("sm_80 compute_80", isa=(8, 4)))
     report = report_of(files, driver="550.54.15")
     assert (report.passed, report.needs_ptx, report.min_driver.partition(".")[0]) == (True, True, "550")
-    only(report.warnings, "arch-too-new", "libtorch_cuda.so", "PTX")
-    only(report_of(files, driver="535").errors, "driver-too-old", "libtorch_cuda.so", "550")
+    assert_one(report.warnings, "arch-too-new", "libtorch_cuda.so", "PTX")
+    assert_one(report_of(files, driver="535").errors, "driver-too-old", "libtorch_cuda.so", "550")
 
 
 @pytest.mark.parametrize(
@@ -210,11 +210,11 @@ def test_the_toolkit_of_a_ptx_version(isa, cuda):
 
 
 def test_the_driver_must_run_the_cuda():
-    only(report_of(pytorch(), gpu="t4", driver="470").errors, "driver-too-old", "CUDA 12.4")
+    assert_one(report_of(pytorch(), gpu="t4", driver="470").errors, "driver-too-old", "CUDA 12.4")
 
 
 def test_a_cudnn_below_the_gpus_floor_fails_whatever_its_code():
-    only(report_of(pytorch(cudnn_version="8.0.5") | cudnn_8()).errors, "arch-too-new", "cuDNN 8.0.5")
+    assert_one(report_of(pytorch(cudnn_version="8.0.5") | cudnn_8()).errors, "arch-too-new", "cuDNN 8.0.5")
 
 
 def cudnn_8():
@@ -227,7 +227,7 @@ def test_ptx_does_not_excuse_a_cuda_that_predates_the_gpu():
     files = {PYTHON: library("python"), "/usr/lib64/libcudart.so.9.0": library("libcudart.so.9.0")}
     files |= wheel("mxnet-cu90", "1.3.0", own)
     assert report_of(files, gpu="v100").passed
-    only(report_of(files, gpu="rtx3080").errors, "arch-too-new", "CUDA 9.0")
+    assert_one(report_of(files, gpu="rtx3080").errors, "arch-too-new", "CUDA 9.0")
 
 
 def jax(version):
@@ -247,7 +247,7 @@ def test_what_a_framework_loads_by_path_beats_the_library_path():
 
 
 def test_what_a_framework_opens_at_run_time_must_be_there():
-    only(report_of(without(jax("0.11.2"), "libcufft.so.11")).errors, "cuda-mismatch", "libcufft.so.11")
+    assert_one(report_of(without(jax("0.11.2"), "libcufft.so.11")).errors, "cuda-mismatch", "libcufft.so.11")
 
 
 def test_a_search_that_the_user_must_ask_for_is_a_warning():
@@ -255,25 +255,25 @@ def test_a_search_that_the_user_must_ask_for_is_a_warning():
     files = wheel("onnxruntime-gpu", "1.22.0", {"onnxruntime/capi/libonnxruntime_providers_cuda.so": provider})
     report = report_of({PYTHON: library("python")} | files | nvidia_wheels())
     assert report.passed
-    only(report.warnings, "cuda-mismatch", "libcublas.so.12", "preload_dlls")
+    assert_one(report.warnings, "cuda-mismatch", "libcublas.so.12", "preload_dlls")
 
 
 def test_a_cpu_build_fails_alone_and_is_a_warning_beside_a_gpu_build():
     cpu = wheel("mxnet", "1.9.1", {"mxnet/libmxnet.so": library("libmxnet.so")})
-    only(report_of({PYTHON: library("python")} | cpu).errors, "python-deps", "MXNet", "GPU build")
+    assert_one(report_of({PYTHON: library("python")} | cpu).errors, "python-deps", "MXNet", "GPU build")
     report = report_of(pytorch() | cpu)
     assert (report.passed, report.cuda) == (True, "12.4.127")
-    only(report.warnings, "python-deps", "MXNet")
+    assert_one(report.warnings, "python-deps", "MXNet")
 
 
 def test_an_image_with_no_framework_does_not_pass():
-    only(report_of({PYTHON: library("python")}).errors, "python-deps", "PyTorch")
+    assert_one(report_of({PYTHON: library("python")}).errors, "python-deps", "PyTorch")
 
 
 def test_a_library_that_gpuenv_leaves_out_is_no_warning(monkeypatch):
     files = pytorch() | {LOCK_PATH: lock_text()}
     (record,) = (path for path in files if "nvidia_cudnn" in path and path.endswith("RECORD"))
     files[record] += "nvidia/cudnn/lib/libunused.so.1,sha256=x,1\n"
-    only(report_of(files).warnings, "python-deps", "libunused.so.1", "removed")
+    assert_one(report_of(files).warnings, "python-deps", "libunused.so.1", "removed")
     monkeypatch.setitem(builtin().build_tools.left_out.by_framework, "pytorch", ("nvidia/cudnn/lib/libunused.so*",))
     assert not report_of(files).warnings

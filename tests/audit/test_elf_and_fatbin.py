@@ -68,7 +68,7 @@ def test_a_damaged_file_is_bad_input(tmp_path):
 
 @settings(max_examples=300)
 @given(st.data())
-def test_no_change_to_a_library_upsets_the_reader(data):
+def test_no_change_to_a_library_crashes_the_reader(data):
     content = bytearray(sample())
     meaningful = [index for index in range(len(content)) if content[index]]
     for index in data.draw(st.lists(st.sampled_from(meaningful), min_size=1, max_size=6)):

@@ -48,14 +48,14 @@ def test_whiteouts_that_are_plain_files_hide_what_is_below(tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     os.mkfifo(tmp_path / "top/libpipe.so")
-    found = layer_entries([tmp_path / "top", tmp_path / "low"])
-    assert sorted(entry.path for entry in found if isinstance(entry, File)) == ["/b/new", "/c/new", "/c/old"]
+    entries = layer_entries([tmp_path / "top", tmp_path / "low"])
+    assert sorted(entry.path for entry in entries if isinstance(entry, File)) == ["/b/new", "/c/new", "/c/old"]
 
 
 def test_a_repeat_reads_nothing_and_a_damaged_cache_is_replaced(engine, image, cache, monkeypatch):
     first = inspect_image(engine, image).model_dump()
-    (kept,) = cache.glob("inventories/*.json")
-    kept.write_text(kept.read_text()[:100])
+    (cache_file,) = cache.glob("inventories/*.json")
+    cache_file.write_text(cache_file.read_text()[:100])
     assert inspect_image(engine, image).model_dump() == first
     monkeypatch.delattr(inspection, "take_inventory")
     assert inspect_image(engine, image).model_dump() == first
@@ -66,7 +66,7 @@ def test_the_command_takes_the_gpus_from_the_images_lock(image, capsys):
     assert ["libtorch_cuda.so", "sass"] in [line.split() for line in capsys.readouterr().out.splitlines()]
 
 
-def test_the_command_says_no_and_why(image, capsys):
+def test_the_command_fails_and_says_why(image, capsys):
     assert run(["audit", image, "--gpu", "h100", "--gpu", "v100", "--json"]) == 1
     result = json.loads(capsys.readouterr().out)
     assert (result["image"], result["passed"], result["cudnn"]) == (image, False, "9.1.0.70")

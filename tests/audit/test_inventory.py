@@ -68,8 +68,8 @@ def test_a_record_is_read_as_csv_and_a_damaged_line_hides_no_other():
 def test_the_interpreter_is_the_one_that_imports_it(site, python):
     files = dict.fromkeys(["/usr/bin/python3.11", "/opt/conda/envs/x/bin/python3.9"], library("python"))
     links = {"/usr/bin/python3": "python3.11", "/venv/bin/python": "/usr/bin/python3", "/broken/bin/python": "/gone"}
-    found = inventory_of(files | wheel("torch", "2.5.1", site=site), links, PYTHONPATH="/app/packages").frameworks
-    assert [(framework.name, framework.version, framework.python) for framework in found] == (
+    frameworks = inventory_of(files | wheel("torch", "2.5.1", site=site), links, PYTHONPATH="/app/packages").frameworks
+    assert [(framework.name, framework.version, framework.python) for framework in frameworks] == (
         [("pytorch", "2.5.1", python)] if python else []
     )
 
@@ -86,8 +86,13 @@ def test_the_framework_on_the_path_comes_first():
 
 def test_matlab_is_found_by_its_version_file():
     files = {"/opt/m/VersionInfo.xml": "<release>R2024b</release>", "/opt/m/bin/matlab": "#!/bin/sh"}
-    (found,) = inventory_of(files).frameworks
-    assert (found.name, found.version, found.python, found.program) == ("matlab", "R2024b", None, "/opt/m/bin/matlab")
+    (matlab,) = inventory_of(files).frameworks
+    assert (matlab.name, matlab.version, matlab.python, matlab.program) == (
+        "matlab",
+        "R2024b",
+        None,
+        "/opt/m/bin/matlab",
+    )
 
 
 def test_files_can_be_asked_for():
@@ -146,7 +151,7 @@ def test_a_package_added_after_the_build_is_a_warning():
     assert ["extra 1.0" in finding.message for finding in report.warnings] == [True]
 
 
-def test_a_lock_of_a_newer_format_is_not_passed_over():
+def test_a_lock_of_a_newer_format_is_an_error():
     assert ["format 99" in finding.message for finding in report_of(pytorch() | {LOCK_PATH: "format: 99"}).errors] == [
         True
     ]

@@ -1,4 +1,4 @@
-"""The model of the loader, held against glibc's own."""
+"""The model of the loader, compared with glibc's own."""
 
 import random
 import re
@@ -31,13 +31,13 @@ __attribute__((constructor)) static void start(void) { part = dlopen("libpart.so
 """
 
 
-def lay_out(root, chance):
+def lay_out(root, rng):
     """A program opens top, which needs middle, which needs leaf and opens part, which needs twig."""
 
     def tag(folder):
-        return chance.choice([{}, {"rpath": f"$ORIGIN/../{folder}"}, {"runpath": f"${{ORIGIN}}/../{folder}"}])
+        return rng.choice([{}, {"rpath": f"$ORIGIN/../{folder}"}, {"runpath": f"${{ORIGIN}}/../{folder}"}])
 
-    top = {chance.choice(["rpath", "runpath"]): "$ORIGIN:$ORIGIN/../b"}
+    top = {rng.choice(["rpath", "runpath"]): "$ORIGIN:$ORIGIN/../b"}
     files = {
         "bin/python3": library(None, source=MAIN, **tag("a")),
         "lib/libtop.so": library("libtop.so", ("libmiddle.so",), **top),
@@ -45,16 +45,14 @@ def lay_out(root, chance):
     }
     for name, needs in (("libleaf.so", ()), ("libpart.so", ("libtwig.so",)), ("libtwig.so", ())):
         files |= {
-            f"{folder}/{name}": library(name, needs)
-            for folder in ("a", "b", "c", "d", "real/c")
-            if chance.random() < 0.7
+            f"{folder}/{name}": library(name, needs) for folder in ("a", "b", "c", "d", "real/c") if rng.random() < 0.7
         }
     for path, content in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(content)
         (root / path).chmod(0o755)
     (root / "lib/libmiddle.so").symlink_to("../real/deep/libmiddle.so")
-    return chance.choice([{}, {"LD_LIBRARY_PATH": f"{root}/nowhere:{root}/d"}])
+    return rng.choice([{}, {"LD_LIBRARY_PATH": f"{root}/nowhere:{root}/d"}])
 
 
 def modelled(root, env):
@@ -63,8 +61,8 @@ def modelled(root, env):
     process.start(f"{root}/bin/python3")
     loaded = []
     for name, caller in ((f"{root}/lib/libtop.so", None), ("libpart.so", "libmiddle.so")):
-        found = process.find(name, caller and process.find(caller))
-        outcome = found and process.open(found)
+        opened = process.find(name, caller and process.find(caller))
+        outcome = opened and process.open(opened)
         # The C library is outside the folder.
         if not outcome or any(not name.startswith(("libc.", "libdl.", "ld-")) for name, _ in outcome.missing):
             break

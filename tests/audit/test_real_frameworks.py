@@ -38,14 +38,14 @@ def test_mxnet_1_9_suits_turing_and_not_hopper(root):
     inventory = inspect_folder(root, {"LD_LIBRARY_PATH": folders})
     turing = audit(inventory, [find_gpu("rtx2080ti")])
     assert (turing.errors, turing.warnings, turing.cuda, turing.cudnn) == ((), (), "11.8.89", "8.9.6.50")
-    (fault,) = audit(inventory, [find_gpu("h100")]).errors
-    assert fault.cause == "arch-too-new"
-    assert "libmxnet.so" in fault.message
+    (error,) = audit(inventory, [find_gpu("h100")]).errors
+    assert error.cause == "arch-too-new"
+    assert "libmxnet.so" in error.message
 
 
 def test_mxnet_1_3_is_not_passed_for_ampere_on_its_ptx(root):
     install(root / SITE[1:], "mxnet-cu90==1.3.0")
-    # CUDA 9.0 comes as no wheel. Stand-ins leave the card as the only thing to object to.
+    # CUDA 9.0 comes as no wheel. Stand-ins leave the GPU as the only thing to object to.
     for name in (f"lib{stem}.so.9.0" for stem in ("cudart", "cublas", "curand", "cusolver", "cufft")):
         (root / "usr/lib" / name).write_bytes(library(name))
     inventory = inspect_folder(root)

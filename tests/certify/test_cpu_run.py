@@ -1,4 +1,4 @@
-"""Real runs of a real framework on the CPU, sound and spoiled."""
+"""Real runs of a real framework on the CPU, working and broken."""
 
 import shutil
 from pathlib import Path
@@ -13,7 +13,7 @@ from gpuenv.lock import Sources, fetch
 from support.images import built_image
 from support.toy import SITE
 
-SPOILED_OPERATIONS = """
+BROKEN_OPERATIONS = """
 import os, signal, time
 from mxnet import nd
 
@@ -30,17 +30,17 @@ nd.linalg.potrf = no_code
 """
 
 
-def only(monkeypatch, *names):
+def run_only(monkeypatch, *names):
     monkeypatch.setattr(
         "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name in names]
     )
 
 
-def spoiled(engine, toy, folder, start_up):
+def broken_image(engine, toy, folder, start_up):
     folder.mkdir()
-    (folder / "spoil.py").write_text(start_up)
+    (folder / "breakage.py").write_text(start_up)
     return built_image(
-        engine, folder, f"FROM {toy.image}\nCOPY spoil.py /\nRUN cat /spoil.py >>{SITE}/mxnet/__init__.py"
+        engine, folder, f"FROM {toy.image}\nCOPY breakage.py /\nRUN cat /breakage.py >>{SITE}/mxnet/__init__.py"
     )
 
 
@@ -49,7 +49,7 @@ def no_gpu(monkeypatch):
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
 
 
-def test_a_sound_image_is_rehearsed_and_never_certified(engine, toy, monkeypatch):
+def test_a_working_image_is_rehearsed_and_never_certified(engine, toy, monkeypatch):
     stub = Script("stub.py", b"import ctypes; assert ctypes.CDLL('libcuda.so.1').cuInit(0) == 34")
     outcome = examine(engine, toy.image, plan=Plan([stub]))
     assert (outcome.status, outcome.certified_for, outcome.audit_errors) == ("rehearsed", (), ())
@@ -60,13 +60,13 @@ def test_a_sound_image_is_rehearsed_and_never_certified(engine, toy, monkeypatch
     assert passed["data-parallel"].device == "cpu:0,1"
     assert passed["script:stub.py"].script_sha256 == stub.sha256
 
-    monkeypatch.setattr("gpuenv.certify.cpu_run.run_suite", lambda *given, **named: pytest.fail("it ran again"))
+    monkeypatch.setattr("gpuenv.certify.cpu_run.run_suite", lambda *args, **kwargs: pytest.fail("it ran again"))
     assert examine(engine, toy.image, plan=Plan([stub])) == outcome
 
 
 def test_each_fault_fails_its_own_workload_and_is_named(engine, toy, tmp_path, monkeypatch):
-    only(monkeypatch, "convolution-ferplus-1", "pooling", "batch-norm-8", "lstm", "matmul", "solve", "training")
-    with spoiled(engine, toy, tmp_path / "image", SPOILED_OPERATIONS) as image:
+    run_only(monkeypatch, "convolution-ferplus-1", "pooling", "batch-norm-8", "lstm", "matmul", "solve", "training")
+    with broken_image(engine, toy, tmp_path / "image", BROKEN_OPERATIONS) as image:
         outcome = examine(engine, image, plan=Plan([Script("own.py", b"raise SystemExit(4)")], time_limit=20))
     results = {result.name: result for result in outcome.workloads}
     assert outcome.status == "failed"
@@ -88,16 +88,16 @@ def test_each_fault_fails_its_own_workload_and_is_named(engine, toy, tmp_path, m
 
 
 def test_a_framework_that_does_not_import_fails_with_its_cause(engine, toy, tmp_path, monkeypatch):
-    only(monkeypatch, "pooling", "solve")
+    run_only(monkeypatch, "pooling", "solve")
     error = "\nraise AttributeError(\"module 'numpy' has no attribute 'bool'.\")"
-    with spoiled(engine, toy, tmp_path / "image", error) as image:
+    with broken_image(engine, toy, tmp_path / "image", error) as image:
         outcome = examine(engine, image)
     assert outcome.status == "failed"
     assert {(result.outcome, result.cause) for result in outcome.workloads} == {("failed", "python-deps")}
 
 
 def test_an_array_past_the_limit_is_not_read(engine, toy, monkeypatch):
-    only(monkeypatch, "pooling")
+    run_only(monkeypatch, "pooling")
     monkeypatch.setattr("gpuenv.certify.runner.MAX_ARRAY_BYTES", 1000)
     monkeypatch.setattr("gpuenv.certify.cpu_run.suite_digest", lambda frameworks, matrix: "another")
     outcome = examine(engine, toy.image)
@@ -118,29 +118,29 @@ def test_an_earlier_certificate_counts_only_for_the_target_and_its_scripts(
     engine, toy, monkeypatch, capability, result, scripts, status
 ):
     real = read_certificate(Path(__file__).parents[1] / "formats/certificate-1.json")
-    kept = real.model_copy(update={"compute_capability": capability, "result": result})
-    monkeypatch.setattr("gpuenv.certify.status.kept_certificates", lambda content: [kept])
-    monkeypatch.setattr("gpuenv.certify.status.rehearse", lambda *given: real.workloads)
+    certificate = real.model_copy(update={"compute_capability": capability, "result": result})
+    monkeypatch.setattr("gpuenv.certify.status.kept_certificates", lambda content: [certificate])
+    monkeypatch.setattr("gpuenv.certify.status.rehearse", lambda *args: real.workloads)
     assert examine(engine, toy.image, plan=Plan(scripts)).status == status
 
 
-def test_offline_the_stubs_come_from_a_folder_and_their_lack_is_not_the_images_fault(
+def test_offline_the_stubs_come_from_a_folder_and_their_absence_is_not_the_images_fault(
     engine, toy, tmp_path, monkeypatch
 ):
-    only(monkeypatch, "solve")
+    run_only(monkeypatch, "solve")
     fetch(toy.lock, toy.lock.stubs)
     (tmp_path / "files").mkdir()
     for stub in toy.lock.stubs:
         shutil.copy(cached_path(stub.sha256), tmp_path / "files" / stub.file_name)
     monkeypatch.setenv("GPUENV_CACHE_DIR", str(tmp_path / "empty"))
-    with spoiled(engine, toy, tmp_path / "image", "\n__import__('ctypes').CDLL('libcuda.so.1')") as image:
+    with broken_image(engine, toy, tmp_path / "image", "\n__import__('ctypes').CDLL('libcuda.so.1')") as image:
         with pytest.raises(HostError, match="stubs"):
             examine(engine, image, sources=Sources(offline=True))
         assert examine(engine, image, sources=Sources(True, (tmp_path / "files",))).status == "rehearsed"
 
 
 def test_a_script_runs_in_the_images_working_folder(engine, toy, tmp_path, monkeypatch):
-    only(monkeypatch, "solve")
+    run_only(monkeypatch, "solve")
     script = Script("check.py", b"assert __file__ == '/app/tests/check.py'", ("tests",))
     with built_image(engine, tmp_path / "image", f"FROM {toy.image}\nWORKDIR /app") as image:
         assert examine(engine, image, plan=Plan([script])).status == "rehearsed"

@@ -41,7 +41,7 @@ def host_with(tmp_path, monkeypatch):
         ({"free_mib": 300}, HostError, "full or busy"),
     ],
 )
-def test_the_hosts_lack_is_never_held_against_the_image(engine, toy, host_with, host, error, words):
+def test_an_unfit_host_never_fails_the_image(engine, toy, host_with, host, error, words):
     host_with(**host)
     with pytest.raises(error, match=words) as raised:
         certify(engine, toy.image)
@@ -74,18 +74,18 @@ def machine(root, *files):
     return root
 
 
-def ways(root, name="docker", is_local=True):
+def access_methods(root, name="docker", is_local=True):
     return list(gpu_access_methods(SimpleNamespace(name=name, is_local=is_local), root))
 
 
 def test_a_local_engine_with_no_device_nodes_is_not_even_tried(tmp_path):
-    assert ways(tmp_path) == []
+    assert access_methods(tmp_path) == []
 
 
 def test_a_remote_engine_is_given_nothing_of_this_host(tmp_path):
     root = machine(tmp_path, "dev/nvidiactl", "usr/local/nvidia/lib64/libcuda.so.1")
-    assert ways(root, is_local=False) == [DEVICE_REQUEST, CDI]
-    assert ways(root, "podman", is_local=False) == [CDI]
+    assert access_methods(root, is_local=False) == [DEVICE_REQUEST, CDI]
+    assert access_methods(root, "podman", is_local=False) == [CDI]
 
 
 def test_without_the_toolkit_only_the_drivers_own_files_are_mounted(tmp_path, monkeypatch):
@@ -96,13 +96,13 @@ def test_without_the_toolkit_only_the_drivers_own_files_are_mounted(tmp_path, mo
     root = machine(
         tmp_path, "dev/nvidia0", "dev/nvidiactl", "dev/nvidia-caps/1", *others, *(f"lib/{n}" for n in driver)
     )
-    by_hand = ways(root)[-1]
+    by_hand = access_methods(root)[-1]
     assert [Path(device).name for device in by_hand.devices] == ["nvidia0", "nvidiactl"]
     assert [mount.source for mount in by_hand.mounts] == [str(root / "lib" / name) for name in driver]
 
 
 def test_wsl2_has_one_device_and_one_folder(tmp_path):
-    by_hand = ways(machine(tmp_path, "dev/dxg"))[-1]
+    by_hand = access_methods(machine(tmp_path, "dev/dxg"))[-1]
     assert (by_hand.devices, by_hand.library_dirs) == (("/dev/dxg",), ("/usr/lib/wsl/lib",))
 
 

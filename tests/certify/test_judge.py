@@ -13,9 +13,9 @@ TURING, AMPERE = Device("cuda", (1,), "7.5"), Device("cuda", (1,), "8.6")
 def run_of(change=lambda arrays: arrays, device="cuda:1", **report):
     arrays = change(CONVOLUTION.expected())
     outputs = {name: Output(shape=array.shape, devices=(device,)) for name, array in arrays.items()}
-    sound = {"needs_cudnn": True, "cudnn_calls": ("cudnnCreate", "cudnnBackendExecute"), "gpus_in_use": (1,)}
+    healthy = {"needs_cudnn": True, "cudnn_calls": ("cudnnCreate", "cudnnBackendExecute"), "gpus_in_use": (1,)}
     raw = {name: array.astype("<f4").tobytes() for name, array in arrays.items()}
-    return Run(Report(outputs=outputs, **(sound | report)), raw)
+    return Run(Report(outputs=outputs, **(healthy | report)), raw)
 
 
 def one_value(name, value):
@@ -78,7 +78,7 @@ def test_a_cudnn_without_a_log_excuses_nothing_else():
     assert result(needs_cudnn=False).message is None
 
 
-def test_only_a_card_with_tf32_may_be_as_imprecise_as_tf32():
+def test_only_a_gpu_with_tf32_may_be_as_imprecise_as_tf32():
     rough = run_of(lambda arrays: {name: array * 1.001 for name, array in arrays.items()})
     assert [judge(CONVOLUTION, "pytorch", device, rough).outcome for device in (TURING, AMPERE)] == ["failed", "passed"]
     assert BY_NAME["batch-norm-64"].tolerance("8.6") == BY_NAME["batch-norm-64"].tolerance("7.5")
@@ -104,7 +104,7 @@ def test_the_loss_that_a_training_run_must_match_falls():
     ("operation", "shapes"),
     [
         (
-            lambda **given: reference.convolution(**given, half=False),
+            lambda **inputs: reference.convolution(**inputs, half=False),
             {"x": (2, 2, 11, 4), "w": (3, 2, 3, 3), "dy": (2, 3, 11, 4)},
         ),
         (reference.activation, {"x": (3, 4), "dy": (3, 4)}),

@@ -33,7 +33,7 @@ FAILING = {
 
 
 @pytest.fixture(scope="module")
-def bench(engine, built_toy, tmp_path_factory):
+def runner(engine, built_toy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     (folder / "app/tests").mkdir(parents=True)
     for name in ("base.py", "model.py", "runner.py", "tests/helper.py"):
@@ -42,30 +42,30 @@ def bench(engine, built_toy, tmp_path_factory):
         yield WorkloadRunner(engine, image, "python", "", 60, working_dir="/app")
 
 
-def failure_of(bench, source, folder=()):
-    return bench.run_script("check.py", source.encode(), Device("cpu"), folder).report.failure
+def failure_of(runner, source, folder=()):
+    return runner.run_script("check.py", source.encode(), Device("cpu"), folder).report.failure
 
 
 @pytest.mark.parametrize("source", PASSING.values(), ids=PASSING)
-def test_it_passes(engine, bench, source):
-    assert failure_of(bench, source) is None
+def test_it_passes(engine, runner, source):
+    assert failure_of(runner, source) is None
 
 
-@pytest.mark.parametrize(("source", "said"), FAILING.values(), ids=FAILING)
-def test_it_fails(engine, bench, source, said):
-    assert said in failure_of(bench, source)
+@pytest.mark.parametrize(("source", "message"), FAILING.values(), ids=FAILING)
+def test_it_fails(engine, runner, source, message):
+    assert message in failure_of(runner, source)
 
 
-def test_in_a_subfolder_it_imports_from_there(engine, bench, tmp_path):
+def test_in_a_subfolder_it_imports_from_there(engine, runner, tmp_path):
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests/check.py").touch()
     (script,) = read_scripts([tmp_path / "tests/check.py"], tmp_path)
-    assert failure_of(bench, "import helper", script.folder) is None
-    assert "No module named 'model'" in failure_of(bench, "import model", script.folder)
+    assert failure_of(runner, "import helper", script.folder) is None
+    assert "No module named 'model'" in failure_of(runner, "import model", script.folder)
 
 
-def test_triton_is_told_where_a_mounted_driver_is(engine, bench, tmp_path):
-    with_gpu = WorkloadRunner(engine, bench.image_id, "python", "", 60, stand_in_driver(tmp_path / "driver"))
+def test_triton_is_told_where_a_mounted_driver_is(engine, runner, tmp_path):
+    with_gpu = WorkloadRunner(engine, runner.image_id, "python", "", 60, stand_in_driver(tmp_path / "driver"))
     assert (
         failure_of(with_gpu, "import os; assert os.path.exists(os.environ['TRITON_LIBCUDA_PATH'] + '/libcuda.so.1')")
         is None

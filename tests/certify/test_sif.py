@@ -30,8 +30,8 @@ def sif(engine, built_toy, apptainer, tmp_path_factory):  # noqa: F811
 def test_the_workloads_run_in_the_file_and_the_certificate_names_it_alone(
     engine, toy, sif, tmp_path, monkeypatch, capsys
 ):
-    way = stand_in_driver(tmp_path / "driver")
-    monkeypatch.setattr("gpuenv.engine.apptainer.gpu_access_methods", lambda: [way])
+    access = stand_in_driver(tmp_path / "driver")
+    monkeypatch.setattr("gpuenv.engine.apptainer.gpu_access_methods", lambda: [access])
     monkeypatch.setattr(
         "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name == "solve"]
     )
@@ -58,7 +58,9 @@ def test_the_workloads_run_in_the_file_and_the_certificate_names_it_alone(
         (None, 2, "Cannot read"),
     ],
 )
-def test_a_lack_is_named_before_anything_is_unpacked(tmp_path, monkeypatch, capsys, content, status, words):
+def test_a_missing_gpu_or_bad_file_is_reported_before_anything_is_unpacked(
+    tmp_path, monkeypatch, capsys, content, status, words
+):
     monkeypatch.setattr("gpuenv.engine.apptainer.gpu_access_methods", list)
     if content:
         (tmp_path / "a.sif").write_bytes(content)

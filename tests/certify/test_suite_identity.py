@@ -39,7 +39,7 @@ def code(tmp_path, monkeypatch):
         ("certify/workloads.py", "x = 1", NAMES),
     ],
 )
-def test_an_edit_changes_the_suites_that_it_bears_on(code, file, added, changed):
+def test_an_edit_changes_the_suites_that_it_affects(code, file, added, changed):
     before = {name: suite_digest([name]) for name in NAMES}
     (code / file).write_text(f"{(code / file).read_text()}{added}\n")
     assert tuple(name for name in NAMES if suite_digest([name]) != before[name]) == changed

@@ -43,8 +43,8 @@ def server(keys):
     ],
 )
 def test_the_best_fitting_image_comes_first(server, keys, request_, expected):
-    found = read_catalog(server.lab, [keys.key.public]).matching(Request(**request_))
-    assert [image.tags[0] for image in found.images] == expected
+    catalog = read_catalog(server.lab, [keys.key.public]).matching(Request(**request_))
+    assert [image.tags[0] for image in catalog.images] == expected
 
 
 def test_the_table_has_the_facts_and_no_layer_is_fetched(gpuenv, server, keys):

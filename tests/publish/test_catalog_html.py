@@ -27,7 +27,7 @@ onload = async () => {
   };
   seen.linked = shown();
   seen.all = choose("framework", "");
-  seen.card = choose("gpu", "9.0");
+  seen.gpu = choose("gpu", "9.0");
   seen.none = [choose("framework", "mxnet"), page.getElementById("nothing").hidden];
   seen.injected = page.querySelectorAll("img, script").length - 1;
   seen.text = page.body.textContent;
@@ -73,7 +73,7 @@ def test_the_page_filters_copies_and_keeps_markup_as_text(gpuenv, repository, ou
     assert seen == {
         "linked": ["b"],
         "all": ["a", "b"],
-        "card": ["b"],
+        "gpu": ["b"],
         "none": [[], False],
         "injected": 0,
         "copied": f"gpuenv pull --key publisher.pub {first.reference}",

@@ -73,7 +73,7 @@ def test_the_wrong_file_is_named_as_such(ours, tmp_path):
         Encoding.PEM, PrivateFormat.PKCS8, serialization.NoEncryption()
     )
     for text, cause in [
-        (pem[:100], "no whole PEM"),
+        (pem[:100], "no complete PEM"),
         (pem[:60] + pem[70:], "damaged"),
         (pem.replace("PRIVATE", "ENCRYPTED SIGSTORE PRIVATE"), "cosign's own format"),
         (unusable.decode(), "does not sign with"),
@@ -90,9 +90,9 @@ def test_a_key_given_in_place_of_its_file_name_is_not_printed(gpuenv, ours, repo
     assert not any(line in printed + repr(ours.key) for line in pem.splitlines())
 
 
-@pytest.mark.parametrize("given", ["secret", "secret\n", "secret\r\n"])
+@pytest.mark.parametrize("entered", ["secret", "secret\n", "secret\r\n"])
 @pytest.mark.parametrize("made_with", ["secret", "secret\n", "secret\r\n"])
-def test_a_line_break_after_the_password_never_locks_a_key(tmp_path, monkeypatch, made_with, given):
+def test_a_line_break_after_the_password_never_locks_a_key(tmp_path, monkeypatch, made_with, entered):
     new = generate_keys(tmp_path / "new.key", tmp_path / "new.pub", made_with)
     serialization.load_pem_private_key((tmp_path / "new.key").read_bytes(), b"secret")
     old = ec.generate_private_key(ec.SECP256R1())
@@ -100,7 +100,7 @@ def test_a_line_break_after_the_password_never_locks_a_key(tmp_path, monkeypatch
     (tmp_path / "old.key").write_bytes(
         old.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, as_released)
     )
-    monkeypatch.setenv("GPUENV_KEY_PASSWORD", given)
+    monkeypatch.setenv("GPUENV_KEY_PASSWORD", entered)
     assert load_signing_key(tmp_path / "new.key").public.pem == new.public.pem
     assert load_signing_key(tmp_path / "old.key").public.pem == PublicKey(old.public_key()).pem
 

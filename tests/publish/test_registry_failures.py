@@ -54,13 +54,13 @@ def release_tags(repository, key):
     return tags
 
 
-def traces(engine, image):
+def leftovers(engine, image):
     """The image's other names, and its containers."""
-    found = engine.api.inspect_image(image)
+    info = engine.api.inspect_image(image)
     containers = [
-        container for container in engine.api.containers(all=True) if container["ImageID"].endswith(found["Id"][-64:])
+        container for container in engine.api.containers(all=True) if container["ImageID"].endswith(info["Id"][-64:])
     ]
-    return [name for name in found["RepoTags"] if name != image] + containers
+    return [name for name in info["RepoTags"] if name != image] + containers
 
 
 def test_a_registry_that_fails_at_each_stage_in_turn(each_engine, image, gpuenv, ours, pauses):
@@ -78,7 +78,7 @@ def test_a_registry_that_fails_at_each_stage_in_turn(each_engine, image, gpuenv,
             causes = ("over quota", "403 Forbidden", "disk fault", "503 Service")
             assert any(cause in " ".join(printed.split()) for cause in causes), printed
             assert len(release_tags(repository, ours.key)) == (stage == "tag")
-            assert not traces(each_engine, image)
+            assert not leftovers(each_engine, image)
         server.intercept = None
         assert gpuenv(*command)[0] == 0
         assert "stable" in release_tags(repository, ours.key)
@@ -104,7 +104,7 @@ def test_a_publish_that_is_killed_in_mid_push(each_engine, image, gpuenv, ours):
         assert not release_tags(f"{server.host}/lab", ours.key)
         assert gpuenv(*command)[0] == 0
         assert "stable" in release_tags(f"{server.host}/lab", ours.key)
-    assert not traces(each_engine, image)
+    assert not leftovers(each_engine, image)
 
 
 def test_a_token_that_expires_under_the_engine(each_engine, image, gpuenv, ours, docker_config):
@@ -128,7 +128,7 @@ def test_a_token_that_expires_under_the_engine(each_engine, image, gpuenv, ours,
         else:
             status, printed = gpuenv(*pushing)
             assert (status, "unauthorized" in printed.lower(), release_tags(repository, ours.key)) == (3, True, [])
-            assert not traces(each_engine, image)
+            assert not leftovers(each_engine, image)
             expiries[:] = [STAGES["manifest"]]
             status, printed = gpuenv(*pushing)
             assert (status, "Logging in again" in printed, expiries) == (0, True, [])

@@ -1,4 +1,4 @@
-"""What a reader accepts and refuses, against a real registry."""
+"""What `verify` accepts and refuses, against a real registry."""
 
 import base64
 import json
@@ -52,7 +52,7 @@ def test_no_certificate_is_refused(failure, image):
 
 def test_another_key_is_refused_unless_it_is_trusted_too(failure, image, theirs):
     image.certify(theirs.key)
-    assert failure(image).startswith("signature: No certificate bears a valid signature")
+    assert failure(image).startswith("signature: No certificate has a valid signature")
     assert failure(image, "--key", theirs.public) is None
 
 
@@ -64,7 +64,7 @@ def test_a_changed_certificate_is_refused(failure, image, ours, repository):
     changed = payload.replace(other.image.digest[7:], image.image.digest[7:])
     bundle["dsseEnvelope"]["payload"] = base64.b64encode(changed.encode()).decode()
     attach_raw(image, json.dumps(bundle).encode())
-    assert failure(image).startswith("signature: No certificate bears a valid signature")
+    assert failure(image).startswith("signature: No certificate has a valid signature")
 
 
 def test_a_certificate_copied_from_another_image_is_refused(failure, image, ours, repository):
@@ -134,8 +134,8 @@ def test_the_gpu_and_the_driver_must_suit(failure, image, ours):
 
 def test_this_machines_gpu_is_the_default(gpuenv, image, ours, monkeypatch):
     image.certify(ours.key)
-    card = HostGpu(name="Tesla T4", compute_capability="7.5", driver="440.33.01")
-    monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", lambda: (card,))
+    gpu = HostGpu(name="Tesla T4", compute_capability="7.5", driver="440.33.01")
+    monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", lambda: (gpu,))
     _, result = gpuenv("verify", image.tagged, "--key", ours.public, "--json")
     assert [(check["name"], check["outcome"]) for check in result["checks"][-2:]] == [
         ("gpu", "passed"),
@@ -155,17 +155,17 @@ def test_a_blob_that_does_not_match_its_digest_cannot_hide_a_failure(gpuenv, our
     assert "does not match its digest" in catalog["left_out"][0]["reason"]
 
 
-@pytest.mark.parametrize("address", ["registry.example.org", "127.0.0.1:5000", "localhost:5000"])
-def test_a_bare_host_is_not_taken_for_an_image_of_dockers_registry(gpuenv, ours, monkeypatch, address):
+@pytest.mark.parametrize("registry_host", ["registry.example.org", "127.0.0.1:5000", "localhost:5000"])
+def test_a_bare_host_is_not_taken_for_an_image_of_dockers_registry(gpuenv, ours, monkeypatch, registry_host):
     monkeypatch.setattr("gpuenv.oci.http.Http.send", lambda *_: pytest.fail("A registry was asked."))
     for command in (
-        ("catalog", address),
-        ("verify", address, "--key", ours.public),
-        ("withdraw", address, "--reason", "Wrong.", "--key", ours.private),
-        ("build", "--framework", "jax", "--gpu", "t4", "--push", address, "--key", ours.private),
+        ("catalog", registry_host),
+        ("verify", registry_host, "--key", ours.public),
+        ("withdraw", registry_host, "--reason", "Wrong.", "--key", ours.private),
+        ("build", "--framework", "jax", "--gpu", "t4", "--push", registry_host, "--key", ours.private),
     ):
         status, text = gpuenv(*command)
-        assert (status, f"as in {address}/lab/gpu" in text) == (2, True)
+        assert (status, f"as in {registry_host}/lab/gpu" in text) == (2, True)
 
 
 def test_a_repository_in_place_of_an_image_leads_to_the_catalog(gpuenv, repository, ours):
@@ -182,7 +182,7 @@ def test_a_copy_through_a_folder_verifies_and_keeps_its_withdrawals(gpuenv, repo
         carried = f"{tmp_path}/carried:{tag}"
         subprocess.run([*copy, "--from-plain-http", "--to-oci-layout", f"{repository}:{tag}", carried], check=True)
         subprocess.run([*copy, "--to-plain-http", "--from-oci-layout", carried, f"{site}:{tag}"], check=True)
-    _, found = gpuenv("catalog", site, "--key", ours.public, "--json")
-    assert [image["reference"] for image in found["images"]] == [f"{site}@{good.image.digest}"]
-    assert found["left_out"] == [{"tags": ["bad"], "reason": "Withdrawn: Wrong sums."}]
+    _, catalog = gpuenv("catalog", site, "--key", ours.public, "--json")
+    assert [image["reference"] for image in catalog["images"]] == [f"{site}@{good.image.digest}"]
+    assert catalog["left_out"] == [{"tags": ["bad"], "reason": "Withdrawn: Wrong sums."}]
     assert gpuenv("verify", f"{site}:good", "--key", ours.public, "--gpu", "t4")[0] == 0

@@ -82,14 +82,14 @@ def bare_host(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def told(engine, image):
-    """What the stand-in said, whether it had this host's network, and gpuenv's notes."""
+def run_stand_in(engine, image):
+    """Return the stand-in's output, whether it had this host's network, and gpuenv's notes."""
     notes, progress = [], Progress()
     progress.note = notes.append
     outcome = examine(engine, image, progress=progress)
     assert not any(secret in outcome.model_dump_json() + str(notes) for secret in (SERVER, "example.org", "c2VjcmV0"))
-    *said, network = outcome.workloads[0].message.split(" | ")
-    return said, network == str(Path("/proc/self/ns/net").readlink()), " ".join(notes)
+    *output, network = outcome.workloads[0].message.split(" | ")
+    return output, network == str(Path("/proc/self/ns/net").readlink()), " ".join(notes)
 
 
 def test_the_image_is_mathworks_own_with_a_lock_and_no_licence(engine, built):
@@ -100,8 +100,8 @@ def test_the_image_is_mathworks_own_with_a_lock_and_no_licence(engine, built):
     assert "\nRUN " not in dockerfile
     assert f"COPY gpuenv.lock {LOCK_PATH}" in dockerfile
     assert (image.config["User"], image.config["Entrypoint"]) == ("1000", ["/bin/run.sh"])
-    kept = dockerfile + format_lock(lock) + str(image.config) + str(engine.api.history(tag))
-    assert not any(secret in kept for secret in (SERVER, TOKEN, *VARIABLES))
+    stored = dockerfile + format_lock(lock) + str(image.config) + str(engine.api.history(tag))
+    assert not any(secret in stored for secret in (SERVER, TOKEN, *VARIABLES))
 
 
 def test_the_rendered_folder_holds_nothing_else(built, tmp_path, monkeypatch):
@@ -129,8 +129,8 @@ def test_with_no_licence_a_gpu_gives_no_certificate(engine, built):
 
 def test_a_licence_server_gets_the_network(engine, built, monkeypatch):
     monkeypatch.setenv("MLM_LICENSE_FILE", f" {SERVER}\r\n")
-    said, has_network, notes = told(engine, built[1])
-    assert said[:2] == ["matlab -batch addpath('/gpuenv-smoke'); runner", f"[licence] {len(SERVER)}"]
+    output, has_network, notes = run_stand_in(engine, built[1])
+    assert output[:2] == ["matlab -batch addpath('/gpuenv-smoke'); runner", f"[licence] {len(SERVER)}"]
     assert has_network
     assert "the host's network, to reach the licence server" in notes
 
@@ -145,8 +145,8 @@ def test_a_licence_server_gets_the_network(engine, built, monkeypatch):
 def test_a_licence_file_is_copied_in(engine, built, monkeypatch, tmp_path, text, seen, needs_network):
     (tmp_path / "my licence.lic").write_text(f"{text}\r\n", encoding="utf-16")
     monkeypatch.setenv("MLM_LICENSE_FILE", str(tmp_path / "my licence.lic"))
-    said, has_network, _ = told(engine, built[1])
-    assert (said[2], has_network) == (seen, needs_network)
+    output, has_network, _ = run_stand_in(engine, built[1])
+    assert (output[2], has_network) == (seen, needs_network)
 
 
 def test_a_token_needs_matlab_batch_and_no_network(engine, built, monkeypatch, tmp_path):
@@ -155,8 +155,8 @@ def test_a_token_needs_matlab_batch_and_no_network(engine, built, monkeypatch, t
         examine(engine, built[1])
     dockerfile = f"FROM {built[1]}\nCOPY --from={built[1]} /opt/matlab/R2024b/bin/matlab /bin/matlab-batch"
     with built_image(engine, tmp_path / "image", dockerfile) as image:
-        said, has_network, notes = told(engine, image)
-    assert said[:2] == ["matlab-batch addpath('/gpuenv-smoke'); runner", f"[licence] {len(TOKEN)}"]
+        output, has_network, notes = run_stand_in(engine, image)
+    assert output[:2] == ["matlab-batch addpath('/gpuenv-smoke'); runner", f"[licence] {len(TOKEN)}"]
     assert not has_network
     assert "no network" in notes
 

@@ -1,4 +1,7 @@
-"""What an image's own files say about whether it runs on a GPU. No GPU is needed, and nothing in the image is run."""
+"""The audit, which checks from an image's files whether it can run on a GPU.
+
+It needs no GPU, and runs nothing in the image.
+"""
 
 from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import read_gpu_code

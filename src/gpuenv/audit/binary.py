@@ -10,10 +10,12 @@ MAX_READ_BYTES = 4 << 20
 
 
 class DamagedError(ValueError):
-    """A file is not what its format requires. The text completes "the file ..."."""
+    """A file that does not follow its format. The message completes "the file ..."."""
 
 
 class BinaryReader:
+    """A reader of structs and strings that raises DamagedError for a read that is too large or outside the file."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._text_left = MAX_READ_BYTES
@@ -34,14 +36,14 @@ class BinaryReader:
         return list(layout.iter_unpack(self.read(offset, layout.size * count)))
 
     def text(self, offset: int) -> str:
-        """A string that ends in a zero byte. Most are short, but Bazel writes search paths of many kilobytes."""
-        for most in (256, 256 << 10):
-            found, end, _ = self.read(offset, max(1, min(most, self.size - offset))).partition(b"\0")
-            self._text_left -= len(found)
+        """Read a string that ends in a zero byte. Most are short, but Bazel writes search paths of many kilobytes."""
+        for limit in (256, 256 << 10):
+            content, terminator, _ = self.read(offset, max(1, min(limit, self.size - offset))).partition(b"\0")
+            self._text_left -= len(content)
             if self._text_left < 0:
                 raise DamagedError(f"has more than {MAX_READ_BYTES >> 20} MB of names")
-            if end:
-                return found.decode(errors="replace")
+            if terminator:
+                return content.decode(errors="replace")
         raise DamagedError("has a name with no end")
 
 

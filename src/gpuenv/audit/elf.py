@@ -1,4 +1,4 @@
-"""What the dynamic loader reads of an ELF file, and its GPU code. Only headers are touched."""
+"""A reader of an ELF file's dynamic linking information and GPU code. It reads only headers."""
 
 import struct
 from collections import defaultdict
@@ -33,8 +33,10 @@ _WEAK = 2
 
 
 class Elf(Model):
+    """What the dynamic loader reads of one ELF file, and the file's GPU code."""
+
     foreign: bool = False
-    """It is for another processor, so the loader passes over it."""
+    """Whether it is for another processor, so that the loader skips it."""
     damage: str | None = None
     """Why it cannot be loaded. Completes "the file ..."."""
     soname: str | None = None
@@ -48,16 +50,19 @@ class Elf(Model):
 
 
 def read_gpu_code(path: Path) -> GpuCode | None:
-    """The GPU code in a library or a program. None: it has none."""
+    """Return the GPU code in a library or a program, or None if it has none. Raise InputError if it is damaged."""
     with path.open("rb", buffering=0) as file:
         elf = read_elf(file)
     if elf.damage:
-        raise InputError(f"{path} {elf.damage}.", "Check that the file is a whole Linux library.")
+        raise InputError(f"{path} {elf.damage}.", "Check that the file is a complete Linux library.")
     return elf.code
 
 
 def read_elf(file: IO[bytes]) -> Elf:
-    """The file must be seekable. Damage is part of the result, since it matters only if something loads the file."""
+    """Parse a seekable ELF file.
+
+    Damage is recorded in the result and not raised, since it matters only if something loads the file.
+    """
     reader = BinaryReader(file)
     try:
         if reader.size < _IDENTITY.size:
@@ -102,10 +107,10 @@ class _Linking:
         )
 
     def _offset(self, tag: int) -> int:
-        for wanted in self._tags[tag][:1]:
+        for target in self._tags[tag][:1]:
             for offset, address, size in self._loaded:
-                if address <= wanted < address + size:
-                    return int(offset + wanted - address)
+                if address <= target < address + size:
+                    return int(offset + target - address)
         raise DamagedError("has a dynamic table that points outside it")
 
     @cached_property
@@ -125,7 +130,7 @@ class _Linking:
         return tuple(dict.fromkeys(folder for path in self._names(tag) if path for folder in path.split(":")))
 
     def _chain(self, layout: struct.Struct, offset: int) -> Iterator[tuple[Any, ...]]:
-        """Records whose last field is the distance to the next. Each comes with its offset in front."""
+        """Yield the offset and fields of each record in a list whose last field is the distance to the next."""
         while True:
             *fields, step = self._reader.record(layout, offset)
             yield offset, *fields
@@ -150,7 +155,7 @@ class _Linking:
 def _gpu_code(reader: BinaryReader, table: int, count: int, names_index: int) -> GpuCode | None:
     if not table:
         return None
-    # Numbers that do not fit the header stand in the first section.
+    # Numbers that do not fit the header are stored in the first section.
     *_, large_count, large_index = reader.record(_SECTION, table)
     sections = reader.records(_SECTION, table, count or large_count)
     names_index = large_index if names_index == _SHN_XINDEX else names_index
@@ -158,7 +163,7 @@ def _gpu_code(reader: BinaryReader, table: int, count: int, names_index: int) ->
         raise DamagedError("has a damaged table of sections")
     names = reader.read(*sections[names_index][2:4])
     for name, kind, offset, size, _ in sections:
-        # __nv_relfatbin is passed over: it is input to the device linker, and the driver never loads it.
+        # __nv_relfatbin is skipped: it is input to the device linker, and the driver never loads it.
         if kind == _SHT_PROGBITS and names.startswith(b".nv_fatbin\0", name):
             return read_fatbins(reader, offset, size)
     return None

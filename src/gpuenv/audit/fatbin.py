@@ -1,6 +1,6 @@
-"""Which GPUs a library holds code for, from the headers of its fat binaries.
+"""A reader of fat binary headers, which say which GPUs a library has code for.
 
-NVIDIA does not publish the layout, so the tests hold this reader against cuobjdump.
+NVIDIA does not publish the layout, so the tests compare this reader with cuobjdump.
 """
 
 import struct
@@ -30,7 +30,7 @@ class FatbinGroup(Model):
 
 
 class GpuCode(Model):
-    """Targets are spelt as in the matrices: 86, 90a, 100f."""
+    """The GPU code in one library. Targets are spelt as in the matrices: 86, 90a, 100f."""
 
     groups: tuple[FatbinGroup, ...]
     ptx_isa: tuple[int, int] | None = None
@@ -38,14 +38,19 @@ class GpuCode(Model):
 
     @property
     def sass(self) -> tuple[str, ...]:
+        """The targets that it has machine code for, oldest first."""
         return _ordered(target for group in self.groups for target in group.sass)
 
     @property
     def ptx(self) -> tuple[str, ...]:
+        """The targets that it has PTX for, oldest first."""
         return _ordered(target for group in self.groups for target in group.ptx)
 
     def support(self, capability: str, least_share: float = 0) -> Support | None:
-        """How it runs on a GPU. That takes more than `least_share` of the fat binaries."""
+        """Return how the code runs on a compute capability: `native`, `ptx`, or None for not at all.
+
+        More than `least_share` of the fat binaries must serve that capability.
+        """
         served: Counter[Support | None] = Counter()
         for group in self.groups:
             served[code_support(group.sass, group.ptx, capability)] += group.count
@@ -56,7 +61,7 @@ class GpuCode(Model):
 
 
 def read_fatbins(reader: BinaryReader, start: int, size: int) -> GpuCode | None:
-    """Reads the fat binaries that stand end to end in one section, passing over their payloads."""
+    """Read the consecutive fat binaries of one section, skipping their payloads."""
     groups: Counter[tuple[frozenset[tuple[int, int]], ...]] = Counter()
     isas = set()
     offset, end, headers = start, start + size, 0
@@ -80,8 +85,11 @@ def read_fatbins(reader: BinaryReader, start: int, size: int) -> GpuCode | None:
             raise DamagedError(f"has more than {MAX_HEADERS} pieces of GPU code")
         if any(targets.values()):
             groups[frozenset(targets[_SASS]), frozenset(targets[_PTX])] += 1
-    found = tuple(FatbinGroup(count=count, sass=_spelt(sass), ptx=_spelt(ptx)) for (sass, ptx), count in groups.items())
-    return GpuCode(groups=found, ptx_isa=max(isas, default=None)) if found else None
+    fatbin_groups = tuple(
+        FatbinGroup(count=count, sass=_target_names(sass), ptx=_target_names(ptx))
+        for (sass, ptx), count in groups.items()
+    )
+    return GpuCode(groups=fatbin_groups, ptx_isa=max(isas, default=None)) if fatbin_groups else None
 
 
 def _skip_padding(reader: BinaryReader, offset: int, end: int) -> int:
@@ -95,7 +103,7 @@ def _skip_padding(reader: BinaryReader, offset: int, end: int) -> int:
     return offset
 
 
-def _spelt(targets: Iterable[tuple[int, int]]) -> tuple[str, ...]:
+def _target_names(targets: Iterable[tuple[int, int]]) -> tuple[str, ...]:
     return _ordered(f"{target}{'a' if flags & _ONE_CAPABILITY else 'f' if flags else ''}" for target, flags in targets)
 
 

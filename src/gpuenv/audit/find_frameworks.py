@@ -1,4 +1,4 @@
-"""Which frameworks an image has, and what starts each."""
+"""Finding the frameworks in an image, and the interpreter or program that starts each."""
 
 import posixpath
 import re
@@ -16,35 +16,38 @@ _SITE = re.compile(r"(?P<prefix>.*)/lib(?:64)?/python(?P<version>\d(?:\.\d+t?)?)
 
 
 def is_site_packages(folder: str, tree: Tree, env: Mapping[str, str]) -> bool:
-    """Whether packages here are installed, as opposed to vendored or kept in a download cache."""
-    if found := _SITE.fullmatch(folder):
-        return not tree.file(f"{found['prefix']}/info/index.json")
+    """Return whether the packages in a folder are installed, as opposed to vendored or in a download cache."""
+    if match := _SITE.fullmatch(folder):
+        return not tree.file(f"{match['prefix']}/info/index.json")
     return folder in map(tree.folder, _python_path(env))
 
 
 def prefix_of(site: str) -> str:
-    """The environment that a site-packages belongs to."""
-    found = _SITE.fullmatch(site)
-    return found["prefix"] if found else site
+    """Return the environment that a site-packages belongs to."""
+    match = _SITE.fullmatch(site)
+    return match["prefix"] if match else site
 
 
 def interpreter_of(site: str, tree: Tree, env: Mapping[str, str]) -> str | None:
-    """The Python that imports from a folder. Links are kept, since a virtual environment is known by its link."""
-    found = _SITE.fullmatch(site)
-    if not found:
-        return _first(tree, _path(env), ("python3", "python"))
-    prefix, exact = found["prefix"], f"python{found['version']}"
-    if found["kind"] == "dist":
-        own = _first(tree, ["/usr/bin"], [exact])
+    """Return the Python that imports from a folder.
+
+    Links are not resolved, since a virtual environment is identified by its link.
+    """
+    match = _SITE.fullmatch(site)
+    if not match:
+        return _first_file(tree, _path(env), ("python3", "python"))
+    prefix, exact = match["prefix"], f"python{match['version']}"
+    if match["kind"] == "dist":
+        python = _first_file(tree, ["/usr/bin"], [exact])
     elif prefix.endswith("/.local"):
-        own = _first(tree, _path(env), [exact])
+        python = _first_file(tree, _path(env), [exact])
     elif prefix in SYSTEM_PREFIXES:
-        own = _first(tree, [f"{prefix}/bin", "/usr/bin"], [exact])
+        python = _first_file(tree, [f"{prefix}/bin", "/usr/bin"], [exact])
     else:
-        own = _first(tree, [f"{prefix}/bin"], [exact, exact.partition(".")[0], "python"])
-    if not own and site in map(tree.folder, _python_path(env)):
-        return _first(tree, _path(env), (exact, "python3", "python"))
-    return own
+        python = _first_file(tree, [f"{prefix}/bin"], [exact, exact.partition(".")[0], "python"])
+    if not python and site in map(tree.folder, _python_path(env)):
+        return _first_file(tree, _path(env), (exact, "python3", "python"))
+    return python
 
 
 def installed_frameworks(
@@ -55,7 +58,10 @@ def installed_frameworks(
     locked: str | None,
     matrix: Matrix,
 ) -> tuple[InstalledFramework, ...]:
-    """`texts` holds the files by which programs state their version."""
+    """Return an image's frameworks: first the one named `locked`, then by their interpreter's place on PATH.
+
+    `texts` holds the files in which programs state their version.
+    """
     folders = _path(env)
 
     def rank(framework: InstalledFramework) -> tuple[bool, int, str, str]:
@@ -83,16 +89,18 @@ def _python_frameworks(
 ) -> Iterator[InstalledFramework]:
     wheels = [package for package in packages if package.kind == "wheel"]
     for framework in matrix.frameworks():
-        own = [wheel for pattern in framework.distributions for wheel in wheels if fnmatchcase(wheel.name, pattern)]
-        for site in dict.fromkeys(wheel.location for wheel in own):
+        framework_wheels = [
+            wheel for pattern in framework.distributions for wheel in wheels if fnmatchcase(wheel.name, pattern)
+        ]
+        for site in dict.fromkeys(wheel.location for wheel in framework_wheels):
             if python := interpreter_of(site, tree, env):
-                here = [wheel for wheel in own if wheel.location == site]
+                in_site = [wheel for wheel in framework_wheels if wheel.location == site]
                 yield InstalledFramework(
                     name=framework.name,
-                    version=here[0].version,
+                    version=in_site[0].version,
                     location=site,
                     python=python,
-                    distributions=tuple(dict.fromkeys(wheel.name for wheel in here)),
+                    distributions=tuple(dict.fromkeys(wheel.name for wheel in in_site)),
                 )
 
 
@@ -107,7 +115,7 @@ def _programs(texts: Mapping[str, str], tree: Tree, matrix: Matrix) -> Iterator[
                 yield InstalledFramework(name=name, version=version[1], location=root, program=command)
 
 
-def _first(tree: Tree, folders: Sequence[str], names: Sequence[str]) -> str | None:
+def _first_file(tree: Tree, folders: Sequence[str], names: Sequence[str]) -> str | None:
     return next((f"{folder}/{name}" for folder in folders for name in names if tree.file(f"{folder}/{name}")), None)
 
 

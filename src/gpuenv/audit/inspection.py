@@ -1,4 +1,4 @@
-"""Taking an inventory of an image by the quickest way that its engine allows, and remembering it."""
+"""Taking an image's inventory in the fastest way that its engine allows, and caching it."""
 
 import os
 import re
@@ -25,7 +25,7 @@ from gpuenv.system.files import matches_checksum, write_with_checksum
 from gpuenv.system.paths import cache_dir
 
 READER_VERSION = 2
-"""Raise it when the same image would give another inventory."""
+"""Part of the cache key. Increase it when the same image would give another inventory."""
 
 _CAP_SYS_ADMIN = 1 << 21
 
@@ -33,26 +33,33 @@ _CAP_SYS_ADMIN = 1 << 21
 def inspect_image(
     engine: Engine, image: str, progress: Progress = SILENT, *, matrix: Matrix | None = None
 ) -> Inventory:
-    """Nothing in the image is run. The result is cached by the image's content."""
+    """Return the inventory of an image in an engine. Nothing in the image is run.
+
+    The result is cached by the image's content, and by the frameworks that `matrix` looks for. `matrix` defaults to the
+    built-in matrices.
+    """
     info, matrix = engine.image(image), matrix or builtin()
     if info.architecture != "amd64":
         raise RefusedError(
             f"{image} is for {info.architecture}, and gpuenv audits amd64.", "Use its linux/amd64 build."
         )
     key = digest_of([info.content.digest, READER_VERSION, __version__, detection_rules(matrix)]).removeprefix("sha256:")
-    kept = cache_dir() / "inventories" / f"{key}.json"
+    cache_file = cache_dir() / "inventories" / f"{key}.json"
     with suppress(OSError, ValidationError):
-        if matches_checksum(kept):
-            return Inventory.model_validate_json(kept.read_bytes())
+        if matches_checksum(cache_file):
+            return Inventory.model_validate_json(cache_file.read_bytes())
     with progress.step("Reading the image's libraries"):
         inventory = read_in_place(engine, info, progress, matrix=matrix) or read_export(engine, info, matrix=matrix)
-    with write_with_checksum(kept) as scratch:
-        scratch.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
+    with write_with_checksum(cache_file) as temporary:
+        temporary.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
     return inventory
 
 
 def inspect_folder(root: Path, env: Mapping[str, str] | None = None, *, matrix: Matrix | None = None) -> Inventory:
-    """For an unpacked image, such as an Apptainer sandbox. `env` is what its programs start with."""
+    """Return the inventory of an unpacked image, such as an Apptainer sandbox.
+
+    `env` is the environment that its programs start with. `matrix` defaults to the built-in matrices.
+    """
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Give the root of an unpacked image.")
     return take_inventory(folder_entries(root), env or {}, matrix=matrix)
@@ -61,7 +68,7 @@ def inspect_folder(root: Path, env: Mapping[str, str] | None = None, *, matrix: 
 def read_in_place(
     engine: Engine, info: ImageInfo, progress: Progress = SILENT, *, matrix: Matrix | None = None
 ) -> Inventory | None:
-    """Reads headers straight from the engine's layer folders. None: they are not there to be read."""
+    """Take the inventory straight from the engine's layer folders. Return None if they cannot be read."""
     layers = layer_folders(engine, info)
     try:
         if layers and _sees_overlay_marks(layers[0]):
@@ -72,6 +79,7 @@ def read_in_place(
 
 
 def read_export(engine: Engine, info: ImageInfo, *, matrix: Matrix | None = None) -> Inventory:
+    """Take the inventory from the engine's export of the image. That is slower, but works with any engine."""
     scratch = cache_dir() / "inventories"
     scratch.mkdir(parents=True, exist_ok=True)
     # The container is never started, so its command need not exist.
@@ -82,7 +90,10 @@ def read_export(engine: Engine, info: ImageInfo, *, matrix: Matrix | None = None
 
 
 def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:
-    """From the top layer down. Empty where the engine is elsewhere or does not store layers as overlay folders."""
+    """Return an image's layer folders, from the top layer down.
+
+    The list is empty if the engine is remote or does not store layers as overlay folders.
+    """
     if not engine.is_local or sys.platform != "linux":
         return []
     with engine_call(f"inspect {info.id}"):
@@ -94,8 +105,11 @@ def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:
 
 
 def _sees_overlay_marks(layer: Path) -> bool:
-    """Root's layers mark a replaced folder with an attribute that the kernel silently hides from the unprivileged."""
+    """Return whether this process can read the attribute that marks a replaced folder.
+
+    In root's layers, the kernel silently hides it from unprivileged processes.
+    """
     if layer.parent.stat().st_uid != 0:
         return True
-    held = re.search(r"^CapEff:\s*(\w+)", Path("/proc/self/status").read_text(), re.MULTILINE)
-    return os.geteuid() == 0 and bool(held and int(held[1], 16) & _CAP_SYS_ADMIN)
+    capabilities = re.search(r"^CapEff:\s*(\w+)", Path("/proc/self/status").read_text(), re.MULTILINE)
+    return os.geteuid() == 0 and bool(capabilities and int(capabilities[1], 16) & _CAP_SYS_ADMIN)

@@ -1,4 +1,4 @@
-"""All that the audit needs to know of an image, whatever the GPU."""
+"""The inventory: all that the audit needs to know about an image, for any GPU."""
 
 from fnmatch import filter as matching
 from functools import cached_property
@@ -11,9 +11,11 @@ from gpuenv.model import Model
 
 
 class Package(Model):
+    """An installed Python, conda or Debian package."""
+
     kind: Literal["wheel", "conda", "deb"]
     name: str
-    """A wheel's is normalised."""
+    """Normalised, for a wheel."""
     version: str
     location: str = "/"
     """A wheel's site-packages, or a conda package's environment."""
@@ -24,13 +26,15 @@ class Package(Model):
     build: str | None = None
     subdir: str | None = None
     channel: str | None = None
-    """A conda channel's name, never its address."""
+    """A conda channel's name, never its URL."""
     arch: str | None = None
     distro: str | None = None
     """Of a Debian package: ID-VERSION_ID of os-release, as in debian-12."""
 
 
 class InstalledFramework(Model):
+    """One copy of a framework in an image."""
+
     name: str
     """As in the matrices."""
     version: str
@@ -44,6 +48,8 @@ class InstalledFramework(Model):
 
 
 class Inventory(Model):
+    """An image's frameworks, packages, files and libraries. `audit` needs nothing else of the image."""
+
     frameworks: tuple[InstalledFramework, ...]
     """The one that the image's lock names comes first, then those of the Python on PATH."""
     packages: tuple[Package, ...]
@@ -62,21 +68,22 @@ class Inventory(Model):
     """The folders of ld.so.conf."""
 
     def has_file(self, pattern: str) -> bool:
-        """Whether a file's or link's absolute path matches, as in `*/bin/ptxas`. A `*` also matches slashes."""
+        """Return whether a file's or link's absolute path matches, as in `*/bin/ptxas`. `*` also matches slashes."""
         return bool(matching((*self.files, *self.links), pattern))
 
     def is_asked_for(self, framework: InstalledFramework) -> bool:
-        """Whether the image's lock has it as its stack's framework, or among the packages that the user named."""
+        """Return whether a framework is that of the lock's stack, or among the packages that the user named."""
         if not self.lock:
             return False
         named = self.lock.additions.package_names if self.lock.additions else set()
         return framework.name == self.lock.stack.framework or not named.isdisjoint(framework.distributions)
 
     def is_dependency(self, framework: InstalledFramework) -> bool:
-        """Whether it was locked only because another package needs it."""
+        """Return whether a framework was locked only because another package needs it."""
         locked = {file.name for file in self.lock.pip} if self.lock else set()
         return not (self.is_asked_for(framework) or locked.isdisjoint(framework.distributions))
 
     @cached_property
     def tree(self) -> Tree:
+        """The image's files and links, for looking up paths."""
         return Tree(self.files, self.links)

@@ -1,4 +1,4 @@
-"""The loader's two files: ld.so.conf, which people edit, and ld.so.cache, which alone the loader reads."""
+"""Readers of ld.so.conf, which people edit, and ld.so.cache, the only one that the loader reads."""
 
 import io
 import posixpath
@@ -16,7 +16,7 @@ _X86_64_LIBRARY = 0x0303
 
 
 def read_cache(content: bytes) -> tuple[tuple[str, str], ...]:
-    """Each library's name and path, best first. The loader ignores a damaged cache, and so does this."""
+    """Return each library's name and path, best first. Ignore a damaged cache, as the loader does."""
     # Before glibc 2.32, a table in an older format comes first.
     reader = BinaryReader(io.BytesIO(content[content.find(_MAGIC) :] if _MAGIC in content else b""))
     try:
@@ -28,6 +28,7 @@ def read_cache(content: bytes) -> tuple[tuple[str, str], ...]:
 
 
 def configured_folders(tree: Tree, text_of: Callable[[str], str]) -> tuple[str, ...]:
+    """Return the folders that ld.so.conf and its included files list."""
     seen = set()
 
     def read(path: str, depth: int) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What one installed framework loads, from its import to its first convolution."""
+"""A simulation of the libraries that one framework loads, from its import to its first convolution."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,13 +17,15 @@ class LoadedVersion:
     """The CUDA or the cuDNN that a framework runs on."""
 
     seen: str | None
-    """As far as the loaded file tells. None: it is linked in, or missing."""
+    """The version that the loaded file shows, which may be partial. None: it is linked in, or missing."""
     version: str | None
     """The same, completed from the matrices' record of the build."""
 
 
 @dataclass(frozen=True, eq=False)
 class Startup:
+    """The result of simulating one framework's start."""
+
     installed: InstalledFramework
     framework: Framework
     known: FrameworkLibraries
@@ -34,7 +36,7 @@ class Startup:
     essential: tuple[LoadResult, ...]
     optional: tuple[LoadResult, ...]
     parts: tuple[tuple[LoadedLibrary, LoadedLibrary], ...]
-    """A library that comes in parts, with each part that it found."""
+    """Pairs of a library that comes in parts, such as cuDNN, and a part that it found."""
     cuda: LoadedVersion
     cudnn: LoadedVersion
     matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
@@ -45,21 +47,23 @@ class Startup:
 
     @property
     def is_for_gpu(self) -> bool:
-        """A damaged library may have been, and is reported for what it is."""
+        """Whether this is a GPU build. One with a damaged core library counts, so that the damage is reported."""
         return any(library.elf.code or library.elf.damage for library in self.core)
 
     def lacks(self, stems: Sequence[str]) -> bool:
+        """Return whether an essential library with one of these stems is missing."""
         return any(stem_of(name) in stems for outcome in self.essential for name, _ in outcome.missing)
 
 
 def simulate_startup(
     installed: InstalledFramework, inventory: Inventory, versions: Mapping[str, str], matrix: Matrix
 ) -> Startup:
+    """Load a framework's libraries as its process would. `versions` is the result of `nvidia_versions`."""
     framework = matrix.find_framework(installed.name)
     nvidia, known = matrix.libraries.nvidia, matrix.libraries.frameworks[framework.name]
     build = build_of(installed, framework, inventory)
     built_for = (build.cuda, build.cudnn) if build else (None, None)
-    first, last = (list(_own_routes(installed, known, inventory, order)) for order in ("first", "last"))
+    first, last = (list(_framework_routes(installed, known, inventory, order)) for order in ("first", "last"))
     process = Process(inventory, first, last, matrix=matrix)
 
     def load(patterns: Sequence[str]) -> Iterator[tuple[LoadedLibrary, LoadResult]]:
@@ -70,7 +74,7 @@ def simulate_startup(
     loaded = list(load(known.core))
     core = tuple(dict.fromkeys(library for library, _ in loaded))
     essential += [outcome for _, outcome in loaded]
-    # Which of its libraries does the opening varies with the release, so any of them will do.
+    # Which core library calls dlopen varies with the release, so any of them may be the caller.
     callers = sorted(core, key=lambda library: not library.elf.code)
     if any(library.elf.code for library in core) and within(installed.version, known.opens_releases):
         for name in known.opens:
@@ -91,40 +95,42 @@ def simulate_startup(
         essential=tuple(essential),
         optional=optional,
         parts=tuple(parts),
-        cuda=_release(process, nvidia.cuda, versions, built_for[0], installed.location),
-        cudnn=_release(process, nvidia.cudnn, versions, built_for[1], installed.location),
+        cuda=_loaded_version(process, nvidia.cuda, versions, built_for[0], installed.location),
+        cudnn=_loaded_version(process, nvidia.cudnn, versions, built_for[1], installed.location),
         matrix=matrix,
     )
 
 
-def _own_routes(
+def _framework_routes(
     installed: InstalledFramework, known: FrameworkLibraries, inventory: Inventory, order: str
 ) -> Iterator[Route]:
     for lookup in known.looks_in:
         if lookup.order == order and within(installed.version, lookup.releases):
             patterns = [Template(folder).safe_substitute(inventory.env) for folder in lookup.folders]
             roots = ("/" if pattern.startswith("/") else installed.location for pattern in patterns)
-            found = (
+            expansions = (
                 inventory.tree.glob(root, pattern.strip("/")) for root, pattern in zip(roots, patterns, strict=True)
             )
-            yield Route("the framework's own search", [folder for some in found for folder in some], lookup.only_if)
+            yield Route(
+                "the framework's own search", [folder for folders in expansions for folder in folders], lookup.only_if
+            )
 
 
 def _open(
     process: Process, names: Sequence[str], callers: Sequence[LoadedLibrary]
 ) -> tuple[LoadedLibrary | None, LoadResult]:
-    """The first of some names that one of the callers finds, and for choice without the user's help."""
-    found = [library for name in names for caller in callers if (library := process.find(name, caller))]
-    if not found:
+    """Open the first of `names` that a caller finds, preferring one that is found without the user's help."""
+    candidates = [library for name in names for caller in callers if (library := process.find(name, caller))]
+    if not candidates:
         return None, LoadResult(missing=[(names[-1], callers[0])])
-    library = min(found, key=lambda library: library.route.only_if is not None)
+    library = min(candidates, key=lambda library: library.route.only_if is not None)
     return library, process.open(library)
 
 
 def _parts(
     process: Process, versions: Mapping[str, str], nvidia: NvidiaLibraries
 ) -> Iterator[tuple[LoadedLibrary, list[str]]]:
-    """Each part's names, from the most exact to the least, as cuDNN tries them."""
+    """Yield each part's possible names, from the most exact to the least, as cuDNN tries them."""
     for whole in process.loaded:
         if version := versions.get(whole.real):
             for parts in nvidia.parts:
@@ -139,7 +145,7 @@ def _loaded_copy(process: Process, stems: Sequence[str], versions: Mapping[str, 
     return next((path for path in paths if path in versions), None)
 
 
-def _release(
+def _loaded_version(
     process: Process, stems: Sequence[str], versions: Mapping[str, str], built_for: str | None, home: str
 ) -> LoadedVersion:
     if not (path := _loaded_copy(process, stems, versions)):

@@ -1,4 +1,4 @@
-"""glibc's dynamic loader, played out over an inventory."""
+"""A model of glibc's dynamic loader that works on an inventory."""
 
 import posixpath
 import re
@@ -23,7 +23,7 @@ _UNREAD = Elf.model_construct()
 
 @dataclass(frozen=True)
 class Route:
-    """A way by which a library is found."""
+    """A step of the library search, such as LD_LIBRARY_PATH or a library's RUNPATH."""
 
     name: str
     folders: Sequence[str] = ()
@@ -33,8 +33,10 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class LoadedLibrary:
+    """A library that the loader found, and how it found it."""
+
     path: str
-    """As it was found, which is what $ORIGIN is taken from."""
+    """The path as it was found, with links unresolved. $ORIGIN is taken from it."""
     real: str
     elf: Elf
     route: Route
@@ -48,7 +50,7 @@ class LoadedLibrary:
 
 @dataclass
 class LoadResult:
-    """What one request brought in, and what it could not."""
+    """The libraries that one request loaded, and those that it could not."""
 
     loaded: list[LoadedLibrary] = field(default_factory=list)
     missing: list[tuple[str, LoadedLibrary]] = field(default_factory=list)
@@ -58,7 +60,7 @@ class LoadResult:
 
 
 class Process:
-    """The libraries of one process. The driver's are taken as present, since the host brings them."""
+    """The libraries of one process. The driver's count as present, since the host provides them."""
 
     def __init__(
         self,
@@ -86,65 +88,67 @@ class Process:
         return list(self._by_file.values())
 
     def start(self, program: str) -> LoadResult:
-        outcome, real = LoadResult(), self._tree.file(program)
+        """Load a program, with LD_PRELOAD and all that they need."""
+        result, real = LoadResult(), self._tree.file(program)
         if real and real in self._inventory.binaries:
-            self._main = self._admit(
-                LoadedLibrary(real, real, self._inventory.binaries[real], Route("its path")), outcome
-            )
-            # The loader passes over a preload that it cannot find.
+            self._main = self._add(LoadedLibrary(real, real, self._inventory.binaries[real], Route("its path")), result)
+            # The loader skips a preload that it cannot find.
             for name in re.findall(r"[^: ]+", self._inventory.env.get("LD_PRELOAD", "")):
-                if found := self.find(name, self._main):
-                    self._admit(LoadedLibrary(found.path, found.real, found.elf, Route("LD_PRELOAD")), outcome)
-            self._link(outcome)
-        return outcome
+                if preload := self.find(name, self._main):
+                    self._add(LoadedLibrary(preload.path, preload.real, preload.elf, Route("LD_PRELOAD")), result)
+            self._link(result)
+        return result
 
     def open(self, library: LoadedLibrary) -> LoadResult:
-        """Loads what `find` returned, with all that it needs, as dlopen does."""
-        outcome = LoadResult()
-        self._admit(library, outcome)
-        self._link(outcome)
-        return outcome
+        """Load what `find` returned, with all that it needs, as dlopen does."""
+        result = LoadResult()
+        self._add(library, result)
+        self._link(result)
+        return result
 
     def find(self, name: str, caller: LoadedLibrary | None = None) -> LoadedLibrary | None:
-        """What dlopen would take for a name or a path. A name may be a pattern."""
+        """Return the library that dlopen would choose for a name or a path. A name may be a pattern."""
         if "/" in name:
             return self._at(self._expand(name, caller), Route("its path"))
-        known = (
+        already_loaded = (
             (library for key, library in self._by_name.items() if fnmatchcase(key, name)) if "*" in name else iter(())
         )
-        found = (self._at(path, route) for path, route in self._candidates(name, caller))
-        return self._by_name.get(name) or next(filter(None, chain(known, found)), None)
+        on_disk = (self._at(path, route) for path, route in self._candidates(name, caller))
+        return self._by_name.get(name) or next(filter(None, chain(already_loaded, on_disk)), None)
 
-    def _link(self, outcome: LoadResult) -> None:
+    def _link(self, result: LoadResult) -> None:
         driver = self._known.driver.files
-        queue = deque(outcome.loaded)
+        queue = deque(result.loaded)
         while queue:
             library = queue.popleft()
             for name in library.elf.needed:
                 if name not in self._by_name and matches(name, driver):
                     continue
-                if not (found := self.find(name, library)):
-                    outcome.missing.append((name, library))
+                if not (dependency := self.find(name, library)):
+                    result.missing.append((name, library))
                     continue
-                if found.real not in self._by_file:
+                if dependency.real not in self._by_file:
                     queue.append(
-                        self._admit(LoadedLibrary(found.path, found.real, found.elf, found.route, library), outcome)
+                        self._add(
+                            LoadedLibrary(dependency.path, dependency.real, dependency.elf, dependency.route, library),
+                            result,
+                        )
                     )
-                found = self._by_name[name] = self._by_file[found.real]
-                # The loader asks nothing of a library that has no versions at all.
+                dependency = self._by_name[name] = self._by_file[dependency.real]
+                # The loader does not check a library that defines no versions at all.
                 lacking = [
                     version
                     for version in library.elf.needed_versions.get(name, ())
-                    if version not in found.elf.versions
+                    if version not in dependency.elf.versions
                 ]
-                if lacking and found.elf.versions:
-                    outcome.too_old.append((found, lacking[0], library))
+                if lacking and dependency.elf.versions:
+                    result.too_old.append((dependency, lacking[0], library))
 
-    def _admit(self, library: LoadedLibrary, outcome: LoadResult) -> LoadedLibrary:
+    def _add(self, library: LoadedLibrary, result: LoadResult) -> LoadedLibrary:
         if library.real not in self._by_file:
             self._by_file[library.real] = library
             self._by_name.setdefault(library.elf.soname or library.path, library)
-            outcome.loaded.append(library)
+            result.loaded.append(library)
         return self._by_file[library.real]
 
     def _at(self, path: str, route: Route) -> LoadedLibrary | None:

@@ -39,10 +39,11 @@ def read_record(text: str) -> tuple[str, ...]:
 
 
 def read_conda_record(text: str, path: str) -> Package | None:
+    """Return the package that a file in conda-meta describes, or None if the file is damaged."""
     try:
         record = json.loads(text)
         subdir = str(record.get("subdir") or "")
-        # The channel is often an address, which may hold a login or a token.
+        # The channel is often a URL, which may hold credentials.
         channel = str(record.get("channel") or "").rstrip("/").removesuffix(f"/{subdir}").rpartition("/")[2]
         return Package(
             kind="conda",
@@ -58,6 +59,7 @@ def read_conda_record(text: str, path: str) -> Package | None:
 
 
 def read_dpkg_status(text: str, distro: str | None) -> Iterator[Package]:
+    """Yield the installed packages in dpkg's status file."""
     for paragraph in text.split("\n\n"):
         fields = _fields(paragraph)
         # Distroless images keep one paragraph a file, with no status.
@@ -67,6 +69,7 @@ def read_dpkg_status(text: str, distro: str | None) -> Iterator[Package]:
 
 
 def read_distro(os_release: str) -> str | None:
+    """Return ID-VERSION_ID from the text of os-release, such as debian-12."""
     values = dict(re.findall(r"""^(ID|VERSION_ID)=["']?([\w.-]+)""", os_release, re.MULTILINE))
     return "-".join(values[key] for key in ("ID", "VERSION_ID") if key in values) or None
 

@@ -11,6 +11,8 @@ from gpuenv.stack import Cause
 
 
 class AuditFinding(Model):
+    """One problem that the audit found. An error fails the audit, and a warning does not."""
+
     severity: Literal["error", "warning"]
     cause: Cause
     message: str
@@ -26,14 +28,16 @@ class Coverage(Model):
 
 
 class AuditReport(Model):
+    """The result of auditing one image for some GPUs."""
+
     frameworks: tuple[InstalledFramework, ...]
     gpu_builds: tuple[InstalledFramework, ...] = ()
-    """Those of them that were built for a GPU."""
+    """The frameworks that were built for a GPU."""
     cuda: str | None
-    """That which the first framework built for a GPU would load. It is short where the files tell no more."""
+    """The CUDA that the first GPU build would load. It has fewer digits where the files show no more."""
     cudnn: str | None
     min_driver: str | None
-    """Inferred from the CUDA, the PTX and the GPUs, and not tried. None: the image has no CUDA."""
+    """The oldest driver, inferred from the CUDA, the PTX and the GPUs. Not tested. None: the image has no CUDA."""
     coverage: tuple[Coverage, ...]
     errors: tuple[AuditFinding, ...]
     warnings: tuple[AuditFinding, ...]
@@ -41,6 +45,7 @@ class AuditReport(Model):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
+        """Whether the audit found no errors."""
         return not self.errors
 
     @computed_field  # type: ignore[prop-decorator]

@@ -26,7 +26,7 @@ _EXPORT = "The engine's export of the image"
 _ENGINES_FOLDERS = ("/dev/", "/proc/", "/sys/", "/run/")
 _ENGINES_FILES = frozenset({"/.dockerenv", "/etc/hostname", "/etc/hosts", "/etc/mtab", "/etc/resolv.conf"})
 _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
-_SPOOLED_IN_MEMORY = 16 << 20
+_MAX_COPY_IN_MEMORY = 16 << 20
 _CHUNK = 1 << 20
 
 
@@ -34,7 +34,7 @@ _CHUNK = 1 << 20
 class File:
     path: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]
-    """Gives a seekable file. It may be called once, before the next entry is taken."""
+    """Opens it as a seekable file. It may be called once, before the next entry is taken."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,28 +49,32 @@ RootfsEntry = File | Link
 
 
 class IndirectLayerError(OSError):
-    """A layer keeps some content under another name, which only a mounted overlay can follow."""
+    """A layer that stores some content under another name, which only a mounted overlay can follow."""
 
 
 def folder_entries(root: Path) -> Iterator[RootfsEntry]:
+    """Yield the files and links under a folder."""
     return _walk([str(root)], layered=False)
 
 
 def layer_entries(layers: Sequence[Path]) -> Iterator[RootfsEntry]:
-    """What an overlay mount of these folders would show. The top layer comes first."""
+    """Yield what an overlay mount of these folders would show. The top layer comes first."""
     return _walk(list(map(str, layers)), layered=True)
 
 
 def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[RootfsEntry]:
-    """A large file that is opened passes through a nameless file in `scratch`, since ELF is read out of order."""
+    """Yield the files and links of a tar stream.
+
+    ELF is read out of order, so a large file that is opened is copied to an unnamed temporary file in `scratch`.
+    """
     with reading_tar(_EXPORT):
         archive = TarStream(stream_of(chunks))
         for member in archive:
             path = _absolute(member.name)
-            if not _is_the_images(path):
+            if not _belongs_to_image(path):
                 continue
             if member.isfile():
-                yield File(path, partial(_spooled, archive, member, scratch))
+                yield File(path, partial(_seekable_copy, archive, member, scratch))
             elif member.issym():
                 yield Link(path, _clean(member.linkname))
             elif member.islnk():
@@ -82,12 +86,12 @@ def _walk(roots: list[str], layered: bool) -> Iterator[RootfsEntry]:
     pending = [("", roots)]
     while pending:
         folder, copies = pending.pop()
-        for name, found in (_merged(copies) if layered else _listed(copies[0])).items():
-            path, top = f"{folder}/{_clean(name)}", found[0]
+        for name, entries in (_merged(copies) if layered else _listed(copies[0])).items():
+            path, top = f"{folder}/{_clean(name)}", entries[0]
             if top.is_dir(follow_symlinks=False):
-                if _is_the_images(f"{path}/"):
-                    pending.append((path, [entry.path for entry in found]))
-            elif not _is_the_images(path):
+                if _belongs_to_image(f"{path}/"):
+                    pending.append((path, [entry.path for entry in entries]))
+            elif not _belongs_to_image(path):
                 continue
             elif top.is_symlink():
                 yield Link(path, _clean(os.readlink(top)))  # noqa: PTH115  # Path would tidy the target
@@ -101,7 +105,7 @@ def _listed(folder: str) -> dict[str, list[os.DirEntry[str]]]:
 
 
 def _merged(copies: list[str]) -> dict[str, list[os.DirEntry[str]]]:
-    """Each name in one folder, with the layers' entries that make it up. Only folders are made of several."""
+    """Map each name in one folder to the layers' entries that make it up. Only a folder has several."""
     merged: dict[str, list[os.DirEntry[str]]] = {}
     settled: set[str] = set()
     for copy in copies:
@@ -149,15 +153,15 @@ def _in_place(path: str, layered: bool) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _spooled(archive: TarStream, member: tarfile.TarInfo, scratch: Path) -> Iterator[IO[bytes]]:
-    with io.BytesIO() if member.size <= _SPOOLED_IN_MEMORY else tempfile.TemporaryFile(dir=scratch) as copy:
+def _seekable_copy(archive: TarStream, member: tarfile.TarInfo, scratch: Path) -> Iterator[IO[bytes]]:
+    with io.BytesIO() if member.size <= _MAX_COPY_IN_MEMORY else tempfile.TemporaryFile(dir=scratch) as copy:
         with reading_tar(_EXPORT):
             shutil.copyfileobj(archive.content(member), copy, _CHUNK)
         copy.seek(0)
         yield copy
 
 
-def _is_the_images(path: str) -> bool:
+def _belongs_to_image(path: str) -> bool:
     return not path.startswith(_ENGINES_FOLDERS) and path not in _ENGINES_FILES
 
 
@@ -166,5 +170,5 @@ def _absolute(name: str) -> str:
 
 
 def _clean(name: str) -> str:
-    """A file's name need not be UTF-8, but a stored inventory must."""
+    """Replace the bytes of a file name that are not UTF-8, since a stored inventory must be valid UTF-8."""
     return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="replace")

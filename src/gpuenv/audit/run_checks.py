@@ -16,6 +16,8 @@ from gpuenv.matrix.versions import number
 
 
 class AuditTarget(Protocol):
+    """A GPU to audit for: anything with a name and a compute capability."""
+
     @property
     def name(self) -> str: ...
 
@@ -30,10 +32,14 @@ def audit(
     *,
     matrix: Matrix | None = None,
 ) -> AuditReport:
-    """Every framework must be sound, except in an image with a lock: there, those that nobody asked for only warn."""
+    """Check whether an image can run on these GPUs and, if one is given, on this driver.
+
+    Every framework's problems are errors, except in an image with a lock: there, a framework that nobody asked for
+    gives only warnings. Pass the `matrix` that the inventory was taken with; the default is the built-in matrices.
+    """
     matrix = matrix or builtin()
-    cards = list(dict.fromkeys(Gpu(gpu.name, gpu.compute_capability) for gpu in gpus))
-    host = matrix.platform.parse_driver(driver) if isinstance(driver, str) else driver
+    targets = list(dict.fromkeys(Gpu(gpu.name, gpu.compute_capability) for gpu in gpus))
+    host_driver = matrix.platform.parse_driver(driver) if isinstance(driver, str) else driver
     versions = nvidia_versions(inventory, matrix)
     started = [simulate_startup(installed, inventory, versions, matrix) for installed in inventory.frameworks]
     for_gpu = [startup for startup in started if startup.is_for_gpu]
@@ -47,13 +53,13 @@ def audit(
     coverage: list[Coverage] = []
     floors = []
     for startup in started:
-        found = _check(startup, inventory, versions, cards, host)
-        findings += found if startup in required else map(as_warning, found)
+        framework_findings = _check_framework(startup, inventory, versions, targets, host_driver)
+        findings += framework_findings if startup in required else map(as_warning, framework_findings)
         if startup in required and startup.is_for_gpu:
             kernels = gpu_code.loaded_kernels(startup)
-            coverage += gpu_code.coverage_of(kernels, cards)
-            floors.append(gpu_code.lowest_driver_for(startup, kernels, cards))
-    findings += _not_run(for_gpu, inventory)
+            coverage += gpu_code.coverage_of(kernels, targets)
+            floors.append(gpu_code.lowest_driver_for(startup, kernels, targets))
+    findings += _check_untested(for_gpu, inventory)
     if not started:
         titles = ", ".join(framework.title for framework in matrix.frameworks())
         findings.append(
@@ -62,8 +68,8 @@ def audit(
     if inventory.lock and locked:
         findings += check_lock.check_loaded(locked[0], inventory.lock)
     findings += check_lock.check_packages(inventory)
-    extensions = gpu_code.extension_kernels(_others(inventory, started, matrix), inventory, matrix)
-    findings += gpu_code.check_kernels(extensions, cards, host)
+    extensions = gpu_code.extension_kernels(_other_libraries(inventory, started, matrix), inventory, matrix)
+    findings += gpu_code.check_kernels(extensions, targets, host_driver)
 
     errors = {finding.message: finding for finding in findings if finding.severity == "error"}
     warnings = {finding.message: finding for finding in findings if finding.message not in errors}
@@ -81,7 +87,7 @@ def audit(
     )
 
 
-def _check(
+def _check_framework(
     startup: Startup, inventory: Inventory, versions: Mapping[str, str], gpus: Sequence[Gpu], driver: Driver | None
 ) -> Iterator[AuditFinding]:
     if not startup.is_for_gpu:
@@ -95,13 +101,13 @@ def _check(
     yield from shadowing.check_shadowing(startup, inventory, versions)
     yield from shadowing.check_driver_copies(startup, inventory)
     if startup.installed.python:
-        others = _others(inventory, [startup], startup.matrix)
+        others = _other_libraries(inventory, [startup], startup.matrix)
         beside = (path for path in others if path.startswith(f"{startup.installed.location}/"))
         yield from linking.check_extensions(startup, beside, inventory)
 
 
-def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[AuditFinding]:
-    """GPU frameworks that the user's packages brought along."""
+def _check_untested(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[AuditFinding]:
+    """Warn of GPU frameworks that came as dependencies of the user's packages, since no workload tests them."""
     added = {file.name for file in inventory.lock.pip if file.added} if inventory.lock else set()
     for startup in for_gpu:
         if inventory.is_dependency(startup.installed) and added & set(startup.installed.distributions):
@@ -109,8 +115,8 @@ def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[Audit
             yield warning("python-deps", f"{startup.label} came as a dependency, so no workload runs it. {advice}")
 
 
-def _others(inventory: Inventory, started: Sequence[Startup], matrix: Matrix) -> Iterator[str]:
-    """Libraries that no framework loads by itself, apart from NVIDIA's spare ones."""
+def _other_libraries(inventory: Inventory, started: Sequence[Startup], matrix: Matrix) -> Iterator[str]:
+    """Return the libraries that no framework loads by itself, apart from NVIDIA's."""
     known = matrix.libraries
     loaded = {library.real for startup in started for library in startup.process.loaded}
     nvidias = (*known.nvidia.files, *known.driver.files)

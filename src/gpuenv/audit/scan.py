@@ -20,20 +20,21 @@ from gpuenv.system.files import MAX_TEXT_BYTES
 MAX_FILES = 2_000_000
 MAX_RECORD_BYTES = 32 << 20
 MAX_KEPT_BYTES = 512 << 20
-"""Of all the paths, packages' records and libraries' tables together."""
+"""The limit on all paths, package records and library tables together."""
 
 _SMALL_TEXT_BYTES = 64 << 10
 _DPKG_STATUS = "/var/lib/dpkg/status"
 # Files are chosen by the end of their path, so that a hard link's first name in a tar stream is chosen too.
 _BINARY = re.compile(r".*\.so(\.\d[\w.-]*)?|python[\d.]*[mt]?")
 _BULK = (".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".gz")
-"""Most of an image's files, and none that is read."""
+"""The suffixes of most of an image's files. None of these is read."""
 _NOT_BINARY = (*_BULK, ".debug", ".hmac", ".json", ".txt", ".conf", ".cache")
 
 
 def take_inventory(
     entries: Iterable[RootfsEntry], env: Mapping[str, str], working_dir: str = "", *, matrix: Matrix | None = None
 ) -> Inventory:
+    """Read a file system's entries into an inventory. Raise InputError if there is too much to keep."""
     scan = _Scan(env, matrix or builtin())
     for entry in entries:
         scan.add(entry)
@@ -58,7 +59,7 @@ class _Scan:
         self._records: dict[str, tuple[str, ...]] = {}
         self._conda: dict[str, Package | None] = {}
         self._loader_cache: tuple[tuple[str, str], ...] = ()
-        self._room = MAX_KEPT_BYTES
+        self._bytes_left = MAX_KEPT_BYTES
 
     def add(self, entry: RootfsEntry) -> None:
         if len(self._files) + len(self._links) >= MAX_FILES:
@@ -71,18 +72,18 @@ class _Scan:
             self._files.append(entry.path)
             if not entry.path.endswith(_BULK):
                 self._read(entry)
-                for kept in (self._binaries, self._texts, self._metadata, self._records, self._conda):
-                    if entry.path in kept:
-                        self._count(str(kept[entry.path]))
+                for table in (self._binaries, self._texts, self._metadata, self._records, self._conda):
+                    if entry.path in table:
+                        self._count(str(table[entry.path]))
         elif entry.hard:
             self._files.append(entry.path)
             self._share(entry.target, entry.path)
         else:
             self._links[entry.path] = entry.target
 
-    def _count(self, kept: str) -> None:
-        self._room -= len(kept)
-        if self._room < 0:
+    def _count(self, text: str) -> None:
+        self._bytes_left -= len(text)
+        if self._bytes_left < 0:
             raise InputError(
                 f"The image's paths and records take more than {MAX_KEPT_BYTES >> 20} MB, too much to audit.",
                 "Keep data sets in a volume, outside the image.",
@@ -102,7 +103,7 @@ class _Scan:
             self._conda[path] = packages.read_conda_record(_text(entry, MAX_RECORD_BYTES), path)
         elif path == "/etc/ld.so.cache":
             with entry.open() as file:
-                self._loader_cache = ldconfig.read_cache(_start(file, MAX_TEXT_BYTES))
+                self._loader_cache = ldconfig.read_cache(_read_start(file, MAX_TEXT_BYTES))
         elif path == _DPKG_STATUS or (folder == f"{_DPKG_STATUS}.d" and not name.endswith(".md5sums")):
             self._texts[path] = _text(entry, MAX_RECORD_BYTES)
         elif name in self._text_names or folder == "/etc/ld.so.conf.d":
@@ -110,11 +111,11 @@ class _Scan:
         elif path == LOCK_PATH:
             self._texts[path] = _text(entry, MAX_TEXT_BYTES)
 
-    def _share(self, first: str, path: str) -> None:
-        kept: list[dict[str, Any]] = [self._texts, self._metadata, self._records]
-        for found in [*kept, *([self._binaries] if _is_binary(path) else [])]:
-            if first in found:
-                found[path] = found[first]
+    def _share(self, target: str, path: str) -> None:
+        tables: list[dict[str, Any]] = [self._texts, self._metadata, self._records]
+        for table in [*tables, *([self._binaries] if _is_binary(path) else [])]:
+            if target in table:
+                table[path] = table[target]
 
     def finish(self, working_dir: str) -> Inventory:
         tree = Tree(self._files, self._links)
@@ -174,13 +175,13 @@ def _is_binary(path: str) -> bool:
     return bool(_BINARY.fullmatch(name)) and not name.endswith(_NOT_BINARY)
 
 
-def _text(entry: File, most: int) -> str:
+def _text(entry: File, limit: int) -> str:
     with entry.open() as file:
-        return _start(file, most).decode(errors="replace")
+        return _read_start(file, limit).decode(errors="replace")
 
 
-def _start(file: IO[bytes], most: int) -> bytes:
+def _read_start(file: IO[bytes], limit: int) -> bytes:
     # Asking for `most` would allocate that much for every small file.
     size = file.seek(0, SEEK_END)
     file.seek(0)
-    return file.read(min(size, most))
+    return file.read(min(size, limit))

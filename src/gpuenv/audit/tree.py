@@ -1,4 +1,4 @@
-"""Looking up paths in an image as its kernel would, with every link staying inside it."""
+"""Path lookup in an image, as its kernel would do it. No link leads outside the image."""
 
 import posixpath
 from collections import defaultdict
@@ -12,13 +12,15 @@ _MAX_MATCHES = 2000
 
 
 class Tree:
+    """An image's files and symbolic links."""
+
     def __init__(self, files: Iterable[str], links: Mapping[str, str]) -> None:
         self._files = frozenset(files)
         self._links = links
         self._folders: dict[str, str | None] = {}
 
     def real(self, path: str) -> str | None:
-        """The path with no link and no `..` in it, whether or not it exists. None: the links form a loop."""
+        """Resolve the links and `..` in a path, whether or not it exists. Return None if the links form a loop."""
         done, todo, followed = "", path.split("/")[::-1], 0
         while todo:
             part = todo.pop()
@@ -36,29 +38,29 @@ class Tree:
         return done or "/"
 
     def folder(self, path: str) -> str | None:
-        """`real`, remembered: a search path is tried for every library."""
+        """Resolve a path as `real` does, with a cache, since a search path is tried for every library."""
         if path not in self._folders:
             self._folders[path] = self.real(path)
         return self._folders[path]
 
     def file(self, path: str) -> str | None:
-        """The regular file that a path leads to."""
+        """Return the regular file that a path leads to, or None."""
         folder, name = posixpath.split(path)
         direct = posixpath.join(self.folder(folder) or folder, name)
-        found = self.real(direct) if direct in self._links else direct
-        return found if found in self._files else None
+        real = self.real(direct) if direct in self._links else direct
+        return real if real in self._files else None
 
     def has_folder(self, path: str) -> bool:
         return self.folder(path) in self._children
 
     def glob(self, folder: str, pattern: str) -> list[str]:
-        """Paths under a folder, in order. A wildcard stays within one name."""
-        found = [folder.rstrip("/")]
+        """Return the sorted paths under a folder that match a pattern. A wildcard does not match slashes."""
+        paths = [folder.rstrip("/")]
         for part in pattern.split("/"):
-            matches = (f"{parent}/{name}" for parent in found for name in self._names(parent or "/", part))
+            matches = (f"{parent}/{name}" for parent in paths for name in self._names(parent or "/", part))
             # Links back to the root multiply the matches with each wildcard.
-            found = list(islice(matches, _MAX_MATCHES))
-        return found
+            paths = list(islice(matches, _MAX_MATCHES))
+        return paths
 
     def _names(self, folder: str, pattern: str) -> list[str]:
         return [pattern] if pattern == ".." else sorted(matching(self._children.get(self.folder(folder), ()), pattern))

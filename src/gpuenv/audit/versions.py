@@ -16,34 +16,37 @@ _FIRST_FROZEN_MAJOR = 11
 
 
 def stem_of(path: str) -> str:
-    """libcudart for libcudart.so.12, and for the libcudart-d0da41ae.so.11.0 that a wheel bundles."""
+    """Return a library's name without its version or hash.
+
+    That is libcudart for libcudart.so.12, and for the libcudart-d0da41ae.so.11.0 that a wheel bundles.
+    """
     name = posixpath.basename(path)
-    found = _NAME.match(name)
-    return found["stem"] if found else name
+    match = _NAME.match(name)
+    return match["stem"] if match else name
 
 
 def nvidia_versions(inventory: Inventory, matrix: Matrix) -> dict[str, str]:
-    """By path: from the wheel that installed each, or else as much as its file name tells."""
+    """Map the path of each NVIDIA library to its version, from the wheel that installed it or else its name."""
     nvidia, versions = matrix.libraries.nvidia, {}
     for path in inventory.binaries:
         name = posixpath.basename(path)
-        if matches(name, nvidia.files) and (found := _NAME.match(name)) and found["version"]:
-            parts = number(found["version"])
+        if matches(name, nvidia.files) and (match := _NAME.match(name)) and match["version"]:
+            parts = number(match["version"])
             frozen = len(parts) == 2 and parts[0] >= _FIRST_FROZEN_MAJOR
-            versions[path] = str(parts[0]) if frozen else found["version"]
+            versions[path] = str(parts[0]) if frozen else match["version"]
     for package in inventory.packages:
         if matches(package.name, nvidia.wheels) and number(package.version):
             for path in versions.keys() & package.libraries:
-                # A file named with its whole version knows best: other wheels than NVIDIA's own start with nvidia-.
+                # A file named with its whole version is trusted over the wheel: not only NVIDIA's start with nvidia-.
                 if len(number(versions[path])) < 3:
                     versions[path] = ".".join(map(str, number(package.version)))
     return versions
 
 
 def build_of(installed: InstalledFramework, framework: Framework, inventory: Inventory) -> Build | None:
-    """None for a build that the matrices do not list, such as conda's or one's own."""
-    own = [package for package in inventory.packages if package.location == installed.location]
-    if any(package.installer == "conda" for package in own if package.name in installed.distributions):
+    """Return the matrices' entry for an installed framework, or None for an unlisted build such as conda's."""
+    neighbours = [package for package in inventory.packages if package.location == installed.location]
+    if any(package.installer == "conda" for package in neighbours if package.name in installed.distributions):
         return None
     release, _, tag = installed.version.partition("+")
     builds = [build for build in framework.builds if number(build.version) == number(release)]

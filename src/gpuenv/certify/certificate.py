@@ -1,4 +1,4 @@
-"""A certificate records one run of the workloads on real GPUs of one compute capability. A rehearsal has none."""
+"""The certificate: a record of one run on real GPUs of one compute capability. A CPU run makes none."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, Self
@@ -13,6 +13,8 @@ FORMAT = 1
 
 
 class WorkloadResult(Model):
+    """The result of one workload or user script on one device."""
+
     name: str
     framework: FileName
     device: Annotated[str, Field(pattern=r"^(cpu|cuda):[0-9]+(,[0-9]+)*$")]
@@ -27,17 +29,19 @@ class WorkloadResult(Model):
     cudnn_calls: tuple[str, ...] = ()
     """The computing functions that cuDNN's own log shows were called."""
     script_sha256: Sha256 | None = None
-    """For a user's own script."""
+    """The script's hash, if this is a user's own script."""
     seconds: FiniteFloat | None = None
 
 
 class GpuUsed(Model):
+    """A GPU that the workloads ran on."""
+
     name: str
     memory_mib: int
 
 
 class FrameworkRun(Model):
-    """A framework and its libraries, as they were loaded. None: not loaded, or it does not tell."""
+    """The versions of a framework and its libraries, as they were loaded. None: not loaded, or not reported."""
 
     name: FileName
     version: str
@@ -47,12 +51,14 @@ class FrameworkRun(Model):
 
 
 class Certificate(Model):
+    """A record of one run of the workloads, passed or failed, on real GPUs of one compute capability."""
+
     format: Literal[1] = 1
     result: Literal["passed", "failed"]
     created: AwareDatetime
     gpuenv_version: str
     image: str
-    """The name that the image had then. Only `content` identifies it."""
+    """The image's name at the time of the run. Only `content` identifies it."""
     content: ImageContent
     stack: Stack | None = None
     """What the image says it was built from; None for an image that gpuenv did not build."""
@@ -63,11 +69,11 @@ class Certificate(Model):
     driver: Dotted
     """The driver that ran it."""
     min_driver: Dotted
-    """The lowest driver that should run it: inferred, not tried."""
+    """The oldest driver that should run it. This is inferred, not tested."""
     audit_errors: tuple[str, ...] = ()
     audit_warnings: tuple[str, ...] = ()
     suite: Digest
-    """Names the workloads, their tolerances and the adapters."""
+    """A digest of the workloads, their tolerances and the adapters."""
     workloads: tuple[WorkloadResult, ...]
 
     @model_validator(mode="after")
@@ -81,7 +87,7 @@ class Certificate(Model):
 
     @property
     def file_name(self) -> str:
-        """Differs between any two, so that those of several hosts can share a folder."""
+        """A file name that is unique to this certificate, so that those of several hosts can share a folder."""
         unique = digest_of(self.model_dump(mode="json"))[-8:]
         return f"{self.created:%Y%m%dT%H%M%S}-sm{self.compute_capability.replace('.', '')}-{unique}.json"
 
@@ -91,19 +97,20 @@ def any_failed(workloads: Iterable[WorkloadResult]) -> bool:
 
 
 def all_passed(workloads: Sequence[WorkloadResult]) -> bool:
-    """None failed, and numbers were judged: a script's exit status alone shows nothing."""
+    """Return whether none failed and at least one of gpuenv's own passed. A script's exit status proves nothing."""
     return not any_failed(workloads) and any(
         workload.outcome == "passed" and not workload.script_sha256 for workload in workloads
     )
 
 
 def standing(certificates: Iterable[Certificate]) -> dict[str, Certificate]:
-    """The certificate that counts for each compute capability: the newest, and in a tie the failure."""
+    """Return the certificate that counts for each compute capability: the newest, and in a tie the failure."""
     in_order = sorted(certificates, key=lambda certificate: (certificate.created, certificate.result == "failed"))
     return {certificate.compute_capability: certificate for certificate in in_order}
 
 
 def certified_for(certificates: Iterable[Certificate]) -> tuple[str, ...]:
+    """Return the compute capabilities whose newest certificate is a pass, in ascending order."""
     passed = (
         capability for capability, certificate in standing(certificates).items() if certificate.result == "passed"
     )

@@ -1,4 +1,4 @@
-"""The workloads on the CPU. That shows that the image is whole, and nothing about a GPU."""
+"""Running the workloads on the CPU. That shows that the image is complete, and nothing about a GPU."""
 
 import re
 from contextlib import suppress
@@ -21,30 +21,32 @@ from gpuenv.system.paths import cache_dir
 SECONDS_ON_A_CPU = 600
 _TWO_DEVICES = Device("cpu", (0, 1))
 _DRIVER_LIBRARY = re.compile(r"lib(cuda|nvidia-ml)\.so")
-_Results = TypeAdapter(tuple[WorkloadResult, ...])
+_RESULTS = TypeAdapter(tuple[WorkloadResult, ...])
 
 
 def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Progress) -> tuple[WorkloadResult, ...]:
-    """A pass is remembered, and is not repeated for the same image, workloads and scripts."""
+    """Run the workloads on the CPU. A pass is cached, and not repeated for the same image, workloads and scripts."""
     scripts = [(script.folder, script.name, script.sha256) for script in plan.scripts]
     suite = suite_digest((framework.name for framework in subject.frameworks), matrix=subject.matrix)
     key = digest_of([subject.image.content.digest, suite, scripts]).removeprefix("sha256:")
-    record = cache_dir() / "rehearsals" / f"{key}.json"
+    cache_file = cache_dir() / "rehearsals" / f"{key}.json"
     with suppress(OSError, ValidationError):
-        if matches_checksum(record):
-            remembered = _Results.validate_json(record.read_bytes())
-            progress.note("This image passed the same rehearsal before, so those results stand.")
-            return remembered
+        if matches_checksum(cache_file):
+            cached = _RESULTS.validate_json(cache_file.read_bytes())
+            progress.note("This image passed the same rehearsal before, so those results are reused.")
+            return cached
     stubs = driver_stubs(subject.inventory.lock, sources, progress)
-    benches = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
-    results = tuple(run_suite(benches, _TWO_DEVICES, plan.scripts, progress=progress, matrix=subject.matrix).workloads)
+    runners = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
+    results = tuple(run_suite(runners, _TWO_DEVICES, plan.scripts, progress=progress, matrix=subject.matrix).workloads)
     lock = subject.inventory.lock
     if lock and not stubs and any(_DRIVER_LIBRARY.search(result.message or "") for result in results):
+        names = " and ".join(stub.file_name for stub in lock.stubs)
         raise HostError(
-            "The framework needs the driver's stubs to start without a GPU, and offline there are none.",
-            f"Put {' and '.join(stub.file_name for stub in lock.stubs)} from conda-forge in a --find-links folder.",
+            "The framework needs the driver's stubs to start without a GPU, and they cannot be downloaded offline.",
+            f"Put {names} from conda-forge in a local folder of package files.",
+            settings=("find_links",),
         )
     if all_passed(results):
-        with write_with_checksum(record) as scratch:
-            scratch.write_bytes(_Results.dump_json(results))
+        with write_with_checksum(cache_file) as temporary:
+            temporary.write_bytes(_RESULTS.dump_json(results))
     return results

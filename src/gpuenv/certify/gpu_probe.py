@@ -1,4 +1,4 @@
-"""The GPUs that a container really gets. They are asked for from inside, since the engine may be on another machine."""
+"""Finding the GPUs that a container really gets. The probe runs inside one, since the engine may be remote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,14 +16,16 @@ from gpuenv.progress import Progress
 from gpuenv.stack import Dotted
 
 NEEDED_MIB = 2048
-_MARK = "gpuenv-probe:"
+_OUTPUT_PREFIX = "gpuenv-probe:"
 
 
 class NoFittingGpuError(HostError):
-    pass
+    """The host has no GPU that can certify this image. The image has neither passed nor failed."""
 
 
 class VisibleGpu(Model):
+    """A GPU as a container sees it."""
+
     index: int
     name: str
     compute_capability: Capability
@@ -32,12 +34,12 @@ class VisibleGpu(Model):
     problem: str | None = None
 
     def require_free(self) -> None:
-        """A small card need only be mostly free."""
+        """Raise HostError if the GPU is busy or short of memory. A small GPU need only be half free."""
         if self.problem or self.free_mib < min(NEEDED_MIB, self.memory_mib // 2):
             state = self.problem or f"{self.free_mib} of its {self.memory_mib} MiB are free"
             raise HostError(
-                f"GPU {self.index} ({self.name}) is full or busy: {state}. That says nothing of the image.",
-                "Try again when it is free (nvidia-smi lists its jobs), or name other cards in CUDA_VISIBLE_DEVICES.",
+                f"GPU {self.index} ({self.name}) is full or busy: {state}. This does not count against the image.",
+                "Try again when it is free (nvidia-smi lists its jobs), or name other GPUs in CUDA_VISIBLE_DEVICES.",
             )
 
 
@@ -49,27 +51,30 @@ class _Probe(Model):
 
 @dataclass(frozen=True)
 class GpuHost:
+    """The GPUs and the driver of an engine's host, and the access method that reaches them."""
+
     access: GpuAccess
     driver: str
     gpus: tuple[VisibleGpu, ...]
 
 
 def ways_into(engine: Engine) -> tuple[GpuAccess, ...]:
+    """Return the ways in which an engine might give a container a GPU, in the order to try them."""
     return tuple(gpu_access_methods(engine))
 
 
 def find_gpus(runtime: Runtime, image: str, python: str, ways: Sequence[GpuAccess]) -> GpuHost:
-    """Tries each way in turn, with the image's own Python. Raises NoFittingGpuError if none gives a GPU."""
+    """Try each access method in turn, with the image's own Python. Raise NoFittingGpuError if none gives a GPU."""
     reasons = []
     for way in ways:
-        found = _probe(runtime, image, python, way)
-        if found.gpus and found.driver:
-            return GpuHost(way, found.driver, found.gpus)
-        reasons.append(f"\n  {way.name}: {way.lack or found.problem or 'no GPU is visible'}")
+        probe = _probe(runtime, image, python, way)
+        if probe.gpus and probe.driver:
+            return GpuHost(way, probe.driver, probe.gpus)
+        reasons.append(f"\n  {way.name}: {way.lack or probe.problem or 'no GPU is visible'}")
     if not reasons:
         raise NoFittingGpuError(
             "This host has no NVIDIA GPU, or its driver is not loaded.",
-            "Run this on a host with the card, or point DOCKER_HOST at one (ssh://user@host).",
+            "Run this on a host with the GPU, or point DOCKER_HOST at one (ssh://user@host).",
         )
     raise NoFittingGpuError(
         f"No GPU reaches a container on {runtime.name}:{''.join(reasons)}",
@@ -85,12 +90,12 @@ def _probe(runtime: Runtime, image: str, python: str, way: GpuAccess) -> _Probe:
     except EngineRefusalError as refusal:
         return _Probe(problem=refusal.message)
     try:
-        return _Probe.model_validate_json(output.rpartition(_MARK)[2].partition("\n")[0])
+        return _Probe.model_validate_json(output.rpartition(_OUTPUT_PREFIX)[2].partition("\n")[0])
     except ValidationError:
-        return _Probe(problem=f"the image's Python cannot ask the driver: {output.strip()[-300:]}")
+        return _Probe(problem=f"the image's Python cannot query the driver: {output.strip()[-300:]}")
 
 
 def note_if_nothing_can_be_pushed(engine: Engine, progress: Progress) -> None:
-    """For before a build that is to end in a push."""
+    """Warn, before a build that is to end in a push, if this host has no GPU to certify the image."""
     if not ways_into(engine):
         progress.note("This host has no NVIDIA GPU, so it can certify nothing, and only a certified image is pushed.")

@@ -1,4 +1,4 @@
-"""The workloads on real GPUs. This is the only place where a certificate is made."""
+"""Running the workloads on real GPUs. This is the only place where a certificate is made."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -22,14 +22,15 @@ SECONDS_WITH_PTX = 3600
 
 
 def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu, ...]]:
-    """The host's GPUs of these compute capabilities, or of any if none is named: one group for each."""
+    """Group the host's GPUs by compute capability, keeping those in `targets`, or all if that is empty."""
     present = dict.fromkeys(gpu.compute_capability for gpu in host.gpus)
     fitting = [capability for capability in present if capability in targets or not targets]
     if not fitting:
-        has = ", ".join(dict.fromkeys(f"{gpu.name} ({gpu.compute_capability})" for gpu in host.gpus))
+        available = ", ".join(dict.fromkeys(f"{gpu.name} ({gpu.compute_capability})" for gpu in host.gpus))
         raise NoFittingGpuError(
-            f"The target is compute capability {' or '.join(targets)}, and the engine's host has {has}.",
-            "Another GPU never certifies the target. Use a host with that card, or name this one with --gpu.",
+            f"The target is compute capability {' or '.join(targets)}, and the engine's host has {available}.",
+            "Only a GPU of that capability can certify it. Use a host with one, or name this host's GPU as the target.",
+            settings=("gpu",),
         )
     return [tuple(gpu for gpu in host.gpus if gpu.compute_capability == capability) for capability in fitting]
 
@@ -37,14 +38,18 @@ def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu
 def run_on_gpus(
     subject: ImageUnderTest, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, progress: Progress
 ) -> Certificate:
-    """`gpus` share one compute capability. Raises HostError, and records nothing, where the host is at fault."""
+    """Audit an image, run the suite on GPUs of one compute capability, and return the certificate.
+
+    If the host causes a failure, raise HostError and make no certificate.
+    """
     report = audit(subject.inventory, gpus[:1], matrix=subject.matrix)
     floors = [floor for floor in (report.min_driver, subject.stack and subject.stack.min_driver) if floor]
     min_driver = max(floors, key=number, default=host.driver)
     if not subject.matrix.platform.parse_driver(host.driver).reaches(min_driver):
         raise NoFittingGpuError(
             f"The image needs driver {min_driver} or later, and the engine's host has {host.driver}.",
-            f"Update the driver, or build for this one with --driver {host.driver}.",
+            f"Update the driver, or build the image for driver {host.driver}.",
+            settings=("driver",),
         )
     for gpu in gpus:
         gpu.require_free()
@@ -54,7 +59,7 @@ def run_on_gpus(
     runners = subject.benches(seconds, host.access)
     results = run_suite(runners, devices, plan.scripts, host.driver, progress, matrix=subject.matrix)
     if any_failed(results.workloads):
-        # Another job may have taken the card meanwhile.
+        # Another job may have taken the GPU meanwhile.
         for gpu in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
             if gpu.index in devices.indices:
                 gpu.require_free()
@@ -91,7 +96,7 @@ def run_on_gpus(
 
 
 def _with_warnings(stack: Stack, gpu: VisibleGpu) -> Stack:
-    """An image holds none, and those who read its certificate should see them."""
+    """Add the resolver's warnings to a stack. An image stores none, and a certificate's readers should see them."""
     warnings = stack.warnings or warnings_on(stack, [gpu.name]) or warnings_on(stack, [gpu.compute_capability])
     return stack.model_copy(update={"warnings": warnings})
 
@@ -99,7 +104,7 @@ def _with_warnings(stack: Stack, gpu: VisibleGpu) -> Stack:
 def is_still_valid(
     certificate: Certificate, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, *, matrix: Matrix | None = None
 ) -> bool:
-    """Whether running it again would only repeat this pass."""
+    """Return whether a certificate is a pass with the same driver, GPUs, suite and scripts as a new run would have."""
     return (
         certificate.result == "passed"
         and certificate.driver == host.driver

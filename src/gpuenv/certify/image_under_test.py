@@ -1,4 +1,4 @@
-"""An image under examination, and what its own files say of it."""
+"""The image under test, with its inventory and a runner for each of its frameworks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +21,8 @@ from gpuenv.stack import Stack
 
 @dataclass(frozen=True)
 class ImageUnderTest:
+    """An image, its inventory, and the runtime that starts its containers."""
+
     runtime: Runtime
     gpu_ways: Sequence[GpuAccess]
     name: str
@@ -33,20 +35,22 @@ class ImageUnderTest:
     def inspect(
         cls, engine: Engine, name: str, progress: Progress, called: str | None = None, *, matrix: Matrix | None = None
     ) -> Self:
+        """Take the inventory of an image in an engine. `called` is its name in messages, if that is not `name`."""
         image, matrix = engine.image(name), matrix or builtin()
         inventory = inspect_image(engine, image.id, progress, matrix=matrix)
-        return cls(engine, ways_into(engine), called or name, image, inventory, matrix)._ready(progress)
+        return cls(engine, ways_into(engine), called or name, image, inventory, matrix)._checked(progress)
 
     @classmethod
     def inspect_sif(
         cls, sif: OpenSif, name: str, gpu_ways: Sequence[GpuAccess], progress: Progress, *, matrix: Matrix | None = None
     ) -> Self:
+        """Take the inventory of an opened Apptainer file."""
         matrix = matrix or builtin()
         with progress.step("Reading the image's libraries"):
             inventory = inspect_folder(sif.root, sif.env(), matrix=matrix)
-        return cls(sif, gpu_ways, name, sif.image, inventory, matrix)._ready(progress)
+        return cls(sif, gpu_ways, name, sif.image, inventory, matrix)._checked(progress)
 
-    def _ready(self, progress: Progress) -> Self:
+    def _checked(self, progress: Progress) -> Self:
         if not self.frameworks:
             known = ", ".join(framework.title for framework in self.matrix.frameworks())
             raise RefusedError(f"{self.name} holds no framework that gpuenv can run.", f"It looks for {known}.")
@@ -62,15 +66,18 @@ class ImageUnderTest:
 
     @cached_property
     def frameworks(self) -> tuple[InstalledFramework, ...]:
-        """The first copy of each, less those that came only as dependencies: ONNX Runtime's training imports torch."""
-        found = [framework for framework in self.inventory.frameworks if framework.python or framework.program]
-        if len(found) > 1:
+        """The frameworks to test: the first copy of each, except those that came only as dependencies.
+
+        ONNX Runtime's training, for example, imports torch.
+        """
+        candidates = [framework for framework in self.inventory.frameworks if framework.python or framework.program]
+        if len(candidates) > 1:
             # A CPU build beside a GPU build is there on purpose. Alone, it is the fault to find.
             for_gpu = audit(self.inventory, (), matrix=self.matrix).gpu_builds
-            found = [framework for framework in found if framework in for_gpu] or found
-        found = [framework for framework in found if not self.inventory.is_dependency(framework)]
+            candidates = [framework for framework in candidates if framework in for_gpu] or candidates
+        candidates = [framework for framework in candidates if not self.inventory.is_dependency(framework)]
         first: dict[str, InstalledFramework] = {}
-        for framework in found:
+        for framework in candidates:
             first.setdefault(framework.name, framework)
         return tuple(first.values())
 
@@ -82,32 +89,36 @@ class ImageUnderTest:
     def benches(
         self, seconds: float, gpu: GpuAccess | None = None, stubs: Mapping[str, bytes] | None = None
     ) -> list[tuple[InstalledFramework, WorkloadRunner]]:
-        """With `gpu`, raises NoFittingGpuError if no framework can start: that neither passes nor fails an image."""
+        """Return a workload runner for each framework.
+
+        With `gpu`, raise NoFittingGpuError if no framework can start, since that neither passes nor fails an image.
+        """
         working_dir = self.image.content.working_dir
         plain = WorkloadRunner(
             self.runtime, self.image.id, self.python, "", seconds, gpu, stubs or {}, working_dir=working_dir
         )
-        benches = [(framework, self._fitted(plain, framework)) for framework in self.frameworks]
-        if gpu and all(bench.unavailable for _, bench in benches):
+        benches = [(framework, self._for_framework(plain, framework)) for framework in self.frameworks]
+        if gpu and all(runner.unavailable for _, runner in benches):
             raise NoFittingGpuError(f"{benches[0][1].unavailable}.", "Then run the same command again.")
         return benches
 
-    def _fitted(self, bench: WorkloadRunner, installed: InstalledFramework) -> WorkloadRunner:
+    def _for_framework(self, runner: WorkloadRunner, installed: InstalledFramework) -> WorkloadRunner:
         framework = self.matrix.find_framework(installed.name)
         licence = _licence_of(framework)
-        bench = replace(bench, python=installed.python or bench.python, adapter=framework.adapter)
+        runner = replace(runner, python=installed.python or runner.python, adapter=framework.adapter)
         if not framework.licensing:
-            return bench
+            return runner
         if not licence:
             variables = " or ".join(kind.variable for kind in framework.licensing.kinds)
-            return replace(bench, unavailable=f"{framework.title} needs a licence: set {variables}")
+            return replace(runner, unavailable=f"{framework.title} needs a licence: set {variables}")
         command = tuple(word.format(program=installed.program, folder=HOME) for word in licence.kind.command)
         if not self.inventory.has_file(f"*/{PurePosixPath(command[0]).name}"):
             raise HostError(
                 f"{licence.kind.variable} needs the program {command[0]}, which {self.name} lacks.",
-                "Name a --base-image that has it, or use another kind of licence.",
+                "Use another kind of licence, or a base image that has the program.",
+                settings=("base_image",),
             )
-        return replace(bench, command=command, licence=licence)
+        return replace(runner, command=command, licence=licence)
 
 
 def _licence_of(framework: Framework) -> Licence | None:

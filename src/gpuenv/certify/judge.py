@@ -1,4 +1,4 @@
-"""Judging what a container handed back. Pure: a wrong number, a NaN or the wrong device cannot pass."""
+"""Judging what a container returned. It is pure, and a wrong number, a NaN or the wrong device cannot pass."""
 
 import re
 from collections.abc import Mapping
@@ -25,6 +25,8 @@ _PIECES = 32
 
 @dataclass(frozen=True)
 class Device:
+    """The CPU or the GPUs that a workload is asked to run on."""
+
     kind: Literal["cpu", "cuda"]
     indices: tuple[int, ...] = (0,)
     compute_capability: str | None = None
@@ -34,12 +36,14 @@ class Device:
 
 
 class Output(Model):
+    """The shape of one returned array, and the devices that it was computed on."""
+
     shape: tuple[int, ...]
     devices: tuple[str, ...]
 
 
 class Report(Model):
-    """What the runner wrote about one workload."""
+    """The JSON report that the runner in the container wrote about one workload."""
 
     failure: str | None = None
     unavailable: str | None = None
@@ -55,14 +59,16 @@ class Report(Model):
 
 @dataclass(frozen=True)
 class Run:
+    """All that a container returned for one workload."""
+
     report: Report
     arrays: Mapping[str, bytes] = field(default_factory=dict)
     log: str = ""
-    """The end of what its container printed."""
+    """The end of its container's output."""
 
 
 def result_of(name: str, framework: str, device: Device, report: Report) -> WorkloadResult:
-    """What the report says by itself, before any number is looked at."""
+    """Return the result that a report gives by itself, before any number is checked."""
     calls = tuple(filter(_COMPUTING_CALL.fullmatch, report.cudnn_calls))[:_MOST_CALLS]
     return WorkloadResult(
         name=name,
@@ -76,6 +82,7 @@ def result_of(name: str, framework: str, device: Device, report: Report) -> Work
 
 
 def judge(workload: Workload, framework: str, device: Device, run: Run) -> WorkloadResult:
+    """Check a run's numbers against the reference, its device against the one asked for, and its use of cuDNN."""
     result = result_of(workload.name, framework, device, run.report)
     if result.outcome != "passed":
         return result
@@ -108,7 +115,7 @@ def _has_no_log(cudnn: str) -> bool:
 
 
 def _clipped(message: str | None) -> str | None:
-    """An error's kind stands at its start, and often its cause at its end."""
+    """Shorten a message in the middle, since an error's kind is at its start and its cause often at its end."""
     text, half = (message or "").strip(), (_LONGEST_MESSAGE - len(" ... ")) // 2
     return f"{text[:half]} ... {text[-half:]}" if len(text) > _LONGEST_MESSAGE else text or None
 
@@ -145,7 +152,7 @@ def _compare(expected: Arrays, run: Run, tolerance: float) -> tuple[float | None
 
 
 def _relative_error(got: Array, right: Array) -> float:
-    """In pieces, since the whole difference would take as much memory again."""
+    """Compute the error in pieces, since the whole difference would double the memory use."""
     pieces = zip(np.array_split(got.ravel(), _PIECES), np.array_split(right.ravel(), _PIECES), strict=True)
     largest = max(np.abs(one - other).max(initial=0) for one, other in pieces)
     return float(largest / max(right.max(), -right.min()))

@@ -9,6 +9,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def junit_xml(outcome: Outcome) -> str:
+    """Return an outcome as JUnit XML, with one test case for the audit and one for each workload."""
     suite = Element("testsuite", name=outcome.image)
     SubElement(SubElement(suite, "properties"), "property", name="status", value=outcome.status)
     case = SubElement(suite, "testcase", classname="gpuenv", name="audit")

@@ -1,4 +1,4 @@
-"""The user's licence for a framework. It reaches only the containers that run workloads, and nothing that is kept."""
+"""The user's licence for a framework. Only the containers that run workloads get it, and it is never stored."""
 
 import os
 import re
@@ -17,34 +17,39 @@ _HIDDEN = "[licence]"
 
 @dataclass(frozen=True)
 class Licence:
+    """A licence from the host's environment, ready to pass to a container."""
+
     kind: LicenceKind
     refusal: str
     value: str = field(repr=False)
-    """The variable's, in the container."""
+    """The variable's value in the container."""
     secrets: tuple[str, ...] = field(repr=False)
     files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """By their paths in the container."""
+    """The licence files, by their paths in the container."""
     needs_network: bool = False
 
     def hidden_in(self, text: str) -> str:
-        """Programs print their licence's server or owner when something fails."""
+        """Redact the licence's secrets. Programs print their licence's server or owner when something fails."""
         for secret in sorted(filter(None, self.secrets), key=len, reverse=True):
             wrapped_anywhere = r"\r?\n?".join(map(re.escape, secret))
             text = re.sub(rf"(?<!\w){wrapped_anywhere}(?!\w)", _HIDDEN, text)
         return text
 
     def require_accepted(self, failure: str) -> None:
-        """A licence that is refused says nothing of the image, so it must not fail it."""
-        if found := re.search(self.refusal, failure.lower()):
-            words = " ".join(self.hidden_in(failure[failure.rfind("\n", 0, found.start()) + 1 :]).split())[:400]
+        """Raise HostError if a failure says that the licence was refused, since that must not fail the image."""
+        if match := re.search(self.refusal, failure.lower()):
+            excerpt = " ".join(self.hidden_in(failure[failure.rfind("\n", 0, match.start()) + 1 :]).split())[:400]
             raise HostError(
-                f"The licence in {self.kind.variable} was refused, which says nothing of the image: {words}",
+                f"The licence in {self.kind.variable} was refused, so the image was not tested: {excerpt}",
                 "Check that it is valid, that it covers the toolboxes, and that the engine's host reaches its server.",
             )
 
 
 def find_licence(licensing: Licensing, folder: str) -> Licence | None:
-    """From the host's environment. Licence files are to be copied into `folder`, since the engine may be elsewhere."""
+    """Read a licence from the host's environment, or return None.
+
+    Its files get paths under `folder` in the container. They are copied there, since the engine may be remote.
+    """
     for kind in licensing.kinds:
         if value := os.environ.get(kind.variable, "").strip():
             if kind.holds == "token":

@@ -1,4 +1,4 @@
-"""What `build` and `certify` answer."""
+"""The result of `build` and `certify`."""
 
 from typing import Literal
 
@@ -10,17 +10,23 @@ Status = Literal["built", "rehearsed", "certified", "failed"]
 
 
 class Outcome(Model):
+    """An image's status, with the audit's findings and the workloads' results that it rests on."""
+
     image: str
     image_id: str
     size: int
     status: Status
+    """`certified`: it passed on a real GPU. `rehearsed`: it passed on the CPU only. `built`: no workload could run.
+
+    `failed`: the audit or a workload failed.
+    """
     certified_for: tuple[Capability, ...]
-    """By the certificates that this host holds, of this run and of earlier ones."""
+    """The compute capabilities that this host holds a valid pass for, from this run or an earlier one."""
     stack: Stack | None
     workloads: tuple[WorkloadResult, ...]
     audit_errors: tuple[str, ...] = ()
     audit_warnings: tuple[str, ...] = ()
     certificates: tuple[Certificate, ...] = ()
-    """Those that the status rests on."""
+    """The certificates that the status rests on."""
     not_certified_because: str | None = None
     """Why no GPU ran it."""

@@ -13,7 +13,7 @@ _EPSILON = 1e-5
 
 
 def convolution(x: Array, w: Array, dy: Array, half: bool) -> Arrays:
-    """3x3 with a border of zeros, in NCHW. `half` is the framework's precision, and changes nothing here."""
+    """Convolve 3x3 with zero padding, in NCHW. `half` is the framework's precision, and changes nothing here."""
     y, dx, dw = np.empty(dy.shape), np.empty(x.shape), np.zeros(w.shape)
     mirrored = w[:, :, ::-1, ::-1].swapaxes(0, 1)
     for n, rows in _strips(x):
@@ -25,13 +25,13 @@ def convolution(x: Array, w: Array, dy: Array, half: bool) -> Arrays:
 
 
 def _strips(x: Array) -> Iterator[tuple[int, slice]]:
-    """A few rows at a time, since the patches of a whole batch would take gigabytes."""
+    """Yield a few rows at a time, since the patches of a whole batch would take gigabytes."""
     height = x.shape[2]
     return ((n, slice(top, min(top + 8, height))) for n in range(len(x)) for top in range(0, height, 8))
 
 
 def _patches(image: Array, rows: slice) -> Array:
-    """(channel, 3, 3, row, column)."""
+    """Return a view with the axes (channel, 3, 3, row, column)."""
     border = (int(rows.start == 0), int(rows.stop == image.shape[1]))
     padded = np.pad(image[:, max(rows.start - 1, 0) : rows.stop + 1], [(0, 0), border, (1, 1)])
     return np.lib.stride_tricks.sliding_window_view(padded, (rows.stop - rows.start, image.shape[2]), axis=(1, 2))
@@ -67,7 +67,7 @@ def _through_normalisation(x: Array, dy: Array) -> Array:
 
 
 def lstm(x: Array, w: Array, r: Array, bias: Array, dy: Array) -> Arrays:
-    """One layer from a zero state. `x` is (step, batch, input); the gates' order is input, forget, cell, output."""
+    """Run one LSTM layer from a zero state. `x` is (step, batch, input); the gates are input, forget, cell, output."""
     hidden, cell, gates = [np.zeros(dy.shape[1:])], [np.zeros(dy.shape[1:])], []
     for given in x @ w.T + bias:
         entry, forget, candidate, leave = np.split(given + hidden[-1] @ r.T, 4, axis=1)
@@ -106,7 +106,7 @@ def _sigmoid(x: Array) -> Array:
 
 
 def matmul(a: Array, b: Array, dy: Array) -> Arrays:
-    """Batched."""
+    """Multiply batches of matrices."""
     return {"y": a @ b, "da": dy @ b.swapaxes(1, 2), "db": a.swapaxes(1, 2) @ dy}
 
 
@@ -116,7 +116,7 @@ def fft(x: Array) -> Arrays:
 
 
 def solve(a: Array, b: Array) -> Arrays:
-    """`a` is symmetric and positive definite."""
+    """Solve `a @ x = b`, where `a` is symmetric and positive definite."""
     return {"x": np.linalg.solve(a, b)}
 
 
@@ -125,7 +125,7 @@ def compiled_kernel(x: Array) -> Arrays:
 
 
 def training(x: Array, target: Array, w1: Array, w2: Array, w3: Array, steps: int, rate: float) -> Arrays:
-    """Plain gradient descent on the mean squared error. Each hidden layer is a product, batch norm and tanh."""
+    """Run plain gradient descent on the mean squared error. Each hidden layer is a product, batch norm and tanh."""
     losses = []
     for _ in range(steps):
         before1 = x @ w1
@@ -142,5 +142,5 @@ def training(x: Array, target: Array, w1: Array, w2: Array, w3: Array, steps: in
 
 
 def data_parallel(x: Array, w: Array, dy: Array) -> Arrays:
-    """Each device takes an equal part of the batch, and the gradients are summed on the first."""
+    """Compute a linear layer. Each device takes an equal part of the batch, and the first sums the gradients."""
     return {"y": x @ w, "dw": x.T @ dy}

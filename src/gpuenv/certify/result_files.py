@@ -1,4 +1,4 @@
-"""What a container handed back, kept on disk. In memory, the arrays would be a third of gpuenv's peak."""
+"""The files that a container returned, kept on disk. In memory, they would be a third of gpuenv's peak use."""
 
 import copy
 import io
@@ -12,6 +12,8 @@ from gpuenv.system.disk_space import reporting_full_disk
 
 
 class ResultFiles(Mapping[str, bytes]):
+    """A mapping from file names to their content, backed by one temporary file."""
+
     def __init__(self) -> None:
         # It has no name, so nothing is left if gpuenv is killed.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -25,7 +27,7 @@ class ResultFiles(Mapping[str, bytes]):
             self._file.flush()
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        """A view of those of `names`' values that it has, each under its key."""
+        """Return a view under other names. `names` maps each new name to an old one, and missing files are skipped."""
         view = copy.copy(self)
         view._owner = self
         view._places = {new: self._places[old] for new, old in names.items() if old in self._places}

@@ -36,7 +36,7 @@ _SHARED_MEMORY = re.compile(r"\bshm\b|shared memory|</torch_")
 
 @dataclass(frozen=True)
 class WorkloadRunner:
-    """An image, ready to run one framework's workloads."""
+    """A runner of one framework's workloads in containers of one image."""
 
     runtime: Runtime
     image_id: str
@@ -48,15 +48,15 @@ class WorkloadRunner:
     gpu: GpuAccess | None = None
     stubs: Mapping[str, bytes] = field(default_factory=dict)
     command: tuple[str, ...] = ()
-    """Starts the runner of a framework that is not a Python package."""
+    """The command that starts the runner, for a framework that is not a Python package."""
     licence: Licence | None = None
     unavailable: str | None = None
     """Why the framework cannot be started on this host."""
     working_dir: str = ""
-    """The image's."""
+    """The image's working folder."""
 
     def run(self, workloads: Sequence[Workload], device: Device) -> Iterator[tuple[Workload, Run]]:
-        """One process runs them in turn. After a failure a fresh one takes over, so that each fails alone."""
+        """Run the workloads in turn in one process. After a failure start a new one, so that each fails alone."""
         if self.unavailable:
             yield from ((workload, Run(Report(unavailable=self.unavailable))) for workload in workloads)
             return
@@ -81,7 +81,7 @@ class WorkloadRunner:
             del pending[: len(runs)]
 
     def run_script(self, name: str, source: bytes, device: Device, folder: Sequence[str] = ()) -> Run:
-        """The script goes into that `folder` of the image's working folder, beside the files that it imports."""
+        """Run a user's script from `folder` under the image's working folder, beside the files that it imports."""
         top = self.working_dir if self.working_dir.strip("/") else f"{HOME}/script"
         path, plain = posixpath.join(top, *folder, name), replace(self, command=(), licence=None)
         return plain._execute(None, [{"id": _SCRIPT_ID, "script": path}], {path: source}, device)[0]
@@ -89,7 +89,7 @@ class WorkloadRunner:
     def _execute(
         self, adapter: str | None, entries: list[dict[str, Any]], files: dict[str, bytes], device: Device
     ) -> list[Run]:
-        """Empties `files`, which are large. Gives at least one run."""
+        """Run one container and return at least one run. This empties `files`, to free their memory."""
         job = {"adapter": adapter, "kind": device.kind, "indices": device.indices, "workloads": entries}
         files |= {"job.json": json.dumps(job).encode(), **smoke_files()}
         files |= {f"stubs/{name}": content for name, content in self.stubs.items()}
@@ -116,7 +116,7 @@ class WorkloadRunner:
             ended = replace(ended, output=licence.hidden_in(ended.output))
         runs = list(self._runs([entry["id"] for entry in entries], returned, ended))
         for run in runs:
-            _require_sound_host(run, ended)
+            _raise_if_host_failed(run, ended)
         return [_without_licence(run, licence) if licence else run for run in runs]
 
     def _runs(self, ids: Sequence[str], returned: ResultFiles, ended: Exit) -> Iterator[Run]:
@@ -142,33 +142,33 @@ class WorkloadRunner:
         if not ended.status:
             return f"it gave no valid result within the limit of {MAX_ARRAY_BYTES >> 20} MB an array"
         how = signal.strsignal(ended.status - 128) if 128 < ended.status < 128 + signal.NSIG else None
-        # Python's own account of a crash lists frames and modules, after the library's message.
+        # Python's own report of a crash lists frames and modules, after the library's message.
         lines = re.split(r"Fatal Python error", ended.output.rpartition(_NEXT_WORKLOAD)[2])[0].splitlines()
-        last_words = " ".join(line.strip() for line in lines[_NEXT_WORKLOAD in ended.output :][-3:])[-600:].strip()
+        last_output = " ".join(line.strip() for line in lines[_NEXT_WORKLOAD in ended.output :][-3:])[-600:].strip()
         crash = f"it crashed ({how or f'exit status {ended.status}'})"
         ending = f"the script exited with {ended.status}" if is_script and not how else crash
-        return ending + (f": {last_words}" if last_words else "")
+        return ending + (f": {last_output}" if last_output else "")
 
 
-def _require_sound_host(run: Run, ended: Exit) -> None:
-    """A failure that the host caused must not be held against the image."""
+def _raise_if_host_failed(run: Run, ended: Exit) -> None:
+    """Raise HostError for a failure that the host caused, so that it does not count against the image."""
     if not (failure := run.report.failure) or ended.status in _CRASHED:
         return
     if says_disk_is_full(failure) and not _SHARED_MEMORY.search(failure):
         raise DiskFullError(
-            "A workload found no space left on its disk. That says nothing of the image.",
+            "A workload found no space left on its disk. This does not count against the image.",
             "Free some space in the engine's store, then run the same command again.",
         )
     if ended.status == _KILLED and not (ended.timed_out or ended.flooded):
         raise HostError(
             "A workload was killed from outside, as when its engine stops or memory runs out. "
-            "That says nothing of the image.",
+            "This does not count against the image.",
             "Check the engine and the host's free memory, then run the same command again.",
         )
 
 
 def _without_licence(run: Run, licence: Licence) -> Run:
-    """Raises HostError if the run failed for want of a valid licence."""
+    """Redact the licence in a run's failure. Raise HostError if the licence was refused."""
     if not run.report.failure:
         return run
     failure = licence.hidden_in(run.report.failure)
@@ -177,15 +177,16 @@ def _without_licence(run: Run, licence: Licence) -> Run:
 
 
 def smoke_files() -> dict[str, bytes]:
+    """Return the files of smoke/, which run inside the container, by name."""
     return {path.name: path.read_bytes() for path in data_dir("smoke").iterdir() if path.is_file()}
 
 
 def _returned_files(container: RuntimeContainer) -> ResultFiles:
     returned = ResultFiles()
-    room = MAX_RETURNED_BYTES
+    bytes_left = MAX_RETURNED_BYTES
     for member, content in container.files(f"{HOME}/out"):
-        room -= member.size
-        if room < 0 or len(returned) >= _MAX_RETURNED_FILES:
+        bytes_left -= member.size
+        if bytes_left < 0 or len(returned) >= _MAX_RETURNED_FILES:
             break
         if member.size <= (MAX_REPORT_BYTES if member.name.endswith(".json") else MAX_ARRAY_BYTES):
             returned.add(PurePosixPath(member.name).name, content.read())

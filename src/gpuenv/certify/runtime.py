@@ -1,4 +1,4 @@
-"""All that certifying asks of whatever runs an image. An engine is one such, and an opened Apptainer file another."""
+"""The interface that certifying needs from a container runtime. An engine has it, as does an opened Apptainer file."""
 
 import tarfile
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from gpuenv.engine import ContainerSpec, Exit
 
 
 class RuntimeContainer(Protocol):
-    """Files in, a bounded run, files out. `engine.Container` says what each means."""
+    """A container that takes files, runs with a time limit and returns files. `engine.Container` has the details."""
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Giving an image its status."""
+"""The entry points that audit and test an image, and give it its status."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -29,9 +29,10 @@ def certify(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Outcome:
-    """Audits anyone's image and runs it on real GPUs. Raises NoFittingGpuError where there is none.
+    """Audit any image, run the workloads in it on real GPUs, and store the certificates.
 
-    The targets are `gpus`; else those that the image was built for; else, as for `auto`, all of the engine's host.
+    The targets are `gpus`, or else the GPUs that the image was built for, or else (as for `auto`) all GPUs of the
+    engine's host. Raise NoFittingGpuError if the host has none of them. `matrix` defaults to the built-in matrices.
     """
     matrix = matrix or builtin()
     named = _named_targets(gpus, matrix)
@@ -46,7 +47,10 @@ def certify_sif(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Outcome:
-    """As `certify`, for an Apptainer file, with no engine. The certificate is of that file, and of no other image."""
+    """Certify an Apptainer file as `certify` does an image, with no engine.
+
+    The certificate is valid for that file only, and not for the image that it was made from.
+    """
     matrix = matrix or builtin()
     named = _named_targets(gpus, matrix)
     apptainer.require_sif(path)
@@ -71,56 +75,59 @@ def examine(
     name: str | None = None,
     matrix: Matrix | None = None,
 ) -> Outcome:
-    """Audits an image that gpuenv built for all its targets, then certifies it if a GPU fits, and else rehearses it.
+    """Audit a gpuenv image for all its targets, then certify it if a GPU fits, or else rehearse it on the CPU.
 
-    `name` is what to call an image that is given by its ID.
+    A certificate that is still valid is reused. `name` is what to call an image that is given by its ID. `matrix`
+    defaults to the built-in matrices.
     """
-    subject, plan = ImageUnderTest.inspect(engine, image, progress, name, matrix=matrix), plan or Plan()
-    report = audit(subject.inventory, subject.stack.gpus if subject.stack else (), matrix=subject.matrix)
+    under_test, plan = ImageUnderTest.inspect(engine, image, progress, name, matrix=matrix), plan or Plan()
+    report = audit(under_test.inventory, under_test.stack.gpus if under_test.stack else (), matrix=under_test.matrix)
     try:
-        return _outcome(subject, report, _on_gpus(subject, _own_targets(subject), plan, progress, repeat=False))
-    except NoFittingGpuError as lack:
-        reason = lack.message
-    rehearsal = rehearse(subject, plan, sources or Sources(), progress)
-    kept = standing(kept_certificates(subject.image.content))
-    of_targets = (kept[target] for target in _own_targets(subject) if target in kept)
+        return _outcome(under_test, report, _on_gpus(under_test, _built_for(under_test), plan, progress, repeat=False))
+    except NoFittingGpuError as error:
+        reason = error.message
+    rehearsal = rehearse(under_test, plan, sources or Sources(), progress)
+    stored = standing(kept_certificates(under_test.image.content))
+    of_targets = (stored[target] for target in _built_for(under_test) if target in stored)
     earlier = [
         certificate for certificate in of_targets if certificate.result == "failed" or covers_scripts(certificate, plan)
     ]
-    return _outcome(subject, report, earlier, rehearsal, None if earlier else reason)
+    return _outcome(under_test, report, earlier, rehearsal, None if earlier else reason)
 
 
-def _certify(subject: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
-    targets = _own_targets(subject) if named is None else named
-    return _outcome(subject, None, _on_gpus(subject, targets, plan or Plan(), progress, repeat=True))
+def _certify(under_test: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
+    targets = _built_for(under_test) if named is None else named
+    return _outcome(under_test, None, _on_gpus(under_test, targets, plan or Plan(), progress, repeat=True))
 
 
 def _named_targets(gpus: Sequence[str], matrix: Matrix) -> list[str] | None:
-    """Empty for `auto`, which takes any."""
+    """Return the compute capabilities of these GPUs: an empty list for `auto`, and None if none is named."""
     if AUTO in (gpu.strip().lower() for gpu in gpus):
         return []
     return [matrix.gpus.find(gpu).compute_capability for gpu in gpus] or None
 
 
-def _own_targets(subject: ImageUnderTest) -> list[str]:
-    return list(dict.fromkeys(gpu.compute_capability for gpu in subject.stack.gpus)) if subject.stack else []
+def _built_for(under_test: ImageUnderTest) -> list[str]:
+    return list(dict.fromkeys(gpu.compute_capability for gpu in under_test.stack.gpus)) if under_test.stack else []
 
 
 def _on_gpus(
-    subject: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
+    under_test: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
 ) -> list[Certificate]:
-    host = find_gpus(subject.runtime, subject.image.id, subject.python, subject.gpu_ways)
+    host = find_gpus(under_test.runtime, under_test.image.id, under_test.python, under_test.gpu_ways)
     groups = fitting_gpus(host, targets)
     progress.note(f"GPUs reach the container through {host.access.name}. The driver is {host.driver}.")
-    kept = standing(kept_certificates(subject.image.content))
+    stored = standing(kept_certificates(under_test.image.content))
     certificates = []
     for gpus in groups:
-        earlier = kept.get(gpus[0].compute_capability)
-        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan, matrix=subject.matrix):
-            progress.note(f"The certificate of {earlier.created:%Y-%m-%d} stands. `gpuenv certify` runs it again.")
+        earlier = stored.get(gpus[0].compute_capability)
+        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan, matrix=under_test.matrix):
+            progress.note(
+                f"The certificate of {earlier.created:%Y-%m-%d} is still valid. `gpuenv certify` repeats the run."
+            )
             certificates.append(earlier)
             continue
-        certificates.append(run_on_gpus(subject, host, gpus, plan, progress))
+        certificates.append(run_on_gpus(under_test, host, gpus, plan, progress))
         keep_certificate(certificates[-1])
         if earlier and (earlier.result, certificates[-1].result) == ("passed", "failed"):
             progress.note(f"This failure overrides the pass of {earlier.created:%Y-%m-%d}, until a later run passes.")
@@ -128,7 +135,7 @@ def _on_gpus(
 
 
 def _outcome(
-    subject: ImageUnderTest,
+    under_test: ImageUnderTest,
     report: AuditReport | None,
     certificates: Sequence[Certificate],
     rehearsal: Sequence[WorkloadResult] = (),
@@ -141,14 +148,14 @@ def _outcome(
         errors += certificate.audit_errors
         warnings += certificate.audit_warnings
     failures = (f"{workload.name}: {workload.message}" for workload in workloads if workload.outcome == "failed")
-    save_failure(subject.image.content, next(chain(errors, failures), None))
+    save_failure(under_test.image.content, next(chain(errors, failures), None))
     return Outcome(
-        image=subject.name,
-        image_id=subject.image.id,
-        size=subject.image.size,
+        image=under_test.name,
+        image_id=under_test.image.id,
+        size=under_test.image.size,
         status=_status(errors, workloads, certificates),
-        certified_for=certified_for(kept_certificates(subject.image.content)),
-        stack=subject.stack,
+        certified_for=certified_for(kept_certificates(under_test.image.content)),
+        stack=under_test.stack,
         workloads=tuple(workloads),
         audit_errors=tuple(dict.fromkeys(errors)),
         audit_warnings=tuple(dict.fromkeys(warnings)),

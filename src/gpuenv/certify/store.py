@@ -1,4 +1,4 @@
-"""Certificates as local files, kept by the content of their image."""
+"""The local certificate store, in which an image's content is the key."""
 
 from pathlib import Path
 
@@ -10,27 +10,29 @@ from gpuenv.system.paths import cache_dir, user_data_dir
 
 
 def read_certificate(path: Path) -> Certificate:
+    """Read a certificate from a JSON file. Raise InputError if it is damaged or of a newer format."""
     remedy = "Use a file that `gpuenv certify` wrote; move a damaged one away."
     data = parse_json(read_text(path), str(path), remedy)
     return validate_stored(Certificate, data, newest_format=FORMAT, source=str(path), remedy=remedy)
 
 
 def write_certificate(certificate: Certificate, path: Path) -> None:
+    """Write a certificate to a JSON file."""
     write_text(path, certificate.model_dump_json(indent=2) + "\n")
 
 
 def keep_certificate(certificate: Certificate) -> Path:
-    """Adds it to those that this user holds for its image."""
+    """Add a certificate to this user's store, and return its path."""
     path = _folder(user_data_dir(), certificate.content) / certificate.file_name
     write_certificate(certificate, path)
     return path
 
 
 def kept_certificates(content: ImageContent) -> tuple[Certificate, ...]:
-    """Those in the user's data folder, and those that gpuenv 0.1 kept in the cache."""
+    """Return the stored certificates of an image: those in the user's data folder, and gpuenv 0.1's in the cache."""
     paths = {path.name: path for top in (cache_dir(), user_data_dir()) for path in _folder(top, content).glob("*.json")}
-    found = (read_certificate(paths[name]) for name in sorted(paths))
-    return tuple(certificate for certificate in found if certificate.content == content)
+    certificates = (read_certificate(paths[name]) for name in sorted(paths))
+    return tuple(certificate for certificate in certificates if certificate.content == content)
 
 
 def _folder(top: Path, content: ImageContent) -> Path:
@@ -38,7 +40,7 @@ def _folder(top: Path, content: ImageContent) -> Path:
 
 
 def save_failure(content: ImageContent, reason: str | None) -> None:
-    """Remembers why the image's latest examination failed, or with None that it did not."""
+    """Record why an image's latest test failed. None clears the record."""
     if reason:
         write_text(_failure_file(content), reason)
     else:
@@ -46,10 +48,12 @@ def save_failure(content: ImageContent, reason: str | None) -> None:
 
 
 def known_failure(content: ImageContent) -> str | None:
-    """Why the image failed when it was last examined here, or else on which GPU a failure still stands."""
+    """Return why an image failed its latest test on this host, or else on which GPU it failed, or None."""
     if (path := _failure_file(content)).is_file():
         return read_text(path)
-    failures = (found for found in standing(kept_certificates(content)).values() if found.result == "failed")
+    failures = (
+        certificate for certificate in standing(kept_certificates(content)).values() if certificate.result == "failed"
+    )
     return next((f"It failed on the {failure.gpus[0].name}." for failure in failures), None)
 
 

@@ -1,4 +1,4 @@
-"""The whole suite on one image: every framework's workloads on every device, then the user's scripts."""
+"""Running the whole suite on one image: every framework's workloads on every device, then the user's scripts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,16 +24,18 @@ class Script:
     name: str
     source: bytes
     folder: tuple[str, ...] = ()
-    """The folders from the project's down to its own. It can import what the image has at that place."""
+    """The parts of its folder's path within the project. It can import what the image has at that place."""
 
     @property
     def sha256(self) -> str:
+        """The SHA-256 of its bytes, in hex."""
         return digest_of_bytes(self.source).removeprefix("sha256:")
 
 
 def read_scripts(paths: Sequence[Path], project_folder: Path = Path()) -> tuple[Script, ...]:
-    if odd := [path for path in paths if path.suffix != ".py"]:
-        raise InputError(f"{odd[0]} is not a Python script.", "Name a file that ends in .py.")
+    """Read users' Python scripts byte for byte. One inside `project_folder` keeps its place relative to that."""
+    if not_python := [path for path in paths if path.suffix != ".py"]:
+        raise InputError(f"{not_python[0]} is not a Python script.", "Name a file that ends in .py.")
     return tuple(Script(path.name, _source_of(path), _folder_of(path, project_folder)) for path in paths)
 
 
@@ -51,7 +53,7 @@ def _folder_of(script: Path, project_folder: Path) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Plan:
-    """What to run, beyond the audit."""
+    """The options of a test run: the user's scripts, and a time limit."""
 
     scripts: Sequence[Script] = ()
     time_limit: float | None = None
@@ -73,30 +75,35 @@ def run_suite(
     *,
     matrix: Matrix | None = None,
 ) -> SuiteResults:
-    """Each GPU runs every workload. CPU devices are all the same processor, so one of them does."""
-    singly = [replace(devices, indices=(index,)) for index in devices.indices[: None if devices.kind == "cuda" else 1]]
+    """Run and judge the workloads and scripts.
+
+    Each GPU runs every workload. CPU devices are all the same processor, so only the first does.
+    """
+    single_devices = [
+        replace(devices, indices=(index,)) for index in devices.indices[: None if devices.kind == "cuda" else 1]
+    ]
     fitting = [workload for workload in WORKLOADS if devices.kind == "cuda" or not workload.needs_gpu]
-    rounds: list[tuple[Device, Sequence[Workload]]] = [(device, fitting) for device in singly]
+    rounds: list[tuple[Device, Sequence[Workload]]] = [(device, fitting) for device in single_devices]
     if len(devices.indices) > 1:
         rounds.append((devices, [data_parallel(len(devices.indices))]))
 
     results, matrix = SuiteResults(), matrix or builtin()
-    for framework, bench in benches:
+    for framework, runner in benches:
         versions: dict[str, str] = {}
         for device, workloads in rounds:
             with progress.step(f"Run {_count(workloads)} with {framework.name} on {device}"):
-                for workload, run in bench.run(workloads, device):
+                for workload, run in runner.run(workloads, device):
                     versions |= dict(_versions_in(run))
                     result = judge(workload, framework.name, device, run)
                     facts = _facts(framework, device, driver, versions)
                     results.workloads.append(_with_cause(result, run, facts, matrix))
         results.frameworks.append(FrameworkRun(name=framework.name, version=framework.version, **versions))
-    framework, bench = benches[0]
+    framework, runner = benches[0]
     for script in scripts:
-        with progress.step(f"Run {script.name} on {singly[0]}"):
-            run = bench.run_script(script.name, script.source, singly[0], script.folder)
-        result = _script_result(script, framework.name, singly[0], run)
-        results.workloads.append(_with_cause(result, run, _facts(framework, singly[0], driver, {}), matrix))
+        with progress.step(f"Run {script.name} on {single_devices[0]}"):
+            run = runner.run_script(script.name, script.source, single_devices[0], script.folder)
+        result = _script_result(script, framework.name, single_devices[0], run)
+        results.workloads.append(_with_cause(result, run, _facts(framework, single_devices[0], driver, {}), matrix))
     return results
 
 
@@ -123,6 +130,7 @@ def _facts(framework: InstalledFramework, device: Device, driver: str | None, ve
 
 
 def _with_cause(result: WorkloadResult, run: Run, facts: Request, matrix: Matrix) -> WorkloadResult:
+    """Add the diagnosed cause to a failed result."""
     if result.outcome != "failed":
         return result
     log = f"{run.log}\n{result.message}"
@@ -130,6 +138,6 @@ def _with_cause(result: WorkloadResult, run: Run, facts: Request, matrix: Matrix
         findings = diagnose(log, facts, matrix).findings
     except InputError:
         findings = diagnose(log, matrix=matrix).findings  # The image may report versions that make no sense.
-    # gpuenv's own workloads are sound, so only a user's script can be at fault itself.
+    # gpuenv's own workloads are known to be correct, so only a user's script can have a bug of its own.
     causes = (finding.cause for finding in findings if finding.cause != "user-code" or result.script_sha256)
     return result.model_copy(update={"cause": next(causes, None)})

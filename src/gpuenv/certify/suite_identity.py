@@ -1,4 +1,4 @@
-"""Names the code that tests a framework, so that a certificate shows whether today's tests are the same."""
+"""A digest of the code that tests a framework, which shows whether a certificate was made with today's tests."""
 
 import ast
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _ON_THE_HOST = ("workloads.py", "reference.py", "judge.py")
 
 
 def suite_digest(frameworks: Iterable[str] | None = None, *, matrix: Matrix | None = None) -> str:
-    """Changes with the workloads, tolerances and rules, and with the adapters of these frameworks, or of any.
+    """Return a digest of the workloads, tolerances and rules, and of these frameworks' adapters (by default, all).
 
     Comments, docstrings and layout do not count.
     """
@@ -29,6 +29,7 @@ def suite_digest(frameworks: Iterable[str] | None = None, *, matrix: Matrix | No
 
 
 def has_current_suite(certificate: Certificate, *, matrix: Matrix | None = None) -> bool:
+    """Return whether a certificate was made with today's workloads and adapters."""
     matrix = matrix or builtin()
     names = [run.name for run in certificate.frameworks]
     known = set(names) <= set(matrix.framework_names)
@@ -39,15 +40,15 @@ def has_current_suite(certificate: Certificate, *, matrix: Matrix | None = None)
 
 
 def _with_imports(start: Path) -> set[Path]:
-    """The file, and all beside it that it imports at any remove."""
-    found, pending = set(), [start]
+    """Return a file, and all files in its folder that it imports directly or indirectly."""
+    files, pending = set(), [start]
     while pending:
-        if (path := pending.pop()) not in found and path.is_file():
-            found.add(path)
+        if (path := pending.pop()) not in files and path.is_file():
+            files.add(path)
             pending += (
                 [path.with_name(f"{name}.py") for name in _imports(path.read_bytes())] if path.suffix == ".py" else []
             )
-    return found
+    return files
 
 
 @cache
@@ -66,7 +67,10 @@ def _digest_of_code(source: bytes, suffix: str) -> str:
 
 
 def _as_data(node: object) -> object:
-    """`ast.dump` will not do: its text differs between Pythons, as do the empty fields and strings that they add."""
+    """Turn a syntax tree into JSON data.
+
+    `ast.dump` will not do: its text differs between Pythons, as do the empty fields and strings that they add.
+    """
     if isinstance(node, list):
         return [_as_data(child) for child in node if not _is_docstring(child)]
     if isinstance(node, ast.JoinedStr):

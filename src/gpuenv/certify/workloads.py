@@ -20,9 +20,11 @@ _Maker = Callable[[np.random.RandomState], Array]
 
 @dataclass(frozen=True)
 class Workload:
+    """One operation to test, with the makers of its inputs and its NumPy reference."""
+
     name: str
     reference: Callable[..., Arrays]
-    """Its name is that of the adapters' method."""
+    """The NumPy implementation. The adapters have a method of the same name."""
     makers: Mapping[str, _Maker]
     settings: Mapping[str, bool | int | float] = field(default_factory=dict)
     multiplies: bool = False
@@ -53,12 +55,12 @@ class Workload:
 
 
 def _noise(*shape: int, scale: float = 1.0) -> _Maker:
-    """Values that float16 and TF32 hold exactly, so that rounding the inputs adds no error of its own."""
+    """Make values that float16 and TF32 hold exactly, so that rounding the inputs adds no error of its own."""
     return lambda random: (random.randint(-1024, 1025, shape, "i2") * np.float32(scale / 512)).astype("f2")
 
 
 def _all_different(*shape: int) -> _Maker:
-    """With no ties, a maximum's gradient has one right answer."""
+    """Make values with no ties, so that a maximum's gradient has one right answer."""
     return lambda random: random.permutation(np.linspace(-2, 2, int(np.prod(shape)))).reshape(shape)
 
 

@@ -1,4 +1,4 @@
-"""Reading and writing what travels with an image in its repository."""
+"""Reading and writing the artifacts attached to an image in its repository: signed statements and the lock."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,14 +19,18 @@ _MAY_BE_A_BUNDLE = (BUNDLE_TYPE, "application/vnd.oci.empty.v1+json", None)
 
 
 class Attachments:
+    """The artifacts attached to the images of one repository."""
+
     def __init__(self, registry: Registry, tags: Iterable[str] | None = None) -> None:
         self._registry = registry
         self._referrers = Referrers(registry, tags)
 
     def record(self, digest: str, keys: Sequence[PublicKey] | None) -> Attestations:
+        """Read an image's certificates and withdrawal. With None for `keys`, check no signature."""
         return read_attestations(self._envelopes(digest, TEST_RESULT), digest, keys)
 
     def has_statement(self, digest: str, predicate_type: str, key: PublicKey) -> bool:
+        """Return whether the image has a statement of this type that `key` signed."""
         signed = (
             envelope.statement() for envelope in self._envelopes(digest, predicate_type) if envelope.is_signed_by([key])
         )
@@ -37,19 +41,19 @@ class Attachments:
 
     def _envelopes(self, digest: str, predicate_type: str) -> Iterator[Envelope]:
         for entry in self._referrers.of(digest):
-            # The annotation is unsigned. It only spares a download: whoever can change it can remove the entry too.
+            # The annotation is unsigned. It only saves a download: whoever can change it can remove the entry too.
             announced = (entry.annotations or {}).get(PREDICATE_ANNOTATION, predicate_type)
             if entry.artifact_type not in _MAY_BE_A_BUNDLE or announced != predicate_type:
                 continue
             # Deleting an artifact often leaves its entry behind.
             with suppress(NotFoundError):
                 for layer in self._registry.manifest(entry.digest).body.layers[:1]:
-                    wanted = layer.media_type == BUNDLE_TYPE
-                    if wanted and (envelope := open_bundle(self._registry.blob(layer.digest, MAX_BUNDLE_BYTES))):
+                    is_bundle = layer.media_type == BUNDLE_TYPE
+                    if is_bundle and (envelope := open_bundle(self._registry.blob(layer.digest, MAX_BUNDLE_BYTES))):
                         yield envelope
 
     def statement(self, image: Manifest, key: SigningKey, kind: str, predicate: Mapping[str, Any]) -> Manifest:
-        """Signs and uploads it, ready for `attach`."""
+        """Sign and upload a statement, ready for `attach`."""
         bundle = sign_bundle(key, self._registry.reference.at(image.digest), kind, predicate)
         annotations = {
             "dev.sigstore.bundle.content": "dsse-envelope",
@@ -59,7 +63,7 @@ class Attachments:
         return self._referrers.artifact(image, BUNDLE_TYPE, bundle, annotations)
 
     def lock(self, image: Manifest, text: bytes) -> Manifest:
-        """Unsigned, since the signed certificate holds its digest."""
+        """Upload a lock, ready for `attach`. It is unsigned, since the signed certificate holds its digest."""
         return self._referrers.artifact(image, LOCK_TYPE, text, file_name="gpuenv.lock")
 
     def attach(self, image: Manifest, artifacts: Sequence[Manifest]) -> None:

@@ -1,4 +1,4 @@
-"""What a publisher has said about one image, and what follows from it."""
+"""A publisher's signed statements about one image, and what they certify it for."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,10 +13,12 @@ from gpuenv.publish.predicates import TEST_RESULT, Withdrawal, from_predicate
 
 @dataclass(frozen=True)
 class Attestations:
+    """The certificates and the withdrawal attached to one image, and the statements that could not be used."""
+
     certificates: tuple[Certificate, ...] = ()
     withdrawal: Withdrawal | None = None
     unreadable: tuple[str, ...] = ()
-    """Why statements that count could not be read. Any of them may be a failure, so nothing is certified."""
+    """Why trusted statements could not be read. Any of them may be a failure, so nothing is certified."""
     untrusted: int = 0
     """How many statements no trusted key signed."""
     misplaced: tuple[str, ...] = ()
@@ -32,7 +34,7 @@ class Attestations:
 
 
 def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence[PublicKey] | None) -> Attestations:
-    """With None for `keys`, every statement is taken at its word."""
+    """Sort an image's statements into certificates, withdrawals and the rest. With None for `keys`, trust all."""
     certificates, withdrawals, unreadable, misplaced, untrusted = [], [], [], [], 0
     for envelope in envelopes:
         if keys is not None and not envelope.is_signed_by(keys):
@@ -58,19 +60,19 @@ def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence
 
 
 def passes_in_force(certificates: Iterable[Certificate]) -> tuple[Certificate, ...]:
-    """The passes that no failure has overridden, newest first. Of runs that repeat each other, the newest."""
+    """Return the passes that no failure has overridden, newest first. Of identical runs, keep only the newest."""
     failed: set[str] = set()
-    kept: dict[object, Certificate] = {}
+    newest: dict[object, Certificate] = {}
     for certificate in sorted(certificates, key=lambda run: (run.created, run.result == "failed"), reverse=True):
         if certificate.result == "failed":
             failed.add(certificate.compute_capability)
         elif certificate.compute_capability not in failed:
             frameworks = tuple(framework.name for framework in certificate.frameworks)
-            kept.setdefault(
+            newest.setdefault(
                 (certificate.compute_capability, certificate.gpus, certificate.driver, certificate.suite, frameworks),
                 certificate,
             )
-    return tuple(kept.values())
+    return tuple(newest.values())
 
 
 def gpu_names_of(certificate: Certificate) -> str:
@@ -78,6 +80,6 @@ def gpu_names_of(certificate: Certificate) -> str:
 
 
 def workload_counts_of(certificate: Certificate) -> str:
-    """Such as `6 passed, 1 skipped`."""
+    """Count a certificate's workloads by outcome, as in `6 passed, 1 skipped`."""
     counts = Counter(workload.outcome for workload in certificate.workloads)
     return ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))

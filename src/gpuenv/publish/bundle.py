@@ -18,14 +18,18 @@ _STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
 @dataclass(frozen=True)
 class Statement:
+    """An in-toto statement."""
+
     subjects: tuple[str, ...]
-    """Manifest digests. Their names do not count, so that a mirror's copy verifies."""
+    """Manifest digests. Their names are ignored, so that a mirror's copy verifies."""
     predicate_type: str
     predicate: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Envelope:
+    """A DSSE envelope: a statement's bytes and their signatures."""
+
     payload: bytes
     signatures: tuple[bytes, ...]
 
@@ -34,6 +38,7 @@ class Envelope:
         return any(key.signed(message, signature) for key in keys for signature in self.signatures)
 
     def statement(self) -> Statement | None:
+        """Parse the payload, without checking its signatures. Return None if it is not a statement."""
         try:
             data = json.loads(self.payload)
             subjects = tuple(f"sha256:{subject['digest']['sha256']}" for subject in data["subject"])
@@ -43,7 +48,7 @@ class Envelope:
 
 
 def sign_bundle(key: SigningKey, image: Reference, predicate_type: str, predicate: Mapping[str, Any]) -> bytes:
-    """`image` names a manifest by digest."""
+    """Return a bundle with a signed statement about `image`, which names a manifest by digest."""
     statement = {
         "_type": _STATEMENT_TYPE,
         "subject": [{"name": image.repository, "digest": {"sha256": image.tag_or_digest.removeprefix("sha256:")}}],
@@ -65,7 +70,7 @@ def sign_bundle(key: SigningKey, image: Reference, predicate_type: str, predicat
 
 
 def open_bundle(raw: bytes) -> Envelope | None:
-    """None for anything but a signed statement: anyone who may push can attach anything."""
+    """Return a bundle's envelope, or None if it has none: anyone who can push can attach anything."""
     try:
         envelope = json.loads(raw)["dsseEnvelope"]
         # A bundle has one signature. The bound keeps a flood of them from costing minutes.
@@ -76,5 +81,5 @@ def open_bundle(raw: bytes) -> Envelope | None:
 
 
 def _signed_bytes(payload: bytes) -> bytes:
-    """DSSE's pre-authentication encoding."""
+    """Return DSSE's pre-authentication encoding of a payload."""
     return b"DSSEv1 %d %b %d %b" % (len(_PAYLOAD_TYPE), _PAYLOAD_TYPE.encode(), len(payload), payload)

@@ -28,8 +28,10 @@ _Out = TypeVar("_Out")
 
 
 class CatalogEntry(Model):
+    """One image in a catalog."""
+
     reference: str
-    """By digest."""
+    """Its reference by digest."""
     tags: tuple[str, ...]
     status: Literal["certified", "unverified"]
     """`unverified`: read without a key, so all of this is only a claim."""
@@ -37,52 +39,61 @@ class CatalogEntry(Model):
     """Empty when unverified."""
     failed_on: tuple[Capability, ...]
     size: int
-    """Of its layers, as downloaded."""
+    """The download size of its layers, in bytes."""
     created: datetime
-    """Of the newest pass."""
+    """The time of its newest pass."""
     min_driver: Dotted
     frameworks: tuple[FrameworkRun, ...]
     stack: Stack | None
     lock_digest: Digest | None
     certificates: tuple[Certificate, ...]
-    """The passes in force, newest first. Each has its compute capability, driver and suite."""
+    """The passes that no failure has overridden, newest first. Each has its compute capability, driver and suite."""
 
     @property
     def capabilities(self) -> list[str]:
+        """The compute capabilities that it passed on, whether or not the signatures were checked."""
         return sorted({certificate.compute_capability for certificate in self.certificates}, key=float)
 
     @property
     def title(self) -> str:
+        """Its frameworks with their versions, such as `mxnet 1.9.1`."""
         return ", ".join(f"{run.name} {run.version}" for run in self.frameworks)
 
     @property
     def libraries(self) -> Stack | FrameworkRun:
-        """What tells its `cuda`, `cudnn` and `python`."""
+        """The object with its `cuda`, `cudnn` and `python` versions: its stack, or else its first framework."""
         return self.stack or self.frameworks[0]
 
 
 class SkippedImage(Model):
+    """An image that the catalog does not list, and why."""
+
     tags: tuple[str, ...]
     reason: str
 
 
 class Catalog(Model):
+    """The certified images of a repository, and the images that were skipped."""
+
     repository: str
     verified: bool
     """Whether signatures were checked."""
     images: tuple[CatalogEntry, ...]
-    """By framework; within one, the best first."""
+    """Sorted by framework, and within one the best first."""
     left_out: tuple[SkippedImage, ...]
 
     def matching(self, request: Request, *, matrix: Matrix | None = None) -> Self:
-        """Only the images that suit all that the request names, the best first."""
-        needs = ImageFilter.of(request, matrix=matrix)
-        fitting = [image for image in self.images if needs.are_met_by(image.certificates)]
-        return self.model_copy(update={"images": _in_order(fitting, needs)})
+        """Return a catalog of only the images that meet the whole request, the best first."""
+        image_filter = ImageFilter.of(request, matrix=matrix)
+        fitting = [image for image in self.images if image_filter.are_met_by(image.certificates)]
+        return self.model_copy(update={"images": _in_order(fitting, image_filter)})
 
 
 def read_catalog(repository: str, keys: Sequence[PublicKey] | None) -> Catalog:
-    """With None for `keys`, no signature is checked and every entry is `unverified`."""
+    """Read a repository's catalog from the certificates that `keys` signed.
+
+    With None for `keys`, no signature is checked and every entry is `unverified`.
+    """
     reference = parse_published(repository)
     if reference.tag or reference.digest:
         raise InputError(f"{reference} is one image, not a repository.", f"Give {reference.repository}.")
@@ -92,31 +103,31 @@ def read_catalog(repository: str, keys: Sequence[PublicKey] | None) -> Catalog:
         tags = [tag for tag in all_tags if not tag.startswith(RESERVED_PREFIXES)]
         manifests = _in_parallel(registry.image_manifest, tags)
         images = {manifest.digest: manifest for manifest in manifests if isinstance(manifest, Manifest)}
-        records = _in_parallel(lambda digest: attachments.record(digest, keys), images)
+        all_attestations = _in_parallel(lambda digest: attachments.record(digest, keys), images)
 
-    left_out, tags_of = [], defaultdict(list)
+    skipped, tags_of = [], defaultdict(list)
     for tag, manifest in zip(tags, manifests, strict=True):
         if isinstance(manifest, str):
-            left_out.append(SkippedImage(tags=(tag,), reason=manifest))
+            skipped.append(SkippedImage(tags=(tag,), reason=manifest))
         else:
             tags_of[manifest.digest].append(tag)
     entries = []
-    for (digest, image), record in zip(images.items(), records, strict=True):
-        if isinstance(record, Attestations) and record.certified_for:
-            entries.append(_entry(str(reference.at(digest)), tags_of[digest], image, record, keys is not None))
+    for (digest, image), attestations in zip(images.items(), all_attestations, strict=True):
+        if isinstance(attestations, Attestations) and attestations.certified_for:
+            entries.append(_entry(str(reference.at(digest)), tags_of[digest], image, attestations, keys is not None))
         else:
-            reason = record if isinstance(record, str) else _why_not(record)
-            left_out.append(SkippedImage(tags=tuple(tags_of[digest]), reason=reason))
+            reason = attestations if isinstance(attestations, str) else _reason_to_skip(attestations)
+            skipped.append(SkippedImage(tags=tuple(tags_of[digest]), reason=reason))
     return Catalog(
         repository=reference.repository,
         verified=keys is not None,
         images=_in_order(entries, ImageFilter.of(None)),
-        left_out=tuple(left_out),
+        left_out=tuple(skipped),
     )
 
 
 def _in_parallel(read: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out | str]:
-    """One bad image gives its reason, and hides no other. A failing registry fails the whole."""
+    """Read all items in parallel. A bad image gives its error's message, and a failing registry raises."""
 
     def attempt(item: _In) -> _Out | str:
         try:
@@ -128,14 +139,16 @@ def _in_parallel(read: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out
         return list(pool.map(attempt, items))
 
 
-def _entry(reference: str, tags: Sequence[str], image: Manifest, record: Attestations, verified: bool) -> CatalogEntry:
-    passes = passes_in_force(record.certificates)
+def _entry(
+    reference: str, tags: Sequence[str], image: Manifest, attestations: Attestations, verified: bool
+) -> CatalogEntry:
+    passes = passes_in_force(attestations.certificates)
     return CatalogEntry(
         reference=reference,
         tags=tuple(tags),
         status="certified" if verified else "unverified",
-        certified_for=record.certified_for if verified else (),
-        failed_on=tuple(sorted(standing(record.certificates).keys() - record.certified_for, key=float)),
+        certified_for=attestations.certified_for if verified else (),
+        failed_on=tuple(sorted(standing(attestations.certificates).keys() - attestations.certified_for, key=float)),
         size=image.download_size,
         created=passes[0].created,
         min_driver=max((certificate.min_driver for certificate in standing(passes).values()), key=number),
@@ -148,28 +161,28 @@ def _entry(reference: str, tags: Sequence[str], image: Manifest, record: Attesta
     )
 
 
-def _why_not(record: Attestations) -> str:
-    if record.withdrawal:
-        return f"Withdrawn: {record.withdrawal.reason}"
-    if record.unreadable:
-        return record.unreadable[0]
-    if record.certificates:
+def _reason_to_skip(attestations: Attestations) -> str:
+    if attestations.withdrawal:
+        return f"Withdrawn: {attestations.withdrawal.reason}"
+    if attestations.unreadable:
+        return attestations.unreadable[0]
+    if attestations.certificates:
         return "Its latest run failed."
-    if record.misplaced:
+    if attestations.misplaced:
         return "Its certificate is for another image."
-    return "Not signed by this key." if record.untrusted else "No certificate."
+    return "Not signed by this key." if attestations.untrusted else "No certificate."
 
 
-def _in_order(entries: Iterable[CatalogEntry], needs: ImageFilter) -> tuple[CatalogEntry, ...]:
-    """As `resolve` ranks stacks: the newest release, then the newest CUDA. Then the newest certificate."""
+def _in_order(entries: Iterable[CatalogEntry], image_filter: ImageFilter) -> tuple[CatalogEntry, ...]:
+    """Sort as `resolve` ranks stacks: the newest release, then the newest CUDA. Then the newest certificate."""
 
     def framework(entry: CatalogEntry) -> FrameworkRun:
-        return next(filter(None, map(needs.framework_in, entry.certificates)), entry.frameworks[0])
+        return next(filter(None, map(image_filter.framework_in, entry.certificates)), entry.frameworks[0])
 
-    def merit(entry: CatalogEntry) -> tuple[object, ...]:
+    def rank(entry: CatalogEntry) -> tuple[object, ...]:
         return number(framework(entry).version), number(entry.libraries.cuda or ""), entry.created
 
-    return tuple(sorted(sorted(entries, key=merit, reverse=True), key=lambda entry: framework(entry).name))
+    return tuple(sorted(sorted(entries, key=rank, reverse=True), key=lambda entry: framework(entry).name))
 
 
 keep_released_names(__name__)

@@ -23,7 +23,11 @@ KEY_FILE = "publisher.pub"
 def write_page(
     catalog: Catalog, folder: Path, keys: Sequence[PublicKey] | None, *, matrix: Matrix | None = None
 ) -> Path:
-    """Writes index.html, and beside it the keys that the catalog was read with, which its commands name."""
+    """Write a catalog to `folder` as index.html, and return that path.
+
+    `keys` are those that the catalog was read with. They go into publisher.pub, which the page's commands name. A file
+    that gpuenv did not write is never replaced.
+    """
     templates = data_dir("templates")
     style, script = ((templates / name).read_text(encoding="utf-8") for name in ("catalog.css", "catalog.js"))
     environment = Environment(
@@ -36,14 +40,14 @@ def write_page(
     environment.filters |= {"size": format_size, "cards": gpu_names_of, "tally": workload_counts_of}
     page = environment.get_template("catalog.html.j2").render(
         catalog=catalog,
-        cards=_cards_by_capability(catalog, matrix or builtin()),
+        cards=_gpus_by_capability(catalog, matrix or builtin()),
         frameworks=sorted({run.name for image in catalog.images for run in image.frameworks}),
         keys=keys or (),
         key_file=KEY_FILE,
         now=datetime.now(UTC),
         style=style,
         script=script,
-        policy=f"default-src 'none'; img-src data:; style-src {_source(style)}; script-src {_source(script)}",
+        policy=f"default-src 'none'; img-src data:; style-src {_csp_source(style)}; script-src {_csp_source(script)}",
     )
     pems = "".join(key.pem for key in keys or ())
     _require_replaceable(folder, pems)
@@ -54,7 +58,7 @@ def write_page(
 
 
 def _require_replaceable(folder: Path, pems: str) -> None:
-    """The keys count as gpuenv's where the page beside them is, and names them."""
+    """Refuse to replace another program's files. The key file is gpuenv's if gpuenv's page beside it names it."""
     page, keys = folder / "index.html", folder / KEY_FILE
     text = page.read_bytes() if page.is_file() else b""
     foreign = page if page.exists() and b"Made by gpuenv on" not in text else None
@@ -69,8 +73,8 @@ def _require_replaceable(folder: Path, pems: str) -> None:
         raise InputError(f"{foreign} exists, and gpuenv did not write it.", "Name another folder, or remove that file.")
 
 
-def _cards_by_capability(catalog: Catalog, matrix: Matrix) -> dict[str, list[str]]:
-    """Readers know their card's name, and seldom its compute capability."""
+def _gpus_by_capability(catalog: Catalog, matrix: Matrix) -> dict[str, list[str]]:
+    """List the GPU names of each compute capability, since people seldom know their GPU's capability."""
     served = sorted(
         {capability for image in catalog.images for capability in image.capabilities}, key=float, reverse=True
     )
@@ -80,6 +84,6 @@ def _cards_by_capability(catalog: Catalog, matrix: Matrix) -> dict[str, list[str
     }
 
 
-def _source(inline: str) -> str:
-    """Lets the browser run this text and no other."""
+def _csp_source(inline: str) -> str:
+    """Return the Content Security Policy source that allows this inline text and no other."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"

@@ -30,10 +30,13 @@ _USABLE = f"Use an ECDSA, Ed25519 or RSA key (of {_MIN_RSA_BITS} bits or more) a
 
 @dataclass(frozen=True)
 class PublicKey:
+    """A publisher's public key, which verifies signatures. `load_public_keys` reads them."""
+
     _key: Any
 
     @property
     def pem(self) -> str:
+        """The key as PEM text."""
         return str(self._key.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode())
 
     @property
@@ -43,6 +46,7 @@ class PublicKey:
         return base64.b64encode(hashlib.sha256(der).digest()).decode()
 
     def signed(self, message: bytes, signature: bytes) -> bool:
+        """Return whether `signature` is this key's signature of `message`."""
         try:
             self._key.verify(signature, message, *_scheme(self._key, "The key"))
         except InvalidSignature:
@@ -52,13 +56,17 @@ class PublicKey:
 
 @dataclass(frozen=True)
 class SigningKey:
+    """A publisher's private key. `load_signing_key` reads one, and `generate_keys` makes one."""
+
     _key: Any = field(repr=False)
 
     @property
     def public(self) -> PublicKey:
+        """The public key of the pair."""
         return PublicKey(self._key.public_key())
 
     def sign(self, message: bytes) -> bytes:
+        """Return the signature of `message`."""
         return bytes(self._key.sign(message, *_scheme(self._key.public_key(), "The key")))
 
 
@@ -73,7 +81,10 @@ def _scheme(public: object, source: str) -> tuple[object, ...]:
 
 
 def generate_keys(private_path: Path, public_path: Path, password: str | None = None) -> SigningKey:
-    """Writes a new ECDSA P-256 pair. It never overwrites a file. A line break at a password's end is no part of it."""
+    """Write a new ECDSA P-256 key pair, and return its signing key.
+
+    It never overwrites a file. Line breaks at the end of the password are ignored.
+    """
     if password and not (password := password.rstrip("\r\n")):
         raise InputError("The password is only a line break.", f"Check {PASSWORD_VARIABLE}, or unset it for none.")
     for path in (private_path, public_path):
@@ -89,14 +100,17 @@ def generate_keys(private_path: Path, public_path: Path, password: str | None = 
 
 
 def load_signing_key(path: Path | None = None, ask_password: Callable[[], str] | None = None) -> SigningKey:
-    """From the file, else from GPUENV_SIGNING_KEY. The password is GPUENV_KEY_PASSWORD, else it is asked for."""
+    """Read a private key from `path`, or else from GPUENV_SIGNING_KEY.
+
+    An encrypted key's password comes from GPUENV_KEY_PASSWORD, or else from `ask_password`.
+    """
     source, blocks = _read_pem(path, SIGNING_KEY_VARIABLE, "a signing key")
     label, pem = next((block for block in blocks if block[0].endswith("PRIVATE KEY")), ("", b""))
     if not label:
-        raise InputError(f"{source} holds no private key.", "Signing takes the private key of the pair: NAME.key.")
+        raise InputError(f"{source} holds no private key.", "Signing needs the private key of the pair: NAME.key.")
     if "SIGSTORE" in label or "COSIGN" in label or "OPENSSH" in label:
-        maker = "OpenSSH" if "OPENSSH" in label else "cosign"
-        raise InputError(f"{source} is in {maker}'s own format, which is not standard PEM.", _USABLE)
+        program = "OpenSSH" if "OPENSSH" in label else "cosign"
+        raise InputError(f"{source} is in {program}'s own format, which is not standard PEM.", _USABLE)
     if b"ENCRYPTED" in pem:
         key = _decrypted(pem, source, ask_password)
     else:
@@ -109,25 +123,25 @@ def load_signing_key(path: Path | None = None, ask_password: Callable[[], str] |
 
 
 def _decrypted(pem: bytes, source: str, ask_password: Callable[[], str] | None) -> Any:
-    given = os.environ.get(PASSWORD_VARIABLE) or (ask_password and ask_password())
-    if not given:
+    entered = os.environ.get(PASSWORD_VARIABLE) or (ask_password and ask_password())
+    if not entered:
         raise InputError(f"{source} is protected by a password.", f"Put the password in {PASSWORD_VARIABLE}.")
-    bare = given.rstrip("\r\n")
+    bare = entered.rstrip("\r\n")
     # gpuenv 0.1.0 encrypted a key with the line break that its password ended in.
-    for password in dict.fromkeys([bare, given, f"{bare}\n", f"{bare}\r\n", f"{bare}\r"]):
+    for password in dict.fromkeys([bare, entered, f"{bare}\n", f"{bare}\r\n", f"{bare}\r"]):
         with suppress(ValueError, TypeError, UnsupportedAlgorithm):
             return serialization.load_pem_private_key(pem, password.encode())
     raise InputError(f"The password does not open {source}.", f"Check {PASSWORD_VARIABLE}.")
 
 
 def load_public_keys(paths: Sequence[Path] = ()) -> tuple[PublicKey, ...]:
-    """Every key in these files, else in GPUENV_PUBLIC_KEY."""
+    """Read every public key in these files, or else in GPUENV_PUBLIC_KEY."""
     keys = []
     for path in paths or (None,):
         source, blocks = _read_pem(path, PUBLIC_KEY_VARIABLE, "the publisher's public key")
-        if not (found := [pem for label, pem in blocks if label.endswith("PUBLIC KEY")]):
-            raise InputError(f"{source} holds no public key.", "Verifying takes the public key of the pair: NAME.pub.")
-        for pem in found:
+        if not (pems := [pem for label, pem in blocks if label.endswith("PUBLIC KEY")]):
+            raise InputError(f"{source} holds no public key.", "Verifying needs the public key of the pair: NAME.pub.")
+        for pem in pems:
             try:
                 key = serialization.load_pem_public_key(pem)
             except (ValueError, UnsupportedAlgorithm):
@@ -139,18 +153,24 @@ def load_public_keys(paths: Sequence[Path] = ()) -> tuple[PublicKey, ...]:
 
 def _read_pem(path: Path | None, variable: str, noun: str) -> tuple[str, list[tuple[str, bytes]]]:
     if path and _KEY_MATERIAL.search(str(path)) and not os.access(path, os.F_OK):
-        raise InputError("--key takes the name of a file, and this looks like a key.", f"Put its text in {variable}.")
+        raise InputError(
+            "A key's text was given where the name of its file belongs.",
+            f"Put its text in {variable}, or name the file.",
+            settings=("key",),
+        )
     source, text = (str(path), read_text(path)) if path else (variable, os.environ.get(variable, ""))
     if not path and not text.strip():
-        raise InputError(f"This needs {noun}.", f"Add --key FILE, or put the file's text in {variable}.")
+        raise InputError(
+            f"This needs {noun}.", f"Put the key's text in {variable}, or name its file.", settings=("key",)
+        )
     blocks = [(label, _rewrap(label, body)) for label, body in _PEM_BLOCK.findall(text.replace("\\n", "\n"))]
     if not blocks:
-        raise InputError(f"{source} holds no whole PEM key, from -----BEGIN to -----END.", _USABLE)
+        raise InputError(f"{source} holds no complete PEM key, from -----BEGIN to -----END.", _USABLE)
     return source, blocks
 
 
 def _rewrap(label: str, body: str) -> bytes:
-    """CI settings and e-mail indent a key, or turn its line breaks into spaces."""
+    """Restore a PEM block's layout. CI settings and e-mail indent a key, or turn its line breaks into spaces."""
     has_headers = ":" in body
     lines = map(str.strip, body.strip().splitlines()) if has_headers else textwrap.wrap("".join(body.split()), 64)
     return "\n".join([f"-----BEGIN {label}-----", *lines, f"-----END {label}-----\n"]).encode()

@@ -1,4 +1,4 @@
-"""Files in an image whose licences do not plainly allow passing them on."""
+"""Finding files in an image whose licences do not clearly allow redistribution."""
 
 import fnmatch
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ from gpuenv.matrix.licences import LicenceNote
 
 
 def licence_notes(paths: Sequence[str], matrix: Matrix | None = None) -> tuple[LicenceNote, ...]:
+    """Return the matrices' licence notes that apply to these paths, each with the paths that it matches."""
     notes = []
-    for known in (matrix or builtin()).licences:
-        if found := sorted({path for pattern in known.files for path in fnmatch.filter(paths, pattern)}):
-            notes.append(known.model_copy(update={"files": tuple(found)}))
+    for note in (matrix or builtin()).licences:
+        if matching_paths := sorted({path for pattern in note.files for path in fnmatch.filter(paths, pattern)}):
+            notes.append(note.model_copy(update={"files": tuple(matching_paths)}))
     return tuple(notes)
 
 

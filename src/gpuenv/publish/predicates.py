@@ -21,13 +21,16 @@ _WITHDRAWAL_FORMAT = 1
 
 
 class Withdrawal(Model):
+    """A publisher's statement that nobody should use an image."""
+
     format: Literal[1] = 1
     created: AwareDatetime
     reason: str
 
 
 def to_predicate(claim: Certificate | Withdrawal) -> dict[str, Any]:
-    # Defaults are left out, so that a field added later troubles no older reader until it is used.
+    """Return a certificate or a withdrawal as an in-toto test result."""
+    # Defaults are left out, so that an older gpuenv can read it until a newer field is used.
     document = {"format": claim.format, **claim.model_dump(mode="json", exclude_defaults=True)}
     if isinstance(claim, Withdrawal):
         return {"result": "FAILED", "configuration": [], "failedTests": ["withdrawn"], _WITHDRAWAL_KEY: document}
@@ -49,7 +52,7 @@ def to_predicate(claim: Certificate | Withdrawal) -> dict[str, Any]:
 
 
 def from_predicate(predicate: Mapping[str, Any]) -> Certificate | Withdrawal | None:
-    """None for a test result that is not gpuenv's. Raises InputError for one of ours that cannot be read."""
+    """Parse a test result. Return None if it is not gpuenv's, and raise InputError if it is but cannot be read."""
     source, remedy = "An attached statement", "Ask the publisher about it."
     if _WITHDRAWAL_KEY in predicate:
         data = predicate[_WITHDRAWAL_KEY]

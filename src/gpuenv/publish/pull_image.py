@@ -19,6 +19,8 @@ _ALTERNATIVES_SHOWN = 5
 
 
 class Pulled(Verification):
+    """The verification of a pulled image, with its name and ID in the engine."""
+
     image: str
     """Its name in the engine."""
     image_id: str
@@ -33,7 +35,11 @@ def pull(
     *,
     matrix: Matrix | None = None,
 ) -> Pulled:
-    """`source` is a repository to choose from, or one image by tag or digest."""
+    """Verify an image, pull it by digest, and check that the engine holds what was certified.
+
+    `source` is one image by tag or digest, or a repository from which the best image for `request` is chosen. Raise
+    RefusedError if none fits or a check fails.
+    """
     reference, matrix = parse_published(source), matrix or builtin()
     if not (reference.tag or reference.digest):
         source = _choose(reference.repository, keys, request, progress, matrix)
@@ -58,29 +64,31 @@ def pull(
 
 
 def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progress: Progress, matrix: Matrix) -> str:
-    needs = ImageFilter.of(request, matrix=matrix)
-    if not needs.framework:
-        raise InputError("Which framework?", f"Add --framework NAME. `gpuenv catalog {repository}` lists the images.")
-    if not needs.gpus:
-        raise InputError("Which GPU? This machine shows none.", "Name the card, as in --gpu rtx2080ti.")
+    image_filter = ImageFilter.of(request, matrix=matrix)
+    if not image_filter.framework:
+        raise InputError(
+            "Which framework?", f"Name one of those that `gpuenv catalog {repository}` lists.", settings=("framework",)
+        )
+    if not image_filter.gpus:
+        raise InputError("Which GPU? None was found on this machine.", "Name it, such as rtx2080ti.", settings=("gpu",))
     with progress.step(f"Read the catalog of {repository}"):
         catalog = read_catalog(repository, list(keys))
     if fitting := catalog.matching(request, matrix=matrix).images:
         return fitting[0].reference
-    driver = f" with driver {needs.driver}" if needs.driver else ""
-    alternatives = _alternatives(catalog, needs.framework.framework.name, matrix)
+    driver = f" with driver {image_filter.driver}" if image_filter.driver else ""
+    alternatives = _alternatives(catalog, image_filter.framework.framework.name, matrix)
     raise RefusedError(
         f"{repository} has no image of {request.framework} that is certified for "
-        f"{', '.join(map(str, needs.gpus))}{driver}.{alternatives}",
+        f"{', '.join(map(str, image_filter.gpus))}{driver}.{alternatives}",
         "Ask the publisher to certify one on such a GPU, or make your own with `gpuenv build`.",
     )
 
 
 def _alternatives(catalog: Catalog, framework: str, matrix: Matrix) -> str:
-    near = catalog.matching(Request(framework=framework), matrix=matrix).images or catalog.images
+    similar = catalog.matching(Request(framework=framework), matrix=matrix).images or catalog.images
     lines = [
         f"{image.title}, CUDA {image.libraries.cuda or 'unknown'}: compute capability {', '.join(image.capabilities)}, "
         f"driver {image.min_driver} or later"
-        for image in near
+        for image in similar
     ] or [f"{skipped.tags[0]}: {skipped.reason}" for skipped in catalog.left_out]
     return "".join([" It has:", *(f"\n  {line}" for line in lines[:_ALTERNATIVES_SHOWN])]) if lines else ""

@@ -31,8 +31,10 @@ MAX_REASON_LENGTH = 1000
 
 
 class Publication(Model):
+    """The result of publishing an image."""
+
     reference: str
-    """By digest."""
+    """Its reference by digest."""
     status: Literal["certified", "failed", "candidate"]
     """`failed`: it was published before, and the failures now recorded leave it certified for nothing."""
     certified_for: tuple[Capability, ...] = ()
@@ -40,11 +42,11 @@ class Publication(Model):
     tags: tuple[str, ...] = ()
     certificates_added: int = 0
     licence_notes: tuple[LicenceNote, ...] = ()
-    """Found when the image's files are read, which is on its first publication."""
+    """Files that may not be redistributable. They are looked for only on the first publication."""
 
 
 def check_destination(repository: str) -> None:
-    """Fails now, rather than after a build, unless the name is sound and this user may push there."""
+    """Check that a repository's name is valid and that this user may push to it. Call it before a long build."""
     destination, _ = _destination(repository, ())
     with Registry(destination) as registry:
         registry.require_push_access()
@@ -62,50 +64,55 @@ def publish(
     name: str | None = None,
     matrix: Matrix | None = None,
 ) -> Publication:
-    """Publishes the certificates that this host keeps for the image, and those given. Repeating it is harmless.
+    """Push a certified image, attach its signed certificates, its SBOM and its lock, then tag it.
 
-    After a build, give the image's ID, since another build may take its name. `name` is then what messages call it.
+    It publishes the certificates that this host stores for the image, and those in `certificates`. Repeating it is
+    harmless. After a build, give the image's ID, since another build may take its name; `name` is then what messages
+    call it. `matrix` supplies the licence notes and the frameworks for the SBOM, and defaults to the built-in matrices.
     """
     destination, tags = _destination(repository, tags)
     source = ImageToPublish.find(engine, image, destination)
-    offered = _offered(name or image, source.content, certificates)
+    local = _local_certificates(name or image, source.content, certificates)
     with Registry(destination) as registry:
         attachments = Attachments(registry)
-        copies = _copies(registry, source, offered)
-        records = ((copy, attachments.record(copy.digest, [key.public])) for copy in copies)
-        remote, record = next((pair for pair in records if not pair[1].is_empty), (None, Attestations()))
-        _require_publishable(name or image, offered, record)
+        copies = _copies(registry, source, local)
+        attested = ((copy, attachments.record(copy.digest, [key.public])) for copy in copies)
+        remote, attestations = next((pair for pair in attested if not pair[1].is_empty), (None, Attestations()))
+        _require_publishable(name or image, local, attestations)
 
         # An image with a certificate has its lock and SBOM, since those are attached first.
         inventory, notes = (None, ()) if remote else _inspect(source, progress, matrix or builtin())
         remote = remote or _upload(registry, source, copies, progress)
         manifest, reference = remote.manifest, destination.at(remote.digest)
-        news = _news(offered, record.certificates)
+        to_add = _certificates_to_add(local, attestations.certificates)
         with progress.step("Sign and attach"):
             artifacts: list[Manifest] = []
             if inventory and not attachments.has_statement(remote.digest, CYCLONEDX, key.public):
-                if inventory.lock and any(certificate.lock_digest == inventory.lock.digest for certificate in offered):
+                if inventory.lock and any(certificate.lock_digest == inventory.lock.digest for certificate in local):
                     artifacts.append(attachments.lock(manifest, format_lock(inventory.lock).encode()))
                 artifacts.append(attachments.statement(manifest, key, CYCLONEDX, make_sbom(inventory, reference)))
             artifacts += [
-                attachments.statement(manifest, key, TEST_RESULT, to_predicate(certificate)) for certificate in news
+                attachments.statement(manifest, key, TEST_RESULT, to_predicate(certificate)) for certificate in to_add
             ]
             attachments.attach(manifest, artifacts)
 
-        # The tags rest on what a reader will find, which another host may have added to.
-        record = _read_back(
-            attachments, reference, key, lambda found: all(certificate in found.certificates for certificate in news)
+        # The tags depend on what the registry lists, since another host may have added statements.
+        attestations = _read_back(
+            attachments,
+            reference,
+            key,
+            lambda current: all(certificate in current.certificates for certificate in to_add),
         )
-        tags = [release_tag(passes_in_force(record.certificates)[0]), *tags] if record.certified_for else []
+        tags = [release_tag(passes_in_force(attestations.certificates)[0]), *tags] if attestations.certified_for else []
         for tag in tags:
             registry.put_manifest(manifest, tag)
     return Publication(
         reference=str(reference),
-        status="certified" if record.certified_for else "failed",
-        certified_for=record.certified_for,
-        failed_on=tuple(sorted(standing(record.certificates).keys() - record.certified_for, key=float)),
+        status="certified" if attestations.certified_for else "failed",
+        certified_for=attestations.certified_for,
+        failed_on=tuple(sorted(standing(attestations.certificates).keys() - attestations.certified_for, key=float)),
         tags=tuple(dict.fromkeys(tags)),
-        certificates_added=len(news),
+        certificates_added=len(to_add),
         licence_notes=notes,
     )
 
@@ -113,7 +120,10 @@ def publish(
 def publish_candidate(
     engine: Engine, image: str, repository: str, progress: Progress = SILENT, *, matrix: Matrix | None = None
 ) -> Publication:
-    """Carries an image to a GPU host. It gets no certificate and no release tag, so no reader accepts it."""
+    """Push an uncertified image, so that a GPU host can pull and certify it.
+
+    It gets no certificate and no release tag, so `verify` and `pull` refuse it.
+    """
     destination, tags = _destination(repository, ())
     if tags:
         raise InputError("A candidate gets no tag of your choice.", f"Give just {destination.repository}.")
@@ -137,25 +147,28 @@ def publish_candidate(
 
 
 def withdraw(reference: str, reason: str, key: SigningKey) -> str:
-    """Signs that nobody should use this image, for good. Returns its reference by digest."""
+    """Attach a signed, permanent statement that nobody should use an image. Return its reference by digest."""
     parsed, reason = parse_published(reference), " ".join(reason.split())
     if not (parsed.tag or parsed.digest):
         raise InputError(f"{parsed} is a repository, not one image.", "Add the image's :TAG or @DIGEST.")
     if not 0 < len(reason) <= MAX_REASON_LENGTH:
-        raise InputError(f"The reason must have 1 to {MAX_REASON_LENGTH} characters.", "Readers will be shown it.")
+        raise InputError(
+            f"The reason must have 1 to {MAX_REASON_LENGTH} characters.",
+            "People who verify or pull the image will see it.",
+        )
     with Registry(parsed) as registry:
         attachments = Attachments(registry)
         manifest = registry.image_manifest(parsed.tag_or_digest)
-        record = attachments.record(manifest.digest, [key.public])
-        if record.is_empty and record.untrusted:
+        attestations = attachments.record(manifest.digest, [key.public])
+        if attestations.is_empty and attestations.untrusted:
             raise RefusedError(
-                f"Another key signed {parsed}, so its readers would ignore a withdrawal by this one.",
+                f"Another key signed {parsed}, so people who trust that key would ignore a withdrawal by this one.",
                 "Use the key that published it.",
             )
         predicate = to_predicate(Withdrawal(created=datetime.now(UTC), reason=reason))
-        artifacts = [] if record.withdrawal else [attachments.statement(manifest, key, TEST_RESULT, predicate)]
+        artifacts = [] if attestations.withdrawal else [attachments.statement(manifest, key, TEST_RESULT, predicate)]
         attachments.attach(manifest, artifacts)
-        _read_back(attachments, parsed.at(manifest.digest), key, lambda found: bool(found.withdrawal))
+        _read_back(attachments, parsed.at(manifest.digest), key, lambda current: bool(current.withdrawal))
     return str(parsed.at(manifest.digest))
 
 
@@ -163,63 +176,66 @@ def _destination(repository: str, tags: Iterable[str]) -> tuple[Reference, list[
     destination = parse_published(repository)
     if destination.digest:
         raise InputError("A repository to publish to has no digest.", f"Give {destination.repository}.")
-    wanted = [*filter(None, [destination.tag]), *map(parse_tag, tags)]
-    if reserved := [tag for tag in wanted if tag.startswith(RESERVED_PREFIXES)]:
+    all_tags = [*filter(None, [destination.tag]), *map(parse_tag, tags)]
+    if reserved := [tag for tag in all_tags if tag.startswith(RESERVED_PREFIXES)]:
         raise InputError(
             f"The tag {reserved[0]} would be hidden from the catalog.",
             f"Choose one that does not begin with {' or '.join(RESERVED_PREFIXES)}.",
         )
-    return destination, wanted
+    return destination, all_tags
 
 
-def _offered(image: str, content: ImageContent, given: Sequence[Certificate]) -> list[Certificate]:
+def _local_certificates(image: str, content: ImageContent, supplied: Sequence[Certificate]) -> list[Certificate]:
+    """Return the stored and the given certificates. Refuse if there is none, or one is misplaced or misdated."""
     certify = f"Run `gpuenv certify {image}` on a host with the GPU"
-    if other := next((certificate for certificate in given if certificate.content != content), None):
+    if other := next((certificate for certificate in supplied if certificate.content != content), None):
         raise RefusedError(
             f"The certificate that was made for {other.image} is not for the layers and settings of {image}.",
             f"The name may have been moved to another image since. {certify}.",
         )
-    offered = [*kept_certificates(content), *given]
-    if not offered:
+    certificates = [*kept_certificates(content), *supplied]
+    if not certificates:
         raise RefusedError(
             f"{image} is not certified: this host has no certificate for exactly its layers and settings.",
-            f"{certify}, or add --certificate FILE. `gpuenv publish --candidate` carries an image to such a host.",
+            f"{certify} (`gpuenv publish --candidate` uploads the image for it), or name a certificate file.",
+            settings=("certificate",),
         )
     if early := next(
-        (certificate for certificate in offered if certificate.created > datetime.now(UTC) + MAX_CLOCK_SKEW), None
+        (certificate for certificate in certificates if certificate.created > datetime.now(UTC) + MAX_CLOCK_SKEW), None
     ):
         raise RefusedError(
             f"A certificate is dated {early.created:%Y-%m-%d %H:%M %Z}, in the future, and would outrank later runs.",
             "Set the clock of this host or of the one that certified the image, and delete that certificate.",
         )
-    return offered
+    return certificates
 
 
-def _copies(registry: Registry, source: ImageToPublish, offered: Sequence[Certificate]) -> list[RemoteImage]:
+def _copies(registry: Registry, source: ImageToPublish, local: Sequence[Certificate]) -> list[RemoteImage]:
     try:
-        return copies_in(registry, source, map(release_tag, offered))
+        return copies_in(registry, source, map(release_tag, local))
     except AccessDeniedError:
-        # Hosted registries say this of a repository that the first push will make. If it is more, that push fails.
-        if certified_for(offered):
+        # Hosted registries deny reads of a repository before its first push. A real denial will fail that push.
+        if certified_for(local):
             return []
         raise
 
 
-def _require_publishable(image: str, offered: Sequence[Certificate], record: Attestations) -> None:
-    if record.withdrawal:
-        raise RefusedError(f"{image} was withdrawn: {record.withdrawal.reason}", "Build and certify a new image.")
-    if record.unreadable:
-        raise RefusedError(f"{image} is published with a statement that cannot be read.", record.unreadable[0])
-    if record.is_empty and not certified_for(offered):
-        cards = ", ".join(map(gpu_names_of, standing(offered).values()))
-        raise RefusedError(f"{image} is not certified: it failed on {cards}.", f"`gpuenv certify {image}` shows why.")
+def _require_publishable(image: str, local: Sequence[Certificate], attestations: Attestations) -> None:
+    if attestations.withdrawal:
+        raise RefusedError(f"{image} was withdrawn: {attestations.withdrawal.reason}", "Build and certify a new image.")
+    if attestations.unreadable:
+        raise RefusedError(f"{image} is published with a statement that cannot be read.", attestations.unreadable[0])
+    if attestations.is_empty and not certified_for(local):
+        gpus = ", ".join(map(gpu_names_of, standing(local).values()))
+        raise RefusedError(f"{image} is not certified: it failed on {gpus}.", f"`gpuenv certify {image}` shows why.")
 
 
 def _inspect(source: ImageToPublish, progress: Progress, matrix: Matrix) -> tuple[Inventory, tuple[LicenceNote, ...]]:
     inventory = inspect_image(source.engine, source.in_engine(progress), progress, matrix=matrix)
     if notes := licence_notes(inventory.files, matrix):
-        # Said before the push, while it can still be stopped.
-        progress.note(f"The image holds files that may not be yours to pass on: {'; '.join(n.name for n in notes)}.")
+        # Warn before the push, while the user can still stop it.
+        names = "; ".join(note.name for note in notes)
+        progress.note(f"The image holds files that you may not be allowed to redistribute: {names}.")
     return inventory, notes
 
 
@@ -227,15 +243,18 @@ def _upload(
     registry: Registry, source: ImageToPublish, copies: Sequence[RemoteImage], progress: Progress
 ) -> RemoteImage:
     registry.require_push_access()
-    remote, vouched_for = (copies[0], False) if copies else push_candidate(registry, source, progress)
-    if not vouched_for:
+    remote, is_confirmed = (copies[0], False) if copies else push_candidate(registry, source, progress)
+    if not is_confirmed:
         confirm_layers(registry, remote, progress)
     return remote
 
 
-def _news(offered: Sequence[Certificate], published: Sequence[Certificate]) -> list[Certificate]:
-    """Those that change what a reader concludes. Failures go first, so that an interruption errs on the safe side."""
-    everything = [*published, *offered]
+def _certificates_to_add(local: Sequence[Certificate], published: Sequence[Certificate]) -> list[Certificate]:
+    """Return the unpublished certificates that change the image's status.
+
+    Failures go first, so that an interruption errs on the safe side.
+    """
+    everything = [*published, *local]
 
     def matters(failure: Certificate) -> bool:
         earlier = (
@@ -246,22 +265,22 @@ def _news(offered: Sequence[Certificate], published: Sequence[Certificate]) -> l
         overrides = any(certificate.compute_capability == failure.compute_capability for certificate in earlier)
         return overrides or standing(everything)[failure.compute_capability] == failure
 
-    news: list[Certificate] = []
-    failures = [certificate for certificate in offered if certificate.result == "failed" and matters(certificate)]
+    to_add: list[Certificate] = []
+    failures = [certificate for certificate in local if certificate.result == "failed" and matters(certificate)]
     for certificate in (*failures, *passes_in_force(everything)):
-        if certificate not in published and certificate not in news:
-            news.append(certificate)
-    return news
+        if certificate not in published and certificate not in to_add:
+            to_add.append(certificate)
+    return to_add
 
 
 def _read_back(
-    attachments: Attachments, reference: Reference, key: SigningKey, is_whole: Callable[[Attestations], bool]
+    attachments: Attachments, reference: Reference, key: SigningKey, is_complete: Callable[[Attestations], bool]
 ) -> Attestations:
-    """A registry with replicas or a cache may list what it accepted only a moment later."""
+    """Read the attestations until they are complete, since a registry with replicas or a cache may list them late."""
     for pause in (0, *retry.PAUSES):
         retry.wait_with_jitter(pause)
-        if is_whole(record := attachments.record(reference.tag_or_digest, [key.public])):
-            return record
+        if is_complete(attestations := attachments.record(reference.tag_or_digest, [key.public])):
+            return attestations
     raise HostError(
         f"The registry accepted a statement about {reference}, but does not list it yet.",
         "Run the same command again, which completes it.",

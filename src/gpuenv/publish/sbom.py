@@ -14,7 +14,7 @@ CYCLONEDX = "https://cyclonedx.org/bom"
 
 
 def make_sbom(inventory: Inventory, image: Reference) -> dict[str, Any]:
-    """`image` names a manifest by digest."""
+    """Return the CycloneDX document for an inventory. `image` names a manifest by digest."""
     # A damaged record may give no name, and a purl needs one.
     components = [_component(package) for package in inventory.packages if any(map(str.isalnum, package.name))]
     # A framework that is a program, not a package, has no record of its own.

@@ -11,12 +11,12 @@ RESERVED_PREFIXES = (CANDIDATE_PREFIX, REFERRERS_PREFIX)
 
 
 def candidate_tag(content: ImageContent) -> str:
-    """Every push goes here first, so the same content is found again from any host."""
+    """Return the tag that every push goes to first, so that any host can find the same content again."""
     return CANDIDATE_PREFIX + content.digest.removeprefix("sha256:")[:24]
 
 
 def release_tag(certificate: Certificate) -> str:
-    """Such as mxnet-1.9.1-cuda11.8-py3.8-0f3a9c1e. It ends in the content's hash, so it never moves."""
+    """Return a tag such as mxnet-1.9.1-cuda11.8-py3.8-0f3a9c1e. It ends in the content's hash, so it never moves."""
     stack, run = certificate.stack, certificate.frameworks[0]
     about = stack or run
     parts = [stack.framework if stack else run.name, about.version.partition("+")[0]]

@@ -1,4 +1,4 @@
-"""Getting an image into a repository, and making sure of what is there before anything is signed."""
+"""Uploading an image to a repository, and checking what arrived before anything is signed."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ from gpuenv.system.streams import stream_of
 
 @dataclass
 class ImageToPublish:
-    """The image to publish. One that only a registry has is pulled when, and if, its files are needed."""
+    """The image to publish. One that only a registry has is pulled only if its files are needed."""
 
     engine: Engine
     content: ImageContent
@@ -29,6 +29,7 @@ class ImageToPublish:
 
     @classmethod
     def find(cls, engine: Engine, image: str, destination: Reference) -> Self:
+        """Find an image in the engine, or else in the destination's registry."""
         if local := engine.find_image(image):
             if local.architecture != "amd64":
                 raise RefusedError(f"{image} is for {local.architecture}.", "gpuenv publishes linux/amd64 images.")
@@ -45,6 +46,7 @@ class ImageToPublish:
         return cls(engine, remote.content, (reference.at(remote.digest),), None)
 
     def in_engine(self, progress: Progress) -> str:
+        """Return the image's ID in the engine, pulling it first if necessary."""
         self.image_id = self.image_id or pull_with_retry(self.engine, str(self.copies[0]), progress).id
         return self.image_id
 
@@ -56,18 +58,18 @@ def _references(names: Iterable[str]) -> Iterator[Reference]:
 
 
 def copies_in(registry: Registry, source: ImageToPublish, tags: Iterable[str]) -> list[RemoteImage]:
-    """Images there that claim the source's content. Pushing it again could give it a second digest."""
+    """Return the repository's images that claim the source's content. Another push could give it a second digest."""
     digests = [copy.tag_or_digest for copy in source.copies if copy.repository == registry.reference.repository]
-    found = {}
+    by_digest = {}
     for name in dict.fromkeys([*tags, candidate_tag(source.content), *digests]):
         with suppress(NotFoundError):
             if (image := registry.image(name)).content == source.content:
-                found[image.digest] = image
-    return list(found.values())
+                by_digest[image.digest] = image
+    return list(by_digest.values())
 
 
 def push_candidate(registry: Registry, source: ImageToPublish, progress: Progress) -> tuple[RemoteImage, bool]:
-    """What arrived, and whether the engine vouches that it sent exactly that manifest."""
+    """Push to the candidate tag. Return what arrived, and whether the engine confirmed that manifest's digest."""
     target = registry.reference.tagged(candidate_tag(source.content))
     sent = push_with_retry(source.engine, source.in_engine(progress), str(target), progress)
     arrived = registry.image(sent or target.tag_or_digest)
@@ -77,7 +79,7 @@ def push_candidate(registry: Registry, source: ImageToPublish, progress: Progres
 
 
 def confirm_layers(registry: Registry, image: RemoteImage, progress: Progress) -> None:
-    """A configuration only claims its layers' hashes, and anyone who may push can write one."""
+    """Download and hash an image's layers. Its configuration only claims them, and anyone who can push can forge it."""
     actual = []
     with progress.step("Confirm the layers in the registry"):
         for layer in image.layers:
@@ -91,10 +93,10 @@ def confirm_layers(registry: Registry, image: RemoteImage, progress: Progress) -
 
 
 def _counted(chunks: Iterable[bytes], report: Callable[[int], None]) -> Iterator[bytes]:
-    moved = 0
+    byte_count = 0
     for chunk in chunks:
-        moved += len(chunk)
-        report(moved)
+        byte_count += len(chunk)
+        report(byte_count)
         yield chunk
 
 

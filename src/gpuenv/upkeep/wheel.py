@@ -1,4 +1,4 @@
-"""What one wheel holds. It is on disk only while it is read, with one of its libraries at a time."""
+"""Reading a wheel's requirements and libraries. Only the wheel and one of its libraries are on disk at a time."""
 
 import re
 import shutil
@@ -30,7 +30,7 @@ _INSTALLED_FROM = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 
 class UnreadableError(RefusedError):
-    """A release's files do not give the facts of a row. The message is a whole sentence about the release."""
+    """A release whose files do not give the facts for a row. The message is a whole sentence about the release."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, "Look at the release, and edit its row.")
@@ -38,27 +38,29 @@ class UnreadableError(RefusedError):
 
 @dataclass(frozen=True)
 class WheelContents:
+    """A wheel's requirements and extras, and some of its libraries by path."""
+
     requirements: tuple[Requirement, ...]
     extras: set[str]
     libraries: dict[str, Elf]
 
 
 def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress: Progress) -> WheelContents:
-    """Its requirements, and the libraries whose paths under site-packages match."""
+    """Download a wheel, and read its metadata and the libraries whose paths under site-packages match `patterns`."""
     # The system's temporary folder is often in memory, and too small.
     cache_dir().mkdir(parents=True, exist_ok=True)
     with temporary_folder(cache_dir()) as scratch:
         path = Path(scratch, "wheel")
-        with progress.transfer(wheel.name, wheel.size) as moved:
-            sha256 = Downloader(sources).download(wheel.url, path, moved)
+        with progress.transfer(wheel.name, wheel.size) as report_progress:
+            sha256 = Downloader(sources).download(wheel.url, path, report_progress)
         if wheel.sha256 not in (None, sha256):
             raise HostError(
                 f"{wheel.name} does not have the hash that its index gives.", "Try again, or another index."
             )
         try:
             with zipfile.ZipFile(path) as archive:
-                wanted = [member for member in archive.infolist() if matches(_installed_at(member), patterns)]
-                libraries = {_installed_at(member): _library(archive, member, Path(scratch)) for member in wanted}
+                members = [member for member in archive.infolist() if matches(_installed_at(member), patterns)]
+                libraries = {_installed_at(member): _library(archive, member, Path(scratch)) for member in members}
                 metadata = _metadata(archive)
             requirements = tuple(map(Requirement, metadata.get("requires_dist", ())))
             return WheelContents(requirements, set(metadata.get("provides_extra", ())), libraries)

@@ -1,4 +1,4 @@
-"""Does every library that is needed load?"""
+"""Checks that every needed library can be loaded."""
 
 import posixpath
 from collections import defaultdict
@@ -16,6 +16,7 @@ from gpuenv.text import some_of
 
 
 def failure_cause(library: str, matrix: Matrix) -> Cause:
+    """Return the cause to report for a problem with this library."""
     nvidia, name = matrix.libraries.nvidia, posixpath.basename(library)
     if name.startswith(nvidia.cudnn):
         return "cudnn-mismatch"
@@ -23,8 +24,9 @@ def failure_cause(library: str, matrix: Matrix) -> Cause:
 
 
 def check_startup(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
-    yield from _faults(startup.essential, inventory, startup.matrix)
-    yield from map(as_warning, _faults(startup.optional, inventory, startup.matrix))
+    """Report libraries that a framework needs and that are missing, damaged, too old or not always found."""
+    yield from _load_errors(startup.essential, inventory, startup.matrix)
+    yield from map(as_warning, _load_errors(startup.optional, inventory, startup.matrix))
     conditional = defaultdict(list)
     for library in startup.process.loaded:
         if library.route.only_if:
@@ -36,69 +38,83 @@ def check_startup(startup: Startup, inventory: Inventory) -> Iterator[AuditFindi
 
 
 def check_extensions(startup: Startup, paths: Iterable[str], inventory: Inventory) -> Iterator[AuditFinding]:
-    """Other packages' libraries. How they are loaded is unknown, so only a name that no file has counts as missing."""
+    """Warn of other packages' libraries that need a missing library.
+
+    How they are loaded is unknown, so a name counts as missing only if no file in the image has it.
+    """
     present = {posixpath.basename(path) for path in (*inventory.binaries, *inventory.links)}
-    excused = (*startup.known.may_lack, *startup.matrix.libraries.driver.files)
-    lacking: dict[str, dict[str, str]] = defaultdict(dict)
+    optional_names = (*startup.known.may_lack, *startup.matrix.libraries.driver.files)
+    missing_by_package: dict[str, dict[str, str]] = defaultdict(dict)
     for path in paths:
         elf = inventory.binaries[path]
         package = path.removeprefix(f"{startup.installed.location}/").partition("/")[0]
         for name in map(posixpath.basename, elf.needed):
-            if name not in present and not matches(name, excused):
-                lacking[package].setdefault(name, path)
-    for needs in lacking.values():
-        users = some_of(list(dict.fromkeys(needs.values())), 1)
-        cause, lack = (
-            failure_cause(min(needs), startup.matrix),
-            f"{users} cannot be loaded: the image has no {some_of(sorted(needs))}.",
+            if name not in present and not matches(name, optional_names):
+                missing_by_package[package].setdefault(name, path)
+    for missing in missing_by_package.values():
+        users = some_of(list(dict.fromkeys(missing.values())), 1)
+        cause, message = (
+            failure_cause(min(missing), startup.matrix),
+            f"{users} cannot be loaded: the image has no {some_of(sorted(missing))}.",
         )
         is_system_library = inventory.lock and cause == "python-deps"
-        yield warning(cause, f"{lack} If you need it, add Debian's package with --apt." if is_system_library else lack)
+        yield warning(
+            cause, f"{message} If you need it, add Debian's package with --apt." if is_system_library else message
+        )
 
 
 def check_records(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
-    """A wheel knows its own libraries, also those that a release newer than the matrices opens at run time."""
+    """Warn of libraries that a loaded wheel's RECORD lists and the image lacks.
+
+    This also covers those that a release newer than the matrices opens at run time.
+    """
     loaded = {library.real for library in startup.process.loaded}
     reported = {stem_of(name) for outcome in (*startup.essential, *startup.optional) for name, _ in outcome.missing}
     left_out = startup.matrix.build_tools.left_out.of(inventory.lock.stack.framework) if inventory.lock else ()
     for package in inventory.packages:
         if not loaded.isdisjoint(package.libraries):
-            meant = (
+            expected = (
                 path for path in package.libraries if not matches(path.removeprefix(f"{package.location}/"), left_out)
             )
-            gone = [path for path in meant if not inventory.tree.file(path) and stem_of(path) not in reported]
-            if gone:
-                removed = f"{some_of(gone, 2)} came with {package.name} {package.version}, and has been removed."
-                yield warning(failure_cause(gone[0], startup.matrix), removed)
+            removed_paths = [
+                path for path in expected if not inventory.tree.file(path) and stem_of(path) not in reported
+            ]
+            if removed_paths:
+                message = (
+                    f"{some_of(removed_paths, 2)} came with {package.name} {package.version}, and has been removed."
+                )
+                yield warning(failure_cause(removed_paths[0], startup.matrix), message)
 
 
-def _faults(outcomes: Sequence[LoadResult], inventory: Inventory, matrix: Matrix) -> Iterator[AuditFinding]:
+def _load_errors(results: Sequence[LoadResult], inventory: Inventory, matrix: Matrix) -> Iterator[AuditFinding]:
     missing: dict[str, LoadedLibrary] = {}
-    for outcome in outcomes:
-        for library in outcome.loaded:
+    for result in results:
+        for library in result.loaded:
             if library.elf.damage:
                 yield error(
                     failure_cause(library.name, matrix), f"{library.real} {library.elf.damage}. Install it again."
                 )
-        for library, version, user in outcome.too_old:
+        for library, version, needed_by in result.too_old:
             yield error(
                 failure_cause(library.name, matrix),
-                f"{user.name} needs {version}, which {library.real} is too old to have.",
+                f"{needed_by.name} needs {version}, which {library.real} is too old to have.",
             )
-        missing |= {name: user for name, user in outcome.missing if name not in missing}
-    for name, user in missing.items():
+        missing |= {name: needed_by for name, needed_by in result.missing if name not in missing}
+    for name, needed_by in missing.items():
         yield error(
-            failure_cause(name, matrix), f"{name} is not found, and {user.name} needs it.{_nearest(name, inventory)}"
+            failure_cause(name, matrix),
+            f"{name} is not found, and {needed_by.name} needs it.{_describe_other_copies(name, inventory)}",
         )
 
 
-def _nearest(name: str, inventory: Inventory) -> str:
+def _describe_other_copies(name: str, inventory: Inventory) -> str:
+    """Return a sentence about the image's other copies of a missing library, or "" if it has none."""
     stem = stem_of(name)
-    kin = [path for path in (*inventory.binaries, *inventory.links) if stem in path and stem_of(path) == stem]
-    kin = [path for path in kin if inventory.tree.file(path)]
-    if same := [path for path in kin if matches(posixpath.basename(path), [name])]:
-        elf = inventory.binaries.get(inventory.tree.file(same[0]) or "")
+    copies = [path for path in (*inventory.binaries, *inventory.links) if stem in path and stem_of(path) == stem]
+    copies = [path for path in copies if inventory.tree.file(path)]
+    if same_name := [path for path in copies if matches(posixpath.basename(path), [name])]:
+        elf = inventory.binaries.get(inventory.tree.file(same_name[0]) or "")
         if elf and elf.foreign:
-            return f" {same[0]} is for another processor."
-        return f" It is in {posixpath.dirname(same[0])}: add that to LD_LIBRARY_PATH."
-    return f" The image has only {some_of(kin, 2)}." if kin else ""
+            return f" {same_name[0]} is for another processor."
+        return f" It is in {posixpath.dirname(same_name[0])}: add that to LD_LIBRARY_PATH."
+    return f" The image has only {some_of(copies, 2)}." if copies else ""

@@ -1,4 +1,4 @@
-"""Is what is installed what was locked?"""
+"""Checks that what is installed is what was locked."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -16,12 +16,13 @@ from gpuenv.text import some_of
 
 
 def check_packages(inventory: Inventory) -> Iterator[AuditFinding]:
+    """Report packages that are missing, of another version than the lock's, or not in the lock."""
     if inventory.lock_problem:
         yield error("python-deps", f"The image's lock cannot be read: {inventory.lock_problem}")
     if not (lock := inventory.lock):
         return
-    own = [package for package in inventory.packages if f"{package.location}/".startswith(f"{PREFIX}/")]
-    wheels, conda = ([package for package in own if package.kind == kind] for kind in ("wheel", "conda"))
+    in_prefix = [package for package in inventory.packages if f"{package.location}/".startswith(f"{PREFIX}/")]
+    wheels, conda = ([package for package in in_prefix if package.kind == kind] for kind in ("wheel", "conda"))
     debs = [package for package in inventory.packages if package.kind == "deb"]
     base = lock.base.packages if isinstance(lock.base, BootstrappedBase) else ()
     yield from _differences("Python", lock.pip, wheels, canonicalize_name, _same_release)
@@ -40,6 +41,7 @@ def check_packages(inventory: Inventory) -> Iterator[AuditFinding]:
 
 
 def check_loaded(startup: Startup, lock: Lock) -> Iterator[AuditFinding]:
+    """Report a loaded CUDA or cuDNN that is older than the lock's."""
     pairs: tuple[tuple[str, Cause, str | None, str | None], ...] = (
         ("CUDA", "cuda-mismatch", startup.cuda.seen, lock.stack.cuda),
         ("cuDNN", "cudnn-mismatch", startup.cudnn.seen, lock.stack.cudnn),
@@ -54,20 +56,25 @@ def _differences(
     kind: str,
     locked: Sequence[LockedFile],
     installed: Sequence[Package],
-    normal: Callable[[str], str],
-    same: Callable[[str, str], bool],
+    normalise: Callable[[str], str],
+    is_same: Callable[[str, str], bool],
 ) -> Iterator[AuditFinding]:
-    faults = []
-    for name, wanted in {normal(file.name): file.version for file in locked}.items():
-        found = [package.version for package in installed if package.name == name]
-        if not any(same(version, wanted) for version in found):
-            faults.append(f"{name} is {found[0]}, not {wanted}" if found else f"{name} {wanted} is missing")
-    if faults:
-        yield error("python-deps", f"{kind} packages differ from {LOCK_PATH}: {some_of(faults)}.")
+    differences = []
+    for name, locked_version in {normalise(file.name): file.version for file in locked}.items():
+        versions = [package.version for package in installed if package.name == name]
+        if not any(is_same(version, locked_version) for version in versions):
+            differences.append(
+                f"{name} is {versions[0]}, not {locked_version}" if versions else f"{name} {locked_version} is missing"
+            )
+    if differences:
+        yield error("python-deps", f"{kind} packages differ from {LOCK_PATH}: {some_of(differences)}.")
 
 
 def _same_release(installed: str, locked: str) -> bool:
-    """A wheel's file name may add a tag or a post-release that its metadata lacks: CNTK 2.7.post2 says 2.7."""
+    """Compare versions, allowing for a local tag or post-release that only one of them has.
+
+    A wheel's file name and its metadata may differ: CNTK 2.7.post2 says 2.7.
+    """
     have, want = canonicalize_version(installed), canonicalize_version(locked)
     return (
         have == want or have.partition("+")[0] == want or have in (want.partition("+")[0], want.partition(".post")[0])
