@@ -186,7 +186,7 @@ def _destination(repository: str, tags: Iterable[str]) -> tuple[Reference, list[
 
 
 def _local_certificates(image: str, content: ImageContent, supplied: Sequence[Certificate]) -> list[Certificate]:
-    """Return the stored and the given certificates. Refuse if there is none, or one is misplaced or misdated."""
+    """Return the stored and the given certificates. Refuse if there are none, or one cannot be used."""
     certify = f"Run `gpuenv certify {image}` on a host with the GPU"
     if other := next((certificate for certificate in supplied if certificate.content != content), None):
         raise RefusedError(
@@ -200,9 +200,8 @@ def _local_certificates(image: str, content: ImageContent, supplied: Sequence[Ce
             f"{certify} (`gpuenv publish --candidate` uploads the image for it), or name a certificate file.",
             settings=("certificate",),
         )
-    if early := next(
-        (certificate for certificate in certificates if certificate.created > datetime.now(UTC) + MAX_CLOCK_SKEW), None
-    ):
+    latest_allowed = datetime.now(UTC) + MAX_CLOCK_SKEW
+    if early := next((certificate for certificate in certificates if certificate.created > latest_allowed), None):
         raise RefusedError(
             f"A certificate is dated {early.created:%Y-%m-%d %H:%M %Z}, in the future, and would outrank later runs.",
             "Set the clock of this host or of the one that certified the image, and delete that certificate.",
@@ -257,12 +256,8 @@ def _certificates_to_add(local: Sequence[Certificate], published: Sequence[Certi
     everything = [*published, *local]
 
     def matters(failure: Certificate) -> bool:
-        earlier = (
-            certificate
-            for certificate in published
-            if certificate.created <= failure.created and certificate.result == "passed"
-        )
-        overrides = any(certificate.compute_capability == failure.compute_capability for certificate in earlier)
+        earlier = (run for run in published if run.created <= failure.created and run.result == "passed")
+        overrides = any(run.compute_capability == failure.compute_capability for run in earlier)
         return overrides or standing(everything)[failure.compute_capability] == failure
 
     to_add: list[Certificate] = []
