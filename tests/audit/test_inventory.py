@@ -45,6 +45,12 @@ def test_packages_of_each_kind_are_listed(channel):
     )
 
 
+def test_a_record_is_read_as_csv_and_a_damaged_line_hides_no_other():
+    lines = ['"a/x,y.so",sha256=x,1', '"open.so.py,,', "x" * 200_000 + ".so,,", "a/libz.so.1,,", "a/libz.so.py,,"]
+    files = wheel("a", "1") | {f"{SITE}/a-1.dist-info/RECORD": "\n".join(lines)}
+    assert inventory_of(files).packages[0].libraries == (f"{SITE}/a/x,y.so", f"{SITE}/a/libz.so.1")
+
+
 @pytest.mark.parametrize(
     ("site", "python"),
     [
@@ -62,8 +68,8 @@ def test_packages_of_each_kind_are_listed(channel):
 def test_the_interpreter_is_the_one_that_imports_it(site, python):
     files = dict.fromkeys(["/usr/bin/python3.11", "/opt/conda/envs/x/bin/python3.9"], library("python"))
     links = {"/usr/bin/python3": "python3.11", "/venv/bin/python": "/usr/bin/python3", "/broken/bin/python": "/gone"}
-    found = inventory_of(files | wheel("torch", "2.5.1", site=site), links, PYTHONPATH="/app/packages").frameworks
-    assert [(each.name, each.version, each.python) for each in found] == (
+    frameworks = inventory_of(files | wheel("torch", "2.5.1", site=site), links, PYTHONPATH="/app/packages").frameworks
+    assert [(framework.name, framework.version, framework.python) for framework in frameworks] == (
         [("pytorch", "2.5.1", python)] if python else []
     )
 
@@ -72,13 +78,21 @@ def test_the_framework_on_the_path_comes_first():
     files = {}
     for prefix in ("/a", "/b"):
         files |= {f"{prefix}/bin/python": "x"} | wheel("torch", "2.5.1", site=f"{prefix}/lib/python3.9/site-packages")
-    assert [each.python for each in inventory_of(files, PATH="/b/bin").frameworks] == ["/b/bin/python", "/a/bin/python"]
+    assert [framework.python for framework in inventory_of(files, PATH="/b/bin").frameworks] == [
+        "/b/bin/python",
+        "/a/bin/python",
+    ]
 
 
 def test_matlab_is_found_by_its_version_file():
     files = {"/opt/m/VersionInfo.xml": "<release>R2024b</release>", "/opt/m/bin/matlab": "#!/bin/sh"}
-    (found,) = inventory_of(files).frameworks
-    assert (found.name, found.version, found.python, found.program) == ("matlab", "R2024b", None, "/opt/m/bin/matlab")
+    (matlab,) = inventory_of(files).frameworks
+    assert (matlab.name, matlab.version, matlab.python, matlab.program) == (
+        "matlab",
+        "R2024b",
+        None,
+        "/opt/m/bin/matlab",
+    )
 
 
 def test_files_can_be_asked_for():
@@ -128,14 +142,16 @@ def test_an_image_that_matches_its_lock_passes():
     ],
 )
 def test_a_difference_from_the_lock_is_named(changes, words):
-    assert [words in each.message for each in report_of(locked(**changes)).errors] == [True]
+    assert [words in finding.message for finding in report_of(locked(**changes)).errors] == [True]
 
 
 def test_a_package_added_after_the_build_is_a_warning():
     report = report_of(locked(conda={"python": "3.12.1"}) | wheel("extra", "1.0"))
     assert report.passed
-    assert ["extra 1.0" in each.message for each in report.warnings] == [True]
+    assert ["extra 1.0" in finding.message for finding in report.warnings] == [True]
 
 
-def test_a_lock_of_a_newer_format_is_not_passed_over():
-    assert ["format 99" in each.message for each in report_of(pytorch() | {LOCK_PATH: "format: 99"}).errors] == [True]
+def test_a_lock_of_a_newer_format_is_an_error():
+    assert ["format 99" in finding.message for finding in report_of(pytorch() | {LOCK_PATH: "format: 99"}).errors] == [
+        True
+    ]

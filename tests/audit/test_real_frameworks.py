@@ -33,23 +33,23 @@ def root(tmp_path):
 
 
 def test_mxnet_1_9_suits_turing_and_not_hopper(root):
-    site = install(root / SITE[1:], "mxnet-cu112==1.9.1", *(f"nvidia-{each}" for each in CUDA_11.split()))
-    folders = ":".join(f"/{each.relative_to(root)}" for each in site.glob("nvidia/*/lib"))
+    site = install(root / SITE[1:], "mxnet-cu112==1.9.1", *(f"nvidia-{pin}" for pin in CUDA_11.split()))
+    folders = ":".join(f"/{folder.relative_to(root)}" for folder in site.glob("nvidia/*/lib"))
     inventory = inspect_folder(root, {"LD_LIBRARY_PATH": folders})
     turing = audit(inventory, [find_gpu("rtx2080ti")])
     assert (turing.errors, turing.warnings, turing.cuda, turing.cudnn) == ((), (), "11.8.89", "8.9.6.50")
-    (fault,) = audit(inventory, [find_gpu("h100")]).errors
-    assert fault.cause == "arch-too-new"
-    assert "libmxnet.so" in fault.message
+    (error,) = audit(inventory, [find_gpu("h100")]).errors
+    assert error.cause == "arch-too-new"
+    assert "libmxnet.so" in error.message
 
 
 def test_mxnet_1_3_is_not_passed_for_ampere_on_its_ptx(root):
     install(root / SITE[1:], "mxnet-cu90==1.3.0")
-    # CUDA 9.0 comes as no wheel. Stand-ins leave the card as the only thing to object to.
+    # CUDA 9.0 comes as no wheel. Stand-ins leave the GPU as the only thing to object to.
     for name in (f"lib{stem}.so.9.0" for stem in ("cudart", "cublas", "curand", "cusolver", "cufft")):
         (root / "usr/lib" / name).write_bytes(library(name))
     inventory = inspect_folder(root)
     assert audit(inventory, [find_gpu("v100")]).passed
     report = audit(inventory, [find_gpu("rtx3080")])
     assert report.needs_ptx
-    assert [(each.cause, "CUDA 9.0" in each.message) for each in report.errors] == [("arch-too-new", True)]
+    assert [(finding.cause, "CUDA 9.0" in finding.message) for finding in report.errors] == [("arch-too-new", True)]

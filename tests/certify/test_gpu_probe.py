@@ -25,7 +25,9 @@ def host_with(tmp_path, monkeypatch):
         monkeypatch.setattr(
             "gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: (GpuAccess("nothing"), by_hand)
         )
-        monkeypatch.setattr("gpuenv.certify.suite.WORKLOADS", [each for each in WORKLOADS if each.name == "solve"])
+        monkeypatch.setattr(
+            "gpuenv.certify.suite.WORKLOADS", [workload for workload in WORKLOADS if workload.name == "solve"]
+        )
 
     return install
 
@@ -39,7 +41,7 @@ def host_with(tmp_path, monkeypatch):
         ({"free_mib": 300}, HostError, "full or busy"),
     ],
 )
-def test_the_hosts_lack_is_never_held_against_the_image(engine, toy, host_with, host, error, words):
+def test_an_unfit_host_never_fails_the_image(engine, toy, host_with, host, error, words):
     host_with(**host)
     with pytest.raises(error, match=words) as raised:
         certify(engine, toy.image)
@@ -57,7 +59,7 @@ def test_each_gpu_runs_and_a_failure_is_recorded_and_outlasts_a_rehearsal(
         monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
         later = examine(engine, image)
     assert (outcome.status, outcome.certified_for, later.status) == ("failed", (), "failed")
-    assert [(each.name, each.device, each.outcome) for each in outcome.workloads] == [
+    assert [(result.name, result.device, result.outcome) for result in outcome.workloads] == [
         ("solve", "cuda:0", "failed"),
         ("solve", "cuda:1", "failed"),
         ("data-parallel", "cuda:0,1", "failed"),
@@ -72,18 +74,18 @@ def machine(root, *files):
     return root
 
 
-def ways(root, name="docker", is_local=True):
+def access_methods(root, name="docker", is_local=True):
     return list(gpu_access_methods(SimpleNamespace(name=name, is_local=is_local), root))
 
 
 def test_a_local_engine_with_no_device_nodes_is_not_even_tried(tmp_path):
-    assert ways(tmp_path) == []
+    assert access_methods(tmp_path) == []
 
 
 def test_a_remote_engine_is_given_nothing_of_this_host(tmp_path):
     root = machine(tmp_path, "dev/nvidiactl", "usr/local/nvidia/lib64/libcuda.so.1")
-    assert ways(root, is_local=False) == [DEVICE_REQUEST, CDI]
-    assert ways(root, "podman", is_local=False) == [CDI]
+    assert access_methods(root, is_local=False) == [DEVICE_REQUEST, CDI]
+    assert access_methods(root, "podman", is_local=False) == [CDI]
 
 
 def test_without_the_toolkit_only_the_drivers_own_files_are_mounted(tmp_path, monkeypatch):
@@ -94,13 +96,13 @@ def test_without_the_toolkit_only_the_drivers_own_files_are_mounted(tmp_path, mo
     root = machine(
         tmp_path, "dev/nvidia0", "dev/nvidiactl", "dev/nvidia-caps/1", *others, *(f"lib/{n}" for n in driver)
     )
-    by_hand = ways(root)[-1]
-    assert [Path(each).name for each in by_hand.devices] == ["nvidia0", "nvidiactl"]
-    assert [each.source for each in by_hand.mounts] == [str(root / "lib" / name) for name in driver]
+    by_hand = access_methods(root)[-1]
+    assert [Path(device).name for device in by_hand.devices] == ["nvidia0", "nvidiactl"]
+    assert [mount.source for mount in by_hand.mounts] == [str(root / "lib" / name) for name in driver]
 
 
 def test_wsl2_has_one_device_and_one_folder(tmp_path):
-    by_hand = ways(machine(tmp_path, "dev/dxg"))[-1]
+    by_hand = access_methods(machine(tmp_path, "dev/dxg"))[-1]
     assert (by_hand.devices, by_hand.library_dirs) == (("/dev/dxg",), ("/usr/lib/wsl/lib",))
 
 
@@ -115,5 +117,7 @@ def test_a_script_alone_earns_no_certificate(engine, toy, host_with, tmp_path):
 
 def test_a_cpu_build_beside_a_gpu_build_is_not_asked_to_use_the_gpu():
     inventory = inventory_of(pytorch() | wheel("onnxruntime", "1.20.0"), PATH="/opt/gpuenv/bin")
-    assert {each.name for each in inventory.frameworks} == {"pytorch", "onnxruntime"}
-    assert [each.name for each in ImageUnderTest(None, (), "image", None, inventory).frameworks] == ["pytorch"]
+    assert {framework.name for framework in inventory.frameworks} == {"pytorch", "onnxruntime"}
+    assert [framework.name for framework in ImageUnderTest(None, (), "image", None, inventory).frameworks] == [
+        "pytorch"
+    ]

@@ -19,7 +19,7 @@ DRIVER = """<iframe src="index.html?framework=pytorch"></iframe><pre></pre><scri
 onload = async () => {
   const page = frames[0].document, form = page.forms[0], seen = {};
   const shown = () => [...page.querySelectorAll("article")]
-    .filter(each => each.offsetHeight).map(each => each.querySelector(".tags").textContent);
+    .filter(article => article.offsetHeight).map(article => article.querySelector(".tags").textContent);
   const choose = (name, value) => {
     form.elements[name].value = value;
     form.dispatchEvent(new Event("change"));
@@ -27,7 +27,7 @@ onload = async () => {
   };
   seen.linked = shown();
   seen.all = choose("framework", "");
-  seen.card = choose("gpu", "9.0");
+  seen.gpu = choose("gpu", "9.0");
   seen.none = [choose("framework", "mxnet"), page.getElementById("nothing").hidden];
   seen.injected = page.querySelectorAll("img, script").length - 1;
   seen.text = page.body.textContent;
@@ -53,7 +53,7 @@ def in_chromium(folder, profile):
         *(["no-sandbox"] if os.geteuid() == 0 else []),
     ]
     with hosted_registry(intercept=lambda call: files.get(call.path)) as server:
-        command = [program("chromium"), *(f"--{each}" for each in options), f"http://{server.host}/driver.html"]
+        command = [program("chromium"), *(f"--{option}" for option in options), f"http://{server.host}/driver.html"]
         dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     return json.loads(html.unescape(re.search(r"<pre>(.*?)</pre>", dom, re.DOTALL)[1]))
 
@@ -73,7 +73,7 @@ def test_the_page_filters_copies_and_keeps_markup_as_text(gpuenv, repository, ou
     assert seen == {
         "linked": ["b"],
         "all": ["a", "b"],
-        "card": ["b"],
+        "gpu": ["b"],
         "none": [[], False],
         "injected": 0,
         "copied": f"gpuenv pull --key publisher.pub {first.reference}",

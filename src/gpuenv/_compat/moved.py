@@ -112,7 +112,10 @@ MODULES = {
 # For a name that was renamed, or that did not move with its module.
 NAMES = {
     "audit.binary:Reader": "audit.binary:BinaryReader",
+    "audit.check_code:other_kernels": "_compat.audit:other_kernels",
     "audit.check_copies:check_winners": "audit.checks.shadowing:check_shadowing",
+    "audit.check_links:cause_of": "_compat.audit:cause_of",
+    "audit.installs:find_frameworks": "_compat.audit:find_frameworks",
     "audit.installs:is_site": "audit.find_frameworks:is_site_packages",
     "audit.loader:Loaded": "audit.loader:LoadedLibrary",
     "audit.loader:Outcome": "audit.loader:LoadResult",
@@ -120,8 +123,9 @@ NAMES = {
     "audit.report:softened": "audit.report:as_warning",
     "audit.sources:Entry": "audit.rootfs:RootfsEntry",
     "audit.startup:Release": "audit.load_simulation:LoadedVersion",
-    "audit.startup:start": "audit.load_simulation:simulate_startup",
+    "audit.startup:start": "_compat.audit:start",
     "audit.verdict:Card": "audit.run_checks:AuditTarget",
+    "audit.versions:library_versions": "_compat.audit:library_versions",
     "audit:Finding": "audit.report:AuditFinding",
     "cache.blobs:chunks_of": "download.blob_store:chunks_of",
     "cache.blobs:keep": "download.blob_store:store_blob",

@@ -1,4 +1,4 @@
-"""Which frameworks an image has, and what starts each."""
+"""Finding the frameworks in an image, and the interpreter or program that starts each."""
 
 import posixpath
 import re
@@ -7,8 +7,7 @@ from fnmatch import fnmatchcase
 
 from gpuenv.audit.inventory import InstalledFramework, Package
 from gpuenv.audit.tree import Tree
-from gpuenv.matrix import frameworks
-from gpuenv.matrix.libraries import known_libraries
+from gpuenv.matrix import Matrix
 
 SYSTEM_PREFIXES = ("/usr", "/usr/local")
 
@@ -17,73 +16,96 @@ _SITE = re.compile(r"(?P<prefix>.*)/lib(?:64)?/python(?P<version>\d(?:\.\d+t?)?)
 
 
 def is_site_packages(folder: str, tree: Tree, env: Mapping[str, str]) -> bool:
-    """Whether packages here are installed, as opposed to vendored or kept in a download cache."""
-    if found := _SITE.fullmatch(folder):
-        return not tree.file(f"{found['prefix']}/info/index.json")
+    """Return whether the packages in a folder are installed, as opposed to vendored or in a download cache."""
+    if match := _SITE.fullmatch(folder):
+        return not tree.file(f"{match['prefix']}/info/index.json")
     return folder in map(tree.folder, _python_path(env))
 
 
 def prefix_of(site: str) -> str:
-    """The environment that a site-packages belongs to."""
-    found = _SITE.fullmatch(site)
-    return found["prefix"] if found else site
+    """Return the environment that a site-packages belongs to."""
+    match = _SITE.fullmatch(site)
+    return match["prefix"] if match else site
 
 
 def interpreter_of(site: str, tree: Tree, env: Mapping[str, str]) -> str | None:
-    """The Python that imports from a folder. Links are kept, since a virtual environment is known by its link."""
-    found = _SITE.fullmatch(site)
-    if not found:
-        return _first(tree, _path(env), ("python3", "python"))
-    prefix, exact = found["prefix"], f"python{found['version']}"
-    if found["kind"] == "dist":
-        own = _first(tree, ["/usr/bin"], [exact])
+    """Return the Python that imports from a folder.
+
+    Links are not resolved, since a virtual environment is identified by its link.
+    """
+    match = _SITE.fullmatch(site)
+    if not match:
+        return _first_file(tree, _path(env), ("python3", "python"))
+    prefix, exact = match["prefix"], f"python{match['version']}"
+    if match["kind"] == "dist":
+        python = _first_file(tree, ["/usr/bin"], [exact])
     elif prefix.endswith("/.local"):
-        own = _first(tree, _path(env), [exact])
+        python = _first_file(tree, _path(env), [exact])
     elif prefix in SYSTEM_PREFIXES:
-        own = _first(tree, [f"{prefix}/bin", "/usr/bin"], [exact])
+        python = _first_file(tree, [f"{prefix}/bin", "/usr/bin"], [exact])
     else:
-        own = _first(tree, [f"{prefix}/bin"], [exact, exact.partition(".")[0], "python"])
-    if not own and site in map(tree.folder, _python_path(env)):
-        return _first(tree, _path(env), (exact, "python3", "python"))
-    return own
+        python = _first_file(tree, [f"{prefix}/bin"], [exact, exact.partition(".")[0], "python"])
+    if not python and site in map(tree.folder, _python_path(env)):
+        return _first_file(tree, _path(env), (exact, "python3", "python"))
+    return python
 
 
-def find_frameworks(
-    packages: Sequence[Package], texts: Mapping[str, str], tree: Tree, env: Mapping[str, str], locked: str | None
+def installed_frameworks(
+    packages: Sequence[Package],
+    texts: Mapping[str, str],
+    tree: Tree,
+    env: Mapping[str, str],
+    locked: str | None,
+    matrix: Matrix,
 ) -> tuple[InstalledFramework, ...]:
-    """`texts` holds the files by which programs state their version."""
+    """Return an image's frameworks: first the one named `locked`, then by their interpreter's place on PATH.
+
+    `texts` holds the files in which programs state their version.
+    """
     folders = _path(env)
 
-    def rank(each: InstalledFramework) -> tuple[bool, int, str, str]:
-        folder = posixpath.dirname(each.python or "")
+    def rank(framework: InstalledFramework) -> tuple[bool, int, str, str]:
+        folder = posixpath.dirname(framework.python or "")
         return (
-            each.name != locked,
+            framework.name != locked,
             folders.index(folder) if folder in folders else len(folders),
-            each.name,
-            each.location,
+            framework.name,
+            framework.location,
         )
 
-    return tuple(sorted([*_python_frameworks(packages, tree, env), *_programs(texts, tree)], key=rank))
+    return tuple(sorted([*_python_frameworks(packages, tree, env, matrix), *_programs(texts, tree, matrix)], key=rank))
 
 
-def _python_frameworks(packages: Sequence[Package], tree: Tree, env: Mapping[str, str]) -> Iterator[InstalledFramework]:
-    wheels = [each for each in packages if each.kind == "wheel"]
-    for framework in frameworks():
-        own = [each for pattern in framework.distributions for each in wheels if fnmatchcase(each.name, pattern)]
-        for site in dict.fromkeys(each.location for each in own):
+def detection_rules(matrix: Matrix) -> list[object]:
+    """Return all that an inventory takes from the matrices, as JSON data for a cache key."""
+    programs = {
+        name: known.program.model_dump() for name, known in matrix.libraries.frameworks.items() if known.program
+    }
+    return [{framework.name: framework.distributions for framework in matrix.frameworks()}, programs]
+
+
+def _python_frameworks(
+    packages: Sequence[Package], tree: Tree, env: Mapping[str, str], matrix: Matrix
+) -> Iterator[InstalledFramework]:
+    wheels = [package for package in packages if package.kind == "wheel"]
+    for framework in matrix.frameworks():
+        framework_wheels = [
+            wheel for pattern in framework.distributions for wheel in wheels if fnmatchcase(wheel.name, pattern)
+        ]
+        for site in dict.fromkeys(wheel.location for wheel in framework_wheels):
             if python := interpreter_of(site, tree, env):
-                here = [each for each in own if each.location == site]
+                in_site = [wheel for wheel in framework_wheels if wheel.location == site]
                 yield InstalledFramework(
                     name=framework.name,
-                    version=here[0].version,
+                    version=in_site[0].version,
                     location=site,
                     python=python,
-                    distributions=tuple(dict.fromkeys(each.name for each in here)),
+                    distributions=tuple(dict.fromkeys(wheel.name for wheel in in_site)),
                 )
 
 
-def _programs(texts: Mapping[str, str], tree: Tree) -> Iterator[InstalledFramework]:
-    for name, known in known_libraries().frameworks.items():
+def _programs(texts: Mapping[str, str], tree: Tree, matrix: Matrix) -> Iterator[InstalledFramework]:
+    for name, known in matrix.libraries.frameworks.items():
         for path, text in texts.items():
             root, file = posixpath.split(path)
             if not known.program or file != known.program.version_file:
@@ -93,13 +115,13 @@ def _programs(texts: Mapping[str, str], tree: Tree) -> Iterator[InstalledFramewo
                 yield InstalledFramework(name=name, version=version[1], location=root, program=command)
 
 
-def _first(tree: Tree, folders: Sequence[str], names: Sequence[str]) -> str | None:
+def _first_file(tree: Tree, folders: Sequence[str], names: Sequence[str]) -> str | None:
     return next((f"{folder}/{name}" for folder in folders for name in names if tree.file(f"{folder}/{name}")), None)
 
 
 def _path(env: Mapping[str, str]) -> list[str]:
-    return [each.rstrip("/") for each in env.get("PATH", _DEFAULT_PATH).split(":") if each.startswith("/")]
+    return [folder.rstrip("/") for folder in env.get("PATH", _DEFAULT_PATH).split(":") if folder.startswith("/")]
 
 
 def _python_path(env: Mapping[str, str]) -> list[str]:
-    return [each for each in env.get("PYTHONPATH", "").split(":") if each.startswith("/")]
+    return [folder for folder in env.get("PYTHONPATH", "").split(":") if folder.startswith("/")]

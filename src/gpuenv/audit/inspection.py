@@ -1,4 +1,4 @@
-"""Taking an inventory of an image by the quickest way that its engine allows, and remembering it."""
+"""Taking an image's inventory in the fastest way that its engine allows, and caching it."""
 
 import os
 import re
@@ -10,71 +10,90 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from gpuenv import __version__
+from gpuenv.audit.find_frameworks import detection_rules
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.rootfs import folder_entries, layer_entries, tar_entries
 from gpuenv.audit.scan import take_inventory
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.engine.errors import engine_call
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_with_checksum
 from gpuenv.system.paths import cache_dir
 
-READER_VERSION = 1
-"""Raise it when the same image would give another inventory."""
+READER_VERSION = 2
+"""Part of the cache key. Increase it when the same image would give another inventory."""
 
 _CAP_SYS_ADMIN = 1 << 21
 
 
-def inspect_image(engine: Engine, image: str, progress: Progress = SILENT) -> Inventory:
-    """Nothing in the image is run. The result is cached by the image's content."""
-    info = engine.image(image)
+def inspect_image(
+    engine: Engine, image: str, progress: Progress = SILENT, *, matrix: Matrix | None = None
+) -> Inventory:
+    """Return the inventory of an image in an engine. Nothing in the image is run.
+
+    The result is cached by the image's content, and by the frameworks that `matrix` looks for. `matrix` defaults to the
+    built-in matrices.
+    """
+    info, matrix = engine.image(image), matrix or builtin()
     if info.architecture != "amd64":
         raise RefusedError(
             f"{image} is for {info.architecture}, and gpuenv audits amd64.", "Use its linux/amd64 build."
         )
-    key = digest_of([info.content.digest, READER_VERSION, __version__]).removeprefix("sha256:")
-    kept = cache_dir() / "inventories" / f"{key}.json"
+    key = digest_of([info.content.digest, READER_VERSION, __version__, detection_rules(matrix)]).removeprefix("sha256:")
+    cache_file = cache_dir() / "inventories" / f"{key}.json"
     with suppress(OSError, ValidationError):
-        if matches_checksum(kept):
-            return Inventory.model_validate_json(kept.read_bytes())
+        if matches_checksum(cache_file):
+            return Inventory.model_validate_json(cache_file.read_bytes())
     with progress.step("Reading the image's libraries"):
-        inventory = read_in_place(engine, info, progress) or read_export(engine, info)
-    with write_with_checksum(kept) as scratch:
-        scratch.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
+        inventory = read_in_place(engine, info, progress, matrix=matrix) or read_export(engine, info, matrix=matrix)
+    with write_with_checksum(cache_file) as temporary:
+        temporary.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
     return inventory
 
 
-def inspect_folder(root: Path, env: Mapping[str, str] | None = None) -> Inventory:
-    """For an unpacked image, such as an Apptainer sandbox. `env` is what its programs start with."""
+def inspect_folder(root: Path, env: Mapping[str, str] | None = None, *, matrix: Matrix | None = None) -> Inventory:
+    """Return the inventory of an unpacked image, such as an Apptainer sandbox.
+
+    `env` is the environment that its programs start with. `matrix` defaults to the built-in matrices.
+    """
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Give the root of an unpacked image.")
-    return take_inventory(folder_entries(root), env or {})
+    return take_inventory(folder_entries(root), env or {}, matrix=matrix)
 
 
-def read_in_place(engine: Engine, info: ImageInfo, progress: Progress = SILENT) -> Inventory | None:
-    """Reads headers straight from the engine's layer folders. None: they are not there to be read."""
+def read_in_place(
+    engine: Engine, info: ImageInfo, progress: Progress = SILENT, *, matrix: Matrix | None = None
+) -> Inventory | None:
+    """Take the inventory straight from the engine's layer folders. Return None if they cannot be read."""
     layers = layer_folders(engine, info)
     try:
         if layers and _sees_overlay_marks(layers[0]):
-            return take_inventory(layer_entries(layers), info.env, info.content.working_dir)
+            return take_inventory(layer_entries(layers), info.env, info.content.working_dir, matrix=matrix)
     except OSError as error:
         progress.detail(f"The layers cannot be read in place ({error}), so the engine exports the image.")
     return None
 
 
-def read_export(engine: Engine, info: ImageInfo) -> Inventory:
+def read_export(engine: Engine, info: ImageInfo, *, matrix: Matrix | None = None) -> Inventory:
+    """Take the inventory from the engine's export of the image. That is slower, but works with any engine."""
     scratch = cache_dir() / "inventories"
     scratch.mkdir(parents=True, exist_ok=True)
     # The container is never started, so its command need not exist.
     with engine.container(ContainerSpec(info.id, ("true",))) as container, reporting_full_disk(scratch):
-        return take_inventory(tar_entries(container.export(), scratch), info.env, info.content.working_dir)
+        return take_inventory(
+            tar_entries(container.export(), scratch), info.env, info.content.working_dir, matrix=matrix
+        )
 
 
 def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:
-    """From the top layer down. Empty where the engine is elsewhere or does not store layers as overlay folders."""
+    """Return an image's layer folders, from the top layer down.
+
+    The list is empty if the engine is remote or does not store layers as overlay folders.
+    """
     if not engine.is_local or sys.platform != "linux":
         return []
     with engine_call(f"inspect {info.id}"):
@@ -82,12 +101,15 @@ def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:
     folders = storage.get("Data") or {}
     if storage.get("Name") not in ("overlay", "overlay2") or not folders.get("UpperDir"):
         return []
-    return [Path(each) for each in (folders["UpperDir"], *folders.get("LowerDir", "").split(":")) if each]
+    return [Path(folder) for folder in (folders["UpperDir"], *folders.get("LowerDir", "").split(":")) if folder]
 
 
 def _sees_overlay_marks(layer: Path) -> bool:
-    """Root's layers mark a replaced folder with an attribute that the kernel silently hides from the unprivileged."""
+    """Return whether this process can read the attribute that marks a replaced folder.
+
+    In root's layers, the kernel silently hides it from unprivileged processes.
+    """
     if layer.parent.stat().st_uid != 0:
         return True
-    held = re.search(r"^CapEff:\s*(\w+)", Path("/proc/self/status").read_text(), re.MULTILINE)
-    return os.geteuid() == 0 and bool(held and int(held[1], 16) & _CAP_SYS_ADMIN)
+    capabilities = re.search(r"^CapEff:\s*(\w+)", Path("/proc/self/status").read_text(), re.MULTILINE)
+    return os.geteuid() == 0 and bool(capabilities and int(capabilities[1], 16) & _CAP_SYS_ADMIN)

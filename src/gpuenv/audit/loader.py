@@ -1,4 +1,4 @@
-"""glibc's dynamic loader, played out over an inventory."""
+"""A model of glibc's dynamic loader that works on an inventory."""
 
 import posixpath
 import re
@@ -11,7 +11,8 @@ from itertools import chain
 from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import Elf
 from gpuenv.audit.inventory import Inventory
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.matrix import Matrix, builtin
+from gpuenv.matrix.libraries import matches
 
 _DEBIAN_FOLDERS = ("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib", "/usr/lib")
 _OTHER_FOLDERS = ("/lib64", "/usr/lib64")
@@ -22,7 +23,7 @@ _UNREAD = Elf.model_construct()
 
 @dataclass(frozen=True)
 class Route:
-    """A way by which a library is found."""
+    """A step of the library search, such as LD_LIBRARY_PATH or a library's RUNPATH."""
 
     name: str
     folders: Sequence[str] = ()
@@ -32,8 +33,10 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class LoadedLibrary:
+    """A library that the loader found, and how it found it."""
+
     path: str
-    """As it was found, which is what $ORIGIN is taken from."""
+    """The path as it was found, with links unresolved. $ORIGIN is taken from it."""
     real: str
     elf: Elf
     route: Route
@@ -47,7 +50,7 @@ class LoadedLibrary:
 
 @dataclass
 class LoadResult:
-    """What one request brought in, and what it could not."""
+    """The libraries that one request loaded, and those that it could not."""
 
     loaded: list[LoadedLibrary] = field(default_factory=list)
     missing: list[tuple[str, LoadedLibrary]] = field(default_factory=list)
@@ -57,11 +60,19 @@ class LoadResult:
 
 
 class Process:
-    """The libraries of one process. The driver's are taken as present, since the host brings them."""
+    """The libraries of one process. The driver's count as present, since the host provides them."""
 
-    def __init__(self, inventory: Inventory, first: Sequence[Route] = (), last: Sequence[Route] = ()) -> None:
+    def __init__(
+        self,
+        inventory: Inventory,
+        first: Sequence[Route] = (),
+        last: Sequence[Route] = (),
+        *,
+        matrix: Matrix | None = None,
+    ) -> None:
         """`first` and `last` are where the program itself looks, before and after the loader."""
         self._inventory, self._tree = inventory, inventory.tree
+        self._known = (matrix or builtin()).libraries
         self._first, self._last = first, last
         self._main: LoadedLibrary | None = None
         self._by_name: dict[str, LoadedLibrary] = {}
@@ -77,59 +88,67 @@ class Process:
         return list(self._by_file.values())
 
     def start(self, program: str) -> LoadResult:
-        outcome, real = LoadResult(), self._tree.file(program)
+        """Load a program, with LD_PRELOAD and all that they need."""
+        result, real = LoadResult(), self._tree.file(program)
         if real and real in self._inventory.binaries:
-            self._main = self._admit(
-                LoadedLibrary(real, real, self._inventory.binaries[real], Route("its path")), outcome
-            )
-            # The loader passes over a preload that it cannot find.
+            self._main = self._add(LoadedLibrary(real, real, self._inventory.binaries[real], Route("its path")), result)
+            # The loader skips a preload that it cannot find.
             for name in re.findall(r"[^: ]+", self._inventory.env.get("LD_PRELOAD", "")):
-                if found := self.find(name, self._main):
-                    self._admit(LoadedLibrary(found.path, found.real, found.elf, Route("LD_PRELOAD")), outcome)
-            self._link(outcome)
-        return outcome
+                if preload := self.find(name, self._main):
+                    self._add(LoadedLibrary(preload.path, preload.real, preload.elf, Route("LD_PRELOAD")), result)
+            self._link(result)
+        return result
 
     def open(self, library: LoadedLibrary) -> LoadResult:
-        """Loads what `find` returned, with all that it needs, as dlopen does."""
-        outcome = LoadResult()
-        self._admit(library, outcome)
-        self._link(outcome)
-        return outcome
+        """Load what `find` returned, with all that it needs, as dlopen does."""
+        result = LoadResult()
+        self._add(library, result)
+        self._link(result)
+        return result
 
     def find(self, name: str, caller: LoadedLibrary | None = None) -> LoadedLibrary | None:
-        """What dlopen would take for a name or a path. A name may be a pattern."""
+        """Return the library that dlopen would choose for a name or a path. A name may be a pattern."""
         if "/" in name:
             return self._at(self._expand(name, caller), Route("its path"))
-        known = (each for key, each in self._by_name.items() if fnmatchcase(key, name)) if "*" in name else iter(())
-        found = (self._at(path, route) for path, route in self._candidates(name, caller))
-        return self._by_name.get(name) or next(filter(None, chain(known, found)), None)
+        already_loaded = (
+            (library for key, library in self._by_name.items() if fnmatchcase(key, name)) if "*" in name else iter(())
+        )
+        on_disk = (self._at(path, route) for path, route in self._candidates(name, caller))
+        return self._by_name.get(name) or next(filter(None, chain(already_loaded, on_disk)), None)
 
-    def _link(self, outcome: LoadResult) -> None:
-        driver = known_libraries().driver.files
-        queue = deque(outcome.loaded)
+    def _link(self, result: LoadResult) -> None:
+        driver = self._known.driver.files
+        queue = deque(result.loaded)
         while queue:
             library = queue.popleft()
             for name in library.elf.needed:
                 if name not in self._by_name and matches(name, driver):
                     continue
-                if not (found := self.find(name, library)):
-                    outcome.missing.append((name, library))
+                if not (dependency := self.find(name, library)):
+                    result.missing.append((name, library))
                     continue
-                if found.real not in self._by_file:
+                if dependency.real not in self._by_file:
                     queue.append(
-                        self._admit(LoadedLibrary(found.path, found.real, found.elf, found.route, library), outcome)
+                        self._add(
+                            LoadedLibrary(dependency.path, dependency.real, dependency.elf, dependency.route, library),
+                            result,
+                        )
                     )
-                found = self._by_name[name] = self._by_file[found.real]
-                # The loader asks nothing of a library that has no versions at all.
-                lacking = [each for each in library.elf.needed_versions.get(name, ()) if each not in found.elf.versions]
-                if lacking and found.elf.versions:
-                    outcome.too_old.append((found, lacking[0], library))
+                dependency = self._by_name[name] = self._by_file[dependency.real]
+                # The loader does not check a library that defines no versions at all.
+                lacking = [
+                    version
+                    for version in library.elf.needed_versions.get(name, ())
+                    if version not in dependency.elf.versions
+                ]
+                if lacking and dependency.elf.versions:
+                    result.too_old.append((dependency, lacking[0], library))
 
-    def _admit(self, library: LoadedLibrary, outcome: LoadResult) -> LoadedLibrary:
+    def _add(self, library: LoadedLibrary, result: LoadResult) -> LoadedLibrary:
         if library.real not in self._by_file:
             self._by_file[library.real] = library
             self._by_name.setdefault(library.elf.soname or library.path, library)
-            outcome.loaded.append(library)
+            result.loaded.append(library)
         return self._by_file[library.real]
 
     def _at(self, path: str, route: Route) -> LoadedLibrary | None:
@@ -146,7 +165,7 @@ class Process:
                     yield from ((path, route) for path in paths)
 
         # A Python framework preloads only NVIDIA's libraries. A program's launcher puts its folders first for all.
-        yield from within(self._first if self._main is None or matches(name, known_libraries().nvidia.files) else ())
+        yield from within(self._first if self._main is None or matches(name, self._known.nvidia.files) else ())
         yield from within(self._search_path(caller))
         cached = [key for key in self._cache if fnmatchcase(key, name)] if "*" in name else [name]
         yield from ((self._cache[key], Route("ld.so.cache")) for key in cached if key in self._cache)
@@ -162,12 +181,12 @@ class Process:
 
     def _routes(self, caller: LoadedLibrary | None) -> Iterator[Route]:
         def route(name: str, folders: Sequence[str], owner: LoadedLibrary | None) -> Route:
-            return Route(name, list(filter(self._tree.has_folder, (self._expand(each, owner) for each in folders))))
+            return Route(name, list(filter(self._tree.has_folder, (self._expand(folder, owner) for folder in folders))))
 
         if caller and not caller.elf.runpath:
-            for each in dict.fromkeys([*_ancestry(caller), *_ancestry(self._main)]):
-                if each.elf.rpath and not each.elf.runpath:
-                    yield route(f"the RPATH of {each.name}", each.elf.rpath, each)
+            for ancestor in dict.fromkeys([*_ancestry(caller), *_ancestry(self._main)]):
+                if ancestor.elf.rpath and not ancestor.elf.runpath:
+                    yield route(f"the RPATH of {ancestor.name}", ancestor.elf.rpath, ancestor)
         yield route("LD_LIBRARY_PATH", self._variable, self._main)
         if caller:
             yield route(f"the RUNPATH of {caller.name}", caller.elf.runpath, caller)

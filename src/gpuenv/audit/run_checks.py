@@ -9,13 +9,15 @@ from gpuenv.audit.checks import lock as check_lock
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.load_simulation import Startup, simulate_startup
 from gpuenv.audit.report import AuditFinding, AuditReport, Coverage, as_warning, error, warning
-from gpuenv.audit.versions import library_versions
-from gpuenv.matrix import Driver, Gpu, frameworks, parse_driver
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.audit.versions import nvidia_versions
+from gpuenv.matrix import Driver, Gpu, Matrix, builtin
+from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import number
 
 
 class AuditTarget(Protocol):
+    """A GPU to audit for: anything with a name and a compute capability."""
+
     @property
     def name(self) -> str: ...
 
@@ -23,14 +25,27 @@ class AuditTarget(Protocol):
     def compute_capability(self) -> str: ...
 
 
-def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Driver | None = None) -> AuditReport:
-    """Every framework must be sound, except in an image with a lock: there, those that nobody asked for only warn."""
-    cards = list(dict.fromkeys(Gpu(each.name, each.compute_capability) for each in gpus))
-    host = parse_driver(driver) if isinstance(driver, str) else driver
-    versions = library_versions(inventory)
-    started = [simulate_startup(each, inventory, versions) for each in inventory.frameworks]
-    for_gpu = [each for each in started if each.is_for_gpu]
-    locked = [each for each in started if inventory.lock and each.installed.name == inventory.lock.stack.framework]
+def audit(
+    inventory: Inventory,
+    gpus: Sequence[AuditTarget],
+    driver: str | Driver | None = None,
+    *,
+    matrix: Matrix | None = None,
+) -> AuditReport:
+    """Check whether an image can run on these GPUs and, if one is given, on this driver.
+
+    Every framework's problems are errors, except in an image with a lock: there, a framework that nobody asked for
+    gives only warnings. Pass the `matrix` that the inventory was taken with; the default is the built-in matrices.
+    """
+    matrix = matrix or builtin()
+    targets = list(dict.fromkeys(Gpu(gpu.name, gpu.compute_capability) for gpu in gpus))
+    host_driver = matrix.platform.parse_driver(driver) if isinstance(driver, str) else driver
+    versions = nvidia_versions(inventory, matrix)
+    started = [simulate_startup(installed, inventory, versions, matrix) for installed in inventory.frameworks]
+    for_gpu = [startup for startup in started if startup.is_for_gpu]
+    locked = [
+        startup for startup in started if inventory.lock and startup.installed.name == inventory.lock.stack.framework
+    ]
     added = [startup for startup in for_gpu if startup not in locked and inventory.is_asked_for(startup.installed)]
     required = [*locked[:1], *added] if locked else for_gpu or started
 
@@ -38,30 +53,31 @@ def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Drive
     coverage: list[Coverage] = []
     floors = []
     for startup in started:
-        found = _check(startup, inventory, versions, cards, host)
-        findings += found if startup in required else map(as_warning, found)
+        framework_findings = _check_framework(startup, inventory, versions, targets, host_driver)
+        findings += framework_findings if startup in required else map(as_warning, framework_findings)
         if startup in required and startup.is_for_gpu:
             kernels = gpu_code.loaded_kernels(startup)
-            coverage += gpu_code.coverage_of(kernels, cards)
-            floors.append(gpu_code.lowest_driver_for(startup, kernels, cards))
-    findings += _not_run(for_gpu, inventory)
+            coverage += gpu_code.coverage_of(kernels, targets)
+            floors.append(gpu_code.lowest_driver_for(startup, kernels, targets))
+    findings += _check_untested(for_gpu, inventory)
     if not started:
-        titles = ", ".join(each.title for each in frameworks())
+        titles = ", ".join(framework.title for framework in matrix.frameworks())
         findings.append(
             error("python-deps", f"No interpreter in the image has a framework that gpuenv knows: {titles}.")
         )
     if inventory.lock and locked:
         findings += check_lock.check_loaded(locked[0], inventory.lock)
     findings += check_lock.check_packages(inventory)
-    findings += gpu_code.check_kernels(gpu_code.other_kernels(_others(inventory, started), inventory), cards, host)
+    extensions = gpu_code.extension_kernels(_other_libraries(inventory, started, matrix), inventory, matrix)
+    findings += gpu_code.check_kernels(extensions, targets, host_driver)
 
-    errors = {each.message: each for each in findings if each.severity == "error"}
-    warnings = {each.message: each for each in findings if each.message not in errors}
-    first = next((each for each in required if each.is_for_gpu), None)
-    nvidia = known_libraries().nvidia
+    errors = {finding.message: finding for finding in findings if finding.severity == "error"}
+    warnings = {finding.message: finding for finding in findings if finding.message not in errors}
+    first = next((startup for startup in required if startup.is_for_gpu), None)
+    nvidia = matrix.libraries.nvidia
     return AuditReport(
         frameworks=inventory.frameworks,
-        gpu_builds=tuple(each.installed for each in for_gpu),
+        gpu_builds=tuple(startup.installed for startup in for_gpu),
         cuda=first.cuda.version if first and not first.lacks(nvidia.cuda) else None,
         cudnn=first.cudnn.version if first and not first.lacks(nvidia.cudnn) else None,
         min_driver=max(filter(None, floors), key=number, default=None),
@@ -71,7 +87,7 @@ def audit(inventory: Inventory, gpus: Sequence[AuditTarget], driver: str | Drive
     )
 
 
-def _check(
+def _check_framework(
     startup: Startup, inventory: Inventory, versions: Mapping[str, str], gpus: Sequence[Gpu], driver: Driver | None
 ) -> Iterator[AuditFinding]:
     if not startup.is_for_gpu:
@@ -85,12 +101,13 @@ def _check(
     yield from shadowing.check_shadowing(startup, inventory, versions)
     yield from shadowing.check_driver_copies(startup, inventory)
     if startup.installed.python:
-        beside = (path for path in _others(inventory, [startup]) if path.startswith(f"{startup.installed.location}/"))
+        others = _other_libraries(inventory, [startup], startup.matrix)
+        beside = (path for path in others if path.startswith(f"{startup.installed.location}/"))
         yield from linking.check_extensions(startup, beside, inventory)
 
 
-def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[AuditFinding]:
-    """GPU frameworks that the user's packages brought along."""
+def _check_untested(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[AuditFinding]:
+    """Warn of GPU frameworks that came as dependencies of the user's packages, since no workload tests them."""
     added = {file.name for file in inventory.lock.pip if file.added} if inventory.lock else set()
     for startup in for_gpu:
         if inventory.is_dependency(startup.installed) and added & set(startup.installed.distributions):
@@ -98,10 +115,10 @@ def _not_run(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[Audit
             yield warning("python-deps", f"{startup.label} came as a dependency, so no workload runs it. {advice}")
 
 
-def _others(inventory: Inventory, started: Sequence[Startup]) -> Iterator[str]:
-    """Libraries that no framework loads by itself, apart from NVIDIA's spare ones."""
-    known = known_libraries()
-    loaded = {each.real for startup in started for each in startup.process.loaded}
+def _other_libraries(inventory: Inventory, started: Sequence[Startup], matrix: Matrix) -> Iterator[str]:
+    """Return the libraries that no framework loads by itself, apart from NVIDIA's."""
+    known = matrix.libraries
+    loaded = {library.real for startup in started for library in startup.process.loaded}
     nvidias = (*known.nvidia.files, *known.driver.files)
     return (
         path for path in inventory.binaries if path not in loaded and not matches(posixpath.basename(path), nvidias)

@@ -1,7 +1,7 @@
-"""An image under examination, and what its own files say of it."""
+"""The image under test, with its inventory and a runner for each of its frameworks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Self
@@ -14,40 +14,50 @@ from gpuenv.certify.runtime import Runtime
 from gpuenv.engine import Engine, GpuAccess, ImageInfo
 from gpuenv.engine.apptainer import OpenSif
 from gpuenv.errors import HostError, RefusedError
-from gpuenv.matrix import find_framework, frameworks
+from gpuenv.matrix import Framework, Matrix, builtin
 from gpuenv.progress import Progress
 from gpuenv.stack import Stack
 
 
 @dataclass(frozen=True)
 class ImageUnderTest:
+    """An image, its inventory, and the runtime that starts its containers."""
+
     runtime: Runtime
     gpu_ways: Sequence[GpuAccess]
     name: str
     image: ImageInfo
     """Containers are made from its ID, so a tag that moves meanwhile changes nothing."""
     inventory: Inventory
+    matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
 
     @classmethod
-    def inspect(cls, engine: Engine, name: str, progress: Progress, called: str | None = None) -> Self:
-        image = engine.image(name)
-        inventory = inspect_image(engine, image.id, progress)
-        return cls(engine, ways_into(engine), called or name, image, inventory)._ready(progress)
+    def inspect(
+        cls, engine: Engine, name: str, progress: Progress, called: str | None = None, *, matrix: Matrix | None = None
+    ) -> Self:
+        """Take the inventory of an image in an engine. `called` is its name in messages, if that is not `name`."""
+        image, matrix = engine.image(name), matrix or builtin()
+        inventory = inspect_image(engine, image.id, progress, matrix=matrix)
+        return cls(engine, ways_into(engine), called or name, image, inventory, matrix)._checked(progress)
 
     @classmethod
-    def inspect_sif(cls, sif: OpenSif, name: str, gpu_ways: Sequence[GpuAccess], progress: Progress) -> Self:
+    def inspect_sif(
+        cls, sif: OpenSif, name: str, gpu_ways: Sequence[GpuAccess], progress: Progress, *, matrix: Matrix | None = None
+    ) -> Self:
+        """Take the inventory of an opened Apptainer file."""
+        matrix = matrix or builtin()
         with progress.step("Reading the image's libraries"):
-            inventory = inspect_folder(sif.root, sif.env())
-        return cls(sif, gpu_ways, name, sif.image, inventory)._ready(progress)
+            inventory = inspect_folder(sif.root, sif.env(), matrix=matrix)
+        return cls(sif, gpu_ways, name, sif.image, inventory, matrix)._checked(progress)
 
-    def _ready(self, progress: Progress) -> Self:
+    def _checked(self, progress: Progress) -> Self:
         if not self.frameworks:
-            known = ", ".join(each.title for each in frameworks())
+            known = ", ".join(framework.title for framework in self.matrix.frameworks())
             raise RefusedError(f"{self.name} holds no framework that gpuenv can run.", f"It looks for {known}.")
-        for each in self.frameworks:
-            if licence := _licence_of(each):
+        for framework in self.frameworks:
+            if licence := _licence_of(self.matrix.find_framework(framework.name)):
                 network = "the host's network, to reach the licence server" if licence.needs_network else "no network"
-                progress.note(f"The containers that run {each.name} get {licence.kind.variable}, and {network}.")
+                progress.note(f"The containers that run {framework.name} get {licence.kind.variable}, and {network}.")
         return self
 
     @property
@@ -56,53 +66,60 @@ class ImageUnderTest:
 
     @cached_property
     def frameworks(self) -> tuple[InstalledFramework, ...]:
-        """The first copy of each, less those that came only as dependencies: ONNX Runtime's training imports torch."""
-        found = [each for each in self.inventory.frameworks if each.python or each.program]
-        if len(found) > 1:
+        """The frameworks to test: the first copy of each, except those that came only as dependencies.
+
+        ONNX Runtime's training, for example, imports torch.
+        """
+        candidates = [framework for framework in self.inventory.frameworks if framework.python or framework.program]
+        if len(candidates) > 1:
             # A CPU build beside a GPU build is there on purpose. Alone, it is the fault to find.
-            for_gpu = audit(self.inventory, ()).gpu_builds
-            found = [each for each in found if each in for_gpu] or found
-        found = [each for each in found if not self.inventory.is_dependency(each)]
+            for_gpu = audit(self.inventory, (), matrix=self.matrix).gpu_builds
+            candidates = [framework for framework in candidates if framework in for_gpu] or candidates
+        candidates = [framework for framework in candidates if not self.inventory.is_dependency(framework)]
         first: dict[str, InstalledFramework] = {}
-        for each in found:
-            first.setdefault(each.name, each)
+        for framework in candidates:
+            first.setdefault(framework.name, framework)
         return tuple(first.values())
 
     @property
     def python(self) -> str:
         """The interpreter that asks the driver for the GPUs."""
-        return next((each.python for each in self.frameworks if each.python), "python3")
+        return next((framework.python for framework in self.frameworks if framework.python), "python3")
 
     def benches(
         self, seconds: float, gpu: GpuAccess | None = None, stubs: Mapping[str, bytes] | None = None
     ) -> list[tuple[InstalledFramework, WorkloadRunner]]:
-        """With `gpu`, raises NoFittingGpuError if no framework can start: that neither passes nor fails an image."""
+        """Return a workload runner for each framework.
+
+        With `gpu`, raise NoFittingGpuError if no framework can start, since that neither passes nor fails an image.
+        """
         working_dir = self.image.content.working_dir
         plain = WorkloadRunner(
             self.runtime, self.image.id, self.python, "", seconds, gpu, stubs or {}, working_dir=working_dir
         )
-        benches = [(each, self._fitted(plain, each)) for each in self.frameworks]
-        if gpu and all(bench.unavailable for _, bench in benches):
+        benches = [(framework, self._for_framework(plain, framework)) for framework in self.frameworks]
+        if gpu and all(runner.unavailable for _, runner in benches):
             raise NoFittingGpuError(f"{benches[0][1].unavailable}.", "Then run the same command again.")
         return benches
 
-    def _fitted(self, bench: WorkloadRunner, installed: InstalledFramework) -> WorkloadRunner:
-        framework, licence = find_framework(installed.name), _licence_of(installed)
-        bench = replace(bench, python=installed.python or bench.python, adapter=framework.adapter)
+    def _for_framework(self, runner: WorkloadRunner, installed: InstalledFramework) -> WorkloadRunner:
+        framework = self.matrix.find_framework(installed.name)
+        licence = _licence_of(framework)
+        runner = replace(runner, python=installed.python or runner.python, adapter=framework.adapter)
         if not framework.licensing:
-            return bench
+            return runner
         if not licence:
-            variables = " or ".join(each.variable for each in framework.licensing.kinds)
-            return replace(bench, unavailable=f"{framework.title} needs a licence: set {variables}")
-        command = tuple(each.format(program=installed.program, folder=HOME) for each in licence.kind.command)
+            variables = " or ".join(kind.variable for kind in framework.licensing.kinds)
+            return replace(runner, unavailable=f"{framework.title} needs a licence: set {variables}")
+        command = tuple(word.format(program=installed.program, folder=HOME) for word in licence.kind.command)
         if not self.inventory.has_file(f"*/{PurePosixPath(command[0]).name}"):
             raise HostError(
                 f"{licence.kind.variable} needs the program {command[0]}, which {self.name} lacks.",
-                "Name a --base-image that has it, or use another kind of licence.",
+                "Use another kind of licence, or a base image that has the program.",
+                settings=("base_image",),
             )
-        return replace(bench, command=command, licence=licence)
+        return replace(runner, command=command, licence=licence)
 
 
-def _licence_of(installed: InstalledFramework) -> Licence | None:
-    licensing = find_framework(installed.name).licensing
-    return find_licence(licensing, f"{HOME}/licences") if licensing else None
+def _licence_of(framework: Framework) -> Licence | None:
+    return find_licence(framework.licensing, f"{HOME}/licences") if framework.licensing else None

@@ -9,18 +9,19 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def junit_xml(outcome: Outcome) -> str:
+    """Return an outcome as JUnit XML, with one test case for the audit and one for each workload."""
     suite = Element("testsuite", name=outcome.image)
     SubElement(SubElement(suite, "properties"), "property", name="status", value=outcome.status)
     case = SubElement(suite, "testcase", classname="gpuenv", name="audit")
     if outcome.audit_errors:
         SubElement(case, "failure", message=outcome.audit_errors[0]).text = "\n".join(outcome.audit_errors)
-    for each in outcome.workloads:
-        name, seconds = f"{each.name}[{each.device}]", str(each.seconds or 0)
-        case = SubElement(suite, "testcase", classname=each.framework, name=name, time=seconds)
-        if each.outcome == "failed":
-            SubElement(case, "failure", message=each.message or "", type=each.cause or "unknown")
-        elif each.outcome == "skipped":
-            SubElement(case, "skipped", message=each.message or "")
+    for workload in outcome.workloads:
+        name, seconds = f"{workload.name}[{workload.device}]", str(workload.seconds or 0)
+        case = SubElement(suite, "testcase", classname=workload.framework, name=name, time=seconds)
+        if workload.outcome == "failed":
+            SubElement(case, "failure", message=workload.message or "", type=workload.cause or "unknown")
+        elif workload.outcome == "skipped":
+            SubElement(case, "skipped", message=workload.message or "")
     for count, tag in {"tests": "testcase", "failures": "failure", "skipped": "skipped"}.items():
         suite.set(count, str(len(suite.findall(f".//{tag}"))))
     root = Element("testsuites")

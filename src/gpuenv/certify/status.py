@@ -1,4 +1,4 @@
-"""Giving an image its status."""
+"""The entry points that audit and test an image, and give it its status."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -15,26 +15,44 @@ from gpuenv.certify.store import keep_certificate, kept_certificates, save_failu
 from gpuenv.certify.suite import Plan
 from gpuenv.engine import Engine, apptainer
 from gpuenv.lock import Sources
-from gpuenv.matrix import find_gpu
+from gpuenv.matrix import Matrix, builtin
+from gpuenv.matrix.gpus import AUTO
 from gpuenv.progress import SILENT, Progress
 
 
 def certify(
-    engine: Engine, image: str, *, gpus: Sequence[str] = (), plan: Plan | None = None, progress: Progress = SILENT
+    engine: Engine,
+    image: str,
+    *,
+    gpus: Sequence[str] = (),
+    plan: Plan | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Outcome:
-    """Audits anyone's image and runs it on real GPUs. Raises NoFittingGpuError where there is none.
+    """Audit any image, run the workloads in it on real GPUs, and store the certificates.
 
-    The targets are `gpus`; else those that the image was built for; else, as for `auto`, all of the engine's host.
+    The targets are `gpus`, or else the GPUs that the image was built for, or else (as for `auto`) all GPUs of the
+    engine's host. Raise NoFittingGpuError if the host has none of them. `matrix` defaults to the built-in matrices.
     """
-    named = _named_targets(gpus)
-    return _certify(ImageUnderTest.inspect(engine, image, progress), named, plan, progress)
+    matrix = matrix or builtin()
+    named = _named_targets(gpus, matrix)
+    return _certify(ImageUnderTest.inspect(engine, image, progress, matrix=matrix), named, plan, progress)
 
 
 def certify_sif(
-    path: Path, *, gpus: Sequence[str] = (), plan: Plan | None = None, progress: Progress = SILENT
+    path: Path,
+    *,
+    gpus: Sequence[str] = (),
+    plan: Plan | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Outcome:
-    """As `certify`, for an Apptainer file, with no engine. The certificate is of that file, and of no other image."""
-    named = _named_targets(gpus)
+    """Certify an Apptainer file as `certify` does an image, with no engine.
+
+    The certificate is valid for that file only, and not for the image that it was made from.
+    """
+    matrix = matrix or builtin()
+    named = _named_targets(gpus, matrix)
     apptainer.require_sif(path)
     if not (ways := apptainer.gpu_access_methods()):
         raise NoFittingGpuError(
@@ -42,7 +60,9 @@ def certify_sif(
             "Run this in a job that has one: srun --gpus=1 gpuenv certify FILE",
         )
     with apptainer.open_sif(path, progress) as sif:
-        return _certify(ImageUnderTest.inspect_sif(sif, path.name, ways, progress), named, plan, progress)
+        return _certify(
+            ImageUnderTest.inspect_sif(sif, path.name, ways, progress, matrix=matrix), named, plan, progress
+        )
 
 
 def examine(
@@ -53,55 +73,61 @@ def examine(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     name: str | None = None,
+    matrix: Matrix | None = None,
 ) -> Outcome:
-    """Audits an image that gpuenv built for all its targets, then certifies it if a GPU fits, and else rehearses it.
+    """Audit a gpuenv image for all its targets, then certify it if a GPU fits, or else rehearse it on the CPU.
 
-    `name` is what to call an image that is given by its ID.
+    A certificate that is still valid is reused. `name` is what to call an image that is given by its ID. `matrix`
+    defaults to the built-in matrices.
     """
-    subject, plan = ImageUnderTest.inspect(engine, image, progress, name), plan or Plan()
-    report = audit(subject.inventory, subject.stack.gpus if subject.stack else ())
+    under_test, plan = ImageUnderTest.inspect(engine, image, progress, name, matrix=matrix), plan or Plan()
+    report = audit(under_test.inventory, under_test.stack.gpus if under_test.stack else (), matrix=under_test.matrix)
     try:
-        return _outcome(subject, report, _on_gpus(subject, _own_targets(subject), plan, progress, repeat=False))
-    except NoFittingGpuError as lack:
-        reason = lack.message
-    rehearsal = rehearse(subject, plan, sources or Sources(), progress)
-    kept = standing(kept_certificates(subject.image.content))
-    of_targets = (kept[each] for each in _own_targets(subject) if each in kept)
-    earlier = [each for each in of_targets if each.result == "failed" or covers_scripts(each, plan)]
-    return _outcome(subject, report, earlier, rehearsal, None if earlier else reason)
+        return _outcome(under_test, report, _on_gpus(under_test, _built_for(under_test), plan, progress, repeat=False))
+    except NoFittingGpuError as error:
+        reason = error.message
+    rehearsal = rehearse(under_test, plan, sources or Sources(), progress)
+    stored = standing(kept_certificates(under_test.image.content))
+    of_targets = (stored[target] for target in _built_for(under_test) if target in stored)
+    earlier = [
+        certificate for certificate in of_targets if certificate.result == "failed" or covers_scripts(certificate, plan)
+    ]
+    return _outcome(under_test, report, earlier, rehearsal, None if earlier else reason)
 
 
-def _certify(subject: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
-    targets = _own_targets(subject) if named is None else named
-    return _outcome(subject, None, _on_gpus(subject, targets, plan or Plan(), progress, repeat=True))
+def _certify(under_test: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
+    targets = _built_for(under_test) if named is None else named
+    return _outcome(under_test, None, _on_gpus(under_test, targets, plan or Plan(), progress, repeat=True))
 
 
-def _named_targets(gpus: Sequence[str]) -> list[str] | None:
-    """Empty for `auto`, which takes any."""
-    if "auto" in (each.strip().lower() for each in gpus):
+def _named_targets(gpus: Sequence[str], matrix: Matrix) -> list[str] | None:
+    """Return the compute capabilities of these GPUs: an empty list for `auto`, and None if none is named."""
+    if AUTO in (gpu.strip().lower() for gpu in gpus):
         return []
-    return [find_gpu(each).compute_capability for each in gpus] or None
+    return [matrix.gpus.find(gpu).compute_capability for gpu in gpus] or None
 
 
-def _own_targets(subject: ImageUnderTest) -> list[str]:
-    return list(dict.fromkeys(gpu.compute_capability for gpu in subject.stack.gpus)) if subject.stack else []
+def _built_for(under_test: ImageUnderTest) -> list[str]:
+    return list(dict.fromkeys(gpu.compute_capability for gpu in under_test.stack.gpus)) if under_test.stack else []
 
 
 def _on_gpus(
-    subject: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
+    under_test: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
 ) -> list[Certificate]:
-    host = find_gpus(subject.runtime, subject.image.id, subject.python, subject.gpu_ways)
+    host = find_gpus(under_test.runtime, under_test.image.id, under_test.python, under_test.gpu_ways)
     groups = fitting_gpus(host, targets)
     progress.note(f"GPUs reach the container through {host.access.name}. The driver is {host.driver}.")
-    kept = standing(kept_certificates(subject.image.content))
+    stored = standing(kept_certificates(under_test.image.content))
     certificates = []
     for gpus in groups:
-        earlier = kept.get(gpus[0].compute_capability)
-        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan):
-            progress.note(f"The certificate of {earlier.created:%Y-%m-%d} stands. `gpuenv certify` runs it again.")
+        earlier = stored.get(gpus[0].compute_capability)
+        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan, matrix=under_test.matrix):
+            progress.note(
+                f"The certificate of {earlier.created:%Y-%m-%d} is still valid. `gpuenv certify` repeats the run."
+            )
             certificates.append(earlier)
             continue
-        certificates.append(run_on_gpus(subject, host, gpus, plan, progress))
+        certificates.append(run_on_gpus(under_test, host, gpus, plan, progress))
         keep_certificate(certificates[-1])
         if earlier and (earlier.result, certificates[-1].result) == ("passed", "failed"):
             progress.note(f"This failure overrides the pass of {earlier.created:%Y-%m-%d}, until a later run passes.")
@@ -109,27 +135,27 @@ def _on_gpus(
 
 
 def _outcome(
-    subject: ImageUnderTest,
+    under_test: ImageUnderTest,
     report: AuditReport | None,
     certificates: Sequence[Certificate],
     rehearsal: Sequence[WorkloadResult] = (),
     not_certified_because: str | None = None,
 ) -> Outcome:
-    workloads = [*rehearsal, *(workload for each in certificates for workload in each.workloads)]
-    errors = [each.message for each in report.errors] if report else []
-    warnings = [each.message for each in report.warnings] if report else []
-    for each in certificates:
-        errors += each.audit_errors
-        warnings += each.audit_warnings
-    failures = (f"{each.name}: {each.message}" for each in workloads if each.outcome == "failed")
-    save_failure(subject.image.content, next(chain(errors, failures), None))
+    workloads = [*rehearsal, *(workload for certificate in certificates for workload in certificate.workloads)]
+    errors = [finding.message for finding in report.errors] if report else []
+    warnings = [finding.message for finding in report.warnings] if report else []
+    for certificate in certificates:
+        errors += certificate.audit_errors
+        warnings += certificate.audit_warnings
+    failures = (f"{workload.name}: {workload.message}" for workload in workloads if workload.outcome == "failed")
+    save_failure(under_test.image.content, next(chain(errors, failures), None))
     return Outcome(
-        image=subject.name,
-        image_id=subject.image.id,
-        size=subject.image.size,
+        image=under_test.name,
+        image_id=under_test.image.id,
+        size=under_test.image.size,
         status=_status(errors, workloads, certificates),
-        certified_for=certified_for(kept_certificates(subject.image.content)),
-        stack=subject.stack,
+        certified_for=certified_for(kept_certificates(under_test.image.content)),
+        stack=under_test.stack,
         workloads=tuple(workloads),
         audit_errors=tuple(dict.fromkeys(errors)),
         audit_warnings=tuple(dict.fromkeys(warnings)),
@@ -139,7 +165,7 @@ def _outcome(
 
 
 def _status(errors: Sequence[str], workloads: Sequence[WorkloadResult], certificates: Sequence[Certificate]) -> Status:
-    if errors or any_failed(workloads) or any(each.result == "failed" for each in certificates):
+    if errors or any_failed(workloads) or any(certificate.result == "failed" for certificate in certificates):
         return "failed"
     if certificates:
         return "certified"

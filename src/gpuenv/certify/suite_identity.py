@@ -1,4 +1,4 @@
-"""Names the code that tests a framework, so that a certificate shows whether today's tests are the same."""
+"""A digest of the code that tests a framework, which shows whether a certificate was made with today's tests."""
 
 import ast
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from gpuenv.certify.certificate import Certificate
-from gpuenv.matrix import builtin, find_framework
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of
 from gpuenv.system.paths import data_dir
 
@@ -14,36 +14,41 @@ from gpuenv.system.paths import data_dir
 _ON_THE_HOST = ("workloads.py", "reference.py", "judge.py")
 
 
-def suite_digest(frameworks: Iterable[str] | None = None) -> str:
-    """Changes with the workloads, tolerances and rules, and with the adapters of these frameworks, or of any.
+def suite_digest(frameworks: Iterable[str] | None = None, *, matrix: Matrix | None = None) -> str:
+    """Return a digest of the workloads, tolerances and rules, and of these frameworks' adapters (by default, all).
 
     Comments, docstrings and layout do not count.
     """
-    names = builtin().framework_names if frameworks is None else frameworks
-    adapters = [data_dir("smoke") / find_framework(name).adapter for name in names]
+    matrix = matrix or builtin()
+    names = matrix.framework_names if frameworks is None else frameworks
+    adapters = [data_dir("smoke") / matrix.find_framework(name).adapter for name in names]
     runners = [adapter.with_stem("runner") for adapter in adapters]
     in_image = {path for start in (*adapters, *runners) for path in _with_imports(start)}
     on_host = [Path(__file__).with_name(name) for name in _ON_THE_HOST]
     return digest_of({path.name: _digest_of_code(path.read_bytes(), path.suffix) for path in (*on_host, *in_image)})
 
 
-def has_current_suite(certificate: Certificate) -> bool:
+def has_current_suite(certificate: Certificate, *, matrix: Matrix | None = None) -> bool:
+    """Return whether a certificate was made with today's workloads and adapters."""
+    matrix = matrix or builtin()
     names = [run.name for run in certificate.frameworks]
-    known = set(names) <= set(builtin().framework_names)
+    known = set(names) <= set(matrix.framework_names)
     # Where no adapter has changed, neither have its own.
-    return known and (certificate.suite == suite_digest(names) or certificate.suite == suite_digest())
+    return known and (
+        certificate.suite == suite_digest(names, matrix=matrix) or certificate.suite == suite_digest(matrix=matrix)
+    )
 
 
 def _with_imports(start: Path) -> set[Path]:
-    """The file, and all beside it that it imports at any remove."""
-    found, pending = set(), [start]
+    """Return a file, and all files in its folder that it imports directly or indirectly."""
+    files, pending = set(), [start]
     while pending:
-        if (path := pending.pop()) not in found and path.is_file():
-            found.add(path)
+        if (path := pending.pop()) not in files and path.is_file():
+            files.add(path)
             pending += (
                 [path.with_name(f"{name}.py") for name in _imports(path.read_bytes())] if path.suffix == ".py" else []
             )
-    return found
+    return files
 
 
 @cache
@@ -62,7 +67,10 @@ def _digest_of_code(source: bytes, suffix: str) -> str:
 
 
 def _as_data(node: object) -> object:
-    """`ast.dump` will not do: its text differs between Pythons, as do the empty fields and strings that they add."""
+    """Turn a syntax tree into JSON data.
+
+    `ast.dump` will not do: its text differs between Pythons, as do the empty fields and strings that they add.
+    """
     if isinstance(node, list):
         return [_as_data(child) for child in node if not _is_docstring(child)]
     if isinstance(node, ast.JoinedStr):

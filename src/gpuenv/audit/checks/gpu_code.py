@@ -1,22 +1,22 @@
-"""Does each library hold code for each GPU, and do the CUDA, the cuDNN and the driver suit it?"""
+"""Checks that each library has code for each GPU, and that CUDA, cuDNN and the driver support that GPU."""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gpuenv.audit.fatbin import GpuCode
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.load_simulation import Startup
 from gpuenv.audit.report import AuditFinding, Coverage, error, warning
-from gpuenv.matrix import Driver, Gpu, builtin, lowest_driver
+from gpuenv.matrix import Driver, Gpu, Matrix, builtin
 from gpuenv.matrix.gpu_targets import Support, capability_of
-from gpuenv.matrix.libraries import known_libraries, matches
+from gpuenv.matrix.libraries import matches
 from gpuenv.matrix.versions import number
 from gpuenv.resolver.rules import Setup, driver_floor, judge
 from gpuenv.stack import Cause
 from gpuenv.text import some_of
 
-# A framework compiles a few files for extra targets, which must not pass for the whole. NVIDIA's libraries
+# A framework compiles a few files for extra targets, which must not count as support. NVIDIA's libraries
 # are split by architecture instead: a T4 is served by 6% of cuBLASLt 13's fat binaries.
 LEAST_SHARE = 0.1
 
@@ -28,57 +28,73 @@ class Kernels:
     path: str
     code: GpuCode
     is_core: bool
+    matrix: Matrix = field(default_factory=builtin, repr=False, compare=False)
 
     @property
     def name(self) -> str:
         return posixpath.basename(self.path)
 
     def support(self, gpu: Gpu) -> Support | None:
-        is_nvidias = matches(self.name, known_libraries().nvidia.files)
+        """Return how the library runs on a GPU, or None if it has no code for it."""
+        is_nvidias = matches(self.name, self.matrix.libraries.nvidia.files)
         return self.code.support(gpu.compute_capability, 0 if is_nvidias else LEAST_SHARE)
 
     def ptx_driver(self, windows: bool = False) -> str:
-        cuda = known_libraries().nvidia.cuda_of_ptx(self.code.ptx_isa or (0, 0))
-        return lowest_driver(cuda, ptx=True, windows=windows)
+        """Return the oldest driver that can compile the library's PTX."""
+        cuda = self.matrix.libraries.nvidia.cuda_of_ptx(self.code.ptx_isa or (0, 0))
+        return self.matrix.platform.lowest_driver(cuda, ptx=True, windows=windows)
 
 
 def loaded_kernels(startup: Startup) -> list[Kernels]:
-    nvidia = known_libraries().nvidia
+    """Return the libraries with GPU code that a framework loads."""
+    nvidia = startup.matrix.libraries.nvidia
     return [
-        Kernels(each.real, each.elf.code, each in startup.core or matches(each.name, nvidia.core))
-        for each in startup.process.loaded
-        if each.elf.code and not matches(each.name, nvidia.opaque)
+        Kernels(
+            library.real,
+            library.elf.code,
+            library in startup.core or matches(library.name, nvidia.core),
+            startup.matrix,
+        )
+        for library in startup.process.loaded
+        if library.elf.code and not matches(library.name, nvidia.opaque)
     ]
 
 
-def other_kernels(paths: Iterable[str], inventory: Inventory) -> list[Kernels]:
-    return [Kernels(path, code, is_core=False) for path in paths if (code := inventory.binaries[path].code)]
+def extension_kernels(paths: Iterable[str], inventory: Inventory, matrix: Matrix) -> list[Kernels]:
+    """Return those of `paths` that have GPU code, as libraries that no framework needs."""
+    return [
+        Kernels(path, code, is_core=False, matrix=matrix) for path in paths if (code := inventory.binaries[path].code)
+    ]
 
 
 def coverage_of(libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> Iterator[Coverage]:
+    """Yield how each core library runs on each GPU."""
     for gpu in gpus:
-        for each in (each for each in libraries if each.is_core):
-            served = each.support(gpu)
+        for library in (kernels for kernels in libraries if kernels.is_core):
+            support = library.support(gpu)
             yield Coverage(
                 gpu=gpu.name,
                 compute_capability=gpu.compute_capability,
-                library=each.path,
-                support="sass" if served == "native" else served or "none",
+                library=library.path,
+                support="sass" if support == "native" else support or "none",
             )
 
 
 def check_kernels(libraries: Sequence[Kernels], gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[AuditFinding]:
+    """Report libraries that have no code for a GPU, or only PTX."""
     for gpu in gpus:
         compiled = []
         for library in libraries:
-            served, report = library.support(gpu), error if library.is_core else warning
-            if not served:
-                only = f"It was compiled for {_targets(library.code)}."
-                yield report(_direction(library.code, gpu), f"{library.path} has no code for the {gpu}. {only}")
-            elif served == "ptx" and driver and not driver.reaches(floor := library.ptx_driver(driver.windows)):
+            support, make_finding = library.support(gpu), error if library.is_core else warning
+            if not support:
+                compiled_for = f"It was compiled for {_targets(library.code)}."
+                yield make_finding(
+                    _direction(library.code, gpu), f"{library.path} has no code for the {gpu}. {compiled_for}"
+                )
+            elif support == "ptx" and driver and not driver.reaches(floor := library.ptx_driver(driver.windows)):
                 needs = f"which needs driver {floor} or later, not {driver}"
-                yield report("driver-too-old", f"{library.path} has only PTX for the {gpu}, {needs}.")
-            elif served == "ptx":
+                yield make_finding("driver-too-old", f"{library.path} has only PTX for the {gpu}, {needs}.")
+            elif support == "ptx":
                 compiled.append(library.name)
         if compiled:
             risk = "which is slow to start and may fail or miscompute"
@@ -88,18 +104,24 @@ def check_kernels(libraries: Sequence[Kernels], gpus: Sequence[Gpu], driver: Dri
 
 
 def check_platform(startup: Startup, gpus: Sequence[Gpu], driver: Driver | None) -> Iterator[AuditFinding]:
-    """The resolver's rules, applied to the versions that are really loaded."""
-    for objection in judge(_setup(startup, gpus, driver), builtin()):
+    """Apply the resolver's rules to the versions that are really loaded."""
+    for objection in judge(_setup(startup, gpus, driver), startup.matrix):
         if not objection.defect:
             yield (error if objection.severity == "broken" else warning)(objection.cause, objection.message)
         elif objection.severity == "broken" and not objection.defect.mend:
-            # The files cannot show a defect. The workloads can.
+            # Only the workloads can show whether a known defect occurs, so it is a warning here.
             yield warning(objection.cause, objection.message)
 
 
 def lowest_driver_for(startup: Startup, libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> str | None:
-    compiled = (each for each in libraries if each.is_core and any(each.support(gpu) == "ptx" for gpu in gpus))
-    floors = [driver_floor(_setup(startup, gpus, None), builtin()), *(each.ptx_driver() for each in compiled)]
+    """Return the oldest driver that runs the loaded CUDA on these GPUs, and compiles any PTX that they need."""
+    compiled = (
+        library for library in libraries if library.is_core and any(library.support(gpu) == "ptx" for gpu in gpus)
+    )
+    floors = [
+        driver_floor(_setup(startup, gpus, None), startup.matrix),
+        *(library.ptx_driver() for library in compiled),
+    ]
     return max(filter(None, floors), key=number, default=None)
 
 
