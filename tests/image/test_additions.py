@@ -82,7 +82,7 @@ def test_c_is_compiled_in_a_stage_that_leaves_no_compiler(engine, toy, tmp_path)
 
 
 def test_it_shares_the_stacks_layers_and_adds_only_what_is_new(engine, project, toy):
-    own, stack = (engine.api.inspect_image(each) for each in (project[0], toy.image))
+    own, stack = (engine.api.inspect_image(name) for name in (project[0], toy.image))
     below = stack["RootFS"]["Layers"][:-1]
     assert own["RootFS"]["Layers"][: len(below)] == below
     assert own["Size"] - stack["Size"] < 2_000_000
@@ -107,7 +107,7 @@ def test_without_apt_on_the_host_the_bases_own_gives_the_same_answer(engine, pro
     monkeypatch.setattr("gpuenv.lock.deb.solve.has_apt", lambda: False)
     base = LocalBase(image=toy.image, digest=engine.image(toy.image).content.digest)
     ((found,),) = solve_debs(base, [["tree"]], engine, Sources())
-    assert [found.sha256] == [each.sha256 for each in project[1].apt if each.added]
+    assert [found.sha256] == [file.sha256 for file in project[1].apt if file.added]
 
 
 def test_copied_files_leave_out_secrets_and_do_not_depend_on_times_or_modes(tmp_path):
@@ -115,7 +115,7 @@ def test_copied_files_leave_out_secrets_and_do_not_depend_on_times_or_modes(tmp_
     for name in ("a.py", "src/b.py", ".env", ".git/config", "gpuenv.key", "venv/pyvenv.cfg", "src/__pycache__/b.pyc"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(name)
-    assert sorted(each.name for each in collect_project_files(folder, ["."])) == ["a.py", "src/b.py"]
+    assert sorted(entry.name for entry in collect_project_files(folder, ["."])) == ["a.py", "src/b.py"]
     write_tar(collect_project_files(folder, ["."]), tmp_path / "one.tar")
     os.utime(folder / "a.py", (1, 1))
     (folder / "a.py").chmod(0o600)

@@ -31,20 +31,22 @@ def test_with_no_registry_the_base_is_bootstrapped_and_holds_nothing_of_the_host
 
 
 def test_the_date_bound_gives_a_numpy_that_mxnet_imports_with(toy):
-    assert {each.name: each.version for each in toy.lock.pip}["numpy"] == "1.23.4"
+    assert {file.name: file.version for file in toy.lock.pip}["numpy"] == "1.23.4"
 
 
 def test_python_and_pip_work_and_a_source_archive_is_installed_without_its_builders(engine, toy):
     listed = json.loads(
         output_of(engine, toy.image, "python -c 'import termcolor'; pip list --format json 2>/dev/null")
     )
-    assert {each["name"]: each["version"] for each in listed} == {each.name: each.version for each in toy.lock.pip}
-    assert "setuptools" in [each.name for each in toy.lock.build_pip]
+    assert {package["name"]: package["version"] for package in listed} == {
+        file.name: file.version for file in toy.lock.pip
+    }
+    assert "setuptools" in [file.name for file in toy.lock.build_pip]
 
 
 def test_no_driver_installer_or_package_cache_stays_in_the_image(engine, toy):
     unwanted = ["libcuda.so*", "libnvidia-ml*", "uv", "micromamba", "*.deb", "*.conda", "*.tar.bz2", "*.bin", ".cache"]
-    search = " -o ".join(f"-name '{each}'" for each in unwanted)
+    search = " -o ".join(f"-name '{pattern}'" for pattern in unwanted)
     assert output_of(engine, toy.image, f"find / -xdev \\( {search} -o -path '/tmp/*' \\) -print") == ""
 
 
@@ -126,7 +128,7 @@ def test_a_registrys_base_is_locked_by_digest_with_only_the_debian_packages_that
     registry_lock, published_base
 ):
     assert registry_lock.base == RegistryBase(image=published_base[0], digest=published_base[1])
-    names = {each.name for each in registry_lock.apt}
+    names = {package.name for package in registry_lock.apt}
     assert {"python3.11-minimal", "libexpat1"} <= names
     assert "libc6" not in names
 

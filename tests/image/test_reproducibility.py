@@ -65,7 +65,7 @@ def test_a_second_build_with_another_umask_has_the_same_layers(each_engine, smal
         os.umask(umask)
     assert (found.same_layers, found.differences) == (True, ())
     assert found.same_id or each_engine.name == "docker"
-    assert not [each for each in each_engine.api.images() if "second-build" in str(each["RepoTags"])]
+    assert not [image for image in each_engine.api.images() if "second-build" in str(image["RepoTags"])]
 
 
 def test_only_what_nothing_reads_is_left_out_and_only_from_the_stack(each_engine, first_build):
@@ -101,7 +101,9 @@ def test_the_files_that_differ_are_named(engine, small, toy, capsys, monkeypatch
         engine.remove_image(tag)
     answer = json.loads(capsys.readouterr().out)
     assert (status, answer["reproduction"]["same_layers"]) == (1, False)
-    named = {each["path"].removeprefix(SITE): each["how"] for each in answer["reproduction"]["differences"]}
+    named = {
+        difference["path"].removeprefix(SITE): difference["how"] for difference in answer["reproduction"]["differences"]
+    }
     compiled = "/__pycache__/dice.cpython-310.pyc"
     assert named == dict.fromkeys(["/dice.py", compiled, "/dice-1.dist-info/RECORD"], "other content")
     assert "differ in 3 files" in answer["error"]["message"]
@@ -112,5 +114,5 @@ def test_large_wheels_are_spread_over_layers(small):
     sizes = {"nvidia-a": 600, "nvidia-b": 400, "nvidia-c": 300, "numpy": 20, "torch": 550, "triton": 290}
     wheels = [lock.pip[0].model_copy(update={"name": name, "size": size * 10**6}) for name, size in sizes.items()]
     layers = plan_layers(lock.model_copy(update={"pip": wheels})).wheels
-    names = [[each.name for each in layer.files] for layer in layers]
+    names = [[file.name for file in layer.files] for layer in layers]
     assert names == [["nvidia-a", "nvidia-b"], ["nvidia-c"], ["numpy", "torch"], ["triton"]]

@@ -53,7 +53,7 @@ def add(lock, *pip, **options):
 
 
 def added(lock):
-    return {each.name: each.version for each in lock.pip if each.added}
+    return {file.name: file.version for file in lock.pip if file.added}
 
 
 def test_adding_a_package_moves_no_other_pin_and_leaves_the_stacks_steps_alone(torch, offer):
@@ -85,7 +85,7 @@ def test_a_pin_that_must_move_is_named_and_the_stack_keeps_its_own_copy(torch, o
     notes = Notes()
     lock = add(torch, "datasets", progress=notes)
     assert "only if these move: fsspec from 2 to 1" in notes.text
-    assert [(each.name, each.version) for each in lock.replaced] == [("fsspec", "2")]
+    assert [(file.name, file.version) for file in lock.replaced] == [("fsspec", "2")]
     assert lock.stack_alone() == torch
     fetch(lock)
     assert is_cached(lock.replaced[0].sha256)
@@ -163,7 +163,7 @@ def test_companions_follow_the_frameworks_release_and_variant(torch, offer):
 def test_the_date_yields_only_for_what_a_newer_pin_needs():
     """On the real index, for its upload dates."""
     problem = PipProblem(["python-dateutil==2.9.0", "pytz"], released_before=date(2022, 1, 1), date_yields=True)
-    solved = {each.name: each.version for each in solve_pip(problem, PipTarget("3.8", "2.36"), Sources())}
+    solved = {file.name: file.version for file in solve_pip(problem, PipTarget("3.8", "2.36"), Sources())}
     assert solved == {"python-dateutil": "2.9.0", "pytz": "2021.3", "six": "1.16.0"}
 
 
@@ -174,9 +174,9 @@ def test_a_git_requirement_stays_at_its_commit_and_packs_to_the_same_bytes(torch
     first = commit(tmp_path / "repo", {"inner/pyproject.toml": project})
     wanted = f"mine @ git+{(tmp_path / 'repo').as_uri()}@main#subdirectory=inner"
     lock = add(torch, wanted)
-    (file,) = (each for each in lock.pip if each.added)
+    (file,) = (file for file in lock.pip if file.added)
     assert file.url == wanted.partition(" @ ")[2].replace("@main", f"@{first}")
-    assert [each.name for each in lock.builders["mine"]] == ["maker"]
+    assert [builder.name for builder in lock.builders["mine"]] == ["maker"]
 
     second = commit(tmp_path / "repo", {"inner/new.py": ""})
     assert file in add(lock, wanted, "other").pip
@@ -192,7 +192,7 @@ def test_a_wheel_at_an_address_is_locked_by_its_hash(torch, offer, index, cache)
     index.login = None
     address = f"http://{index.address}/simple/{offer('model', '3').name}"
     lock = add(torch, f"model @ {address}")
-    (file,) = (each for each in lock.pip if each.added)
+    (file,) = (file for file in lock.pip if file.added)
     shutil.rmtree(cache)
     fetch(lock, [file])
     assert (file.url, file.version, is_cached(file.sha256)) == (address, "3", True)
@@ -256,11 +256,11 @@ def test_a_package_for_windows_alone_gets_a_way_out(torch, tmp_path):
 def test_devel_on_an_old_cuda_keeps_the_compilers_and_says_that_there_is_no_nvcc(torch, monkeypatch):
     def debs(image, wishes, *rest):
         fields = {"index": "apt", "version": "1", "file": "a.deb"}
-        return [[LockedFile(name=each, sha256=digest_of(each)[7:], **fields) for each in wish] for wish in wishes]
+        return [[LockedFile(name=name, sha256=digest_of(name)[7:], **fields) for name in wish] for wish in wishes]
 
     monkeypatch.setattr("gpuenv.lock.additions.solve_debs", debs)
     notes = Notes()
     lock = lock_additions(torch, Additions(devel=True), progress=notes)
-    assert ([each.name for each in lock.apt], lock.nvcc) == (["g++", "make"], ())
+    assert ([package.name for package in lock.apt], lock.nvcc) == (["g++", "make"], ())
     assert "no nvcc for CUDA 11.2" in notes.text
     assert lock_additions(lock, Additions()).apt == ()

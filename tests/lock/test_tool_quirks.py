@@ -23,7 +23,7 @@ from support.toy import write_wheel
 
 
 def solved():
-    return {each.name: each.version for each in solve_pip(PipProblem(["toy"]), PipTarget("3.10", "2.31"), Sources())}
+    return {file.name: file.version for file in solve_pip(PipProblem(["toy"]), PipTarget("3.10", "2.31"), Sources())}
 
 
 @pytest.fixture
@@ -118,13 +118,13 @@ def test_every_form_of_apts_sources_gives_its_addresses():
     lines = b"  deb [arch=amd64 trusted=yes] http://a/ x main\n# deb http://no/ x main\ndeb-src http://no/ x main\n"
     stanza = b"Types: deb\nuris: http://b/ http://c/\n http://d/\nSuites: x\n"
     setup = AptSetup({"etc/apt/sources.list": lines, "etc/apt/sources.list.d/x.sources": stanza})
-    assert setup.addresses == [f"http://{each}" for each in "abcd"]
+    assert setup.addresses == [f"http://{host}" for host in "abcd"]
 
 
 def test_a_bases_pins_and_old_keyring_count_and_what_a_later_layer_removed_does_not(tmp_path):
     program("apt-get")
     entry = "Package: toy\nVersion: {0}\nArchitecture: amd64\nFilename: toy_{0}.deb\nSize: 1\nSHA256: {1}\n\n"
-    (tmp_path / "Packages").write_text("".join(entry.format(each, each * 64) for each in "12"))
+    (tmp_path / "Packages").write_text("".join(entry.format(version, version * 64) for version in "12"))
     lower = {
         "var/lib/dpkg/status": "",
         "etc/apt/sources.list.d/removed.list": "deb file:/absent ./\n",
@@ -143,4 +143,4 @@ def test_a_bases_pins_and_old_keyring_count_and_what_a_later_layer_removed_does_
         registry.put_manifest(both := Manifest.of(OCI_MANIFEST, config=first.config, layers=[*first.layers, second]))
         setup = apt_setup_of(RegistryBase(image=f"{server.host}/base", digest=both.digest), None, Sources())
     assert ("etc/apt/trusted.gpg" in setup.files, [name for name in setup.files if "removed" in name]) == (True, [])
-    assert [each.version for each in solve_apt(setup, [["toy"]], on_host, Sources())[0]] == ["1"]
+    assert [package.version for package in solve_apt(setup, [["toy"]], on_host, Sources())[0]] == ["1"]

@@ -110,10 +110,10 @@ def _files() -> list[Path]:
 
 def _workspace_root(here: Path) -> Path:
     """In a workspace, uv passes over the members' own settings."""
-    projects = [each for each in (here, *here.parents) if _is_file(each / "pyproject.toml")]
+    projects = [folder for folder in (here, *here.parents) if _is_file(folder / "pyproject.toml")]
     for root in projects[1:]:
         members = (_read(root / "pyproject.toml") or {}).get("workspace", {}).get("members", ())
-        if any(projects[0].match(str(root / each)) for each in members):
+        if any(projects[0].match(str(root / pattern)) for pattern in members):
             return root
     return here
 
@@ -149,7 +149,7 @@ def _merge(stronger: _Table, weaker: Mapping[str, Any], folder: Path) -> None:
 def _anchored(value: Any, folder: Path) -> Any:
     """A relative path is meant from its file's folder."""
     if isinstance(value, list):
-        return [_anchored(each, folder) for each in value]
+        return [_anchored(item, folder) for item in value]
     if isinstance(value, dict):
         return value | {"url": _anchored(value.get("url", ""), folder)}
     return str(folder.absolute() / value) if isinstance(value, str) and ":" not in value else value
@@ -157,7 +157,7 @@ def _anchored(value: Any, folder: Path) -> Any:
 
 def _toml(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
     return json.dumps(value, ensure_ascii=False, default=str)

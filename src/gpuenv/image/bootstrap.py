@@ -35,7 +35,7 @@ _OPTIONS = (
 
 def bootstrapped_tar(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
     """The base's file system as a tar file, made once for each list of packages."""
-    key = digest_of([_OPTIONS, *(each.sha256 for each in base.packages)]).removeprefix("sha256:")
+    key = digest_of([_OPTIONS, *(package.sha256 for package in base.packages)]).removeprefix("sha256:")
     archive = cache_dir() / "bases" / f"{key}.tar"
     with cache_mutex(key):
         if not matches_checksum(archive):
@@ -54,7 +54,7 @@ def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> Non
         command = [
             mmdebstrap(),
             *_OPTIONS,
-            f"--include={','.join(each.name for each in base.packages)}",
+            f"--include={','.join(package.name for package in base.packages)}",
             f"--customize-hook=upload {repository}/sources.list /etc/apt/sources.list",
             base.suite,
             str(archive),
@@ -72,10 +72,10 @@ def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> Non
 
 def _write_repository(base: BootstrappedBase, folder: Path) -> None:
     entries = []
-    for each in base.packages:
-        path = shutil.copyfile(cached_path(each.sha256), folder / each.file_name)
+    for package in base.packages:
+        path = shutil.copyfile(cached_path(package.sha256), folder / package.file_name)
         control = subprocess.run(["dpkg-deb", "--field", path], capture_output=True, text=True, check=True).stdout
-        entries.append(f"{control}Filename: ./{path.name}\nSize: {path.stat().st_size}\nSHA256: {each.sha256}\n")
+        entries.append(f"{control}Filename: ./{path.name}\nSize: {path.stat().st_size}\nSHA256: {package.sha256}\n")
     (folder / "Packages").write_text("\n".join(entries))
     (folder / "Release").write_text(f"Codename: {base.suite}\nArchitectures: amd64\n")
     # Without root, mmdebstrap reads these as another user.

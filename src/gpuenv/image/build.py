@@ -73,7 +73,7 @@ def build_image(
             return image
         require_recent(engine.name, engine.version)
         installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.pip, *lock.replaced}
-        require_store_space(engine, sum(each.size or 0 for each in installed), progress)
+        require_store_space(engine, sum(file.size or 0 for file in installed), progress)
         if not isinstance(lock.base, BootstrappedBase):
             provide_base(lock.base, engine, progress)
         with _build_folder(lock.stack.framework) as context:

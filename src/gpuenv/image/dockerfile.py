@@ -62,7 +62,7 @@ def step_scripts(lock: Lock) -> dict[str, str]:
     scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
     scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
     return scripts | {
-        "left-out.txt": "".join(f"{each}\n" for each in builtin().build_tools.left_out.of(lock.stack.framework))
+        "left-out.txt": "".join(f"{pattern}\n" for pattern in builtin().build_tools.left_out.of(lock.stack.framework))
     }
 
 

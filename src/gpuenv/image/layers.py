@@ -23,7 +23,7 @@ class Layer:
 
     @property
     def fingerprint(self) -> str:
-        return digest_of([each.sha256 for each in self.files])[-16:]
+        return digest_of([file.sha256 for file in self.files])[-16:]
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,17 @@ class AddedLayers:
 
 
 def plan_added_layers(lock: Lock) -> AddedLayers:
-    wheels = [each for each in lock.pip if each.added and not each.is_source_archive]
-    archives = [each for each in lock.pip if each.added and each.is_source_archive]
+    wheels = [file for file in lock.pip if file.added and not file.is_source_archive]
+    archives = [file for file in lock.pip if file.added and file.is_source_archive]
     groups = (files for files in _by_size(wheels) if files)
     return AddedLayers(
-        system=Layer("own-system", "Your Debian packages", tuple(each for each in lock.apt if each.added)),
+        system=Layer("own-system", "Your Debian packages", tuple(file for file in lock.apt if file.added)),
         nvcc=Layer("nvcc", "nvcc", lock.nvcc),
         wheels=tuple(Layer(f"own-{n}", "Your Python packages", files) for n, files in enumerate(groups, 1)),
         compiler=Layer("compiler", "A compiler, which stays out of the image", lock.build_apt),
         builds=tuple(
-            SourceBuild(each, Layer(f"build-{n}", each.name, (each, *lock.builders.get(each.name, ()))))
-            for n, each in enumerate(archives, 1)
+            SourceBuild(archive, Layer(f"build-{n}", archive.name, (archive, *lock.builders.get(archive.name, ()))))
+            for n, archive in enumerate(archives, 1)
         ),
     )
 
@@ -81,7 +81,7 @@ def plan_layers(lock: Lock) -> Layers:
     """The stack's, which additions never change."""
     lock = lock.stack_alone()
     nvidia_conda, other_conda = _split_off_nvidia(lock.conda)
-    nvidia_wheels, other_wheels = _split_off_nvidia([each for each in lock.pip if not each.is_source_archive])
+    nvidia_wheels, other_wheels = _split_off_nvidia([file for file in lock.pip if not file.is_source_archive])
     conda = [Layer("python", "Python", other_conda), Layer("conda-cuda", "CUDA and cuDNN", nvidia_conda)]
     wheels = [
         *(Layer(f"cuda-{n}", "NVIDIA's libraries", files) for n, files in enumerate(_by_size(nvidia_wheels), 1)),
@@ -92,16 +92,16 @@ def plan_layers(lock: Lock) -> Layers:
     ]
     return Layers(
         system=Layer("system", "Debian's packages", lock.apt),
-        conda=tuple(each for each in conda if each.files),
-        wheels=tuple(each for each in wheels if each.files),
-        sources=Layer("sources", "Packages with no wheel", tuple(each for each in lock.pip if each.is_source_archive)),
+        conda=tuple(layer for layer in conda if layer.files),
+        wheels=tuple(layer for layer in wheels if layer.files),
+        sources=Layer("sources", "Packages with no wheel", tuple(file for file in lock.pip if file.is_source_archive)),
         builders=Layer("builders", "What builds them", lock.build_pip),
     )
 
 
 def _split_off_nvidia(files: Sequence[LockedFile]) -> tuple[tuple[LockedFile, ...], tuple[LockedFile, ...]]:
-    nvidia = tuple(each for each in files if builtin().build_tools.is_nvidia(each.name))
-    return nvidia, tuple(each for each in files if each not in nvidia)
+    nvidia = tuple(file for file in files if builtin().build_tools.is_nvidia(file.name))
+    return nvidia, tuple(file for file in files if file not in nvidia)
 
 
 def _by_size(files: Sequence[LockedFile]) -> Iterator[tuple[LockedFile, ...]]:

@@ -35,7 +35,7 @@ def collect_project_files(folder: Path, names: Sequence[str]) -> list[TarEntry]:
 
 
 def fingerprint(entries: Sequence[TarEntry]) -> str:
-    return digest_of({each.name: [each.executable, each.link or sha256_of(each.source)] for each in entries})
+    return digest_of({entry.name: [entry.executable, entry.link or sha256_of(entry.source)] for entry in entries})
 
 
 def _with_link_targets(entries: Sequence[TarEntry], top: Path) -> list[TarEntry]:

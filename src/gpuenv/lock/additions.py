@@ -77,10 +77,11 @@ class _Job:
         with self.progress.step("Lock your Python packages"):
             pinned = earlier if keep_pins else None
             pip = solve_added_pip(alone, self.additions, pinned, target, self.sources, self.progress)
-            replaced = tuple(each for each in alone.pip if each not in pip)
+            replaced = tuple(file for file in alone.pip if file not in pip)
             lock = earlier.model_copy(update={"pip": pip, "replaced": replaced})
             builders = {
-                each.name: solve_builders(each, lock, target, self.sources) for each in self._cached_archives(lock)
+                archive.name: solve_builders(archive, lock, target, self.sources)
+                for archive in self._cached_archives(lock)
             }
         return lock.model_copy(update={"builders": builders})
 
@@ -88,14 +89,14 @@ class _Job:
         if self.unchanged("pip", "constraints", "apt", "devel"):
             return lock
         compiles = not self.additions.devel and any(
-            read_build_requirements(each).compiler for each in self._cached_archives(lock)
+            read_build_requirements(archive).compiler for archive in self._cached_archives(lock)
         )
         if self.unchanged("apt", "devel") and (lock.build_apt or not compiles):
             return lock.model_copy(update={"build_apt": lock.build_apt if compiles else ()})
         compilers = [*builtin().build_tools.compilers, *self._python_headers()]
         kept = [*self.additions.apt, *(compilers if self.additions.devel else ())]
         added, for_building = self._solve_debs(kept, compilers if compiles else ()) if kept or compiles else ((), ())
-        check_debs(each.name for each in added)
+        check_debs(package.name for package in added)
         return lock.model_copy(update={"apt": (*self.alone.apt, *_marked(added)), "build_apt": for_building})
 
     def with_nvcc(self, lock: Lock) -> Lock:
@@ -107,7 +108,7 @@ class _Job:
         return lock.model_copy(update={"nvcc": nvcc, "tools": tools})
 
     def _cached_archives(self, lock: Lock) -> _Files:
-        archives = tuple(each for each in lock.pip if each.added and each.is_source_archive)
+        archives = tuple(file for file in lock.pip if file.added and file.is_source_archive)
         fetch(lock, archives, sources=self.sources)
         return archives
 
@@ -141,9 +142,9 @@ class _Job:
 
 
 def _marked(files: Iterable[LockedFile]) -> _Files:
-    return tuple(each.model_copy(update={"added": True}) for each in files)
+    return tuple(file.model_copy(update={"added": True}) for file in files)
 
 
 def _without(files: _Files, present: _Files) -> _Files:
-    hashes = {each.sha256 for each in present}
-    return tuple(each for each in files if each.sha256 not in hashes)
+    hashes = {file.sha256 for file in present}
+    return tuple(file for file in files if file.sha256 not in hashes)

@@ -188,7 +188,7 @@ def _members(registry: Registry, layer: Descriptor) -> Iterator[tuple[tarfile.Ta
     stream = stream_of(registry.stream_blob(layer.digest))
     try:
         archive = TarStream(decompressed(stream), most_bytes=unpacked_limit(layer.size))
-        yield from ((each, archive.content(each) if each.isfile() else None) for each in archive)
+        yield from ((member, archive.content(member) if member.isfile() else None) for member in archive)
     except tarfile.TarError as error:
         raise HostError(
             f"Cannot read a layer of {registry.reference}: {error}.", "Pull the image with your engine first."

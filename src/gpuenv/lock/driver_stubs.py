@@ -22,8 +22,8 @@ def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dic
         return {}
     with cache_mutex(STUBS_LOCK):
         # The lock may be that of anyone's image, which must not make this host fetch from an address that it names.
-        usual = [each for each in lock.stubs if each.index == "conda-forge" and not each.url]
-        packages = [each for each in usual if not sources.offline or _at_hand(each, sources)]
+        usual = [package for package in lock.stubs if package.index == "conda-forge" and not package.url]
+        packages = [package for package in usual if not sources.offline or _at_hand(package, sources)]
         fetch(lock, packages, sources=sources, progress=progress)
         stubs, room = {}, MAX_STUBS_BYTES
         for package in packages:

@@ -39,20 +39,20 @@ def fetch(
 ) -> None:
     """Afterwards the cache holds these of the lock's files, or all of them, whole."""
     sources = sources or Sources()
-    wanted = {each.sha256: each for each in (lock.files() if files is None else files)}
+    wanted = {file.sha256: file for file in (lock.files() if files is None else files)}
     downloader = Downloader(sources)
     pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
-        missing = [each for each, whole in zip(wanted.values(), pool.map(is_cached, wanted), strict=True) if not whole]
+        missing = [file for file, whole in zip(wanted.values(), pool.map(is_cached, wanted), strict=True) if not whole]
         if not missing:
             return
-        size = sum(each.size or 0 for each in missing)
+        size = sum(file.size or 0 for file in missing)
         require_free_space(cache_dir(), sum(map(_still_to_come, missing)), "The downloads need")
         with progress.step(f"Download {len(missing)} file{'s' * (len(missing) > 1)}, {format_size(size)}"):
             addresses = _locate(lock, missing, sources, engine)
             # The largest start first, so that none of them is left to run alone at the end.
-            in_order = sorted(missing, key=lambda each: -(each.size or 0))
-            jobs = [pool.submit(_bring, each, addresses[each.file], downloader, sources, progress) for each in in_order]
+            in_order = sorted(missing, key=lambda file: -(file.size or 0))
+            jobs = [pool.submit(_bring, file, addresses[file.file], downloader, sources, progress) for file in in_order]
             for job in as_completed(jobs):
                 job.result()
     finally:
@@ -74,12 +74,12 @@ def _still_to_come(file: LockedFile) -> int:
 
 def _locate(lock: Lock, files: Sequence[LockedFile], sources: Sources, engine: Engine | None) -> _Addresses:
     found: _Addresses = {}
-    for each in files:
-        if paths := [path for folder in sources.find_links if (path := folder / each.file_name).is_file()]:
-            found[each.file] = [path.absolute().as_uri() for path in paths]
+    for file in files:
+        if paths := [path for folder in sources.find_links if (path := folder / file.file_name).is_file()]:
+            found[file.file] = [path.absolute().as_uri() for path in paths]
     if not sources.offline:
-        found |= _locate_in_indexes(lock, [each for each in files if each.file not in found], sources, engine)
-    if lost := [each.file_name for each in files if each.file not in found]:
+        found |= _locate_in_indexes(lock, [file for file in files if file.file not in found], sources, engine)
+    if lost := [file.file_name for file in files if file.file not in found]:
         named = some_of(lost)
         if sources.offline:
             raise HostError(
@@ -90,10 +90,10 @@ def _locate(lock: Lock, files: Sequence[LockedFile], sources: Sources, engine: E
 
 
 def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], sources: Sources, engine: Engine | None) -> _Addresses:
-    found: _Addresses = {each.file: [each.url] for each in files if each.url}
-    if conda := [each for each in files if each.index == "conda-forge"]:
+    found: _Addresses = {file.file: [file.url] for file in files if file.url}
+    if conda := [file for file in files if file.index == "conda-forge"]:
         found |= locate_conda(conda, sources)
-    if debs := [each for each in files if each.index == "apt"]:
+    if debs := [file for file in files if file.index == "apt"]:
         if isinstance(lock.base, BootstrappedBase):
             setup = empty_debian(lock.base.suite)
         else:
@@ -101,10 +101,10 @@ def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], sources: Sources
         found |= locate_apt(debs, [*sources.debian_mirrors, *setup.addresses])
     glibc = lock.glibc or builtin().build_tools.debian.glibc
     in_image = PipTarget(lock.stack.python or INSTALLER_PYTHON, glibc, lock.stack.recipe.torch_backend)
-    groups = [*((each, in_image) for each in lock.python_groups()), (lock.tools, PipTarget(INSTALLER_PYTHON, glibc))]
+    groups = [*((group, in_image) for group in lock.python_groups()), (lock.tools, PipTarget(INSTALLER_PYTHON, glibc))]
     for group, target in groups:
-        unplaced = (each for each in files if each.file not in found and each.index in ("pip", "pytorch"))
-        if wheels := [each for each in unplaced if each in group]:
+        unplaced = (file for file in files if file.file not in found and file.index in ("pip", "pytorch"))
+        if wheels := [file for file in unplaced if file in group]:
             found |= locate_pip(wheels, target, sources)
     return found
 

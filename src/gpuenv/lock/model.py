@@ -139,15 +139,15 @@ class Lock(Model):
 
     def stack_alone(self) -> "Lock":
         """The lock that the stack has with no additions."""
-        wheels = [each for each in (*self.pip, *self.replaced) if not each.added]
+        wheels = [file for file in (*self.pip, *self.replaced) if not file.added]
         of_additions = ("request", "additions", "replaced", "nvcc", "builders", "build_apt")
         return self.model_copy(
             update={
                 **{name: Lock.model_fields[name].get_default() for name in of_additions},
                 "format": 1 if self.format < 3 else self.format,
-                "apt": tuple(each for each in self.apt if not each.added),
-                "pip": tuple(sorted(wheels, key=lambda each: each.name) if self.replaced else wheels),
-                "tools": tuple(each for each in self.tools if not each.added),
+                "apt": tuple(file for file in self.apt if not file.added),
+                "pip": tuple(sorted(wheels, key=lambda file: file.name) if self.replaced else wheels),
+                "tools": tuple(file for file in self.tools if not file.added),
             }
         )
 

@@ -45,18 +45,18 @@ def _files(package: LockedFile, file: IO[bytes], most_bytes: int) -> Iterator[tu
 def _in_zip(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, _Opener]]:
     archive = zipfile.ZipFile(file)  # It holds nothing but `file`, which the caller closes.
     # zipfile gives no more of an entry than its stated size.
-    if sum(each.file_size for each in archive.infolist()) > most_bytes:
+    if sum(entry.file_size for entry in archive.infolist()) > most_bytes:
         raise zipfile.BadZipFile(f"it unpacks to more than {most_bytes >> 20:,} MB")
-    for each in archive.infolist():
+    for entry in archive.infolist():
         # zipfile inflates the other methods with no bound on memory.
-        if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or each.flag_bits & _ENCRYPTED:
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & _ENCRYPTED:
             raise zipfile.BadZipFile("it is encrypted, or compressed by another method than deflate")
-        yield each.filename, partial(archive.open, each)
+        yield entry.filename, partial(archive.open, entry)
 
 
 def _in_tar(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[str, _Opener]]:
     archive = TarStream(decompressed(stream), MAX_ENTRIES, most_bytes)
-    return ((each.name, partial(archive.content, each)) for each in archive if each.isfile())
+    return ((member.name, partial(archive.content, member)) for member in archive if member.isfile())
 
 
 def _chunks(package: LockedFile, content: _Opener) -> Iterator[bytes]:

@@ -55,7 +55,7 @@ def lock_stack(
         python = _python_in(conda) or inside.full_versions.get(base_python or "", stack.python)
         target = PipTarget(python, inside.glibc, stack.recipe.torch_backend)
         wheels = solve_pip(_pip_problem(stack), target, sources, progress)
-        needs_building = any(each.is_source_archive for each in wheels)
+        needs_building = any(file.is_source_archive for file in wheels)
         builders = PipProblem(tools.build_requirements, released_before=stack.recipe.released_before)
         base, apt = system.result()
         return Lock(
@@ -121,8 +121,8 @@ def _solve_system(
         return image, solve_debs(image, [packages], engine, sources)[0]
     debian = builtin().build_tools.debian
     own, together = solve_debs(None, [(), packages], engine, sources)
-    base = BootstrappedBase(suite=debian.suite, digest=digest_of([each.sha256 for each in own]), packages=own)
-    return base, tuple(each for each in together if each not in own)
+    base = BootstrappedBase(suite=debian.suite, digest=digest_of([package.sha256 for package in own]), packages=own)
+    return base, tuple(package for package in together if package not in own)
 
 
 def _pip_problem(stack: Stack) -> PipProblem:

@@ -22,25 +22,25 @@ def test_a_lock_holds_no_address_or_password_and_works_through_another_mirror(in
     write_wheel(tmp_path / "simple", "toy", "1", requires=["needed"])
     write_wheel(tmp_path / "simple", "needed", "2")
     lock = lock_stack(toy_stack(recipe=Recipe(pip=("toy==1",))), **ON_A_BASE)
-    assert [each.name for each in lock.pip] == ["needed", "pip", "toy"]
+    assert [file.name for file in lock.pip] == ["needed", "pip", "toy"]
     assert not [word for word in ("cret", "://", index.address) if word in format_lock(lock)]
     fetch(lock, lock.pip[:1])
     with serving(tmp_path) as mirror:
         monkeypatch.setenv("PIP_INDEX_URL", f"http://{mirror.address}/simple")
         index.login = b"closed"
         fetch(lock)
-    assert all(is_cached(each.sha256) for each in lock.files())
+    assert all(is_cached(file.sha256) for file in lock.files())
 
 
 def test_a_cpu_build_of_the_same_version_is_never_taken(index, tmp_path):
-    for each in ("2.13.0", "2.13.0+cpu"):
-        write_wheel(tmp_path / "simple", "torch", each)
+    for version in ("2.13.0", "2.13.0+cpu"):
+        write_wheel(tmp_path / "simple", "torch", version)
     lock = lock_stack(toy_stack(recipe=Recipe(pip=("torch==2.13.0",))), **ON_A_BASE)
     assert lock.pip[-1].version == "2.13.0"
 
 
 def test_the_best_wheel_for_the_images_python_and_glibc_is_locked(index, tmp_path):
-    for tag in ("py3-none-any", *(f"cp310-cp310-{each}" for each in ("win_amd64", "manylinux2014_x86_64"))):
+    for tag in ("py3-none-any", *(f"cp310-cp310-{platform}" for platform in ("win_amd64", "manylinux2014_x86_64"))):
         write_wheel(tmp_path / "simple", "toy", "1", tag=tag)
     for minor in (28, 34):
         write_wheel(tmp_path / "simple", "toy", "1", tag=f"cp310-cp310-manylinux_2_{minor}_x86_64")
@@ -49,8 +49,8 @@ def test_the_best_wheel_for_the_images_python_and_glibc_is_locked(index, tmp_pat
 
 
 def test_an_index_with_no_dates_falls_back_on_the_caps_and_says_so(index, tmp_path):
-    for each in ("1.23", "1.24"):
-        write_wheel(tmp_path / "simple", "numpy", each)
+    for version in ("1.23", "1.24"):
+        write_wheel(tmp_path / "simple", "numpy", version)
     notes, progress = [], Progress()
     progress.note = notes.append
     problem = PipProblem(["numpy"], ["numpy<1.24"], date(2022, 1, 1))

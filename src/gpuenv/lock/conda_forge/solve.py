@@ -33,9 +33,9 @@ def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[Loc
     answer = _ask_rattler(specs, glibc, sources)
     if "error" in answer:
         raise _failure(answer["error"], redact(answer["message"]))
-    if unhashed := [each["file"].rpartition("/")[2] for each in answer["records"] if not each["sha256"]]:
+    if unhashed := [record["file"].rpartition("/")[2] for record in answer["records"] if not record["sha256"]]:
         raise HostError(f"The conda channel gives no SHA-256 for {some_of(unhashed)}.", _CHECK_THE_MIRROR)
-    return tuple(LockedFile(index="conda-forge", **each) for each in answer["records"])
+    return tuple(LockedFile(index="conda-forge", **record) for record in answer["records"])
 
 
 def _ask_rattler(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
@@ -78,4 +78,4 @@ def locate_conda(files: Sequence[LockedFile], sources: Sources) -> dict[str, lis
         import rattler
 
         channel = rattler.Channel(channel).base_url
-    return {each.file: [f"{channel.rstrip('/')}/{each.file}"] for each in files}
+    return {file.file: [f"{channel.rstrip('/')}/{file.file}"] for file in files}

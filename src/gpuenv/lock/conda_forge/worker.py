@@ -33,19 +33,19 @@ def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, A
     except (GatewayError, InvalidChannelError, SolverError) as error:
         return {"error": type(error).__name__, "message": str(error)}
     # The sort keeps ties in the order given, and the solver's order varies.
-    by_name = sorted(records, key=lambda each: each.name.normalized)
-    named = {each.name.normalized: each for each in by_name}
-    ordered = (named[each.name.normalized] for each in rattler.PackageRecord.sort_topologically([*by_name]))
+    by_name = sorted(records, key=lambda record: record.name.normalized)
+    named = {record.name.normalized: record for record in by_name}
+    ordered = (named[record.name.normalized] for record in rattler.PackageRecord.sort_topologically([*by_name]))
     return {
         "records": [
             {
-                "name": each.name.normalized,
-                "version": str(each.version),
-                "file": f"{each.subdir}/{each.file_name}",
-                "sha256": (each.sha256 or b"").hex(),
-                "size": each.size,
+                "name": record.name.normalized,
+                "version": str(record.version),
+                "file": f"{record.subdir}/{record.file_name}",
+                "sha256": (record.sha256 or b"").hex(),
+                "size": record.size,
             }
-            for each in ordered
+            for record in ordered
         ]
     }
 

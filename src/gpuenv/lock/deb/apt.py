@@ -59,13 +59,13 @@ class AptSetup:
     def addresses(self) -> list[str]:
         lists = (content.decode(errors="replace") for path, content in self.files.items() if path.startswith(SOURCES))
         named = (" ".join(groups).split() for text in lists for groups in _ADDRESSES.findall(text))
-        return list(dict.fromkeys(each.rstrip("/") for addresses in named for each in addresses))
+        return list(dict.fromkeys(url.rstrip("/") for addresses in named for url in addresses))
 
     def with_mirrors(self, mirrors: Sequence[str], suite: str) -> "AptSetup":
         # A snapshot's signed index has long expired.
         lines = (
-            f"deb [check-valid-until=no] {each} {suite}{'-security' if 'debian-security' in each else ''} main\n"
-            for each in map(_escaped_twice, mirrors)
+            f"deb [check-valid-until=no] {url} {suite}{'-security' if 'debian-security' in url else ''} main\n"
+            for url in map(_escaped_twice, mirrors)
         )
         kept = {path: content for path, content in self.files.items() if not path.startswith(SOURCES)}
         return AptSetup(kept | {SOURCES: "".join(lines).encode()})
@@ -80,7 +80,9 @@ def solve_apt(
     setup: AptSetup, wishes: Sequence[Sequence[str]], run: Runner, sources: Sources
 ) -> list[tuple[LockedFile, ...]]:
     """For each list, what the system lacks of it. The host's own apt settings and state are not read or changed."""
-    installs = (f"echo {_NEXT}\napt-get -qq install --print-uris --yes -- {shlex.join(each)}\n" for each in wishes)
+    installs = (
+        f"echo {_NEXT}\napt-get -qq install --print-uris --yes -- {shlex.join(packages)}\n" for packages in wishes
+    )
     finished = run(_UPDATE + "".join(installs), _scratch_files(setup, sources), sources.proxy_variables)
     answers = "\n".join(finished.lines).split(_NEXT)[1:]
     if finished.status and not answers:
@@ -95,7 +97,7 @@ def solve_apt(
             "Check the names against the base image's distribution.",
         )
     found = ([_lock(match, setup) for match in _DOWNLOAD.finditer(answer)] for answer in answers)
-    return [tuple(sorted(files, key=lambda each: each.name)) for files in found]
+    return [tuple(sorted(files, key=lambda file: file.name)) for files in found]
 
 
 def _scratch_files(setup: AptSetup, sources: Sources) -> dict[str, bytes]:
@@ -105,14 +107,14 @@ def _scratch_files(setup: AptSetup, sources: Sources) -> dict[str, bytes]:
     if sources.ca_bundle and Path(sources.ca_bundle).is_file():
         files["ca.pem"] = Path(sources.ca_bundle).read_bytes()
         files["apt.conf"] += b'Acquire::https::CaInfo "' + ROOT + b'/ca.pem";\n'
-    logins = {each: login for each in setup.addresses if (login := get_netrc_auth(each))}
-    entries = (f"machine {redact(each)} login {user} password {secret}\n" for each, (user, secret) in logins.items())
+    logins = {url: login for url in setup.addresses if (login := get_netrc_auth(url))}
+    entries = (f"machine {redact(url)} login {user} password {secret}\n" for url, (user, secret) in logins.items())
     return files | {"etc/apt/auth.conf": "".join(entries).encode()}
 
 
 def _lock(download: re.Match[str], setup: AptSetup) -> LockedFile:
     url = unquote(download["url"])
-    archives = [f"{redact(each)}/" for each in setup.addresses]
+    archives = [f"{redact(source)}/" for source in setup.addresses]
     archive = max(filter(url.startswith, archives), key=len, default=url.partition("pool/")[0])
     return LockedFile(
         index="apt",
@@ -125,4 +127,4 @@ def _lock(download: re.Match[str], setup: AptSetup) -> LockedFile:
 
 
 def locate_apt(files: Sequence[LockedFile], addresses: Sequence[str]) -> dict[str, list[str]]:
-    return {each.file: [f"{address}/{each.file}" for address in addresses] for each in files}
+    return {file.file: [f"{address}/{file.file}" for address in addresses] for file in files}

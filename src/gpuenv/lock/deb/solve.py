@@ -28,7 +28,7 @@ def solve_debs(
     debian = builtin().build_tools.debian
     setup = empty_debian(debian.suite)
     setup = setup.with_mirrors(sources.debian_mirrors, debian.suite) if sources.debian_mirrors else setup
-    return solve_apt(setup, [[*debian.packages, *each] for each in wishes], on_host, sources)
+    return solve_apt(setup, [[*debian.packages, *packages] for packages in wishes], on_host, sources)
 
 
 def _runner(image: RegistryBase | LocalBase, engine: Engine | None) -> Runner:

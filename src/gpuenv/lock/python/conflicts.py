@@ -67,22 +67,22 @@ class ConflictChecker:
         self._framework = find_framework(alone.stack.framework)
         self._label = f"{self._stack.package} {self._stack.version} with CUDA {self._stack.cuda}"
         self._libraries = {
-            _stem(each.name): each for each in (*alone.conda, *alone.pip) if builtin().build_tools.is_nvidia(each.name)
+            _stem(file.name): file for file in (*alone.conda, *alone.pip) if builtin().build_tools.is_nvidia(file.name)
         }
         self._fixed = {
-            each.name: each
-            for each in alone.pip
-            if self._is_framework(each.name) or builtin().build_tools.is_nvidia(each.name)
+            file.name: file
+            for file in alone.pip
+            if self._is_framework(file.name) or builtin().build_tools.is_nvidia(file.name)
         }
         self._caps = [*map(Requirement, self._stack.recipe.constraints), *self._companion_bounds()]
 
     @property
     def constraints(self) -> list[str]:
-        return [*(f"{name}==={each.version}" for name, each in self._fixed.items()), *map(str, self._caps)]
+        return [*(f"{name}==={file.version}" for name, file in self._fixed.items()), *map(str, self._caps)]
 
     @property
     def followers(self) -> list[str]:
-        return [name for name, each in builtin().companions.items() if each.follows in self._fixed]
+        return [name for name, companion in builtin().companions.items() if companion.follows in self._fixed]
 
     def admit(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
         """The requirements that are left to solve, without markers. One that the stack itself meets is dropped."""
@@ -109,29 +109,34 @@ class ConflictChecker:
 
     def rivals(self, solved: Sequence[LockedFile]) -> list[str]:
         """Other builds of the framework, which would overwrite its files."""
-        return [each.name for each in solved if self._is_framework(each.name) and each.name not in self._fixed]
+        return [file.name for file in solved if self._is_framework(file.name) and file.name not in self._fixed]
 
     def retagged(self, solved: Sequence[LockedFile]) -> list[str]:
         """Pins for companions that came as another variant than the framework's, such as +cpu."""
         pins = []
-        for each in (each for each in solved if each.name in self.followers and not each.url):
-            own, leader = Version(each.version), Version(self._fixed[builtin().companions[each.name].follows].version)
+        for companion in (file for file in solved if file.name in self.followers and not file.url):
+            own, leader = (
+                Version(companion.version),
+                Version(self._fixed[builtin().companions[companion.name].follows].version),
+            )
             if own.local != leader.local:
-                pins.append(f"{each.name}==={own.public}" + (f"+{leader.local}" if leader.local else ""))
+                pins.append(f"{companion.name}==={own.public}" + (f"+{leader.local}" if leader.local else ""))
         return pins
 
     def check_solution(self, solved: Sequence[LockedFile]) -> None:
-        for each in solved:
-            if own := self._displaced(each.name, each.url):
+        for file in solved:
+            if own := self._displaced(file.name, file.url):
                 raise RefusedError(
-                    f"One of your packages brings in {each.name} {each.version}, "
+                    f"One of your packages brings in {file.name} {file.version}, "
                     f"in place of the {own.name} {own.version} that {self._label} has.",
                     "Take that package's build for this CUDA or for the CPU, or give it a project of its own.",
                 )
 
     def explain(self, refusal: RefusedError) -> RefusedError:
         """uv calls every bound the user's."""
-        named = [each for each in self.constraints if _mentions(refusal.message, Requirement(each).name)]
+        named = [
+            constraint for constraint in self.constraints if _mentions(refusal.message, Requirement(constraint).name)
+        ]
         if not named:
             return refusal
         return RefusedError(

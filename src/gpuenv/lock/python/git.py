@@ -87,7 +87,7 @@ def _git(folder: Path, sources: Sources, *arguments: str) -> str:
         raise HostError("A Git requirement takes git, which this host lacks.", "Install it, then try again.")
     env = {name: value for name, value in sources.uv_environment().items() if name not in _WITHHELD}
     git = subprocess.Popen(
-        ["git", *(part for each in _SETTINGS for part in ("-c", each)), *arguments],
+        ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments],
         cwd=folder,
         env=env | {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"},
         stdin=subprocess.DEVNULL,

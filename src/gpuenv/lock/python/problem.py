@@ -22,13 +22,15 @@ class PipTarget:
 
     @property
     def glibc_minor(self) -> int:
-        return max((each for each in _UV_GLIBC_MINORS if each <= int(self.glibc.split(".")[1])), default=17)
+        return max((minor for minor in _UV_GLIBC_MINORS if minor <= int(self.glibc.split(".")[1])), default=17)
 
     def wheel_tags(self) -> list[tags.Tag]:
         """What this Python can install, best first."""
         version = tuple(map(int, self.python.split(".")[:2]))
         interpreter = f"cp{version[0]}{version[1]}"
-        names = ((f"manylinux_2_{each}_x86_64", _LEGACY_PLATFORMS.get(each)) for each in range(self.glibc_minor, 4, -1))
+        names = (
+            (f"manylinux_2_{minor}_x86_64", _LEGACY_PLATFORMS.get(minor)) for minor in range(self.glibc_minor, 4, -1)
+        )
         platforms = [*(name for pair in names for name in pair if name), "linux_x86_64"]
         abi = interpreter + ("m" if version < (3, 8) else "")
         return [*tags.cpython_tags(version, [abi], platforms), *tags.compatible_tags(version, interpreter, platforms)]

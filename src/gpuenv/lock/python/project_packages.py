@@ -24,12 +24,12 @@ def solve_added_pip(
     wanted, bounds = guards.admit(additions.pip, progress), guards.admit_constraints(additions.constraints, progress)
     if not wanted and not bounds:
         return alone.pip
-    own = {each.name: each for each in alone.pip}
+    own = {file.name: file for file in alone.pip}
     pins = _standing_pins(earlier, additions, [*wanted, *bounds]) if earlier else {}
-    preferred = {name: each for name, each in (own | pins).items() if _allowed(each, [*wanted, *bounds])}
+    preferred = {name: file for name, file in (own | pins).items() if _allowed(file, [*wanted, *bounds])}
     problem = PipProblem(
         # Where two packages cannot both have the version that they would like, uv favours the one named first.
-        requirements=[*(_at_its_commit(each, pins) for each in wanted), *alone.stack.recipe.pip, *own],
+        requirements=[*(_at_its_commit(requirement, pins) for requirement in wanted), *alone.stack.recipe.pip, *own],
         constraints=[*guards.constraints, *map(str, bounds)],
         released_before=alone.stack.recipe.released_before,
         undated={*preferred, *guards.followers},
@@ -45,20 +45,23 @@ def solve_added_pip(
     for rival in problem.excluded:
         progress.note(f"One of your packages needs {rival}. The stack's {alone.stack.package} stands for it.")
     return tuple(
-        each.model_copy(update={"added": True}) if own.get(name) != each else each for name, each in solved.items()
+        file.model_copy(update={"added": True}) if own.get(name) != file else file for name, file in solved.items()
     )
 
 
 def _standing_pins(earlier: Lock, additions: Additions, wanted: Sequence[Requirement]) -> dict[str, LockedFile]:
     """The earlier lock's pins, less those that the user now asks to change."""
     before = earlier.additions.pip if earlier.additions else ()
-    unchanged = {Requirement(each).name for each in additions.pip if each in before}
-    return {each.name: each for each in earlier.pip if (each.name in unchanged if each.url else _allowed(each, wanted))}
+    unchanged = {Requirement(text).name for text in additions.pip if text in before}
+    return {file.name: file for file in earlier.pip if (file.name in unchanged if file.url else _allowed(file, wanted))}
 
 
 def _allowed(file: LockedFile, wanted: Sequence[Requirement]) -> bool:
-    named = (each for each in wanted if each.name == file.name)
-    return all(bool(each.url) == bool(file.url) and each.specifier.contains(file.version, True) for each in named)
+    named = (requirement for requirement in wanted if requirement.name == file.name)
+    return all(
+        bool(requirement.url) == bool(file.url) and requirement.specifier.contains(file.version, True)
+        for requirement in named
+    )
 
 
 def _at_its_commit(wanted: Requirement, pins: _ByName) -> str:
@@ -75,7 +78,7 @@ def _solve_guarded(
         rivals, pins = guards.rivals(solved), guards.retagged(solved)
         if not rivals and not pins:
             guards.check_solution(solved)
-            return {each.name: each for each in solved}, problem
+            return {file.name: file for file in solved}, problem
         problem = replace(problem, excluded=[*problem.excluded, *rivals], constraints=[*problem.constraints, *pins])
 
 
@@ -89,14 +92,14 @@ def _hold_pins(
     progress: Progress,
 ) -> _ByName:
     """The newest release of what was added would move a pin, so an older one is looked for."""
-    exact = [f"{name}==={each.version}" for name, each in pins.items() if not each.url]
+    exact = [f"{name}==={file.version}" for name, file in pins.items() if not file.url]
     moves = ", ".join(_moved(pins, newest))
     try:
         held, _ = _solve_guarded(replace(problem, constraints=[*problem.constraints, *exact]), guards, target, sources)
     except RefusedError:
         progress.note(f"What you ask for fits only if these move: {moves}.")
         return newest
-    older = [f"{name} {each.version}" for name, each in held.items() if name not in pins and newest.get(name) != each]
+    older = [f"{name} {file.version}" for name, file in held.items() if name not in pins and newest.get(name) != file]
     took = f"Took {', '.join(older)}" if older else "Kept the pins"
     progress.note(f"{took}, since newer releases would move {moves}. --upgrade lets them.")
     return held
@@ -104,7 +107,7 @@ def _hold_pins(
 
 def _moved(pins: _ByName, solved: _ByName) -> list[str]:
     return [
-        f"{name} from {pins[name].version} to {each.version}"
-        for name, each in solved.items()
-        if name in pins and pins[name].version != each.version
+        f"{name} from {pins[name].version} to {file.version}"
+        for name, file in solved.items()
+        if name in pins and pins[name].version != file.version
     ]

@@ -39,7 +39,7 @@ def read_build_requirements(archive: LockedFile) -> BuildRequirements:
     for name, content in members(archive, "*"):
         inner = name.removeprefix("./").partition("/")[2]
         has_code = has_code or PurePosixPath(inner).suffix in _COMPILED
-        if inner in (subdirectory(archive) + each for each in _BUILD_FILES):
+        if inner in (subdirectory(archive) + build_file for build_file in _BUILD_FILES):
             texts[PurePosixPath(inner).name] = content.read(_LARGEST_FILE_BYTES).decode(errors="replace")
     try:
         system = parse_toml(texts.get("pyproject.toml", "")).get("build-system", {})
@@ -49,7 +49,7 @@ def read_build_requirements(archive: LockedFile) -> BuildRequirements:
             *builtin().build_tools.backend_requirements.get(backend, ()),
             *(_setup_requires(texts) if backend == "setuptools" else ()),
         ]
-        names = {canonicalize_name(Requirement(each).name) for each in requirements}
+        names = {canonicalize_name(Requirement(text).name) for text in requirements}
     except (ValueError, TypeError, AttributeError) as error:
         raise RefusedError(
             f"{archive.file_name} does not say clearly what builds it: {str(error).splitlines()[0][:200]}.",
@@ -60,8 +60,8 @@ def read_build_requirements(archive: LockedFile) -> BuildRequirements:
 
 def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, sources: Sources) -> tuple[LockedFile, ...]:
     """They are installed over the image's own packages, so that an extension is compiled against those."""
-    installed = {each.name: each for each in lock.pip if not each.is_source_archive}
-    preferred = installed | {each.name: each for each in lock.builders.get(archive.name, ())}
+    installed = {file.name: file for file in lock.pip if not file.is_source_archive}
+    preferred = installed | {file.name: file for file in lock.builders.get(archive.name, ())}
     # New builders break old archives, and old ones cannot read new archives.
     day = lock.stack.recipe.released_before
     problem = PipProblem(
@@ -73,7 +73,7 @@ def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, sources: 
         wheels_only=True,
     )
     try:
-        return tuple(each for each in solve_pip(problem, target, sources) if each != installed.get(each.name))
+        return tuple(file for file in solve_pip(problem, target, sources) if file != installed.get(file.name))
     except NoSolutionError as error:
         raise RefusedError(
             f"{archive.name} {archive.version} has no wheel, and what builds it cannot be had. {error.message}",
@@ -90,11 +90,11 @@ def _setup_requires(texts: dict[str, str]) -> Iterator[str]:
     # Python's parser answers deep nesting with the last two.
     with suppress(SyntaxError, RecursionError, MemoryError):
         nodes = list(ast.walk(ast.parse(texts.get("setup.py", ""))))
-        assigned = {ast.unparse(each.targets[0]): each.value for each in nodes if isinstance(each, ast.Assign)}
-        for each in nodes:
-            if isinstance(each, ast.keyword) and each.arg == "setup_requires":
+        assigned = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+        for node in nodes:
+            if isinstance(node, ast.keyword) and node.arg == "setup_requires":
                 with suppress(ValueError):
-                    yield from _lines(ast.literal_eval(assigned.get(ast.unparse(each.value), each.value)))
+                    yield from _lines(ast.literal_eval(assigned.get(ast.unparse(node.value), node.value)))
 
 
 def _lines(value: str | Sequence[str]) -> list[str]:

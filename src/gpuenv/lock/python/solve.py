@@ -80,8 +80,10 @@ def was_released(file: LockedFile, before: date, target: PipTarget, sources: Sou
 def pins_of(requirements: Iterable[str]) -> dict[str, str | None]:
     """Each requirement's name, with the version that it pins, if it does."""
     return {
-        canonicalize_name(each.name): next((bound.version for bound in each.specifier if "==" in bound.operator), None)
-        for each in map(Requirement, requirements)
+        canonicalize_name(requirement.name): next(
+            (bound.version for bound in requirement.specifier if "==" in bound.operator), None
+        )
+        for requirement in map(Requirement, requirements)
     }
 
 

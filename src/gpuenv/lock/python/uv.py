@@ -133,7 +133,7 @@ def _date_options(problem: PipProblem) -> list[str]:
 
 def _as_earlier_answer(files: Iterable[LockedFile]) -> str:
     """uv keeps the versions that it finds in its output file, where it can."""
-    packages = (f'[[packages]]\nname = "{each.name}"\nversion = "{each.version}"\n' for each in files if not each.url)
+    packages = (f'[[packages]]\nname = "{file.name}"\nversion = "{file.version}"\n' for file in files if not file.url)
     return 'lock-version = "1.0"\ncreated-by = "gpuenv"\n' + "".join(packages)
 
 
