@@ -10,6 +10,7 @@ from gpuenv.errors import InputError
 from gpuenv.image import build_image
 from gpuenv.image.project_files import collect_project_files
 from gpuenv.lock import Additions, LocalBase, Sources, lock_additions
+from gpuenv.lock.context import Context
 from gpuenv.lock.deb.solve import solve_debs
 from gpuenv.system.tar import write_tar
 from support.images import output_of, unique_tag
@@ -106,7 +107,7 @@ def test_an_edited_file_reaches_the_image_with_the_same_lock(engine, project, to
 def test_without_apt_on_the_host_the_bases_own_gives_the_same_answer(engine, project, toy, monkeypatch):
     monkeypatch.setattr("gpuenv.lock.deb.solve.has_apt", lambda: False)
     base = LocalBase(image=toy.image, digest=engine.image(toy.image).content.digest)
-    ((found,),) = solve_debs(base, [["tree"]], engine, Sources())
+    ((found,),) = solve_debs(base, [["tree"]], Context.of(engine=engine))
     assert [found.sha256] == [file.sha256 for file in project[1].apt if file.added]
 
 

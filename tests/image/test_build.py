@@ -68,7 +68,7 @@ def test_a_link_makes_a_library_load_by_another_name(engine, toy):
 
 
 def test_an_unchanged_lock_needs_no_file_and_no_build(engine, toy, monkeypatch):
-    monkeypatch.setattr("gpuenv.image.build.render", lambda *given, **named: pytest.fail("it built again"))
+    monkeypatch.setattr("gpuenv.image.build.fetch_and_render", lambda *given, **named: pytest.fail("it built again"))
     assert build_image(toy.lock, engine, toy.image).id == engine.image(toy.image).id
 
 

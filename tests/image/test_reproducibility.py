@@ -8,8 +8,9 @@ import pytest
 
 from gpuenv.cli.app import run
 from gpuenv.image import build_image, check_reproducible
-from gpuenv.image.layers import plan_layers
+from gpuenv.image.layers import stack_layers
 from gpuenv.lock import Additions, Sources, lock_additions, lock_stack, write_lock
+from gpuenv.matrix import builtin
 from gpuenv.stack import Recipe
 from support.images import output_of, unique_tag
 from support.sources import write_sdist
@@ -113,6 +114,6 @@ def test_large_wheels_are_spread_over_layers(small):
     lock = small[0].lock.stack_alone()
     sizes = {"nvidia-a": 600, "nvidia-b": 400, "nvidia-c": 300, "numpy": 20, "torch": 550, "triton": 290}
     wheels = [lock.pip[0].model_copy(update={"name": name, "size": size * 10**6}) for name, size in sizes.items()]
-    layers = plan_layers(lock.model_copy(update={"pip": wheels})).wheels
+    layers = stack_layers(lock.model_copy(update={"pip": wheels}), builtin().build_tools).wheels
     names = [[file.name for file in layer.files] for layer in layers]
     assert names == [["nvidia-a", "nvidia-b"], ["nvidia-c"], ["numpy", "torch"], ["triton"]]

@@ -48,7 +48,7 @@ def test_an_edit_that_got_into_the_image_and_was_then_undone_is_built_again(
     word = tmp_path / "word"
     word.write_text("sound")
     with monkeypatch.context() as during_the_downloads:
-        during_the_downloads.setattr(build, "fetch", lambda *given, **named: word.write_text("edited"))
+        during_the_downloads.setattr(build, "fetch_into_cache", lambda *given, **named: word.write_text("edited"))
         assert output_of(engine, small.build_in(tmp_path, progress).id, "cat word") == "edited"
     word.write_text("sound")
     assert output_of(engine, small.build_in(tmp_path, progress).id, "cat word") == "sound"

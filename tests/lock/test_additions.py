@@ -15,8 +15,10 @@ from gpuenv.errors import RefusedError
 from gpuenv.image import render_dockerfile
 from gpuenv.lock import Additions, Sources, fetch, format_lock, lock_additions, lock_stack, parse_lock, read_lock
 from gpuenv.lock.python.git import pack_commit
+from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.sdist import read_build_requirements
-from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip
+from gpuenv.lock.python.solve import solve_pip
+from gpuenv.matrix import builtin
 from gpuenv.model import digest_of
 from gpuenv.progress import Progress
 from gpuenv.stack import Recipe
@@ -84,7 +86,7 @@ def test_a_pin_that_must_move_is_named_and_the_stack_keeps_its_own_copy(torch, o
     offer("datasets", "2", "fsspec<2")
     notes = Notes()
     lock = add(torch, "datasets", progress=notes)
-    assert "only if these move: fsspec from 2 to 1" in notes.text
+    assert "only if these pins change: fsspec from 2 to 1" in notes.text
     assert [(file.name, file.version) for file in lock.replaced] == [("fsspec", "2")]
     assert lock.stack_alone() == torch
     fetch(lock)
@@ -148,7 +150,7 @@ def test_a_dependency_on_the_cpu_build_is_met_by_the_gpu_build(offer):
     offer("gluonts", "1", "mxnet")
     notes, stack = Notes(), lock_stack(toy_stack(recipe=Recipe(pip=("mxnet-cu112==1.9.1",))), **ON_A_BASE)
     assert added(add(stack, "gluonts", progress=notes)) == {"gluonts": "1"}
-    assert "mxnet-cu112 stands for it" in notes.text
+    assert "mxnet-cu112 is used instead" in notes.text
 
 
 def test_companions_follow_the_frameworks_release_and_variant(torch, offer):
@@ -215,7 +217,8 @@ def test_what_builds_an_archive_is_read_from_it(tmp_path, files, requirements, c
     write_sdist(tmp_path, "old", "1", files)
     sha256, _ = Downloader(Sources()).adopt((tmp_path / "old-1.tar.gz").as_uri())
     needs = read_build_requirements(
-        LockedFile(index="pip", name="old", version="1", file="old-1.tar.gz", sha256=sha256)
+        LockedFile(index="pip", name="old", version="1", file="old-1.tar.gz", sha256=sha256),
+        builtin().build_tools.backend_requirements,
     )
     assert (needs.requirements, needs.compiler) == (requirements, compiler)
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 import pytest
 
 from gpuenv.engine.push_pull import name_image, pull_image
-from gpuenv.lock import LocalBase, RegistryBase, Sources
+from gpuenv.lock import LocalBase, RegistryBase
 from gpuenv.lock.base_image import find_base
+from gpuenv.lock.context import Context
 from gpuenv.oci import RegistryUnreachableError
 from gpuenv.oci.http import QUICK_TIMEOUTS
 from support.hosted_registry import hosted_registry, refusal
@@ -34,7 +35,7 @@ def test_a_base_that_was_rebuilt_here_wins_over_the_registrys(each_engine, serve
         name_image(each_engine, tag, server.name)
         try:
             own = LocalBase(image=server.name, digest=each_engine.image(tag).content.digest)
-            assert find_base(server.name, each_engine, Sources()) == own
+            assert find_base(server.name, Context.of(engine=each_engine)) == own
         finally:
             each_engine.remove_image(server.name)
 
@@ -44,9 +45,9 @@ def test_a_base_that_was_pulled_is_the_registrys_even_after_a_fault_or_a_newer_p
     try:
         faults = iter([refusal(503)])
         server.intercept = lambda call: next(faults, None)
-        assert find_base(server.name, each_engine, Sources()) == server.base
+        assert find_base(server.name, Context.of(engine=each_engine)) == server.base
         newer = publish(server.name)
-        assert find_base(server.name, each_engine, Sources()) == newer
+        assert find_base(server.name, Context.of(engine=each_engine)) == newer
     finally:
         each_engine.api.remove_image(pulled.id, force=True)
 
@@ -56,7 +57,7 @@ def test_a_registry_that_is_slow_once_is_asked_again(server, monkeypatch):
     asked_again = threading.Event()
     replies = iter([lambda: asked_again.wait(60) and None, asked_again.set])
     server.intercept = lambda call: next(replies, lambda: None)()
-    assert find_base(server.name, None, Sources()) == server.base
+    assert find_base(server.name, Context.of()) == server.base
     assert asked_again.is_set()
 
 
@@ -78,5 +79,5 @@ def test_only_silence_gets_a_second_and_longer_try(monkeypatch, failure, tries):
 
     monkeypatch.setattr("urllib3.util.connection.create_connection", connect)
     with pytest.raises(RegistryUnreachableError):
-        find_base("127.0.0.1:1/base:1", None, Sources())
+        find_base("127.0.0.1:1/base:1", Context.of())
     assert limits == [3, 10][:tries]

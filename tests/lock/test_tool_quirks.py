@@ -12,7 +12,8 @@ from gpuenv.lock.base_image import apt_setup_of
 from gpuenv.lock.conda_forge.solve import solve_conda
 from gpuenv.lock.deb.apt import AptSetup, solve_apt
 from gpuenv.lock.deb.runners import on_host
-from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.solve import solve_pip
 from gpuenv.oci import Manifest, Registry, parse_reference
 from gpuenv.oci.manifests import OCI_MANIFEST
 from support.hosted_registry import hosted_registry

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from gpuenv._compat import keep_released_names
 from gpuenv.download.blob_store import cache_mutex
 from gpuenv.engine import Engine, ImageInfo
 from gpuenv.engine.disk_space import require_store_space
@@ -14,12 +15,14 @@ from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.image.build_context import fingerprint_of_app, write_context
 from gpuenv.image.build_folder import foreign_file, remove_build_folder, require_free_folder
 from gpuenv.image.dockerfile import render_dockerfile
-from gpuenv.image.names import default_name as default_name
 from gpuenv.image.project_files import collect_project_files, fingerprint
 from gpuenv.image_layout import LOCK_LABEL
-from gpuenv.lock import BootstrappedBase, Lock, Sources, fetch
+from gpuenv.lock import BootstrappedBase, Lock, Sources
 from gpuenv.lock.base_image import provide_base
+from gpuenv.lock.context import Context
+from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.staleness import note_changed_inputs
+from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import write_text
@@ -36,21 +39,31 @@ def render(
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> None:
-    """Fetches what the lock needs, and writes a folder that plain `docker build` accepts."""
+    """Download what the lock needs, and write a folder that plain `docker build` accepts.
+
+    `folder` must be new, empty, or one that gpuenv wrote before. The files that the lock's additions name are copied
+    from `project_folder`. `matrix` is the one that the lock was made with, and defaults to the built-in matrices.
+    """
+    fetch_and_render(lock, folder, project_folder, Context.of(sources, engine, progress, matrix))
+
+
+def fetch_and_render(lock: Lock, folder: Path, project_folder: Path, context: Context) -> None:
+    """Do the work of `render` for a caller that has a context."""
     require_free_folder(folder)
-    own = _own_files(lock, project_folder)
+    project_files = _project_files(lock, project_folder)
     with ThreadPoolExecutor(1) as background:
         if isinstance(lock.base, BootstrappedBase):
             # The base is made while the large files download.
-            fetch(lock, lock.base.packages, sources=sources, progress=progress)
-            making = background.submit(bootstrapped_tar, lock.base, progress)
+            fetch_into_cache(lock, lock.base.packages, context)
+            bootstrap = background.submit(bootstrapped_tar, lock.base, context.progress)
         else:
-            making = None
-        fetch(lock, lock.files_above_base(), sources=sources, engine=engine, progress=progress)
-        if making:
-            making.result()
-    write_context(lock, folder, progress, own)
+            bootstrap = None
+        fetch_into_cache(lock, lock.files_above_base(), context)
+        if bootstrap:
+            bootstrap.result()
+    write_context(lock, folder, project_files, context)
 
 
 def build_image(
@@ -61,12 +74,15 @@ def build_image(
     project_folder: Path = Path(),
     sources: Sources | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> ImageInfo:
     """Builds nothing if the image of this name is the one that the same Dockerfile gave before."""
+    context = Context.of(sources, engine, progress, matrix)
     with cache_in_use(lock):
         note_changed_inputs(lock, sources, progress, engine)
-        own = _own_files(lock, project_folder)
-        image, record = engine.find_image(name), _record(lock, engine, fingerprint(own) if own else None)
+        project_files = _project_files(lock, project_folder)
+        image, dockerfile = engine.find_image(name), render_dockerfile(lock, matrix=context.matrix)
+        record = _record(dockerfile, engine, fingerprint(project_files) if project_files else None)
         if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
             _keep_as_last_built(image, engine, name, project_folder)
@@ -76,12 +92,12 @@ def build_image(
         require_store_space(engine, sum(file.size or 0 for file in installed), progress)
         if not isinstance(lock.base, BootstrappedBase):
             provide_base(lock.base, engine, progress)
-        with _build_folder(lock.stack.framework) as context:
-            render(lock, context, project_folder=project_folder, sources=sources, engine=engine, progress=progress)
+        with _build_folder(lock.stack.framework) as folder:
+            fetch_and_render(lock, folder, project_folder, context)
             # The files may have been edited during the downloads.
-            record = _record(lock, engine, fingerprint_of_app(context) if own else None)
+            record = _record(dockerfile, engine, fingerprint_of_app(folder) if project_files else None)
             with progress.step(f"Build with {engine.name} {engine.version}"):
-                image = engine.build(context, name, progress)
+                image = engine.build(folder, name, progress)
         if image.labels.get(LOCK_LABEL) != lock.digest:
             raise HostError(
                 f"The build ended well, but the image that {engine.name} made is not of this lock.",
@@ -105,10 +121,10 @@ def cache_in_use(lock: Lock) -> AbstractContextManager[object]:
     return cache_mutex(f"context-{lock.stack.framework}")
 
 
-def _record(lock: Lock, engine: Engine, files_fingerprint: str | None) -> Path:
+def _record(dockerfile: str, engine: Engine, files_fingerprint: str | None) -> Path:
     """The file that holds the ID of the image that these inputs gave."""
     # The Dockerfile holds the lock's digest, so it stands for every input but the project's own files.
-    inputs = [engine.name, render_dockerfile(lock), *filter(None, [files_fingerprint])]
+    inputs = [engine.name, dockerfile, *filter(None, [files_fingerprint])]
     return cache_dir() / "built" / digest_of(inputs).removeprefix("sha256:")
 
 
@@ -135,5 +151,8 @@ def _build_folder(framework: str) -> Iterator[Path]:
         remove_build_folder(folder)
 
 
-def _own_files(lock: Lock, project_folder: Path) -> list[TarEntry]:
+def _project_files(lock: Lock, project_folder: Path) -> list[TarEntry]:
     return collect_project_files(project_folder, lock.additions.files if lock.additions else ())
+
+
+keep_released_names(__name__)

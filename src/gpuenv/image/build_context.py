@@ -10,15 +10,15 @@ from pathlib import Path
 from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import InputError
 from gpuenv.image.bootstrap import bootstrapped_tar
-from gpuenv.image.build_folder import require_free_folder as require_free_folder
 from gpuenv.image.build_folder import start_build_folder
-from gpuenv.image.dockerfile import render_dockerfile, step_scripts
-from gpuenv.image.layers import Layer, plan_added_layers, plan_layers
+from gpuenv.image.dockerfile import read_step_scripts, render_dockerfile
+from gpuenv.image.layers import Layer, added_layers, stack_layers
 from gpuenv.image_layout import APP, LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
+from gpuenv.lock.context import Context
 from gpuenv.lock.package_files import members
+from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
-from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_text, write_with_checksum
 from gpuenv.system.paths import cache_dir
@@ -31,12 +31,13 @@ _File = tuple[str, Path | str]
 """A path in the folder, with the cached file or the text that goes there."""
 
 
-def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Sequence[TarEntry] = ()) -> None:
+def write_context(lock: Lock, folder: Path, own: Sequence[TarEntry], context: Context) -> None:
     """The lock's files must be in the cache. Replaces an earlier context in `folder`, and nothing else."""
-    dockerfile = render_dockerfile(lock)
-    files = dict([*_packages(lock), *_tools(lock), ("gpuenv.lock", format_lock(lock.in_image()))])
+    dockerfile = render_dockerfile(lock, matrix=context.matrix)
+    tools = context.matrix.build_tools
+    files = dict([*_packages(lock, tools), *_tools(lock, tools), ("gpuenv.lock", format_lock(lock.in_image()))])
     if isinstance(lock.base, BootstrappedBase):
-        files["base.tar"] = bootstrapped_tar(lock.base, progress)
+        files["base.tar"] = bootstrapped_tar(lock.base, context.progress)
     archive_names = [APP_ARCHIVE, "layers/mount-points.tar", "layers/lock.tar"]
     start_build_folder(folder, [*files, *archive_names, "Dockerfile"])
     for name, content in files.items():
@@ -62,8 +63,8 @@ def fingerprint_of_app(folder: Path) -> str:
     return digest_of(facts)
 
 
-def _packages(lock: Lock) -> Iterator[_File]:
-    layers, added = plan_layers(lock), plan_added_layers(lock)
+def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
+    layers, added = stack_layers(lock, tools), added_layers(lock, tools)
     wheels = (*layers.wheels, *added.wheels)
     for_building = (layers.sources, layers.builders, added.compiler, *(build.layer for build in added.builds))
     for layer in (layers.system, added.system, *wheels, *for_building):
@@ -83,9 +84,9 @@ def _conda_channel(layer: Layer) -> Iterator[_File]:
     yield f"layers/{layer.name}/explicit.txt", "@EXPLICIT\n" + "".join(lines)
 
 
-def _tools(lock: Lock) -> Iterator[_File]:
+def _tools(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     if any(lock.files_above_base()):
-        yield from ((f"tools/steps/{name}", script) for name, script in step_scripts(lock).items())
+        yield from ((f"tools/steps/{name}", script) for name, script in read_step_scripts(lock, tools).items())
     yield from ((f"tools/{tool.name}", _program_of(tool)) for tool in lock.tools)
 
 

@@ -5,12 +5,14 @@ import shlex
 
 import jinja2
 
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
-from gpuenv.image.layers import plan_added_layers, plan_layers
+from gpuenv.image.layers import added_layers, stack_layers
 from gpuenv.image_layout import APP, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
 from gpuenv.lock.base_image import base_reference
-from gpuenv.matrix import builtin
+from gpuenv.matrix import Matrix, builtin
+from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
 from gpuenv.system.paths import data_dir
 
@@ -25,8 +27,8 @@ class _Steps(str):
     """A macro's lines. Each value in them has been checked."""
 
 
-def render_dockerfile(lock: Lock) -> str:
-    lock = lock.in_image()
+def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
+    lock, tools = lock.in_image(), (matrix or builtin()).build_tools
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(data_dir("templates")),
         undefined=jinja2.StrictUndefined,
@@ -40,8 +42,8 @@ def render_dockerfile(lock: Lock) -> str:
         lock=lock,
         stack=lock.stack,
         base=None if isinstance(lock.base, BootstrappedBase) else base_reference(lock.base),
-        layers=plan_layers(lock),
-        added=plan_added_layers(lock),
+        layers=stack_layers(lock, tools),
+        added=added_layers(lock, tools),
         additions=lock.additions or Additions(),
         nvcc=_NVCC,
         app=APP,
@@ -49,21 +51,19 @@ def render_dockerfile(lock: Lock) -> str:
         links=_LINKS,
         driver=_DRIVER,
         lock_path=LOCK_PATH,
-        nvidia_libraries=builtin().build_tools.nvidia_libraries,
-        scripts=digest_of(step_scripts(lock))[-8:],
+        nvidia_libraries=tools.nvidia_libraries,
+        scripts=digest_of(read_step_scripts(lock, tools))[-8:],
         env=_variables(lock),
         labels=_labels(lock),
     )
 
 
-def step_scripts(lock: Lock) -> dict[str, str]:
+def read_step_scripts(lock: Lock, tools: BuildTools) -> dict[str, str]:
     """What the steps run beside the installers, by file name."""
     folder = data_dir("templates") / "steps"
     scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
     scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
-    return scripts | {
-        "left-out.txt": "".join(f"{pattern}\n" for pattern in builtin().build_tools.left_out.of(lock.stack.framework))
-    }
+    return scripts | {"left-out.txt": "".join(f"{pattern}\n" for pattern in tools.left_out.of(lock.stack.framework))}
 
 
 def _on_one_line(value: object) -> object:
@@ -119,3 +119,6 @@ def _labels(lock: Lock) -> dict[str, str]:
         LOCK_LABEL: lock.digest,
         STACK_LABEL: stack.model_dump_json(exclude_defaults=True),
     }
+
+
+keep_released_names(__name__)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from gpuenv._compat import keep_released_names
 from gpuenv.lock import Lock, LockedFile
 from gpuenv.lock.python.git import TOP_FOLDER, subdirectory
-from gpuenv.matrix import builtin
+from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
 
 # Layers of at most this size pull in parallel, and registries take them.
@@ -61,10 +62,10 @@ class AddedLayers:
     builds: tuple[SourceBuild, ...]
 
 
-def plan_added_layers(lock: Lock) -> AddedLayers:
+def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
     wheels = [file for file in lock.pip if file.added and not file.is_source_archive]
     archives = [file for file in lock.pip if file.added and file.is_source_archive]
-    groups = (files for files in _by_size(wheels) if files)
+    groups = (files for files in _by_size(wheels, tools) if files)
     return AddedLayers(
         system=Layer("own-system", "Your Debian packages", tuple(file for file in lock.apt if file.added)),
         nvcc=Layer("nvcc", "nvcc", lock.nvcc),
@@ -77,17 +78,17 @@ def plan_added_layers(lock: Lock) -> AddedLayers:
     )
 
 
-def plan_layers(lock: Lock) -> Layers:
+def stack_layers(lock: Lock, tools: BuildTools) -> Layers:
     """The stack's, which additions never change."""
     lock = lock.stack_alone()
-    nvidia_conda, other_conda = _split_off_nvidia(lock.conda)
-    nvidia_wheels, other_wheels = _split_off_nvidia([file for file in lock.pip if not file.is_source_archive])
+    nvidia_conda, other_conda = _split_off_nvidia(lock.conda, tools)
+    nvidia_wheels, other_wheels = _split_off_nvidia([file for file in lock.pip if not file.is_source_archive], tools)
     conda = [Layer("python", "Python", other_conda), Layer("conda-cuda", "CUDA and cuDNN", nvidia_conda)]
     wheels = [
-        *(Layer(f"cuda-{n}", "NVIDIA's libraries", files) for n, files in enumerate(_by_size(nvidia_wheels), 1)),
+        *(Layer(f"cuda-{n}", "NVIDIA's libraries", files) for n, files in enumerate(_by_size(nvidia_wheels, tools), 1)),
         *(
             Layer(f"framework-{n}", f"{lock.stack.package} and what it needs", files)
-            for n, files in enumerate(_by_size(other_wheels), 1)
+            for n, files in enumerate(_by_size(other_wheels, tools), 1)
         ),
     ]
     return Layers(
@@ -99,20 +100,25 @@ def plan_layers(lock: Lock) -> Layers:
     )
 
 
-def _split_off_nvidia(files: Sequence[LockedFile]) -> tuple[tuple[LockedFile, ...], tuple[LockedFile, ...]]:
-    nvidia = tuple(file for file in files if builtin().build_tools.is_nvidia(file.name))
+def _split_off_nvidia(
+    files: Sequence[LockedFile], tools: BuildTools
+) -> tuple[tuple[LockedFile, ...], tuple[LockedFile, ...]]:
+    nvidia = tuple(file for file in files if tools.is_nvidia(file.name))
     return nvidia, tuple(file for file in files if file not in nvidia)
 
 
-def _by_size(files: Sequence[LockedFile]) -> Iterator[tuple[LockedFile, ...]]:
+def _by_size(files: Sequence[LockedFile], tools: BuildTools) -> Iterator[tuple[LockedFile, ...]]:
     group: list[LockedFile] = []
     for file in files:
-        if group and sum(map(_installed_size, [*group, file])) > _LARGEST_LAYER:
+        if group and sum(_installed_size(wheel, tools) for wheel in (*group, file)) > _LARGEST_LAYER:
             yield tuple(group)
             group = []
         group.append(file)
     yield tuple(group)
 
 
-def _installed_size(wheel: LockedFile) -> float:
-    return (wheel.size or 0) * (_NVIDIA_GROWTH if builtin().build_tools.is_nvidia(wheel.name) else _GROWTH)
+def _installed_size(wheel: LockedFile, tools: BuildTools) -> float:
+    return (wheel.size or 0) * (_NVIDIA_GROWTH if tools.is_nvidia(wheel.name) else _GROWTH)
+
+
+keep_released_names(__name__)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gpuenv.errors import GpuenvError
 from gpuenv.lock import Additions
+from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.resolver import Request, resolve
 from gpuenv.stack import Stack
@@ -13,30 +14,30 @@ from gpuenv.stack import Stack
 _LONGEST_FOLDER_NAME = 80
 
 
-def default_name(stack: Stack, additions: Additions | None = None) -> str:
+def default_name(stack: Stack, additions: Additions | None = None, *, matrix: Matrix | None = None) -> str:
     """For an image that belongs to no project."""
     added = f"-{digest_of(additions.model_dump(exclude_defaults=True))[-8:]}" if additions else ""
-    return f"localhost/gpuenv/{stack.framework}:{_tag(stack)}{added}"
+    return f"localhost/gpuenv/{stack.framework}:{_tag(stack, matrix)}{added}"
 
 
-def name_in_project(folder: Path, stack: Stack) -> str:
+def name_in_project(folder: Path, stack: Stack, *, matrix: Matrix | None = None) -> str:
     """A folder's name that an image's name cannot spell in full gets a hash."""
     name = folder.resolve().name
     words = re.findall(r"[a-z0-9]+", name.lower()[:_LONGEST_FOLDER_NAME])
     is_spelt = words and name.isascii() and len(name) <= _LONGEST_FOLDER_NAME
     repository = "-".join(words if is_spelt else [*(words or ["project"]), digest_of(name)[-6:]])
-    return f"localhost/{repository}:{stack.framework}-{_tag(stack)}"
+    return f"localhost/{repository}:{stack.framework}-{_tag(stack, matrix)}"
 
 
-def _tag(stack: Stack) -> str:
+def _tag(stack: Stack, matrix: Matrix | None) -> str:
     targets = sorted({gpu.compute_capability for gpu in stack.gpus}, key=float)
     parts = [stack.version, f"cuda{stack.cuda}", *(f"sm{target.replace('.', '')}" for target in targets)]
-    return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join([*parts, *_departures(stack, targets)]))
+    return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join([*parts, *_departures(stack, targets, matrix)]))
 
 
-def _departures(stack: Stack, targets: list[str]) -> Iterator[str]:
+def _departures(stack: Stack, targets: list[str], matrix: Matrix | None) -> Iterator[str]:
     """How it differs from the stack that its release, CUDA and compute capabilities give when nothing else is asked."""
-    usual = _usual_stack(stack, targets)
+    usual = _usual_stack(stack, targets, matrix)
     if not usual:
         # The matrices do not have it, or have it only with the Python or cuDNN that was asked for.
         yield digest_of([stack.variant, stack.python, stack.cudnn, stack.base_image])[-6:]
@@ -51,9 +52,9 @@ def _departures(stack: Stack, targets: list[str]) -> Iterator[str]:
         yield f"base{digest_of(stack.base_image)[-6:]}"
 
 
-def _usual_stack(stack: Stack, targets: list[str]) -> Stack | None:
+def _usual_stack(stack: Stack, targets: list[str], matrix: Matrix | None) -> Stack | None:
     framework = f"{stack.framework}=={stack.version}"
     try:
-        return resolve(Request(framework=framework, gpus=tuple(targets), cuda=stack.cuda, allow_ptx=True))
+        return resolve(Request(framework=framework, gpus=tuple(targets), cuda=stack.cuda, allow_ptx=True), matrix)
     except GpuenvError:
         return None

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.engine.errors import reading_tar
 from gpuenv.errors import HostError
-from gpuenv.image.build import cache_in_use, render
+from gpuenv.image.build import cache_in_use, fetch_and_render
 from gpuenv.lock import Lock, Sources
+from gpuenv.lock.context import Context
+from gpuenv.matrix import Matrix
 from gpuenv.model import Model
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.paths import cache_dir
@@ -51,14 +53,15 @@ def check_reproducible(
     project_folder: Path = Path(),
     sources: Sources | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Reproduction:
     """Builds the lock again, in another folder and with no step from the engine's cache, and compares with `name`."""
     first, tag = engine.image(name), f"localhost/gpuenv/second-build:{secrets.token_hex(6)}"
     try:
-        with cache_in_use(lock), temporary_folder(cache_dir()) as context:
-            render(lock, context, project_folder=project_folder, sources=sources, engine=engine, progress=progress)
+        with cache_in_use(lock), temporary_folder(cache_dir()) as folder:
+            fetch_and_render(lock, folder, project_folder, Context.of(sources, engine, progress, matrix))
             with progress.step("Build a second time"):
-                second = engine.build(context, tag, progress, afresh=True)
+                second = engine.build(folder, tag, progress, afresh=True)
         if first.diff_ids == second.diff_ids:
             return Reproduction(same_id=first.id == second.id, same_layers=True)
         with progress.step("Compare the two builds' files"):

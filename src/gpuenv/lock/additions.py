@@ -1,22 +1,22 @@
-"""From a stack's lock to a project's. The stack's files stay as they are, so its layers are shared."""
+"""Locking a project's additions on top of a stack. The stack's files stay the same, so its layers are shared."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.errors import RefusedError
 from gpuenv.lock.conda_forge.solve import solve_conda
+from gpuenv.lock.context import Context
 from gpuenv.lock.deb.solve import solve_debs
-from gpuenv.lock.fetch_files import fetch
+from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.model import Additions, BootstrappedBase, Lock
 from gpuenv.lock.python.conflicts import check_debs
+from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.project_packages import solve_added_pip
 from gpuenv.lock.python.sdist import read_build_requirements, solve_builders
-from gpuenv.lock.python.solve import PipTarget
 from gpuenv.lock.solve import full_python_version, note_ignored_settings
-from gpuenv.matrix import builtin
+from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
 from gpuenv.progress import SILENT, Progress
 
@@ -31,120 +31,124 @@ def lock_additions(
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Lock:
-    """The same stack with these additions, in place of any that it had.
+    """Return a lock of the same stack with these additions, in place of any that it had.
 
-    Without `keep_pins` they are locked afresh, and may replace the stack's loose dependencies to be the newest.
+    With `keep_pins`, the versions in `lock` are kept where they still fit. Without it, the additions get their newest
+    versions, even where that replaces a dependency that the stack does not pin. `matrix` is the one that the stack was
+    resolved from, and defaults to the built-in matrices.
     """
-    alone = lock.stack_alone()
-    if not alone.stack.python and (additions.pip or additions.apt or additions.devel):
+    context = Context.of(sources, engine, progress, matrix)
+    if not lock.stack.python and (additions.pip or additions.apt or additions.devel):
         raise RefusedError(
-            f"{alone.stack.package} comes in its makers' image, to which gpuenv adds no packages.",
-            "Make an image that has them, and name it with --base-image.",
+            f"{lock.stack.package} comes in an upstream image, to which gpuenv adds no packages.",
+            "Make an image that has them, and use it as the base image.",
+            settings=("base_image",),
         )
-    check_debs(additions.apt)
-    job = _Job(lock if keep_pins else alone, alone, additions, sources or Sources(), engine, progress)
-    extended = job.with_python_packages(keep_pins)
-    extended = job.with_nvcc(job.with_debian_packages(extended))
+    check_debs(additions.apt, context.matrix)
+    # Until the last line, `extended.additions` stays what was locked before, for each step to compare with.
+    extended = lock if keep_pins else lock.stack_alone()
+    extended = _with_python_packages(extended, additions, keep_pins, context)
+    extended = _with_debian_packages(extended, additions, context)
+    extended = _with_nvcc(extended, additions, context)
     return extended.model_copy(update={"format": max(lock.format, 2), "additions": additions})
 
 
-@dataclass(frozen=True)
-class _Job:
-    earlier: Lock
-    alone: Lock
-    additions: Additions
-    sources: Sources
-    engine: Engine | None
-    progress: Progress
+def _already_locked(lock: Lock, additions: Additions, *fields: str) -> bool:
+    locked = lock.additions or Additions()
+    return all(getattr(locked, name) == getattr(additions, name) for name in fields)
 
-    def unchanged(self, *fields: str) -> bool:
-        before = self.earlier.additions or Additions()
-        return all(getattr(before, name) == getattr(self.additions, name) for name in fields)
 
-    @property
-    def glibc(self) -> str:
-        return self.alone.glibc or builtin().build_tools.debian.glibc
+def _with_python_packages(lock: Lock, additions: Additions, keep_pins: bool, context: Context) -> Lock:
+    if _already_locked(lock, additions, "pip", "constraints"):
+        return lock
+    stack_lock = lock.stack_alone()
+    glibc = lock.glibc or context.matrix.build_tools.debian.glibc
+    target = PipTarget(full_python_version(stack_lock, context), glibc, lock.stack.recipe.torch_backend)
+    if keep_pins:  # Otherwise the stack has just been locked, with the same note.
+        note_ignored_settings(context)
+    with context.progress.step("Lock your Python packages"):
+        pip = solve_added_pip(stack_lock, additions, lock if keep_pins else None, target, context)
+        replaced = tuple(file for file in stack_lock.pip if file not in pip)
+        lock = lock.model_copy(update={"pip": pip, "replaced": replaced})
+        archives = _fetch_added_archives(lock, context)
+        builders = {archive.name: solve_builders(archive, lock, target, context) for archive in archives}
+    return lock.model_copy(update={"builders": builders})
 
-    def with_python_packages(self, keep_pins: bool) -> Lock:
-        if self.unchanged("pip", "constraints"):
-            return self.earlier
-        alone, earlier = self.alone, self.earlier
-        python = full_python_version(alone, self.engine, self.progress)
-        target = PipTarget(python, self.glibc, alone.stack.recipe.torch_backend)
-        if keep_pins:  # Otherwise the stack has just been locked, with this note.
-            note_ignored_settings(self.sources, self.progress)
-        with self.progress.step("Lock your Python packages"):
-            pinned = earlier if keep_pins else None
-            pip = solve_added_pip(alone, self.additions, pinned, target, self.sources, self.progress)
-            replaced = tuple(file for file in alone.pip if file not in pip)
-            lock = earlier.model_copy(update={"pip": pip, "replaced": replaced})
-            builders = {
-                archive.name: solve_builders(archive, lock, target, self.sources)
-                for archive in self._cached_archives(lock)
-            }
-        return lock.model_copy(update={"builders": builders})
 
-    def with_debian_packages(self, lock: Lock) -> Lock:
-        if self.unchanged("pip", "constraints", "apt", "devel"):
-            return lock
-        compiles = not self.additions.devel and any(
-            read_build_requirements(archive).compiler for archive in self._cached_archives(lock)
+def _with_debian_packages(lock: Lock, additions: Additions, context: Context) -> Lock:
+    if _already_locked(lock, additions, "pip", "constraints", "apt", "devel"):
+        return lock
+    stack_lock, tools = lock.stack_alone(), context.matrix.build_tools
+    needs_compiler = not additions.devel and any(
+        read_build_requirements(archive, tools.backend_requirements).compiler
+        for archive in _fetch_added_archives(lock, context)
+    )
+    if _already_locked(lock, additions, "apt", "devel") and (lock.build_apt or not needs_compiler):
+        return lock.model_copy(update={"build_apt": lock.build_apt if needs_compiler else ()})
+    compilers = [*tools.compilers, *_python_headers(lock)]
+    for_image = [*additions.apt, *(compilers if additions.devel else ())]
+    added, build_apt = _solve_added_debs(stack_lock, for_image, compilers if needs_compiler else (), context)
+    check_debs((package.name for package in added), context.matrix)
+    return lock.model_copy(update={"apt": (*stack_lock.apt, *_marked_as_added(added)), "build_apt": build_apt})
+
+
+def _with_nvcc(lock: Lock, additions: Additions, context: Context) -> Lock:
+    if _already_locked(lock, additions, "devel"):
+        return lock
+    nvcc = _solve_nvcc(lock, context) if additions.devel else ()
+    tools = lock.stack_alone().tools
+    if nvcc and not lock.conda:
+        tools += _marked_as_added([context.matrix.build_tools.conda_installer])
+    return lock.model_copy(update={"nvcc": nvcc, "tools": tools})
+
+
+def _fetch_added_archives(lock: Lock, context: Context) -> _Files:
+    """Download the added source archives, so that they can be read, and return them."""
+    archives = tuple(file for file in lock.pip if file.added and file.is_source_archive)
+    fetch_into_cache(lock, archives, context.silent())
+    return archives
+
+
+def _python_headers(lock: Lock) -> list[str]:
+    """Name the package with the headers of Debian's Python. Every other Python comes with its headers."""
+    return [f"libpython{lock.stack.python}-dev"] if (lock.base_python or "").startswith("/usr/bin/") else []
+
+
+def _solve_added_debs(
+    stack_lock: Lock, for_image: Sequence[str], for_building: Sequence[str], context: Context
+) -> tuple[_Files, _Files]:
+    """Return the packages to add to the image, and those that only the build stages need."""
+    if not for_image and not for_building:
+        return (), ()
+    base = stack_lock.base
+    image, in_base = (None, base.packages) if isinstance(base, BootstrappedBase) else (base, ())
+    names = [*stack_lock.stack.recipe.apt, *for_image]
+    with context.progress.step("Lock your Debian packages"):
+        in_image, in_builder = solve_debs(image, [names, [*names, *for_building]], context)
+    installed = (*in_base, *stack_lock.apt)
+    added = _without(in_image, installed) if for_image else ()
+    return added, _without(in_builder, (*installed, *added)) if for_building else ()
+
+
+def _solve_nvcc(lock: Lock, context: Context) -> _Files:
+    tools, cuda = context.matrix.build_tools, ".".join(lock.stack.cuda.split(".")[:2])
+    if number(cuda) < number(tools.nvcc.since):
+        context.progress.note(
+            f"conda-forge has no nvcc for CUDA {cuda}, so --devel adds only the C and C++ compilers. "
+            "For nvcc, name one of NVIDIA's devel images with --base-image."
         )
-        if self.unchanged("apt", "devel") and (lock.build_apt or not compiles):
-            return lock.model_copy(update={"build_apt": lock.build_apt if compiles else ()})
-        compilers = [*builtin().build_tools.compilers, *self._python_headers()]
-        kept = [*self.additions.apt, *(compilers if self.additions.devel else ())]
-        added, for_building = self._solve_debs(kept, compilers if compiles else ()) if kept or compiles else ((), ())
-        check_debs(package.name for package in added)
-        return lock.model_copy(update={"apt": (*self.alone.apt, *_marked(added)), "build_apt": for_building})
-
-    def with_nvcc(self, lock: Lock) -> Lock:
-        if self.unchanged("devel"):
-            return lock
-        nvcc, tools = self._solve_nvcc() if self.additions.devel else (), self.alone.tools
-        if nvcc and not lock.conda:
-            tools += _marked([builtin().build_tools.conda_installer])
-        return lock.model_copy(update={"nvcc": nvcc, "tools": tools})
-
-    def _cached_archives(self, lock: Lock) -> _Files:
-        archives = tuple(file for file in lock.pip if file.added and file.is_source_archive)
-        fetch(lock, archives, sources=self.sources)
-        return archives
-
-    def _python_headers(self) -> list[str]:
-        """Every Python but Debian's own comes with them."""
-        return (
-            [f"libpython{self.alone.stack.python}-dev"]
-            if (self.alone.base_python or "").startswith("/usr/bin/")
-            else []
-        )
-
-    def _solve_debs(self, kept: Sequence[str], for_building: Sequence[str]) -> tuple[_Files, _Files]:
-        base, own = self.alone.base, self.alone.stack.recipe.apt
-        image, present = (None, base.packages) if isinstance(base, BootstrappedBase) else (base, ())
-        with self.progress.step("Lock your Debian packages"):
-            wishes = [[*own, *kept], [*own, *kept, *for_building]]
-            in_image, in_builder = solve_debs(image, wishes, self.engine, self.sources)
-        added = _without(in_image, (*present, *self.alone.apt)) if kept else ()
-        return added, _without(in_builder, (*present, *self.alone.apt, *added)) if for_building else ()
-
-    def _solve_nvcc(self) -> _Files:
-        nvcc, cuda = builtin().build_tools.nvcc, ".".join(self.alone.stack.cuda.split(".")[:2])
-        if number(cuda) < number(nvcc.since):
-            self.progress.note(
-                f"conda-forge has no nvcc for CUDA {cuda}, so --devel adds only the C and C++ compilers. "
-                "For nvcc, name one of NVIDIA's devel images with --base-image."
-            )
-            return ()
-        with self.progress.step(f"Lock nvcc {cuda}"):
-            return solve_conda([f"{nvcc.package} {cuda}.*", f"cuda-version {cuda}.*"], self.glibc, self.sources)
+        return ()
+    specs = [f"{tools.nvcc.package} {cuda}.*", f"cuda-version {cuda}.*"]
+    with context.progress.step(f"Lock nvcc {cuda}"):
+        return solve_conda(specs, lock.glibc or tools.debian.glibc, context.sources)
 
 
-def _marked(files: Iterable[LockedFile]) -> _Files:
+def _marked_as_added(files: Iterable[LockedFile]) -> _Files:
     return tuple(file.model_copy(update={"added": True}) for file in files)
 
 
-def _without(files: _Files, present: _Files) -> _Files:
-    hashes = {file.sha256 for file in present}
+def _without(files: _Files, installed: _Files) -> _Files:
+    hashes = {file.sha256 for file in installed}
     return tuple(file for file in files if file.sha256 not in hashes)

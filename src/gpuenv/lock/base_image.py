@@ -13,6 +13,7 @@ from gpuenv.engine import ContainerSpec, Engine, ImageInfo, NoEngineError
 from gpuenv.engine.errors import EngineRefusalError
 from gpuenv.engine.push_pull import pull_image
 from gpuenv.errors import HostError, InputError, RefusedError
+from gpuenv.lock.context import Context
 from gpuenv.lock.deb.apt import APT_PATHS, STATUS, AptSetup
 from gpuenv.lock.model import LocalBase, RegistryBase
 from gpuenv.matrix.versions import minor_of
@@ -52,19 +53,18 @@ class BaseContents:
     """By path: 3.11.2, where that is 3.11."""
 
 
-def find_base(
-    name: str, engine: Engine | None, sources: Sources, progress: Progress = SILENT
-) -> RegistryBase | LocalBase:
+def find_base(name: str, context: Context) -> RegistryBase | LocalBase:
     """A registry's image where there is one, since that lock works anywhere; else the engine's own."""
     reference = parse_reference(name)
-    local = engine.find_image(name) if engine else None
+    offline, progress = context.sources.offline, context.progress
+    local = context.engine.find_image(name) if context.engine else None
     if local and local.architecture != "amd64":
         local = None
     never_in_a_registry = local and (not local.repo_digests or reference.registry == "localhost")
     try:
-        if sources.offline and not local:
+        if offline and not local:
             raise RefusedError(f"The engine has no image named {name}.", "Offline, --base-image must name one it has.")
-        if not (sources.offline or never_in_a_registry):
+        if not (offline or never_in_a_registry):
             try:
                 digest = _digest_in_registry(name, local, progress, quick=True)
             except (RegistryUnreachableError, AccessDeniedError):

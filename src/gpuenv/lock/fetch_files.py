@@ -13,12 +13,14 @@ from gpuenv.engine import Engine
 from gpuenv.errors import HostError
 from gpuenv.lock.base_image import apt_setup_of
 from gpuenv.lock.conda_forge.solve import locate_conda
+from gpuenv.lock.context import Context
 from gpuenv.lock.deb.apt import locate_apt
 from gpuenv.lock.deb.mmdebstrap import empty_debian
 from gpuenv.lock.model import BootstrappedBase, Lock
 from gpuenv.lock.python.git import pack_commit
-from gpuenv.lock.python.solve import INSTALLER_PYTHON, PipTarget, locate_pip
-from gpuenv.matrix import builtin
+from gpuenv.lock.python.problem import PipTarget
+from gpuenv.lock.python.solve import INSTALLER_PYTHON, locate_pip
+from gpuenv.matrix import Matrix
 from gpuenv.net.urls import redact
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import require_free_space
@@ -26,7 +28,7 @@ from gpuenv.system.paths import cache_dir
 from gpuenv.text import format_size, some_of
 
 _PARALLEL_DOWNLOADS = 8
-_Addresses = dict[str, list[str]]
+_UrlsByFile = dict[str, list[str]]
 
 
 def fetch(
@@ -36,23 +38,33 @@ def fetch(
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> None:
-    """Afterwards the cache holds these of the lock's files, or all of them, whole."""
-    sources = sources or Sources()
-    wanted = {file.sha256: file for file in (lock.files() if files is None else files)}
-    downloader = Downloader(sources)
+    """Download `files`, or else all that a build of the lock needs, into the cache.
+
+    Each file is checked against its hash, and those that are cached already are skipped. An engine is needed only to
+    read apt's sources from a base image that no registry has.
+    """
+    fetch_into_cache(lock, lock.files() if files is None else files, Context.of(sources, engine, progress, matrix))
+
+
+def fetch_into_cache(lock: Lock, files: Iterable[LockedFile], context: Context) -> None:
+    """Download those of the files that the cache lacks."""
+    by_hash = {file.sha256: file for file in files}
+    downloader = Downloader(context.sources)
     pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
-        missing = [file for file, whole in zip(wanted.values(), pool.map(is_cached, wanted), strict=True) if not whole]
+        checked = zip(by_hash.values(), pool.map(is_cached, by_hash), strict=True)
+        missing = [file for file, cached in checked if not cached]
         if not missing:
             return
         size = sum(file.size or 0 for file in missing)
-        require_free_space(cache_dir(), sum(map(_still_to_come, missing)), "The downloads need")
-        with progress.step(f"Download {len(missing)} file{'s' * (len(missing) > 1)}, {format_size(size)}"):
-            addresses = _locate(lock, missing, sources, engine)
+        require_free_space(cache_dir(), sum(map(_bytes_left, missing)), "The downloads need")
+        with context.progress.step(f"Download {len(missing)} file{'s' * (len(missing) > 1)}, {format_size(size)}"):
+            urls = _locate(lock, missing, context)
             # The largest start first, so that none of them is left to run alone at the end.
-            in_order = sorted(missing, key=lambda file: -(file.size or 0))
-            jobs = [pool.submit(_bring, file, addresses[file.file], downloader, sources, progress) for file in in_order]
+            largest_first = sorted(missing, key=lambda file: -(file.size or 0))
+            jobs = [pool.submit(_download, file, urls[file.file], downloader, context) for file in largest_first]
             for job in as_completed(jobs):
                 job.result()
     finally:
@@ -64,7 +76,7 @@ def _partial_path(file: LockedFile) -> Path:
     return cached_path(file.sha256).with_suffix(".part")
 
 
-def _still_to_come(file: LockedFile) -> int:
+def _bytes_left(file: LockedFile) -> int:
     """An earlier try, or another build, may have brought some of it."""
     for path in (_partial_path(file), cached_path(file.sha256)):
         with suppress(OSError):
@@ -72,34 +84,38 @@ def _still_to_come(file: LockedFile) -> int:
     return file.size or 0
 
 
-def _locate(lock: Lock, files: Sequence[LockedFile], sources: Sources, engine: Engine | None) -> _Addresses:
-    found: _Addresses = {}
+def _locate(lock: Lock, files: Sequence[LockedFile], context: Context) -> _UrlsByFile:
+    sources = context.sources
+    urls: _UrlsByFile = {}
     for file in files:
         if paths := [path for folder in sources.find_links if (path := folder / file.file_name).is_file()]:
-            found[file.file] = [path.absolute().as_uri() for path in paths]
+            urls[file.file] = [path.absolute().as_uri() for path in paths]
     if not sources.offline:
-        found |= _locate_in_indexes(lock, [file for file in files if file.file not in found], sources, engine)
-    if lost := [file.file_name for file in files if file.file not in found]:
-        named = some_of(lost)
+        urls |= _locate_in_indexes(lock, [file for file in files if file.file not in urls], context)
+    if missing := [file.file_name for file in files if file.file not in urls]:
+        names = some_of(missing)
         if sources.offline:
             raise HostError(
-                f"Neither the cache nor a --find-links folder has {named}.", "Copy them into such a folder."
+                f"Neither the cache nor a find-links folder has {names}.",
+                "Copy them into such a folder.",
+                settings=("find_links",),
             )
-        raise HostError(f"Your indexes do not serve {named}.", "Check their settings, or run `gpuenv lock --upgrade`.")
-    return found
+        raise HostError(f"Your indexes do not serve {names}.", "Check their settings, or run `gpuenv lock --upgrade`.")
+    return urls
 
 
-def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], sources: Sources, engine: Engine | None) -> _Addresses:
-    found: _Addresses = {file.file: [file.url] for file in files if file.url}
+def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], context: Context) -> _UrlsByFile:
+    sources = context.sources
+    found: _UrlsByFile = {file.file: [file.url] for file in files if file.url}
     if conda := [file for file in files if file.index == "conda-forge"]:
         found |= locate_conda(conda, sources)
     if debs := [file for file in files if file.index == "apt"]:
         if isinstance(lock.base, BootstrappedBase):
             setup = empty_debian(lock.base.suite)
         else:
-            setup = apt_setup_of(lock.base, engine, sources)
+            setup = apt_setup_of(lock.base, context.engine, sources)
         found |= locate_apt(debs, [*sources.debian_mirrors, *setup.addresses])
-    glibc = lock.glibc or builtin().build_tools.debian.glibc
+    glibc = lock.glibc or context.matrix.build_tools.debian.glibc
     in_image = PipTarget(lock.stack.python or INSTALLER_PYTHON, glibc, lock.stack.recipe.torch_backend)
     groups = [*((group, in_image) for group in lock.python_groups()), (lock.tools, PipTarget(INSTALLER_PYTHON, glibc))]
     for group, target in groups:
@@ -109,17 +125,18 @@ def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], sources: Sources
     return found
 
 
-def _bring(
-    file: LockedFile, addresses: Sequence[str], downloader: Downloader, sources: Sources, progress: Progress
-) -> None:
+def _download(file: LockedFile, addresses: Sequence[str], downloader: Downloader, context: Context) -> None:
     path, partial = cached_path(file.sha256), _partial_path(file)
 
     def get(address: str, moved: Callable[[int], None]) -> str:
         if address.startswith("git+"):
-            return pack_commit(address, partial, sources)
+            return pack_commit(address, partial, context.sources)
         return downloader.download(address, partial, moved, file.size)
 
-    with cache_mutex(file.sha256, downloader.raise_if_cancelled), progress.transfer(file.name, file.size) as moved:
+    with (
+        cache_mutex(file.sha256, downloader.raise_if_cancelled),
+        context.progress.transfer(file.name, file.size) as moved,
+    ):
         if is_cached(file.sha256):
             return  # Another build fetched it meanwhile.
         refusals = []

@@ -1,4 +1,4 @@
-"""From a stack to a lock: choose the base, then run the solvers. pip's waits for conda's, which fixes Python."""
+"""Locking a stack: choose the base image, then run the Debian, conda and Python solvers."""
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -9,14 +9,17 @@ from gpuenv.engine import Engine
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock.base_image import BaseContents, find_base, inspect_base
 from gpuenv.lock.conda_forge.solve import solve_conda
+from gpuenv.lock.context import Context
 from gpuenv.lock.deb.solve import solve_debs
 from gpuenv.lock.model import FORMAT, Base, BootstrappedBase, LocalBase, Lock, RegistryBase
-from gpuenv.lock.python.solve import INSTALLER_PYTHON, PipProblem, PipTarget, pins_of, solve_pip
-from gpuenv.matrix import builtin
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.solve import INSTALLER_PYTHON, pins_of, solve_pip
+from gpuenv.matrix import Matrix
+from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
 from gpuenv.oci import RegistryUnreachableError
 from gpuenv.progress import SILENT, Progress
-from gpuenv.stack import Stack
+from gpuenv.stack import Recipe, Stack
 
 _Files = tuple[LockedFile, ...]
 
@@ -28,33 +31,40 @@ def lock_stack(
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Lock:
-    """`base_image` replaces the stack's own. An engine is needed only to look inside such an image."""
-    sources, tools = sources or Sources(), builtin().build_tools
+    """Pin the stack's base image by digest and each of its packages by hash, and return the lock.
+
+    `base_image` replaces the stack's default base. An engine is needed only to inspect such an image. `matrix` is the
+    one that the stack was resolved from, and defaults to the built-in matrices.
+    """
+    context = Context.of(sources, engine, progress, matrix)
+    sources, tools = context.sources, context.matrix.build_tools
     may_bootstrap = bool(stack.python) and not base_image
     stack = stack.model_copy(update={"base_image": base_image or stack.base_image})
-    image = _find_or_bootstrap(stack.base_image, may_bootstrap, engine, sources, progress)
+    image = _find_or_bootstrap(stack.base_image, may_bootstrap, context)
     if not stack.python:
         assert image
         return Lock(format=FORMAT, stack=stack, base=image)
 
-    inside = BaseContents(tools.debian.glibc, {})
+    contents = BaseContents(tools.debian.glibc, {})
     if image and base_image and engine:
-        inside = inspect_base(image, engine, progress)
+        contents = inspect_base(image, engine, progress)
     elif base_image:
-        progress.note(f"With no engine to look inside {base_image}, it is taken to have glibc {inside.glibc}.")
+        progress.note(f"With no engine to inspect {base_image}, it is assumed to have glibc {contents.glibc}.")
     # conda's libraries are found through conda's Python.
-    base_python = None if stack.recipe.conda else inside.pythons.get(stack.python)
-    note_ignored_settings(sources, progress)
+    base_python = None if stack.recipe.conda else contents.pythons.get(stack.python)
+    note_ignored_settings(context)
 
     with progress.step("Lock every file"), ThreadPoolExecutor() as pool:
-        system = pool.submit(_solve_system, image, stack.recipe.apt, engine, sources)
+        system = pool.submit(_solve_system, image, stack.recipe.apt, context)
         specs = [f"python {stack.python}.*", *stack.recipe.conda]
-        installer = pool.submit(_wheel_installer, inside.glibc, sources)
-        conda = () if base_python else solve_conda(specs, inside.glibc, sources)
-        python = _python_in(conda) or inside.full_versions.get(base_python or "", stack.python)
-        target = PipTarget(python, inside.glibc, stack.recipe.torch_backend)
-        wheels = solve_pip(_pip_problem(stack), target, sources, progress)
+        installer = pool.submit(_wheel_installer, contents.glibc, sources)
+        # The Python solver waits for conda's, which decides Python's patch release.
+        conda = () if base_python else solve_conda(specs, contents.glibc, sources)
+        python = _python_in(conda) or contents.full_versions.get(base_python or "", stack.python)
+        target = PipTarget(python, contents.glibc, stack.recipe.torch_backend)
+        wheels = solve_pip(_pip_problem(stack.recipe, tools), target, sources, progress)
         needs_building = any(file.is_source_archive for file in wheels)
         builders = PipProblem(tools.build_requirements, released_before=stack.recipe.released_before)
         base, apt = system.result()
@@ -62,7 +72,7 @@ def lock_stack(
             format=FORMAT,
             stack=stack,
             base=base,
-            glibc=inside.glibc,
+            glibc=contents.glibc,
             base_python=base_python,
             apt=apt,
             conda=conda,
@@ -73,26 +83,30 @@ def lock_stack(
         )
 
 
-def full_python_version(lock: Lock, engine: Engine | None, progress: Progress = SILENT) -> str:
-    """That of the image's Python, such as 3.11.9. The lock does not hold a base's own, so the base is asked."""
+def full_python_version(lock: Lock, context: Context) -> str:
+    """Return the version of the image's Python, such as 3.11.9.
+
+    The lock does not record the patch release of a base image's Python, so that image is inspected.
+    """
     minor = lock.stack.python or ""
     if not lock.base_python or isinstance(lock.base, BootstrappedBase):
         return _python_in(lock.conda) or minor
-    obstacle = "No engine answers."
+    reason = "No engine answers."
     try:
-        if engine:
-            return inspect_base(lock.base, engine, progress).full_versions.get(lock.base_python, minor)
+        if context.engine:
+            return inspect_base(lock.base, context.engine, context.progress).full_versions.get(lock.base_python, minor)
     except (HostError, RefusedError) as error:
-        obstacle = error.message
-    progress.note(f"{obstacle} So for markers, the Python of {lock.base.image} is taken to be {minor}.0.")
+        reason = error.message
+    context.progress.note(f"{reason} So for markers, the Python of {lock.base.image} is assumed to be {minor}.0.")
     return minor
 
 
-def note_ignored_settings(sources: Sources, progress: Progress) -> None:
-    if ignored := sources.ignored_settings:
-        progress.note(
+def note_ignored_settings(context: Context) -> None:
+    """Tell the user which of this host's pip and uv settings have no effect on a lock."""
+    if ignored := context.sources.ignored_settings:
+        context.progress.note(
             f"These settings of this host do not apply to a lock: {', '.join(ignored)}. "
-            "Put bounds in your requirements, or in a file that they name with -c."
+            "Put version bounds in your requirements, or in a constraints file that they name with -c."
         )
 
 
@@ -100,35 +114,34 @@ def _python_in(conda: _Files) -> str | None:
     return next((file.version for file in conda if file.name == "python"), None)
 
 
-def _find_or_bootstrap(
-    name: str, may_bootstrap: bool, engine: Engine | None, sources: Sources, progress: Progress
-) -> RegistryBase | LocalBase | None:
+def _find_or_bootstrap(name: str, may_bootstrap: bool, context: Context) -> RegistryBase | LocalBase | None:
+    """Find the base image, or return None if it must be bootstrapped."""
     try:
-        return find_base(name, engine, sources, progress)
+        return find_base(name, context)
     except RegistryUnreachableError:
         if not may_bootstrap:
             raise
-    progress.note(f"No image registry answers for {name}, so the base is bootstrapped from Debian's packages.")
+    context.progress.note(f"No image registry answers for {name}, so the base is bootstrapped from Debian's packages.")
     return None
 
 
 def _solve_system(
-    image: RegistryBase | LocalBase | None, packages: tuple[str, ...], engine: Engine | None, sources: Sources
+    image: RegistryBase | LocalBase | None, packages: tuple[str, ...], context: Context
 ) -> tuple[Base, _Files]:
+    """Return the base, and the Debian packages to install on it."""
     if image and not packages:
         return image, ()
     if image:
-        return image, solve_debs(image, [packages], engine, sources)[0]
-    debian = builtin().build_tools.debian
-    own, together = solve_debs(None, [(), packages], engine, sources)
-    base = BootstrappedBase(suite=debian.suite, digest=digest_of([package.sha256 for package in own]), packages=own)
-    return base, tuple(package for package in together if package not in own)
+        return image, solve_debs(image, [packages], context)[0]
+    minimal, with_packages = solve_debs(None, [(), packages], context)
+    digest = digest_of([package.sha256 for package in minimal])
+    base = BootstrappedBase(suite=context.matrix.build_tools.debian.suite, digest=digest, packages=minimal)
+    return base, tuple(package for package in with_packages if package not in minimal)
 
 
-def _pip_problem(stack: Stack) -> PipProblem:
-    recipe = stack.recipe
+def _pip_problem(recipe: Recipe, tools: BuildTools) -> PipProblem:
     pins = pins_of(recipe.pip)
-    # `==2.13.0` would also take 2.13.0+cpu from a stray index, and a CPU build is never what is meant.
+    # `==2.13.0` would also match 2.13.0+cpu from an extra index, and a CPU build is never what is meant.
     exact = [f"{name}==={pin}" for name, pin in pins.items() if pin and "*" not in pin and not recipe.torch_backend]
     return PipProblem(
         requirements=[*recipe.pip, "pip"],
@@ -136,13 +149,16 @@ def _pip_problem(stack: Stack) -> PipProblem:
         released_before=recipe.released_before,
         undated={
             "pip",
-            *builtin().build_tools.pinned_by_frameworks,
-            *(name for name, pin in pins.items() if pin or builtin().build_tools.is_nvidia(name)),
+            *tools.pinned_by_frameworks,
+            *(name for name, pin in pins.items() if pin or tools.is_nvidia(name)),
         },
     )
 
 
 def _wheel_installer(glibc: str, sources: Sources) -> _Files:
-    """Offline, whichever uv the folders hold must do. It runs by itself, so the image's Python does not matter."""
-    wanted = "uv" if sources.offline else f"uv=={version('uv')}"
-    return solve_pip(PipProblem([wanted]), PipTarget(INSTALLER_PYTHON, glibc), sources)
+    """Lock uv at gpuenv's own version or, offline, at whichever version the find-links folders hold.
+
+    uv is a standalone program, so the image's Python does not matter.
+    """
+    requirement = "uv" if sources.offline else f"uv=={version('uv')}"
+    return solve_pip(PipProblem([requirement]), PipTarget(INSTALLER_PYTHON, glibc), sources)

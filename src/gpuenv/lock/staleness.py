@@ -9,6 +9,7 @@ from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.lock.base_image import base_reference
 from gpuenv.lock.model import Additions, BootstrappedBase, LocalBase, Lock
+from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.progress import Progress
 from gpuenv.resolver import Request, resolve
@@ -19,25 +20,27 @@ from gpuenv.system.files import sha256_of
 from gpuenv.text import some_of
 
 
-def request_digest(request: Request, base_image: str | None) -> str:
-    return digest_of([expand_auto(request).model_dump(mode="json", exclude_defaults=True), base_image])
+def request_digest(request: Request, base_image: str | None, *, matrix: Matrix | None = None) -> str:
+    return digest_of([expand_auto(request, matrix).model_dump(mode="json", exclude_defaults=True), base_image])
 
 
-def why_stale(lock: Lock, request: Request, additions: Additions | None, base_image: str | None) -> str:
+def why_stale(
+    lock: Lock, request: Request, additions: Additions | None, base_image: str | None, *, matrix: Matrix | None = None
+) -> str:
     """Empty if the lock is up to date. A request with no framework or no GPUs leaves those open."""
-    reasons = _stack_changes(lock, request, base_image), addition_changes(lock.additions, additions)
+    reasons = _stack_changes(lock, request, base_image, matrix), addition_changes(lock.additions, additions)
     return "; ".join(filter(None, reasons))
 
 
-def _stack_changes(lock: Lock, request: Request, base_image: str | None) -> str:
-    locked, request = lock.stack, expand_auto(request)
-    if lock.request == request_digest(request, base_image):
+def _stack_changes(lock: Lock, request: Request, base_image: str | None, matrix: Matrix | None) -> str:
+    locked, request = lock.stack, expand_auto(request, matrix)
+    if lock.request == request_digest(request, base_image, matrix=matrix):
         return ""
     if not (lock.format >= 3 and lock.request and request.framework and request.gpus):
         # An earlier release recorded no request, or worded it otherwise. Resolving would judge by today's matrices.
         unmet = ", ".join(unmet_requirements(locked, request, base_image))
         return unmet and f"it locks {_summary(locked)}, and you ask for {unmet}"
-    wanted = resolve(request)
+    wanted = resolve(request, matrix)
     wanted = wanted.model_copy(update={"base_image": base_image or wanted.base_image})
     if installs_the_same(locked, wanted) and set(locked.gpus) == set(wanted.gpus):
         return ""

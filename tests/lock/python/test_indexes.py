@@ -11,7 +11,8 @@ from gpuenv.download.blob_store import is_cached
 from gpuenv.errors import RefusedError
 from gpuenv.lock import Additions, Sources, fetch, lock_additions, lock_stack
 from gpuenv.lock.base_image import BaseContents
-from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip, was_released
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.solve import solve_pip, was_released
 from gpuenv.progress import Progress
 from gpuenv.stack import Recipe
 from support.index import ON_A_BASE
@@ -248,7 +249,7 @@ def test_and_a_bases_own(index, tmp_path, monkeypatch):
     lock = lock_additions(stack, additions, engine=object())
     assert [file.name for file in lock.pip] == ["needed", "pip", "toy", "tqdm"]
     lock_additions(stack, additions, progress=progress)
-    assert "taken to be 3.10.0" in notes[0]
+    assert "assumed to be 3.10.0" in notes[0]
 
 
 def test_the_hosts_settings_that_do_not_apply_are_named(index, tmp_path, monkeypatch):

@@ -7,7 +7,8 @@ import pytest
 from gpuenv.download.blob_store import is_cached
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock import Sources, fetch, format_lock, lock_stack, read_lock
-from gpuenv.lock.python.solve import PipProblem, PipTarget, solve_pip
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.solve import solve_pip
 from gpuenv.pipeline import keep_lock
 from gpuenv.progress import Progress
 from gpuenv.resolver import Request, resolve

@@ -3,32 +3,37 @@
 from collections.abc import Sequence
 
 from gpuenv.download.locked_file import LockedFile
-from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock.base_image import apt_setup_of, provide_base
+from gpuenv.lock.context import Context
 from gpuenv.lock.deb.apt import solve_apt
 from gpuenv.lock.deb.mmdebstrap import empty_debian
 from gpuenv.lock.deb.runners import Runner, has_apt, in_container, on_host
 from gpuenv.lock.model import LocalBase, RegistryBase
-from gpuenv.matrix import builtin
 
 
 def solve_debs(
-    image: RegistryBase | LocalBase | None, wishes: Sequence[Sequence[str]], engine: Engine | None, sources: Sources
+    image: RegistryBase | LocalBase | None, package_lists: Sequence[Sequence[str]], context: Context
 ) -> list[tuple[LockedFile, ...]]:
-    """For each list of packages, what the image lacks of it. With no image: that, and all of a minimal Debian."""
+    """Return, for each list of package names, the files that must be installed on the image.
+
+    With no image, each answer also includes all of a minimal Debian.
+    """
+    sources, engine = context.sources, context.engine
     if sources.offline:
+        names = ", ".join(package_lists[-1]) or "packages"
         raise RefusedError(
-            f"This image needs {', '.join(wishes[-1]) or 'packages'} from Debian, which cannot be solved offline.",
-            "Lock on a connected machine, then build here with --lock.",
+            f"This image needs {names} from Debian, which cannot be solved offline.",
+            "Lock on a connected machine, then build here from that lock file.",
+            settings=("lock",),
         )
     if image:
-        return solve_apt(apt_setup_of(image, engine, sources), wishes, _runner(image, engine), sources)
-    debian = builtin().build_tools.debian
+        return solve_apt(apt_setup_of(image, engine, sources), package_lists, _runner(image, engine), sources)
+    debian = context.matrix.build_tools.debian
     setup = empty_debian(debian.suite)
     setup = setup.with_mirrors(sources.debian_mirrors, debian.suite) if sources.debian_mirrors else setup
-    return solve_apt(setup, [[*debian.packages, *packages] for packages in wishes], on_host, sources)
+    return solve_apt(setup, [[*debian.packages, *packages] for packages in package_lists], on_host, sources)
 
 
 def _runner(image: RegistryBase | LocalBase, engine: Engine | None) -> Runner:

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.lock.model import Lock
-from gpuenv.matrix import Framework, builtin, find_framework
+from gpuenv.matrix import Framework, Matrix, builtin
 from gpuenv.matrix.versions import minor_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.text import some_of
@@ -59,20 +59,24 @@ def pin_of(specifier: SpecifierSet) -> Version | None:
 
 
 class ConflictChecker:
-    def __init__(self, alone: Lock, python: str | None = None) -> None:
-        """`python` is the image's version in full."""
-        self._stack = alone.stack
-        self._python = python or alone.stack.python or ""
-        self._installed = {file.name for file in alone.pip}
-        self._framework = find_framework(alone.stack.framework)
+    def __init__(self, stack_lock: Lock, matrix: Matrix, python: str | None = None) -> None:
+        """Guard the packages of `stack_lock`, which has no additions. `python` is the image's full version."""
+        self._stack = stack_lock.stack
+        self._python = python or self._stack.python or ""
+        self._framework = matrix.find_framework(self._stack.framework)
+        self._tools = matrix.build_tools
         self._label = f"{self._stack.package} {self._stack.version} with CUDA {self._stack.cuda}"
+        self._installed = {file.name for file in stack_lock.pip}
         self._libraries = {
-            _stem(file.name): file for file in (*alone.conda, *alone.pip) if builtin().build_tools.is_nvidia(file.name)
+            _stem(file.name): file for file in (*stack_lock.conda, *stack_lock.pip) if self._tools.is_nvidia(file.name)
         }
         self._fixed = {
             file.name: file
-            for file in alone.pip
-            if self._is_framework(file.name) or builtin().build_tools.is_nvidia(file.name)
+            for file in stack_lock.pip
+            if self._is_framework(file.name) or self._tools.is_nvidia(file.name)
+        }
+        self._companions = {
+            name: companion for name, companion in matrix.companions.items() if companion.follows in self._fixed
         }
         self._caps = [*map(Requirement, self._stack.recipe.constraints), *self._companion_bounds()]
 
@@ -82,7 +86,8 @@ class ConflictChecker:
 
     @property
     def followers(self) -> list[str]:
-        return [name for name, companion in builtin().companions.items() if companion.follows in self._fixed]
+        """The companions of this framework, such as torchvision, whose releases must match its own."""
+        return list(self._companions)
 
     def admit(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
         """The requirements that are left to solve, without markers. One that the stack itself meets is dropped."""
@@ -92,7 +97,7 @@ class ConflictChecker:
                 left.append(self._following(wanted, progress))
                 continue
             self._check_framework(wanted, progress)
-            if wanted.name in self._fixed and (extras := _other_extras(wanted)):
+            if wanted.name in self._fixed and (extras := self._other_extras(wanted)):
                 left.append(Requirement(f"{wanted.name}[{','.join(extras)}]"))
         self._refuse_clashes(left)
         return left
@@ -112,15 +117,13 @@ class ConflictChecker:
         return [file.name for file in solved if self._is_framework(file.name) and file.name not in self._fixed]
 
     def retagged(self, solved: Sequence[LockedFile]) -> list[str]:
-        """Pins for companions that came as another variant than the framework's, such as +cpu."""
+        """Return pins for the companions that were solved to another variant than the framework's, such as +cpu."""
         pins = []
-        for companion in (file for file in solved if file.name in self.followers and not file.url):
-            own, leader = (
-                Version(companion.version),
-                Version(self._fixed[builtin().companions[companion.name].follows].version),
-            )
-            if own.local != leader.local:
-                pins.append(f"{companion.name}==={own.public}" + (f"+{leader.local}" if leader.local else ""))
+        for file in solved:
+            if file.name in self._companions and not file.url:
+                version, variant = Version(file.version), self._version_followed_by(file.name).local
+                if version.local != variant:
+                    pins.append(f"{file.name}==={version.public}" + (f"+{variant}" if variant else ""))
         return pins
 
     def check_solution(self, solved: Sequence[LockedFile]) -> None:
@@ -154,13 +157,20 @@ class ConflictChecker:
         return applying
 
     def _following(self, wanted: Requirement, progress: Progress) -> Requirement:
-        """A companion comes in the framework's variant, whichever its requirement names."""
-        if wanted.name in self.followers and "+" in str(wanted.specifier):
-            pin, leader = pin_of(wanted.specifier), self._fixed[builtin().companions[wanted.name].follows]
-            if pin and pin.local != Version(leader.version).local:
-                progress.note(f"For {wanted}, the variant that goes with {self._label} is taken.")
+        """Drop the variant from a companion's requirement, since a companion comes in the framework's variant."""
+        if wanted.name in self._companions and "+" in str(wanted.specifier):
+            pin = pin_of(wanted.specifier)
+            if pin and pin.local != self._version_followed_by(wanted.name).local:
+                progress.note(f"For {wanted}, the variant that matches {self._label} is used.")
             wanted.specifier = without_tags(wanted.specifier)
         return wanted
+
+    def _version_followed_by(self, companion: str) -> Version:
+        return Version(self._fixed[self._companions[companion].follows].version)
+
+    def _other_extras(self, wanted: Requirement) -> list[str]:
+        """Return the extras that do not choose the hardware."""
+        return sorted(extra for extra in wanted.extras if not self._tools.chooses_hardware(extra))
 
     def _refuse_clashes(self, requirements: Iterable[Requirement]) -> None:
         if clashes := [clash for wanted in requirements for clash in self._clashes(wanted)]:
@@ -175,13 +185,14 @@ class ConflictChecker:
     def _displaced(self, name: str, url: str | None) -> LockedFile | None:
         if name in self._fixed:
             return self._fixed[name] if url else None
-        return self._libraries.get(_stem(name)) if builtin().build_tools.is_nvidia(name) else None
+        return self._libraries.get(_stem(name)) if self._tools.is_nvidia(name) else None
 
     def _companion_bounds(self) -> Iterator[Requirement]:
-        for name in self.followers:
-            release = Version(self._fixed[builtin().companions[name].follows].version).public
-            rows = builtin().companions[name].releases.items()
-            yield from (Requirement(name + own) for leader, own in rows if release in SpecifierSet(leader))
+        for name, companion in self._companions.items():
+            release = self._version_followed_by(name).public
+            for framework_releases, companion_releases in companion.releases.items():
+                if release in SpecifierSet(framework_releases):
+                    yield Requirement(name + companion_releases)
 
     def _check_framework(self, wanted: Requirement, progress: Progress) -> None:
         pin = pin_of(wanted.specifier)
@@ -198,7 +209,7 @@ class ConflictChecker:
                 "Remove it: the stack brings the framework. Or, if that release fits your GPUs, "
                 f"give '{self._stack.framework}{wanted.specifier}' to --framework or to `framework` in gpuenv.yaml.",
             )
-        chooses_hardware = wanted.extras != set(_other_extras(wanted))
+        chooses_hardware = wanted.extras != set(self._other_extras(wanted))
         if not fits or chooses_hardware or wanted.name not in self._fixed or "+" in str(wanted.specifier):
             progress.note(f"{self._label} stands for your requirement {wanted}.")
 
@@ -220,18 +231,16 @@ class ConflictChecker:
                 yield f"you ask for {wanted}, and it works only with {cap}"
 
 
-def check_debs(names: Iterable[str]) -> None:
+def check_debs(names: Iterable[str], matrix: Matrix | None = None) -> None:
+    """Refuse Debian's packages of the NVIDIA driver and of CUDA. `matrix` defaults to the built-in matrices."""
     for name in names:
-        if any(fnmatchcase(name.partition("=")[0], pattern) for pattern in builtin().build_tools.nvidia_debs):
+        patterns = (matrix or builtin()).build_tools.nvidia_debs
+        if any(fnmatchcase(name.partition("=")[0], pattern) for pattern in patterns):
             raise RefusedError(
                 f"The Debian package {name} would hide the host's driver, or the stack's own NVIDIA libraries.",
-                "Leave it out, with any package that needs it. For nvcc, use --devel.",
+                "Leave it out, with any package that needs it. For nvcc, turn on the devel setting.",
+                settings=("devel",),
             )
-
-
-def _other_extras(wanted: Requirement) -> list[str]:
-    """Those that do not choose the hardware."""
-    return sorted(extra for extra in wanted.extras if not builtin().build_tools.chooses_hardware(extra))
 
 
 def _stem(name: str) -> str:

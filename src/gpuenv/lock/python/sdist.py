@@ -2,22 +2,24 @@
 
 import ast
 import configparser
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from types import MappingProxyType
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gpuenv.download.locked_file import LockedFile
-from gpuenv.download.sources import Sources
 from gpuenv.errors import RefusedError
+from gpuenv.lock.context import Context
 from gpuenv.lock.model import Lock
 from gpuenv.lock.package_files import members
 from gpuenv.lock.python.git import subdirectory
-from gpuenv.lock.python.solve import NoSolutionError, PipProblem, PipTarget, solve_pip, was_released
-from gpuenv.matrix import builtin
+from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.solve import solve_pip, was_released
+from gpuenv.lock.python.uv_output import NoSolutionError
 from gpuenv.parsing.documents import parse_toml
 
 _BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -33,7 +35,9 @@ class BuildRequirements:
     compiler: bool
 
 
-def read_build_requirements(archive: LockedFile) -> BuildRequirements:
+def read_build_requirements(
+    archive: LockedFile, backend_requirements: Mapping[str, Sequence[str]] = MappingProxyType({})
+) -> BuildRequirements:
     """The archive must be in the cache."""
     texts, has_code = {}, False
     for name, content in members(archive, "*"):
@@ -46,7 +50,7 @@ def read_build_requirements(archive: LockedFile) -> BuildRequirements:
         backend = system.get("build-backend", "setuptools").partition(".")[0]
         requirements = [
             *(system.get("requires", []) if "build-backend" in system else [*system.get("requires", []), backend]),
-            *builtin().build_tools.backend_requirements.get(backend, ()),
+            *backend_requirements.get(backend, ()),
             *(_setup_requires(texts) if backend == "setuptools" else ()),
         ]
         names = {canonicalize_name(Requirement(text).name) for text in requirements}
@@ -58,22 +62,22 @@ def read_build_requirements(archive: LockedFile) -> BuildRequirements:
     return BuildRequirements(tuple(dict.fromkeys(requirements)), has_code or bool(names & _GENERATORS))
 
 
-def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, sources: Sources) -> tuple[LockedFile, ...]:
+def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, context: Context) -> tuple[LockedFile, ...]:
     """They are installed over the image's own packages, so that an extension is compiled against those."""
     installed = {file.name: file for file in lock.pip if not file.is_source_archive}
     preferred = installed | {file.name: file for file in lock.builders.get(archive.name, ())}
     # New builders break old archives, and old ones cannot read new archives.
     day = lock.stack.recipe.released_before
     problem = PipProblem(
-        read_build_requirements(archive).requirements,
-        released_before=day if day and was_released(archive, day, target, sources) else None,
+        read_build_requirements(archive, context.matrix.build_tools.backend_requirements).requirements,
+        released_before=day if day and was_released(archive, day, target, context.sources) else None,
         undated=set(preferred),
         date_yields=True,
         preferred=preferred,
         wheels_only=True,
     )
     try:
-        return tuple(file for file in solve_pip(problem, target, sources) if file != installed.get(file.name))
+        return tuple(file for file in solve_pip(problem, target, context.sources) if file != installed.get(file.name))
     except NoSolutionError as error:
         raise RefusedError(
             f"{archive.name} {archive.version} has no wheel, and what builds it cannot be had. {error.message}",

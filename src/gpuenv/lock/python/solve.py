@@ -20,23 +20,12 @@ from gpuenv.lock.python.git import lock_commit
 from gpuenv.lock.python.merged_page import version_of
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.uv import Package, UvResult, UvSolver, file_name, files_of, open_to_prereleases, uv_solver
-from gpuenv.lock.python.uv_output import IndexUnreachableError, NoSolutionError, failure_of, warnings_of
+from gpuenv.lock.python.uv_output import IndexUnreachableError as IndexUnreachableError
+from gpuenv.lock.python.uv_output import NoSolutionError, failure_of, warnings_of
 from gpuenv.matrix.versions import latest_patch, minor_of
 from gpuenv.net.urls import without_credentials
 from gpuenv.progress import SILENT, Progress
 from gpuenv.text import some_of
-
-__all__ = [
-    "INSTALLER_PYTHON",
-    "IndexUnreachableError",
-    "NoSolutionError",
-    "PipProblem",
-    "PipTarget",
-    "locate_pip",
-    "pins_of",
-    "solve_pip",
-    "was_released",
-]
 
 INSTALLER_PYTHON = "3.12"
 """Any Python for which uv's own wheel can be found."""
