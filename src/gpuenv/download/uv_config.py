@@ -4,12 +4,12 @@ uv would apply all that it finds from the current folder. An `override-dependenc
 image that lacks what its framework needs, and a `required-version` would stop gpuenv's own uv.
 """
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from pydantic import BaseModel, Field, ValidationError
 
 from gpuenv.errors import InputError
@@ -81,7 +81,7 @@ def with_own_config(env: Mapping[str, str], scratch: Path) -> dict[str, str]:
     if {"http-proxy", "https-proxy"} & config.keys() and (unproxied := env.get("NO_PROXY")):
         # uv applies only this list to the proxies of its files.
         config["no-proxy"] = [*config.get("no-proxy", ()), *unproxied.split(",")]
-    path.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in config.items()), encoding="utf-8")
+    path.write_text(tomli_w.dumps(config), encoding="utf-8")
     return {name: value for name, value in env.items() if name not in _DROPPED_VARIABLES} | {
         "UV_CONFIG_FILE": str(path)
     }
@@ -153,11 +153,3 @@ def _anchored(value: Any, folder: Path) -> Any:
     if isinstance(value, dict):
         return value | {"url": _anchored(value.get("url", ""), folder)}
     return str(folder.absolute() / value) if isinstance(value, str) and ":" not in value else value
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import tomli_w
 from packaging.requirements import Requirement
 from uv import find_uv_bin
 
@@ -132,9 +133,9 @@ def _date_options(problem: PipProblem) -> list[str]:
 
 
 def _as_earlier_answer(files: Iterable[LockedFile]) -> str:
-    """uv keeps the versions that it finds in its output file, where it can."""
-    packages = (f'[[packages]]\nname = "{file.name}"\nversion = "{file.version}"\n' for file in files if not file.url)
-    return 'lock-version = "1.0"\ncreated-by = "gpuenv"\n' + "".join(packages)
+    """Write the files as a pylock.toml. uv keeps the versions that it finds in its output file, where it can."""
+    packages = [{"name": file.name, "version": file.version} for file in files if not file.url]
+    return tomli_w.dumps({"lock-version": "1.0", "created-by": "gpuenv", "packages": packages})
 
 
 def _index_settings(target: PipTarget, sources: Sources) -> tuple[list[str], dict[str, str]]:
