@@ -1,4 +1,4 @@
-"""An image's identity. IDs and manifest digests vary with the engine and the format; this does not."""
+"""An image's identity, which unlike its ID and manifest digest is the same for every engine and format."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -18,7 +18,7 @@ class ImageContent(Model):
 
     @classmethod
     def of(cls, diff_ids: Iterable[str], config: Mapping[str, Any]) -> Self:
-        """`config` is the `config` object of an OCI image configuration, from an engine or a registry."""
+        """Make an identity from the layers' diff IDs and the `config` object of an OCI image configuration."""
         return cls(
             diff_ids=tuple(diff_ids),
             env=config.get("Env") or (),
@@ -30,4 +30,5 @@ class ImageContent(Model):
 
     @property
     def digest(self) -> str:
+        """One hash of the layers and the settings."""
         return digest_of(self.model_dump(mode="json", exclude_defaults=True))

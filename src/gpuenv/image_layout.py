@@ -8,10 +8,10 @@ APP = "/app"
 """A project's own files."""
 
 EPOCH = 946684800
-"""The time of what a build writes: 2000-01-01. A zip file cannot hold one before 1980."""
+"""The timestamp of every file that a build writes: 2000-01-01. A zip file cannot hold one before 1980."""
 
 LABEL_PREFIX = "io.gpuenv."
 STACK_LABEL = f"{LABEL_PREFIX}stack"
-"""The `Stack`, as JSON. Like any label it is inherited, and is a claim rather than proof."""
+"""The `Stack`, as JSON. Derived images inherit it like any label, so it proves nothing about an image's content."""
 LOCK_LABEL = f"{LABEL_PREFIX}lock"
 """`Lock.digest`."""

@@ -1,7 +1,7 @@
-"""uv's settings files, found and merged as uv does it, less what would make a lock false.
+"""Reading uv's settings files as uv does, without the settings that would make a lock wrong.
 
-uv would apply all that it finds from the current folder. An `override-dependencies` or a `no-deps` there would lock an
-image that lacks what its framework needs, and a `required-version` would stop gpuenv's own uv.
+By itself, uv applies every setting that it finds from the current folder. An `override-dependencies` or a `no-deps`
+there would lock an image that lacks what its framework needs, and a `required-version` would stop gpuenv's own uv.
 """
 
 import os
@@ -20,9 +20,9 @@ from gpuenv.system.paths import home_dir
 
 _Table = dict[str, Any]
 
-_ADDRESSES = ("index", "index-url", "extra-index-url", "find-links")
-_KEPT = {
-    *_ADDRESSES,
+_URL_SETTINGS = ("index", "index-url", "extra-index-url", "find-links")
+_HONOURED_SETTINGS = {
+    *_URL_SETTINGS,
     *("no-index", "index-strategy", "keyring-provider", "allow-insecure-host", "native-tls", "system-certs"),
     *("http-proxy", "https-proxy", "no-proxy", "offline", "cache-dir", "no-cache", "concurrent-downloads"),
     # These only narrow the choice, and are often a site's policy.
@@ -30,31 +30,38 @@ _KEPT = {
     # These let uv learn what a source archive needs.
     *("dependency-metadata", "build-constraint-dependencies", "extra-build-dependencies"),
 }
-_CHOOSING = ("override-dependencies", "exclude-dependencies", "resolution", "prerelease", "no-binary", "no-deps")
+_IGNORED_RESOLVER_SETTINGS = (
+    "override-dependencies",
+    "exclude-dependencies",
+    "resolution",
+    "prerelease",
+    "no-binary",
+    "no-deps",
+)
 _DROPPED_VARIABLES = ("UV_OVERRIDE", "UV_EXCLUDE", "UV_RESOLUTION", "UV_PRERELEASE", "UV_TORCH_BACKEND", "UV_NO_CONFIG")
 
 
-class _Index(BaseModel):
+class _IndexSettings(BaseModel):
     url: str
     name: str = ""
 
 
-class _Shape(BaseModel):
-    """What gpuenv itself reads of a file. uv judges the rest."""
+class _UvSettings(BaseModel):
+    """The settings that gpuenv itself reads. uv validates the rest."""
 
-    index: list[_Index] = []
+    index: list[_IndexSettings] = []
     index_url: str = Field("", alias="index-url")
     extra_index_url: list[str] = Field([], alias="extra-index-url")
     find_links: list[str] = Field([], alias="find-links")
     workspace: dict[str, list[str]] = {}
-    pip: "_Shape | None" = None
+    pip: "_UvSettings | None" = None
 
 
 def read_uv_config() -> _Table:
-    """The settings that gpuenv honours. Those of uv's `pip` section are under that key."""
+    """Return the uv settings that gpuenv honours, merged. Those of uv's `pip` section are under that key."""
     top: _Table = {}
     pip: _Table = {}
-    for path in _files():
+    for path in _config_files():
         table = _read(path) or {}
         _merge(top, table, path.parent)
         _merge(pip, table.get("pip", {}), path.parent)
@@ -62,20 +69,20 @@ def read_uv_config() -> _Table:
 
 
 def uv_setting(key: str, env: Mapping[str, str]) -> Any:
-    """A setting with one value: from its variable, or else from the files."""
+    """Return a single-valued setting from its environment variable, or else from the files."""
     config = read_uv_config()
     return env.get(f"UV_{key.upper().replace('-', '_')}") or config["pip"].get(key, config.get(key))
 
 
 def ignored_uv_settings() -> list[str]:
-    """Those that the user has set, and that would change which packages uv chooses."""
-    tables = [table for path in _files() if (top := _read(path)) for table in (top, top.get("pip", {}))]
+    """List the user's settings that would change which packages uv chooses, and that gpuenv ignores."""
+    tables = [table for path in _config_files() if (top := _read(path)) for table in (top, top.get("pip", {}))]
     variables = [name for name in _DROPPED_VARIABLES if os.environ.get(name) and name != "UV_NO_CONFIG"]
-    return [*(key for key in _CHOOSING if any(key in table for table in tables)), *variables]
+    return [*(key for key in _IGNORED_RESOLVER_SETTINGS if any(key in table for table in tables)), *variables]
 
 
 def with_own_config(env: Mapping[str, str], scratch: Path) -> dict[str, str]:
-    """The environment in which uv sees only those settings, from a file in this private folder."""
+    """Write the honoured settings to the private folder `scratch`, and return an environment with only those."""
     path = scratch / "uv.toml"
     config = read_uv_config()
     if {"http-proxy", "https-proxy"} & config.keys() and (unproxied := env.get("NO_PROXY")):
@@ -87,10 +94,10 @@ def with_own_config(env: Mapping[str, str], scratch: Path) -> dict[str, str]:
     }
 
 
-def _files() -> list[Path]:
-    """From the strongest to the weakest: the project's, the user's and the system's."""
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
-        return [Path(chosen)]
+def _config_files() -> list[Path]:
+    """List the settings files in order of precedence: the project's, the user's and the system's."""
+    if explicit := os.environ.get("UV_CONFIG_FILE"):
+        return [Path(explicit)]
     if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
         return []
     if os.name == "nt":
@@ -104,12 +111,14 @@ def _files() -> list[Path]:
         [Path(user, "uv", "uv.toml")],
         [Path(folder, "uv", "uv.toml") for folder in system],
     )
-    found = (next((path for path in level if _is_file(path) and _read(path) is not None), None) for level in levels)
-    return list(filter(None, found))
+    first_of_level = (
+        next((path for path in level if _is_file(path) and _read(path) is not None), None) for level in levels
+    )
+    return list(filter(None, first_of_level))
 
 
 def _workspace_root(here: Path) -> Path:
-    """In a workspace, uv passes over the members' own settings."""
+    """Return the root of the uv workspace that `here` is in, or `here`. uv skips the members' own settings."""
     projects = [folder for folder in (here, *here.parents) if _is_file(folder / "pyproject.toml")]
     for root in projects[1:]:
         members = (_read(root / "pyproject.toml") or {}).get("workspace", {}).get("members", ())
@@ -123,33 +132,33 @@ def _is_file(path: Path) -> bool:
 
 
 def _read(path: Path) -> _Table | None:
-    """None for a pyproject.toml that says nothing to uv."""
-    is_shared = path.name == "pyproject.toml"
+    """Return a file's uv settings, or None for a pyproject.toml that has none."""
+    is_pyproject = path.name == "pyproject.toml"
     try:
         table: Any = parse_toml(read_text(path))
-        table = table["tool"]["uv"] if is_shared else table
-        _Shape.model_validate(table)
+        table = table["tool"]["uv"] if is_pyproject else table
+        _UvSettings.model_validate(table)
     except (ValueError, KeyError, TypeError) as error:
-        if is_shared:
-            return None  # uv passes over one that is malformed, too.
+        if is_pyproject:
+            return None  # uv skips one that is malformed, too.
         reason = describe_problems(error) if isinstance(error, ValidationError) else error
-        raise InputError(f"uv's settings in {path} cannot be read: {reason}.", "Mend the file.") from None
+        raise InputError(f"uv's settings in {path} cannot be read: {reason}.", "Fix the file.") from None
     return dict(table)
 
 
-def _merge(stronger: _Table, weaker: Mapping[str, Any], folder: Path) -> None:
-    for key in (key for key in weaker if key in _KEPT):
-        value = _anchored(weaker[key], folder) if key in _ADDRESSES else weaker[key]
-        if isinstance(value, list) and isinstance(stronger.get(key), list):
-            stronger[key] += value
+def _merge(merged: _Table, lower_priority: Mapping[str, Any], folder: Path) -> None:
+    for key in (key for key in lower_priority if key in _HONOURED_SETTINGS):
+        value = _with_absolute_paths(lower_priority[key], folder) if key in _URL_SETTINGS else lower_priority[key]
+        if isinstance(value, list) and isinstance(merged.get(key), list):
+            merged[key] += value
         else:
-            stronger.setdefault(key, value)
+            merged.setdefault(key, value)
 
 
-def _anchored(value: Any, folder: Path) -> Any:
-    """A relative path is meant from its file's folder."""
+def _with_absolute_paths(value: Any, folder: Path) -> Any:
+    """Resolve the relative paths in a setting against the folder of its file."""
     if isinstance(value, list):
-        return [_anchored(item, folder) for item in value]
+        return [_with_absolute_paths(item, folder) for item in value]
     if isinstance(value, dict):
-        return value | {"url": _anchored(value.get("url", ""), folder)}
+        return value | {"url": _with_absolute_paths(value.get("url", ""), folder)}
     return str(folder.absolute() / value) if isinstance(value, str) and ":" not in value else value

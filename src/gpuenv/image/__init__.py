@@ -1,4 +1,4 @@
-"""From a lock to a Dockerfile, a build folder and an image."""
+"""Turn a lock into a Dockerfile, a build folder or an image."""
 
 from gpuenv._compat import keep_released_names
 from gpuenv.image.build import build_image, render

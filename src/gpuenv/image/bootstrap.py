@@ -34,7 +34,7 @@ _OPTIONS = (
 
 
 def bootstrapped_tar(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
-    """The base's file system as a tar file, made once for each list of packages."""
+    """Return a tar file of the base's file system, which is made once for each list of packages."""
     key = digest_of([_OPTIONS, *(package.sha256 for package in base.packages)]).removeprefix("sha256:")
     archive = cache_dir() / "bases" / f"{key}.tar"
     with cache_mutex(key):
@@ -48,7 +48,7 @@ def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> Non
     with temporary_folder() as repository:
         (repository / "sources.list").write_text(default_sources(base.suite))
         _write_repository(base, repository)
-        # Its chroot goes here, to be swept if it is killed. Without root, it writes as another user.
+        # Its chroot goes here, to be cleaned up if it is killed. Without root, it writes as another user.
         (temporary := repository / "tmp").mkdir()
         temporary.chmod(0o1777)
         command = [
@@ -66,7 +66,8 @@ def _bootstrap(base: BootstrappedBase, archive: Path, progress: Progress) -> Non
     if finished.status:
         raise HostError(
             f"mmdebstrap could not make the base:\n{finished.tail()}",
-            "It needs root, or user namespaces (the uidmap package). Or name a --base-image that you can reach.",
+            "It needs root, or user namespaces (the uidmap package). Or name a base image that you can reach.",
+            settings=("base_image",),
         )
 
 

@@ -76,16 +76,21 @@ def build_image(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> ImageInfo:
-    """Builds nothing if the image of this name is the one that the same Dockerfile gave before."""
+    """Build the lock into an image called `name`, downloading what the cache lacks.
+
+    Nothing is built if that image was already built from the same Dockerfile and project files. The files that the
+    lock's additions name are copied from `project_folder`. `matrix` is the one that the lock was made with, and
+    defaults to the built-in matrices.
+    """
     context = Context.of(sources, engine, progress, matrix)
     with cache_in_use(lock):
         note_changed_inputs(lock, sources, progress, engine)
         project_files = _project_files(lock, project_folder)
         image, dockerfile = engine.find_image(name), render_dockerfile(lock, matrix=context.matrix)
-        record = _record(dockerfile, engine, fingerprint(project_files) if project_files else None)
+        record = _build_record(dockerfile, engine, fingerprint(project_files) if project_files else None)
         if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
-            _keep_as_last_built(image, engine, name, project_folder)
+            _record_last_build(image, engine, name, project_folder)
             return image
         require_recent(engine.name, engine.version)
         installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.pip, *lock.replaced}
@@ -95,21 +100,24 @@ def build_image(
         with _build_folder(lock.stack.framework) as folder:
             fetch_and_render(lock, folder, project_folder, context)
             # The files may have been edited during the downloads.
-            record = _record(dockerfile, engine, fingerprint_of_app(folder) if project_files else None)
+            record = _build_record(dockerfile, engine, fingerprint_of_app(folder) if project_files else None)
             with progress.step(f"Build with {engine.name} {engine.version}"):
                 image = engine.build(folder, name, progress)
         if image.labels.get(LOCK_LABEL) != lock.digest:
             raise HostError(
-                f"The build ended well, but the image that {engine.name} made is not of this lock.",
+                f"The build succeeded, but the image that {engine.name} made was not built from this lock.",
                 "Use the engine's default builder.",
             )
         write_text(record, image.id)
-        _keep_as_last_built(image, engine, name, project_folder)
+        _record_last_build(image, engine, name, project_folder)
     return image
 
 
 def last_built(engine: Engine, name: str | None, project_folder: Path) -> str | None:
-    """The ID of the image that this folder last built under that name, which other folders may use too, or any."""
+    """Return the ID of the image that this project last built under `name`, or under any name if that is None.
+
+    Other projects may have used the same name since.
+    """
     if not (record := _last_build_record(name, project_folder)).is_file():
         return None
     image_id, _, built_by = record.read_text(encoding="utf-8", errors="replace").partition(" ")
@@ -117,18 +125,18 @@ def last_built(engine: Engine, name: str | None, project_folder: Path) -> str | 
 
 
 def cache_in_use(lock: Lock) -> AbstractContextManager[object]:
-    """Holds off `cache prune`, and other builds of the framework."""
+    """Take the mutex that keeps `cache prune`, and other builds of this framework, away from the cached files."""
     return cache_mutex(f"context-{lock.stack.framework}")
 
 
-def _record(dockerfile: str, engine: Engine, files_fingerprint: str | None) -> Path:
-    """The file that holds the ID of the image that these inputs gave."""
-    # The Dockerfile holds the lock's digest, so it stands for every input but the project's own files.
+def _build_record(dockerfile: str, engine: Engine, files_fingerprint: str | None) -> Path:
+    """Return the file that holds the ID of the image that these inputs gave."""
+    # The Dockerfile holds the lock's digest, so it covers every input but the project's own files.
     inputs = [engine.name, dockerfile, *filter(None, [files_fingerprint])]
     return cache_dir() / "built" / digest_of(inputs).removeprefix("sha256:")
 
 
-def _keep_as_last_built(image: ImageInfo, engine: Engine, name: str, project_folder: Path) -> None:
+def _record_last_build(image: ImageInfo, engine: Engine, name: str, project_folder: Path) -> None:
     for key in (name, None):
         write_text(_last_build_record(key, project_folder), f"{image.id} {engine.address}")
 
@@ -139,7 +147,10 @@ def _last_build_record(name: str | None, project_folder: Path) -> Path:
 
 @contextmanager
 def _build_folder(framework: str) -> Iterator[Path]:
-    """BuildKit sends only the changed files of a folder that it has seen, so a framework keeps one path if it can."""
+    """Yield a build folder, at the same path for every build of a framework if that path is free.
+
+    BuildKit sends only the changed files of a folder that it has seen before.
+    """
     folder = cache_dir() / "contexts" / framework
     if folder.is_symlink() or foreign_file(folder):
         with temporary_folder(cache_dir()) as temporary:

@@ -1,4 +1,4 @@
-"""The build folder: the Dockerfile beside every file that it installs, linked from the cache where possible."""
+"""Writing the build context: the Dockerfile and every file that it installs, hard-linked from the cache if possible."""
 
 import hashlib
 import shutil
@@ -31,8 +31,11 @@ _File = tuple[str, Path | str]
 """A path in the folder, with the cached file or the text that goes there."""
 
 
-def write_context(lock: Lock, folder: Path, own: Sequence[TarEntry], context: Context) -> None:
-    """The lock's files must be in the cache. Replaces an earlier context in `folder`, and nothing else."""
+def write_context(lock: Lock, folder: Path, project_files: Sequence[TarEntry], context: Context) -> None:
+    """Write the build context into `folder`, replacing an earlier one and nothing else.
+
+    The lock's files must be in the cache.
+    """
     dockerfile = render_dockerfile(lock, matrix=context.matrix)
     tools = context.matrix.build_tools
     files = dict([*_packages(lock, tools), *_tools(lock, tools), ("gpuenv.lock", format_lock(lock.in_image()))])
@@ -42,25 +45,25 @@ def write_context(lock: Lock, folder: Path, own: Sequence[TarEntry], context: Co
     start_build_folder(folder, [*files, *archive_names, "Dockerfile"])
     for name, content in files.items():
         if isinstance(content, Path):
-            _place(content, folder / name)
+            _link_or_copy(content, folder / name)
         else:
             write_text(folder / name, content)
     # COPY keeps a file's mode, and the image must not depend on the umask.
     (folder / "gpuenv.lock").chmod(0o644)
-    _write_archives(lock, folder, own)
-    # Last, so that a folder with a Dockerfile is whole.
+    _write_archives(lock, folder, project_files)
+    # Last, so that a folder with a Dockerfile is complete.
     write_text(folder / "Dockerfile", dockerfile)
 
 
 def fingerprint_of_app(folder: Path) -> str:
-    """The `fingerprint` that the project's files had at the moment when they went into this build folder."""
-    facts = {}
+    """Return the `fingerprint` that the project's files had when they were copied into this build folder."""
+    by_name = {}
     with tarfile.open(folder / APP_ARCHIVE, encoding="utf-8") as archive:
         for member in (member for member in archive if not member.isdir()):
             content = None if member.issym() else archive.extractfile(member)
             identity = hashlib.file_digest(content, "sha256").hexdigest() if content else member.linkname  # type: ignore[call-overload]
-            facts[member.name.removeprefix(f"{APP[1:]}/")] = [bool(member.mode & 0o100), identity]
-    return digest_of(facts)
+            by_name[member.name.removeprefix(f"{APP[1:]}/")] = [bool(member.mode & 0o100), identity]
+    return digest_of(by_name)
 
 
 def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
@@ -78,7 +81,7 @@ def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
 
 
 def _conda_channel(layer: Layer) -> Iterator[_File]:
-    """Laid out and mounted as the channel, so that conda's records name the packages' real origin."""
+    """Lay out a layer's packages as the channel, so that conda's records name their real origin."""
     yield from ((f"layers/{layer.name}/{file.file}", cached_path(file.sha256)) for file in layer.files)
     lines = (f"file:///mnt/conda-forge/{file.file}#{file.sha256}\n" for file in layer.files)
     yield f"layers/{layer.name}/explicit.txt", "@EXPLICIT\n" + "".join(lines)
@@ -87,12 +90,16 @@ def _conda_channel(layer: Layer) -> Iterator[_File]:
 def _tools(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     if any(lock.files_above_base()):
         yield from ((f"tools/steps/{name}", script) for name, script in read_step_scripts(lock, tools).items())
-    yield from ((f"tools/{tool.name}", _program_of(tool)) for tool in lock.tools)
+    yield from ((f"tools/{tool.name}", _extracted_program(tool)) for tool in lock.tools)
 
 
-def _write_archives(lock: Lock, folder: Path, own: Sequence[TarEntry]) -> None:
-    """COPY would bring in this host's times and umask. ADD takes them from an archive."""
-    archives = {APP_ARCHIVE: [replace(entry, name=f"{APP[1:]}/{entry.name}") for entry in own]} if own else {}
+def _write_archives(lock: Lock, folder: Path, project_files: Sequence[TarEntry]) -> None:
+    """Write the tar files for ADD, which takes times and modes from them. COPY would take this host's."""
+    archives = (
+        {APP_ARCHIVE: [replace(entry, name=f"{APP[1:]}/{entry.name}") for entry in project_files]}
+        if project_files
+        else {}
+    )
     with temporary_file(folder, "empty") as empty:
         empty.touch()
         if lock.stack.python:
@@ -103,7 +110,7 @@ def _write_archives(lock: Lock, folder: Path, own: Sequence[TarEntry]) -> None:
             write_tar(entries, folder / name, existing=["opt"])
 
 
-def _program_of(tool: LockedFile) -> Path:
+def _extracted_program(tool: LockedFile) -> Path:
     program = cache_dir() / "tools" / tool.sha256
     if not matches_checksum(program):
         pattern = f"*/scripts/{tool.name}" if tool.index == "pip" else f"bin/{tool.name}"
@@ -116,7 +123,7 @@ def _program_of(tool: LockedFile) -> Path:
     return program
 
 
-def _place(source: Path, target: Path) -> None:
+def _link_or_copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         target.hardlink_to(source)

@@ -1,4 +1,4 @@
-"""Which files of a build folder are gpuenv's. A mark in the folder lists them, and is written before they are."""
+"""Tracking which files of a build folder are gpuenv's. A marker file lists them, and is written before they are."""
 
 import os
 from collections.abc import Iterable
@@ -11,52 +11,53 @@ from gpuenv.system.files import files_under, write_text
 from gpuenv.system.tempfiles import remove_orphaned_temporary_files
 
 _HEADING = "gpuenv wrote these files, and replaces them:"
-# The Dockerfile comes first, so that a folder that has one is whole.
+# The Dockerfile comes first, so that a folder that has one is complete.
 _FILES = ("Dockerfile", "gpuenv.lock", "base.tar")
 _FOLDERS = ("layers", "tools")
 
 
 def written_files(folder: Path) -> list[Path]:
-    """Those that gpuenv wrote, its mark last. None in a folder with no mark."""
-    mark = folder / CONTEXT_MARK
+    """List the files that gpuenv wrote, with the marker last. A folder with no marker has none."""
+    marker = folder / CONTEXT_MARK
     try:
-        heading, *listed = mark.read_text(encoding="utf-8").split("\n")
+        heading, *listed = marker.read_text(encoding="utf-8").split("\n")
     except (OSError, UnicodeError):
         return []
-    if mark.is_symlink():
+    if marker.is_symlink():
         return []
     present = _files_that_a_build_reads(folder)
-    if heading == _HEADING:  # gpuenv 0.1's mark has no list, and claims them all.
+    if heading == _HEADING:  # gpuenv 0.1's marker has no list, and covers them all.
         names = set(listed)
         present = [path for path in present if path.relative_to(folder).as_posix() in names]
-    return [*(path for path in present if not path.is_symlink()), mark]
+    return [*(path for path in present if not path.is_symlink()), marker]
 
 
 def foreign_file(folder: Path) -> Path | None:
-    """Something of the user's that stands in the way of writing a build folder here."""
+    """Return a file of the user's that prevents writing a build folder here, if there is one."""
     if not folder.is_dir():
         return folder if os.path.lexists(folder) else None
-    _sweep(folder)
-    own = set(written_files(folder))
-    in_the_way = _files_that_a_build_reads(folder) if own else folder.iterdir()
-    return next((path for path in in_the_way if path not in own), None)
+    _remove_temporary_files(folder)
+    written = set(written_files(folder))
+    candidates = _files_that_a_build_reads(folder) if written else folder.iterdir()
+    return next((path for path in candidates if path not in written), None)
 
 
 def require_free_folder(folder: Path) -> None:
+    """Refuse a folder that holds files of the user's where a build folder's would go."""
     if path := foreign_file(folder):
         raise InputError(f"{folder} holds files that gpuenv did not write: {path}.", "Name a new or empty folder.")
 
 
 def start_build_folder(folder: Path, names: Iterable[str]) -> None:
-    """Removes what gpuenv wrote there before, and lists the files that are to come."""
+    """Remove what gpuenv wrote in the folder before, and list in the marker the files that it will write."""
     require_free_folder(folder)
     _remove_files(folder)
     write_text(folder / CONTEXT_MARK, "".join(f"{line}\n" for line in (_HEADING, *sorted(names))))
 
 
 def remove_build_folder(folder: Path) -> None:
-    """The folder itself goes only if nothing else is in it."""
-    _sweep(folder)
+    """Remove the files that gpuenv wrote, and the folder itself if nothing else is in it."""
+    _remove_temporary_files(folder)
     if written_files(folder):
         _remove_files(folder)
         (folder / CONTEXT_MARK).unlink()
@@ -64,8 +65,8 @@ def remove_build_folder(folder: Path) -> None:
             folder.rmdir()
 
 
-def _sweep(folder: Path) -> None:
-    """Removes the temporary files of a command that was killed while it wrote there."""
+def _remove_temporary_files(folder: Path) -> None:
+    """Remove the temporary files of a command that was killed while it wrote there."""
     for parent in {folder, *(path.parent for path in _files_that_a_build_reads(folder))}:
         remove_orphaned_temporary_files(parent)
 
@@ -80,7 +81,7 @@ def _remove_files(folder: Path) -> None:
 
 
 def _files_that_a_build_reads(folder: Path) -> list[Path]:
-    found = [folder / name for name in _FILES if os.path.lexists(folder / name)]
+    paths = [folder / name for name in _FILES if os.path.lexists(folder / name)]
     for top in (folder / name for name in _FOLDERS if os.path.lexists(folder / name)):
-        found += files_under(top) if top.is_dir() and not top.is_symlink() else [top]
-    return found
+        paths += files_under(top) if top.is_dir() and not top.is_symlink() else [top]
+    return paths

@@ -1,4 +1,4 @@
-"""Filling templates/Dockerfile.j2 from a lock. Pure: the same lock always gives the same text."""
+"""Filling in templates/Dockerfile.j2 from a lock."""
 
 import re
 import shlex
@@ -24,10 +24,14 @@ _NVCC = "/opt/nvcc"
 
 
 class _Steps(str):
-    """A macro's lines. Each value in them has been checked."""
+    """The output of a template macro, which may span lines since each value in it has been checked."""
 
 
 def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
+    """Return the Dockerfile that builds the lock. The same lock and matrices always give the same text.
+
+    `matrix` is the one that the lock was made with, and defaults to the built-in matrices.
+    """
     lock, tools = lock.in_image(), (matrix or builtin()).build_tools
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(data_dir("templates")),
@@ -59,7 +63,7 @@ def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
 
 
 def read_step_scripts(lock: Lock, tools: BuildTools) -> dict[str, str]:
-    """What the steps run beside the installers, by file name."""
+    """Return the scripts and lists that the Dockerfile's steps use, by file name."""
     folder = data_dir("templates") / "steps"
     scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
     scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
@@ -67,14 +71,14 @@ def read_step_scripts(lock: Lock, tools: BuildTools) -> dict[str, str]:
 
 
 def _on_one_line(value: object) -> object:
-    """A line break in any value would begin an instruction of its own."""
+    """Refuse a value with a control character, since a line break would begin a new instruction."""
     if isinstance(value, str) and not isinstance(value, _Steps) and re.search(r"[\x00-\x1f\x7f]", value):
         raise InputError(f"{value[:60]!r} has a line break or a control character.", "A Dockerfile cannot hold those.")
     return value
 
 
 def _quoted(text: str) -> str:
-    """For ENV and LABEL, where $NAME would be expanded."""
+    """Quote a value for ENV or LABEL, where $NAME would be expanded."""
     return '"' + re.sub(r'([\\"$])', r"\\\1", text) + '"'
 
 
@@ -87,8 +91,8 @@ def _variables(lock: Lock) -> dict[str, str]:
     }
     if stack.python:
         # The base's own value is dropped: a system CUDA on it would win over the locked one.
-        own = [_LINKS] if stack.recipe.library_path or stack.recipe.links else []
-        variables["LD_LIBRARY_PATH"] = ":".join([*own, f"{_DRIVER}/lib", f"{_DRIVER}/lib64"])
+        links = [_LINKS] if stack.recipe.library_path or stack.recipe.links else []
+        variables["LD_LIBRARY_PATH"] = ":".join([*links, f"{_DRIVER}/lib", f"{_DRIVER}/lib64"])
     site_packages = f"{PREFIX}/lib/python{stack.python}/site-packages"
     for name, value in stack.recipe.env.items():
         variables[name] = value.replace("{prefix}", PREFIX).replace("{site_packages}", site_packages)
@@ -97,15 +101,15 @@ def _variables(lock: Lock) -> dict[str, str]:
 
 def _labels(lock: Lock) -> dict[str, str]:
     stack = lock.stack
-    cards = ", ".join(gpu.name for gpu in stack.gpus)
-    standard = {
+    gpus = ", ".join(gpu.name for gpu in stack.gpus)
+    oci_labels = {
         "title": f"{stack.package} {stack.version}",
-        "description": f"{stack.package} {stack.version} with CUDA {stack.cuda}, for {cards}",
+        "description": f"{stack.package} {stack.version} with CUDA {stack.cuda}, for {gpus}",
         "version": stack.version,
         "base.name": None if isinstance(lock.base, BootstrappedBase) else lock.base.image,
         "base.digest": lock.base.digest if lock.base.kind == "registry" else None,
     }
-    own = {
+    gpuenv_labels = {
         "framework": stack.framework,
         "python": stack.python,
         "cuda": stack.cuda,
@@ -114,8 +118,8 @@ def _labels(lock: Lock) -> dict[str, str]:
         "targets": ",".join(dict.fromkeys(gpu.compute_capability for gpu in stack.gpus)),
     }
     return {
-        **{f"org.opencontainers.image.{name}": value for name, value in standard.items() if value},
-        **{f"{LABEL_PREFIX}{name}": value for name, value in own.items() if value},
+        **{f"org.opencontainers.image.{name}": value for name, value in oci_labels.items() if value},
+        **{f"{LABEL_PREFIX}{name}": value for name, value in gpuenv_labels.items() if value},
         LOCK_LABEL: lock.digest,
         STACK_LABEL: stack.model_dump_json(exclude_defaults=True),
     }

@@ -1,4 +1,4 @@
-"""Which files go in which layer. Layers run from rarely to often changed, so that images share the lower ones."""
+"""Grouping a lock's files into layers, ordered from rarely to often changed so that images share the lower ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,26 +9,31 @@ from gpuenv.lock.python.git import TOP_FOLDER, subdirectory
 from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
 
-# Layers of at most this size pull in parallel, and registries take them.
-_LARGEST_LAYER = 2_000_000_000
+# Layers of at most this size pull in parallel, and registries accept them.
+_LARGEST_LAYER_BYTES = 2_000_000_000
 # What a wheel grows by when it is installed. NVIDIA's hold GPU code that is compressed already.
 _NVIDIA_GROWTH, _GROWTH = 1.8, 2.8
 
 
 @dataclass(frozen=True)
 class Layer:
+    """Files that are installed in one step."""
+
     name: str
-    """Also its folder in the build context."""
+    """Its name, which is also its folder in the build context."""
     title: str
     files: tuple[LockedFile, ...]
 
     @property
     def fingerprint(self) -> str:
+        """A short hash of the layer's files."""
         return digest_of([file.sha256 for file in self.files])[-16:]
 
 
 @dataclass(frozen=True)
 class Layers:
+    """The layers of a stack."""
+
     system: Layer
     conda: tuple[Layer, ...]
     wheels: tuple[Layer, ...]
@@ -39,11 +44,11 @@ class Layers:
 
 @dataclass(frozen=True)
 class SourceBuild:
-    """An added source archive. Each has a stage of its own, since what builds one may conflict with another's."""
+    """An added source archive. Each is built in its own stage, since their build requirements may conflict."""
 
     archive: LockedFile
     layer: Layer
-    """The archive, then what builds it."""
+    """The archive, then its build requirements."""
 
     @property
     def folder(self) -> str | None:
@@ -53,7 +58,7 @@ class SourceBuild:
 
 @dataclass(frozen=True)
 class AddedLayers:
-    """What goes on top of the stack's."""
+    """The layers that a project's additions put on top of the stack's."""
 
     system: Layer
     nvcc: Layer
@@ -63,9 +68,10 @@ class AddedLayers:
 
 
 def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
+    """Group the files of the lock's additions into layers."""
     wheels = [file for file in lock.pip if file.added and not file.is_source_archive]
     archives = [file for file in lock.pip if file.added and file.is_source_archive]
-    groups = (files for files in _by_size(wheels, tools) if files)
+    groups = (files for files in _split_by_size(wheels, tools) if files)
     return AddedLayers(
         system=Layer("own-system", "Your Debian packages", tuple(file for file in lock.apt if file.added)),
         nvcc=Layer("nvcc", "nvcc", lock.nvcc),
@@ -79,16 +85,19 @@ def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
 
 
 def stack_layers(lock: Lock, tools: BuildTools) -> Layers:
-    """The stack's, which additions never change."""
+    """Group the stack's files into layers. Additions never change these."""
     lock = lock.stack_alone()
     nvidia_conda, other_conda = _split_off_nvidia(lock.conda, tools)
     nvidia_wheels, other_wheels = _split_off_nvidia([file for file in lock.pip if not file.is_source_archive], tools)
     conda = [Layer("python", "Python", other_conda), Layer("conda-cuda", "CUDA and cuDNN", nvidia_conda)]
     wheels = [
-        *(Layer(f"cuda-{n}", "NVIDIA's libraries", files) for n, files in enumerate(_by_size(nvidia_wheels, tools), 1)),
+        *(
+            Layer(f"cuda-{n}", "NVIDIA's libraries", files)
+            for n, files in enumerate(_split_by_size(nvidia_wheels, tools), 1)
+        ),
         *(
             Layer(f"framework-{n}", f"{lock.stack.package} and what it needs", files)
-            for n, files in enumerate(_by_size(other_wheels, tools), 1)
+            for n, files in enumerate(_split_by_size(other_wheels, tools), 1)
         ),
     ]
     return Layers(
@@ -107,10 +116,10 @@ def _split_off_nvidia(
     return nvidia, tuple(file for file in files if file not in nvidia)
 
 
-def _by_size(files: Sequence[LockedFile], tools: BuildTools) -> Iterator[tuple[LockedFile, ...]]:
+def _split_by_size(files: Sequence[LockedFile], tools: BuildTools) -> Iterator[tuple[LockedFile, ...]]:
     group: list[LockedFile] = []
     for file in files:
-        if group and sum(_installed_size(wheel, tools) for wheel in (*group, file)) > _LARGEST_LAYER:
+        if group and sum(_installed_size(wheel, tools) for wheel in (*group, file)) > _LARGEST_LAYER_BYTES:
             yield tuple(group)
             group = []
         group.append(file)

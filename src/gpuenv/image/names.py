@@ -1,4 +1,4 @@
-"""The names that images get when the user gives none. They are under localhost/, so no engine looks for one online."""
+"""Default image names. They are under localhost/, so that no engine looks for one in a registry."""
 
 import re
 from collections.abc import Iterator
@@ -15,44 +15,48 @@ _LONGEST_FOLDER_NAME = 80
 
 
 def default_name(stack: Stack, additions: Additions | None = None, *, matrix: Matrix | None = None) -> str:
-    """For an image that belongs to no project."""
+    """Return the name for an image that belongs to no project, made from its framework, CUDA and GPUs.
+
+    An example is localhost/gpuenv/mxnet:1.9.1-cuda11.8-sm75. The tag also shows any additions, and where the stack
+    differs from the default in `matrix` or else in the built-in matrices.
+    """
     added = f"-{digest_of(additions.model_dump(exclude_defaults=True))[-8:]}" if additions else ""
     return f"localhost/gpuenv/{stack.framework}:{_tag(stack, matrix)}{added}"
 
 
 def name_in_project(folder: Path, stack: Stack, *, matrix: Matrix | None = None) -> str:
-    """A folder's name that an image's name cannot spell in full gets a hash."""
+    """Return the name for a project's image, after its folder. A hash is added if the name cannot spell that."""
     name = folder.resolve().name
     words = re.findall(r"[a-z0-9]+", name.lower()[:_LONGEST_FOLDER_NAME])
-    is_spelt = words and name.isascii() and len(name) <= _LONGEST_FOLDER_NAME
-    repository = "-".join(words if is_spelt else [*(words or ["project"]), digest_of(name)[-6:]])
+    fits = words and name.isascii() and len(name) <= _LONGEST_FOLDER_NAME
+    repository = "-".join(words if fits else [*(words or ["project"]), digest_of(name)[-6:]])
     return f"localhost/{repository}:{stack.framework}-{_tag(stack, matrix)}"
 
 
 def _tag(stack: Stack, matrix: Matrix | None) -> str:
     targets = sorted({gpu.compute_capability for gpu in stack.gpus}, key=float)
     parts = [stack.version, f"cuda{stack.cuda}", *(f"sm{target.replace('.', '')}" for target in targets)]
-    return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join([*parts, *_departures(stack, targets, matrix)]))
+    return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join([*parts, *_differences_from_default(stack, targets, matrix)]))
 
 
-def _departures(stack: Stack, targets: list[str], matrix: Matrix | None) -> Iterator[str]:
-    """How it differs from the stack that its release, CUDA and compute capabilities give when nothing else is asked."""
-    usual = _usual_stack(stack, targets, matrix)
-    if not usual:
+def _differences_from_default(stack: Stack, targets: list[str], matrix: Matrix | None) -> Iterator[str]:
+    """Yield a tag part for each way in which the stack differs from the default for its release, CUDA and GPUs."""
+    default = _default_stack(stack, targets, matrix)
+    if not default:
         # The matrices do not have it, or have it only with the Python or cuDNN that was asked for.
         yield digest_of([stack.variant, stack.python, stack.cudnn, stack.base_image])[-6:]
         return
-    if stack.variant != usual.variant:
+    if stack.variant != default.variant:
         yield stack.variant
-    if stack.python != usual.python:
+    if stack.python != default.python:
         yield f"py{stack.python}"
-    if stack.cudnn != usual.cudnn:
+    if stack.cudnn != default.cudnn:
         yield f"cudnn{stack.cudnn}"
-    if stack.base_image != usual.base_image:
+    if stack.base_image != default.base_image:
         yield f"base{digest_of(stack.base_image)[-6:]}"
 
 
-def _usual_stack(stack: Stack, targets: list[str], matrix: Matrix | None) -> Stack | None:
+def _default_stack(stack: Stack, targets: list[str], matrix: Matrix | None) -> Stack | None:
     framework = f"{stack.framework}=={stack.version}"
     try:
         return resolve(Request(framework=framework, gpus=tuple(targets), cuda=stack.cuda, allow_ptx=True), matrix)

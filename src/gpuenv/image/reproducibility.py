@@ -1,4 +1,4 @@
-"""Building a lock a second time, and naming what differs."""
+"""Checking that a build is reproducible: build the lock a second time, and name the files that differ."""
 
 import hashlib
 import posixpath
@@ -25,6 +25,8 @@ from gpuenv.system.tempfiles import temporary_folder
 
 
 class Difference(Model):
+    """A file that differs between two builds, and how."""
+
     path: str
     how: str
 
@@ -38,7 +40,7 @@ class Reproduction(Model):
     """Times are not compared: where only they differ, the layers do and this is empty."""
 
 
-class _Facts(NamedTuple):
+class _FileAttributes(NamedTuple):
     kind: bytes
     content: str
     mode: int
@@ -55,7 +57,11 @@ def check_reproducible(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Reproduction:
-    """Builds the lock again, in another folder and with no step from the engine's cache, and compares with `name`."""
+    """Build the lock again, and compare the result with the image called `name`.
+
+    The second build uses another folder and none of the engine's cached steps, and its image is removed afterwards. The
+    other arguments are those of `build_image`.
+    """
     first, tag = engine.image(name), f"localhost/gpuenv/second-build:{secrets.token_hex(6)}"
     try:
         with cache_in_use(lock), temporary_folder(cache_dir()) as folder:
@@ -72,30 +78,32 @@ def check_reproducible(
             engine.remove_image(tag)
 
 
-def _differences(first: Mapping[str, _Facts], second: Mapping[str, _Facts]) -> tuple[Difference, ...]:
+def _differences(first: Mapping[str, _FileAttributes], second: Mapping[str, _FileAttributes]) -> tuple[Difference, ...]:
     def how(path: str) -> str:
         if path not in first or path not in second:
             return f"only in the {'first' if path in first else 'second'} build"
-        compared = zip(_Facts._fields, first[path], second[path], strict=True)
-        return "other " + " and ".join(fact for fact, one, other in compared if one != other)
+        compared = zip(_FileAttributes._fields, first[path], second[path], strict=True)
+        return "other " + " and ".join(attribute for attribute, one, other in compared if one != other)
 
     paths = sorted(path for path in {*first, *second} if first.get(path) != second.get(path))
     return tuple(Difference(path=path, how=how(path)) for path in paths)
 
 
-def _files_of(image: ImageInfo, engine: Engine) -> dict[str, _Facts]:
-    files: dict[str, _Facts] = {}
+def _files_of(image: ImageInfo, engine: Engine) -> dict[str, _FileAttributes]:
+    files: dict[str, _FileAttributes] = {}
     # The container is never started, so its command need not exist.
     spec = ContainerSpec(image.id, ("true",))
     with engine.container(spec) as container, reading_tar("The engine's export of the image"):
         archive = TarStream(stream_of(container.export()))
         for member in archive:
-            files[_absolute(member.name)] = _facts_of(member, archive, files)
+            files[_absolute(member.name)] = _attributes_of(member, archive, files)
         archive.require_end()
     return files
 
 
-def _facts_of(member: tarfile.TarInfo, archive: TarStream, earlier: Mapping[str, _Facts]) -> _Facts:
+def _attributes_of(
+    member: tarfile.TarInfo, archive: TarStream, earlier: Mapping[str, _FileAttributes]
+) -> _FileAttributes:
     if member.islnk():
         return earlier[_absolute(member.linkname)]
     digest = hashlib.sha256(member.linkname.encode(errors="surrogateescape"))
@@ -103,7 +111,7 @@ def _facts_of(member: tarfile.TarInfo, archive: TarStream, earlier: Mapping[str,
         content = archive.content(member)
         while chunk := content.read(1 << 20):
             digest.update(chunk)
-    return _Facts(member.type, digest.hexdigest(), member.mode, (member.uid, member.gid))
+    return _FileAttributes(member.type, digest.hexdigest(), member.mode, (member.uid, member.gid))
 
 
 def _absolute(name: str) -> str:

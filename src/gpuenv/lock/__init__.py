@@ -1,4 +1,4 @@
-"""From a stack to a lock, and from a lock to files in the cache."""
+"""Pin every file of a stack in a lock, read and write lock files, and download the files that a lock names."""
 
 from gpuenv._compat import keep_released_names
 from gpuenv.download.locked_file import LockedFile

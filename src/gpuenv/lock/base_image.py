@@ -1,4 +1,4 @@
-"""Choosing the base image, and learning from it what the solvers must know."""
+"""Choosing the base image, and reading what the solvers need from it: its glibc, Pythons and apt setup."""
 
 import re
 import tarfile
@@ -30,7 +30,7 @@ _LARGEST_TOTAL_BYTES = 128 << 20
 _MOST_FILES = 1000
 _OPAQUE = ".wh..wh..opq"
 
-# A Python inside a virtual environment is passed over: another environment cannot be built on it.
+# A Python inside a virtual environment is skipped: another environment cannot be built on it.
 _PROBE = """
 echo "$(getconf GNU_LIBC_VERSION)"
 IFS=:
@@ -46,15 +46,17 @@ done
 
 @dataclass(frozen=True)
 class BaseContents:
+    """The glibc and the Pythons of a base image."""
+
     glibc: str
     pythons: dict[str, str]
-    """The path of each Python that it has, by version."""
+    """The path of each Python, by minor version (3.11)."""
     full_versions: dict[str, str] = field(default_factory=dict)
-    """By path: 3.11.2, where that is 3.11."""
+    """The full version (3.11.2) of each Python, by path."""
 
 
 def find_base(name: str, context: Context) -> RegistryBase | LocalBase:
-    """A registry's image where there is one, since that lock works anywhere; else the engine's own."""
+    """Pin the named image: the registry's if it has one, since that lock works anywhere, or else the engine's."""
     reference = parse_reference(name)
     offline, progress = context.sources.offline, context.progress
     local = context.engine.find_image(name) if context.engine else None
@@ -63,14 +65,18 @@ def find_base(name: str, context: Context) -> RegistryBase | LocalBase:
     never_in_a_registry = local and (not local.repo_digests or reference.registry == "localhost")
     try:
         if offline and not local:
-            raise RefusedError(f"The engine has no image named {name}.", "Offline, --base-image must name one it has.")
+            raise RefusedError(
+                f"The engine has no image named {name}.",
+                "Offline, the base image must be one that the engine has.",
+                settings=("base_image",),
+            )
         if not (offline or never_in_a_registry):
             try:
                 digest = _digest_in_registry(name, local, progress, quick=True)
             except (RegistryUnreachableError, AccessDeniedError):
                 raise
             except HostError:
-                # A registry does answer, so a passing fault of it must not decide what is locked.
+                # The registry does answer, so a transient failure must not decide what is locked.
                 digest = _digest_in_registry(name, local, progress, quick=False)
             if digest:
                 return RegistryBase(image=name.partition("@")[0], digest=digest)
@@ -83,7 +89,7 @@ def find_base(name: str, context: Context) -> RegistryBase | LocalBase:
 
 
 def _digest_in_registry(name: str, local: ImageInfo | None, progress: Progress, *, quick: bool) -> str | None:
-    """None if the engine's image of that name is the user's own, and not an earlier one from the registry."""
+    """Return the registry's digest, or None if the engine's image of that name never came from the registry."""
     reference = parse_reference(name)
     with Registry(reference, quick=quick) as registry:
         digest = registry.image_manifest(reference.tag_or_digest).digest
@@ -93,19 +99,19 @@ def _digest_in_registry(name: str, local: ImageInfo | None, progress: Progress, 
         for local_digest in dict.fromkeys(entry.partition("@")[2] for entry in local.repo_digests):
             with suppress(NotFoundError):
                 registry.manifest(local_digest)
-                progress.note(f"The registry's {name} is the base. The engine's image of that name is another.")
+                progress.note(f"The registry's {name} is the base. The engine's image of that name is a different one.")
                 return digest
-    progress.note(f"The engine's own {name} is the base. The registry's image of that name is another.")
+    progress.note(f"The engine's own {name} is the base. The registry's image of that name is a different one.")
     return None
 
 
 def base_reference(base: RegistryBase | LocalBase) -> str:
-    """Its name in a FROM line."""
+    """Return the name of the base in a FROM line."""
     return str(parse_reference(base.image).at(base.digest)) if isinstance(base, RegistryBase) else base.image
 
 
 def provide_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progress = SILENT) -> str:
-    """Makes sure that the engine has exactly this base, and returns its name there."""
+    """Make sure that the engine has exactly this base, pulling it if need be, and return its name there."""
     name = base_reference(base)
     image = engine.find_image(name)
     if isinstance(base, RegistryBase):
@@ -114,12 +120,13 @@ def provide_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progr
     elif not image or image.content.digest != base.digest:
         raise RefusedError(
             f"The lock's base is the local image {name}, which {'has changed' if image else 'the engine lacks'}.",
-            "Load that image again, or move the lock on with `gpuenv lock --upgrade`.",
+            "Load that image again, or update the lock with `gpuenv lock --upgrade`.",
         )
     return name
 
 
 def inspect_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progress = SILENT) -> BaseContents:
+    """Run the base image to learn its glibc and its Pythons."""
     name = provide_base(base, engine, progress)
     try:
         with engine.container(ContainerSpec(name, ("/bin/sh", "-c", _PROBE))) as container:
@@ -131,12 +138,13 @@ def inspect_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progr
         raise RefusedError(
             f"{base.image} has no glibc, which NVIDIA's libraries need.", "Name a Debian, Ubuntu or Rocky base."
         )
-    found = re.findall(r"^python (\S+) (/[\w./-]+)$", output, re.MULTILINE)
-    pythons = {minor_of(version): path for version, path in reversed(found)}
-    return BaseContents(glibc[1], pythons, {path: version for version, path in found})
+    interpreters = re.findall(r"^python (\S+) (/[\w./-]+)$", output, re.MULTILINE)
+    pythons = {minor_of(version): path for version, path in reversed(interpreters)}
+    return BaseContents(glibc[1], pythons, {path: version for version, path in interpreters})
 
 
 def apt_setup_of(base: RegistryBase | LocalBase, engine: Engine | None, sources: Sources) -> AptSetup:
+    """Read apt's sources, keys and installed packages from the base, through the engine or else the registry."""
     if engine and (isinstance(base, LocalBase) or engine.find_image(base_reference(base))):
         files = _files_in_engine(provide_base(base, engine), engine)
     elif isinstance(base, RegistryBase):
@@ -161,7 +169,7 @@ def _files_in_engine(image: str, engine: Engine) -> dict[str, bytes]:
     with engine.container(ContainerSpec(image, ("/bin/sh",))) as container:
         for path in map(PurePosixPath, _READ_PATHS):
             for member, content in container.files(f"/{path}"):
-                _keep(files, path.parent / member.name, member, content)
+                _add_if_needed(files, path.parent / member.name, member, content)
     return files
 
 
@@ -178,9 +186,9 @@ def _files_in_registry(base: RegistryBase) -> dict[str, bytes]:
                     under = "".join(f"{part}/" for part in gone.parts)
                     files = {name: kept for name, kept in files.items() if not f"{name}/".startswith(under)}
                 elif content:
-                    _keep(added, path, member, content)
+                    _add_if_needed(added, path, member, content)
             files |= added
-            _require_few(files)
+            _require_within_limits(files)
     return files
 
 
@@ -198,14 +206,14 @@ def _members(registry: Registry, layer: Descriptor) -> Iterator[tuple[tarfile.Ta
         pass
 
 
-def _keep(files: dict[str, bytes], path: PurePosixPath, member: tarfile.TarInfo, content: IO[bytes]) -> None:
-    wanted = any(map(path.is_relative_to, _READ_PATHS)) and ".." not in path.parts
-    if wanted and member.size <= _LARGEST_FILE_BYTES:
+def _add_if_needed(files: dict[str, bytes], path: PurePosixPath, member: tarfile.TarInfo, content: IO[bytes]) -> None:
+    is_needed = any(map(path.is_relative_to, _READ_PATHS)) and ".." not in path.parts
+    if is_needed and member.size <= _LARGEST_FILE_BYTES:
         files[str(path)] = content.read()
-        _require_few(files)
+        _require_within_limits(files)
 
 
-def _require_few(files: dict[str, bytes]) -> None:
+def _require_within_limits(files: dict[str, bytes]) -> None:
     if len(files) > _MOST_FILES or sum(map(len, files.values())) > _LARGEST_TOTAL_BYTES:
         limits = f"{_MOST_FILES:,} files or {_LARGEST_TOTAL_BYTES >> 20} MB"
         raise RefusedError(f"apt's lists and keys in the base are more than {limits}.", "Name another base.")

@@ -1,4 +1,4 @@
-"""Stand-ins for the driver's libraries. With them, a framework that links to the driver starts on a CPU."""
+"""Stub versions of the NVIDIA driver's libraries, which let a framework that links to them start on a CPU."""
 
 from pathlib import PurePosixPath
 
@@ -13,27 +13,32 @@ from gpuenv.progress import Progress
 
 MAX_STUBS_BYTES = 64 << 20
 STUBS_LOCK = "stubs"
-"""Keeps `prune` from the packages between their download and their use."""
+"""The mutex that stops `prune` from removing the packages between their download and their use."""
 
 
 def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dict[str, bytes]:
-    """By the names under which the real libraries are loaded. Offline, most frameworks can do without them."""
+    """Return the content of each stub library, by the name under which the real one is loaded.
+
+    Offline, those that are not available are skipped, since most frameworks can do without them.
+    """
     if not lock:
         return {}
     with cache_mutex(STUBS_LOCK):
-        # The lock may be that of anyone's image, which must not make this host fetch from an address that it names.
-        usual = [package for package in lock.stubs if package.index == "conda-forge" and not package.url]
-        packages = [package for package in usual if not sources.offline or _at_hand(package, sources)]
+        # The lock may come from an untrusted image, so no URL that it names is fetched.
+        from_conda_forge = [package for package in lock.stubs if package.index == "conda-forge" and not package.url]
+        packages = [
+            package for package in from_conda_forge if not sources.offline or _is_available_offline(package, sources)
+        ]
         fetch(lock, packages, sources=sources, progress=progress)
-        stubs, room = {}, MAX_STUBS_BYTES
+        stubs, bytes_left = {}, MAX_STUBS_BYTES
         for package in packages:
             for path, content in members(package, "*/stubs/lib*.so"):
-                stubs[f"{PurePosixPath(path).name}.1"] = library = content.read(room + 1)
-                if (room := room - len(library)) < 0:
-                    too_large = f"The driver's stubs in {package.file_name} have more than {MAX_STUBS_BYTES >> 20} MB."
+                stubs[f"{PurePosixPath(path).name}.1"] = library = content.read(bytes_left + 1)
+                if (bytes_left := bytes_left - len(library)) < 0:
+                    too_large = f"The driver's stubs in {package.file_name} take more than {MAX_STUBS_BYTES >> 20} MB."
                     raise RefusedError(too_large, "Lock again with `gpuenv lock --upgrade`.")
         return stubs
 
 
-def _at_hand(package: LockedFile, sources: Sources) -> bool:
+def _is_available_offline(package: LockedFile, sources: Sources) -> bool:
     return is_cached(package.sha256) or any((folder / package.file_name).is_file() for folder in sources.find_links)

@@ -1,4 +1,4 @@
-"""Bringing a lock's files into the cache, in parallel, each checked against its hash."""
+"""Downloading a lock's files into the cache, in parallel, and checking each against its hash."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -77,7 +77,7 @@ def _partial_path(file: LockedFile) -> Path:
 
 
 def _bytes_left(file: LockedFile) -> int:
-    """An earlier try, or another build, may have brought some of it."""
+    """Return how much is still to download. An earlier attempt, or another build, may have fetched a part."""
     for path in (_partial_path(file), cached_path(file.sha256)):
         with suppress(OSError):
             return max((file.size or 0) - path.stat().st_size, 0)
@@ -106,47 +106,48 @@ def _locate(lock: Lock, files: Sequence[LockedFile], context: Context) -> _UrlsB
 
 def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], context: Context) -> _UrlsByFile:
     sources = context.sources
-    found: _UrlsByFile = {file.file: [file.url] for file in files if file.url}
+    urls: _UrlsByFile = {file.file: [file.url] for file in files if file.url}
     if conda := [file for file in files if file.index == "conda-forge"]:
-        found |= locate_conda(conda, sources)
+        urls |= locate_conda(conda, sources)
     if debs := [file for file in files if file.index == "apt"]:
         if isinstance(lock.base, BootstrappedBase):
             setup = empty_debian(lock.base.suite)
         else:
             setup = apt_setup_of(lock.base, context.engine, sources)
-        found |= locate_apt(debs, [*sources.debian_mirrors, *setup.addresses])
+        urls |= locate_apt(debs, [*sources.debian_mirrors, *setup.addresses])
     glibc = lock.glibc or context.matrix.build_tools.debian.glibc
     in_image = PipTarget(lock.stack.python or INSTALLER_PYTHON, glibc, lock.stack.recipe.torch_backend)
     groups = [*((group, in_image) for group in lock.python_groups()), (lock.tools, PipTarget(INSTALLER_PYTHON, glibc))]
     for group, target in groups:
-        unplaced = (file for file in files if file.file not in found and file.index in ("pip", "pytorch"))
-        if wheels := [file for file in unplaced if file in group]:
-            found |= locate_pip(wheels, target, sources)
-    return found
+        unlocated = (file for file in files if file.file not in urls and file.index in ("pip", "pytorch"))
+        if wheels := [file for file in unlocated if file in group]:
+            urls |= locate_pip(wheels, target, sources)
+    return urls
 
 
-def _download(file: LockedFile, addresses: Sequence[str], downloader: Downloader, context: Context) -> None:
+def _download(file: LockedFile, urls: Sequence[str], downloader: Downloader, context: Context) -> None:
+    """Download a file from the first URL that serves it, and add it to the cache if its hash is right."""
     path, partial = cached_path(file.sha256), _partial_path(file)
 
-    def get(address: str, moved: Callable[[int], None]) -> str:
-        if address.startswith("git+"):
-            return pack_commit(address, partial, context.sources)
-        return downloader.download(address, partial, moved, file.size)
+    def get(url: str, on_bytes: Callable[[int], None]) -> str:
+        if url.startswith("git+"):
+            return pack_commit(url, partial, context.sources)
+        return downloader.download(url, partial, on_bytes, file.size)
 
     with (
         cache_mutex(file.sha256, downloader.raise_if_cancelled),
-        context.progress.transfer(file.name, file.size) as moved,
+        context.progress.transfer(file.name, file.size) as on_bytes,
     ):
         if is_cached(file.sha256):
             return  # Another build fetched it meanwhile.
         refusals = []
-        for address in addresses:
+        for url in urls:
             try:
                 resumed = partial.exists()
-                sha256 = get(address, moved)
+                sha256 = get(url, on_bytes)
                 if sha256 != file.sha256 and resumed:
                     partial.unlink()
-                    sha256 = get(address, moved)
+                    sha256 = get(url, on_bytes)
             except NotServedError as refusal:
                 refusals.append(refusal.message)
                 continue
@@ -155,10 +156,10 @@ def _download(file: LockedFile, addresses: Sequence[str], downloader: Downloader
                 return
             partial.unlink()
             raise HostError(
-                f"{redact(address)} has the SHA-256 {sha256}, and the lock says {file.sha256}.",
-                "It was damaged on the way, or replaced. Try again; if it stays so, do not trust that server.",
+                f"{redact(url)} has the SHA-256 {sha256}, and the lock says {file.sha256}.",
+                "It was damaged in transit, or replaced. Try again; if it is still wrong, do not trust that server.",
             )
-    hint = "Check the index's address and its login."
+    hint = "Check the index's URL and credentials."
     if file.index == "apt":
         hint = "Debian drops superseded files. Set GPUENV_DEBIAN_MIRROR to a snapshot, or run `gpuenv lock --upgrade`."
     raise HostError("\n".join(refusals) or f"No index serves {file.file_name}.", hint)

@@ -1,4 +1,4 @@
-"""The lock as a YAML file: one line a package, so that a change reads as a small diff."""
+"""Reading and writing lock files: YAML with one line per package, so that a change is a small diff."""
 
 import os
 import shutil
@@ -25,22 +25,28 @@ _Dumper.add_representer(dict, _Dumper.represent_dict)
 
 
 def format_lock(lock: Lock) -> str:
+    """Return the text of the lock's file."""
     data = {"format": lock.format, **lock.model_dump(mode="json", exclude_defaults=True)}
     data["base"] = {"kind": lock.base.kind, **data["base"]}
     return _HEADER + yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True)
 
 
 def parse_lock(text: str, source: str) -> Lock:
-    remedy = "Restore the file, or make a new one with `gpuenv lock`."
-    return validate_stored(Lock, parse_yaml(text, source, remedy), newest_format=FORMAT, source=source, remedy=remedy)
+    """Parse the text of a lock file. `source` names it in errors.
+
+    Raises InputError if the text is not a lock, or is of a newer format than this release reads.
+    """
+    hint = "Restore the file, or make a new one with `gpuenv lock`."
+    return validate_stored(Lock, parse_yaml(text, source, hint), newest_format=FORMAT, source=source, remedy=hint)
 
 
 def read_lock(path: Path) -> Lock:
+    """Read a lock file. Raises InputError if it is missing or is not a lock."""
     return parse_lock(read_text(path), str(path))
 
 
 def lock_if_readable(path: Path) -> Lock | None:
-    """For a caller that only compares. A lock that cannot be read is reported by the command that needs it."""
+    """Read a lock file, or return None if that fails. The command that needs the lock reports the error."""
     try:
         return read_lock(path)
     except InputError:
@@ -48,11 +54,12 @@ def lock_if_readable(path: Path) -> Lock | None:
 
 
 def write_lock(lock: Lock, path: Path) -> None:
+    """Write the lock to `path` atomically, replacing any file there."""
     write_text(path, format_lock(lock))
 
 
 def is_lock_file(path: Path) -> bool:
-    """Whether gpuenv wrote it. One that a merge has damaged still has its first line."""
+    """Tell whether gpuenv wrote this file. One that a merge has damaged is recognised by its header."""
     try:
         text = read_text(path) if path.is_file() else ""
         return _HEADER in text or bool(parse_lock(text, str(path)))
@@ -61,13 +68,16 @@ def is_lock_file(path: Path) -> bool:
 
 
 def require_replaceable(path: Path) -> None:
-    """A file under the usual name counts as gpuenv's, whatever has become of it."""
+    """Refuse to overwrite a file that is not a lock. One named gpuenv.lock counts as a lock, however damaged."""
     if os.path.lexists(path) and path.name != "gpuenv.lock" and not is_lock_file(path):
         raise InputError(f"{path} exists, and is not a lock.", "Name another file, or remove that one.")
 
 
 def back_up(path: Path) -> Path:
-    """Copies it to NAME.old, over the backup before. If that name is the user's own file, it takes the next."""
+    """Copy a lock file to NAME.old, replacing the previous backup, and return that path.
+
+    If another kind of file has that name, NAME.old2 is used, and so on.
+    """
     names = (path.with_name(f"{path.name}.old{number}") for number in chain([""], count(2)))
     backup = next(name for name in names if not os.path.lexists(name) or (is_lock_file(name) and not name.is_symlink()))
     with atomic_write(backup) as temporary:

@@ -1,4 +1,4 @@
-"""A lock: every file of an image by name and SHA-256. It names no index's address, so it works through any mirror."""
+"""The lock's data model. It holds no index's URL, so a lock works through any mirror."""
 
 import re
 from collections.abc import Iterator
@@ -19,28 +19,30 @@ DebianName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9.+-]*[a-
 
 
 class RegistryBase(Model):
+    """A base image in a registry, pinned by digest."""
+
     kind: Literal["registry"] = "registry"
     image: ImageName
     digest: Digest
-    """Of the linux/amd64 manifest."""
+    """The digest of the linux/amd64 manifest."""
 
 
 class LocalBase(Model):
-    """An image that only the engine has."""
+    """A base image that only the local engine has."""
 
     kind: Literal["local"] = "local"
     image: ImageName
     digest: Digest
-    """Of its layers and run-time configuration, which are the same on every engine."""
+    """The digest of its layers and run-time configuration, which are the same on every engine."""
 
 
 class BootstrappedBase(Model):
-    """Debian, made from its packages where no image registry answers."""
+    """A Debian base that is built from its packages, for a host that reaches no image registry."""
 
     kind: Literal["bootstrapped"] = "bootstrapped"
     suite: FileName
     digest: Digest
-    """Of the list of packages."""
+    """The digest of the list of packages."""
     packages: tuple[LockedFile, ...]
 
 
@@ -48,24 +50,27 @@ Base = Annotated[RegistryBase | LocalBase | BootstrappedBase, Field(discriminato
 
 
 class Additions(Model):
-    """What a user puts on top of a stack."""
+    """What a user adds to a stack: Python and Debian packages, compilers, environment variables and files."""
 
     pip: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     apt: tuple[DebianName, ...] = ()
     devel: bool = False
-    """Compilers stay in the image."""
+    """Whether compilers stay in the image."""
     env: dict[VariableName, str] = {}
     files: tuple[str, ...] = ()
     """Paths in the lock's folder. Their content is not locked, so that editing code never makes a lock stale."""
 
     @property
     def package_names(self) -> set[str]:
-        """Of the Python packages that are asked for by name."""
+        """The normalised names of the Python packages that `pip` asks for."""
         return {canonicalize_name(re.split(r"[^\w.-]", text.strip(), maxsplit=1)[0]) for text in self.pip}
 
     def without_wording(self, installed: set[str]) -> "Additions":
-        """Of the requirements only the names stay. The locked files say what their versions and markers came to."""
+        """Return a sorted copy with no constraints, and with only the names of the `installed` requirements.
+
+        The locked files already say what the versions and markers resolved to.
+        """
         asked_for = tuple(sorted(self.package_names & installed))
         lists = {"apt": tuple(sorted(set(self.apt))), "files": tuple(sorted(set(self.files)))}
         env = dict(sorted(self.env.items()))
@@ -73,43 +78,48 @@ class Additions(Model):
 
 
 class Lock(Model):
+    """Everything that goes into an image: the stack, the base by digest, and every file by name and SHA-256."""
+
     format: Literal[1, 2, 3] = 1
-    """3: only what changes the image is in its digest. Before that, all is, and 2 is where there are `additions`."""
+    """In format 3, the digest covers only what changes the image. In 1 and 2 it covers all, and 2 has `additions`."""
     stack: Stack
     request: Digest | None = None
-    """Of what chose the stack. While that stays the same, so does the stack, whatever newer matrices would choose."""
+    """The digest of the request. While it stays the same, so does the stack, whatever newer matrices would choose."""
     additions: Additions | None = None
     base: Base
     glibc: Dotted | None = None
-    """The base's, which the packages were chosen for."""
+    """The base's glibc version, which the packages were chosen for."""
     base_python: Annotated[str, StringConstraints(pattern=rf"^(/{_SEGMENT})+$")] | None = None
     """The base image's own Python, where that is used in place of conda-forge's."""
     apt: tuple[LockedFile, ...] = ()
     conda: tuple[LockedFile, ...] = ()
-    """In the order of installation."""
+    """conda-forge's packages, in the order of installation."""
     pip: tuple[LockedFile, ...] = ()
     replaced: tuple[LockedFile, ...] = ()
     """The stack's Python packages that an added one replaces. They stay in its layers, which other images share."""
     nvcc: tuple[LockedFile, ...] = ()
     """conda packages in a prefix of their own, in the order of installation."""
     build_pip: tuple[LockedFile, ...] = ()
-    """What turns the stack's source archives into wheels. Not in the image."""
+    """The packages that build the stack's source archives into wheels. Not in the image."""
     builders: dict[FileName, tuple[LockedFile, ...]] = {}
-    """The same for each added source archive, less what the image has."""
+    """The packages that build each added source archive, except those that the image has."""
     build_apt: tuple[LockedFile, ...] = ()
-    """Their compiler. Not in the image."""
+    """The compiler for the added source archives. Not in the image."""
     tools: tuple[LockedFile, ...] = ()
     """The installers. Not in the image."""
     stubs: tuple[LockedFile, ...] = ()
-    """Stand-ins for the driver's libraries, which only a rehearsal fetches. Not in the image."""
+    """Stubs of the driver's libraries, which are fetched only for a run on the CPU. Not in the image."""
 
     @property
     def digest(self) -> str:
-        """Defaults are left out, so that a field added later does not change an existing lock's digest."""
+        """The hash that identifies the lock, and that its image has as a label.
+
+        Defaults are left out, so that a field added later does not change an existing lock's digest.
+        """
         return digest_of(self.in_image().model_dump(mode="json", exclude_defaults=True))
 
     def in_image(self) -> "Lock":
-        """The copy that its image holds: what is installed, and nothing of how it was asked for or explained.
+        """Return the copy that the image holds: what is installed, without how it was asked for or explained.
 
         That copy is of format 1 or 2, so that any release of gpuenv can read the image.
         """
@@ -124,21 +134,22 @@ class Lock(Model):
         )
 
     def files(self) -> Iterator[LockedFile]:
-        """All that a build needs."""
+        """Yield every file that a build needs."""
         if isinstance(self.base, BootstrappedBase):
             yield from self.base.packages
         yield from self.files_above_base()
 
     def files_above_base(self) -> Iterator[LockedFile]:
+        """Yield every file that a build needs, except the packages of a bootstrapped base."""
         for group in (self.apt, self.build_apt, self.conda, self.nvcc, *self.python_groups(), self.tools):
             yield from group
 
     def python_groups(self) -> tuple[tuple[LockedFile, ...], ...]:
-        """The packages for the image's Python. No group has two versions of one."""
+        """Return the Python packages in groups that are installed together. No group has two versions of one."""
         return (self.pip, self.replaced, self.build_pip, *self.builders.values())
 
     def stack_alone(self) -> "Lock":
-        """The lock that the stack has with no additions."""
+        """Return the lock of the same stack with no additions."""
         wheels = [file for file in (*self.pip, *self.replaced) if not file.added]
         of_additions = ("request", "additions", "replaced", "nvcc", "builders", "build_apt")
         return self.model_copy(

@@ -1,4 +1,4 @@
-"""Reading single files out of packages, never to a path that an archive names, and writing reproducible tar files."""
+"""Reading files out of cached packages as streams. Nothing is written to a path that an archive names."""
 
 import tarfile
 import zipfile
@@ -23,30 +23,30 @@ _ENCRYPTED = 1
 
 
 def members(package: LockedFile, pattern: str) -> Iterator[tuple[str, IO[bytes]]]:
-    """The regular files of a cached package whose paths match."""
+    """Yield the path and content of each regular file of a cached package whose path matches the pattern."""
     path = cached_path(package.sha256)
-    most_bytes = unpacked_limit(path.stat().st_size)
-    with path.open("rb") as file, _reading(package):
-        for name, content in _files(package, file, most_bytes):
+    max_bytes = unpacked_limit(path.stat().st_size)
+    with path.open("rb") as file, _reporting_bad_archive(package):
+        for name, content in _files(package, file, max_bytes):
             if fnmatchcase(name, pattern):
                 yield name, stream_of(_chunks(package, content))
 
 
-def _files(package: LockedFile, file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, _Opener]]:
+def _files(package: LockedFile, file: IO[bytes], max_bytes: int) -> Iterator[tuple[str, _Opener]]:
     if package.file.endswith((".whl", ".zip")):
-        yield from _in_zip(file, most_bytes)
+        yield from _in_zip(file, max_bytes)
     elif package.file.endswith(".conda"):
-        if inner := next((content for name, content in _in_zip(file, most_bytes) if name.startswith("pkg-")), None):
-            yield from _in_tar(inner(), most_bytes)
+        if inner := next((content for name, content in _in_zip(file, max_bytes) if name.startswith("pkg-")), None):
+            yield from _in_tar(inner(), max_bytes)
     else:
-        yield from _in_tar(file, most_bytes)
+        yield from _in_tar(file, max_bytes)
 
 
-def _in_zip(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, _Opener]]:
+def _in_zip(file: IO[bytes], max_bytes: int) -> Iterator[tuple[str, _Opener]]:
     archive = zipfile.ZipFile(file)  # It holds nothing but `file`, which the caller closes.
     # zipfile gives no more of an entry than its stated size.
-    if sum(entry.file_size for entry in archive.infolist()) > most_bytes:
-        raise zipfile.BadZipFile(f"it unpacks to more than {most_bytes >> 20:,} MB")
+    if sum(entry.file_size for entry in archive.infolist()) > max_bytes:
+        raise zipfile.BadZipFile(f"it unpacks to more than {max_bytes >> 20:,} MB")
     for entry in archive.infolist():
         # zipfile inflates the other methods with no bound on memory.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & _ENCRYPTED:
@@ -54,22 +54,22 @@ def _in_zip(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, _Opener]]:
         yield entry.filename, partial(archive.open, entry)
 
 
-def _in_tar(stream: IO[bytes], most_bytes: int) -> Iterator[tuple[str, _Opener]]:
-    archive = TarStream(decompressed(stream), MAX_ENTRIES, most_bytes)
+def _in_tar(stream: IO[bytes], max_bytes: int) -> Iterator[tuple[str, _Opener]]:
+    archive = TarStream(decompressed(stream), MAX_ENTRIES, max_bytes)
     return ((member.name, partial(archive.content, member)) for member in archive if member.isfile())
 
 
 def _chunks(package: LockedFile, content: _Opener) -> Iterator[bytes]:
-    with _reading(package):
+    with _reporting_bad_archive(package):
         yield from iter(partial(content().read, 1 << 16), b"")
 
 
 @contextmanager
-def _reading(package: LockedFile) -> Iterator[None]:
+def _reporting_bad_archive(package: LockedFile) -> Iterator[None]:
     try:
         yield
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise RefusedError(
-            f"{package.file_name} cannot be unpacked: {shortened(str(error)) or 'it is cut short'}.",
+            f"{package.file_name} cannot be unpacked: {shortened(str(error)) or 'it is truncated'}.",
             f"It is the file that was locked, so use another release of {package.name}.",
         ) from error

@@ -1,4 +1,4 @@
-"""Whether a lock is still what its project asks for, and whether its local inputs are still those that it names."""
+"""Checking whether a lock still matches its project's request, and its local inputs."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,13 +21,17 @@ from gpuenv.text import some_of
 
 
 def request_digest(request: Request, base_image: str | None, *, matrix: Matrix | None = None) -> str:
+    """Return the digest that a lock records of the request and base image that chose its stack."""
     return digest_of([expand_auto(request, matrix).model_dump(mode="json", exclude_defaults=True), base_image])
 
 
 def why_stale(
     lock: Lock, request: Request, additions: Additions | None, base_image: str | None, *, matrix: Matrix | None = None
 ) -> str:
-    """Empty if the lock is up to date. A request with no framework or no GPUs leaves those open."""
+    """Say how the lock differs from what is asked for, or return an empty string if it is up to date.
+
+    A request with no framework or no GPUs accepts any. `matrix` defaults to the built-in matrices.
+    """
     reasons = _stack_changes(lock, request, base_image, matrix), addition_changes(lock.additions, additions)
     return "; ".join(filter(None, reasons))
 
@@ -40,25 +44,26 @@ def _stack_changes(lock: Lock, request: Request, base_image: str | None, matrix:
         # An earlier release recorded no request, or worded it otherwise. Resolving would judge by today's matrices.
         unmet = ", ".join(unmet_requirements(locked, request, base_image))
         return unmet and f"it locks {_summary(locked)}, and you ask for {unmet}"
-    wanted = resolve(request, matrix)
-    wanted = wanted.model_copy(update={"base_image": base_image or wanted.base_image})
-    if installs_the_same(locked, wanted) and set(locked.gpus) == set(wanted.gpus):
+    requested = resolve(request, matrix)
+    requested = requested.model_copy(update={"base_image": base_image or requested.base_image})
+    if installs_the_same(locked, requested) and set(locked.gpus) == set(requested.gpus):
         return ""
-    return f"it locks {_summary(locked)}, and you ask for {_summary(wanted)}"
+    return f"it locks {_summary(locked)}, and you ask for {_summary(requested)}"
 
 
 def _summary(stack: Stack) -> str:
-    cards = ", ".join(gpu.name for gpu in stack.gpus)
-    return f"{stack.package} {stack.version} (CUDA {stack.cuda}, Python {stack.python}, {stack.base_image}, {cards})"
+    gpus = ", ".join(gpu.name for gpu in stack.gpus)
+    return f"{stack.package} {stack.version} (CUDA {stack.cuda}, Python {stack.python}, {stack.base_image}, {gpus})"
 
 
 def addition_changes(before: Additions | None, now: Additions | None) -> str:
-    old, new = _listed(before or Additions()), _listed(now or Additions())
+    """Say which additions are new and which are gone, or return an empty string if none is."""
+    old, new = _descriptions(before or Additions()), _descriptions(now or Additions())
     added = [f"{entry} is new" for entry in new if entry not in old]
     return some_of(added + [f"{entry} is gone" for entry in old if entry not in new], 6)
 
 
-def _listed(additions: Additions) -> list[str]:
+def _descriptions(additions: Additions) -> list[str]:
     return [
         *additions.pip,
         *(f"the constraint {constraint}" for constraint in additions.constraints),
@@ -69,25 +74,26 @@ def _listed(additions: Additions) -> list[str]:
     ]
 
 
-def installs_the_same(locked: Stack, wanted: Stack) -> bool:
-    """A lock still serves where newer matrices only ask for fewer of its packages."""
-    spare = set(locked.recipe.pip) - set(wanted.recipe.pip)
+def installs_the_same(locked: Stack, requested: Stack) -> bool:
+    """Tell whether a locked stack still serves, as it does where newer matrices only need fewer of its packages."""
+    surplus = set(locked.recipe.pip) - set(requested.recipe.pip)
 
-    def rest(stack: Stack) -> object:
+    def without_surplus(stack: Stack) -> object:
         # The pin of a library that is not asked for becomes a constraint.
-        lists = {name: set(getattr(stack.recipe, name)) - spare for name in ("pip", "constraints")}
+        lists = {name: set(getattr(stack.recipe, name)) - surplus for name in ("pip", "constraints")}
         return dict(stack.recipe) | lists, stack.python, stack.base_image
 
-    return spare <= set(wanted.recipe.constraints) and rest(locked) == rest(wanted)
+    return surplus <= set(requested.recipe.constraints) and without_surplus(locked) == without_surplus(requested)
 
 
 def note_changed_inputs(lock: Lock, sources: Sources | None, progress: Progress, engine: Engine | None = None) -> None:
-    """Says which locked files now have other content in a --find-links folder, and with an engine if the base has."""
+    """Tell the user which locked files have changed in a find-links folder and, with an engine, if the base has."""
     changed = [*_changed_base(lock, engine), *map(str, _changed_files(lock, sources or Sources()))]
     if changed:
         differ = "differs" if len(changed) == 1 else "differ"
         progress.note(
-            f"{some_of(changed)} now {differ} from what was locked. The lock keeps its pin; --upgrade moves it."
+            f"{some_of(changed)} now {differ} from what was locked. "
+            "Keeping the locked version. Use --upgrade to update it."
         )
 
 
@@ -111,7 +117,7 @@ def _changed_files(lock: Lock, sources: Sources) -> Iterator[Path]:
 
 
 def _is_copy_of(file: LockedFile, path: Path) -> bool:
-    facts, cached = path.stat(), cached_path(file.sha256)
-    # Such a folder may hold gigabytes, so what is untouched since the cache took its copy is not read again.
-    untouched = cached.is_file() and facts.st_size == cached.stat().st_size and facts.st_ctime < cached.stat().st_mtime
-    return untouched or sha256_of(path) == file.sha256
+    stat, cached = path.stat(), cached_path(file.sha256)
+    # Such a folder may hold gigabytes, so a file that is unchanged since it was cached is not read again.
+    unchanged = cached.is_file() and stat.st_size == cached.stat().st_size and stat.st_ctime < cached.stat().st_mtime
+    return unchanged or sha256_of(path) == file.sha256

@@ -1,1 +1,1 @@
-"""Lock conda-forge packages with rattler."""
+"""Locking conda-forge packages with rattler."""

@@ -1,4 +1,4 @@
-"""Runs rattler, as a script that `conda.py` starts. It imports nothing of gpuenv, so that it starts quickly.
+"""The script in which `solve.py` runs rattler. It imports nothing of gpuenv, so that it starts quickly.
 
 In gpuenv's own process a solve could not be interrupted, and rattler's threads can abort an interpreter that ends soon
 after one.
@@ -16,26 +16,30 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 
 def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, Any]:
-    """`records` in the order of installation, or else the name of an `error` and its `message`."""
+    """Return the `records` in the order of installation, or else the name of an `error` and its `message`."""
     import rattler
     from rattler.exceptions import GatewayError, InvalidChannelError, SolverError
 
-    # Stated, so that the answer does not depend on this host. There is no __cuda: the driver is not a package.
-    system = [
+    # Given, so that the result does not depend on this host. There is no __cuda: the driver is not a package.
+    virtual_packages = [
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in {"__glibc": glibc, "__linux": "4.18", "__unix": "0"}.items()
     ]
-    channel, client = _apart_from_login(channel)
+    channel, client = _split_credentials(channel)
     gateway = rattler.Gateway(cache_dir=Path(cache), client=client)
-    solving = rattler.solve([channel], specs, gateway, platforms=["linux-64", "noarch"], virtual_packages=system)
+    solving = rattler.solve(
+        [channel], specs, gateway, platforms=["linux-64", "noarch"], virtual_packages=virtual_packages
+    )
     try:
         records = asyncio.run(solving)
     except (GatewayError, InvalidChannelError, SolverError) as error:
         return {"error": type(error).__name__, "message": str(error)}
     # The sort keeps ties in the order given, and the solver's order varies.
-    by_name = sorted(records, key=lambda record: record.name.normalized)
-    named = {record.name.normalized: record for record in by_name}
-    ordered = (named[record.name.normalized] for record in rattler.PackageRecord.sort_topologically([*by_name]))
+    sorted_records = sorted(records, key=lambda record: record.name.normalized)
+    by_name = {record.name.normalized: record for record in sorted_records}
+    ordered = (
+        by_name[record.name.normalized] for record in rattler.PackageRecord.sort_topologically([*sorted_records])
+    )
     return {
         "records": [
             {
@@ -50,15 +54,15 @@ def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, A
     }
 
 
-def _apart_from_login(channel: str) -> tuple[str, Any]:
-    """rattler writes each address into its cache, so a login goes in a header."""
+def _split_credentials(channel: str) -> tuple[str, Any]:
+    """Return the URL without its credentials, and a client that sends them in a header. rattler caches URLs."""
     from rattler.networking import AddHeadersMiddleware, Client, RetryMiddleware
 
     parts = urlsplit(channel)
-    login, _, server = parts.netloc.rpartition("@")
-    if not login:
+    credentials, _, server = parts.netloc.rpartition("@")
+    if not credentials:
         return channel, Client.default_client()  # Unlike the gateway's own, it looks in netrc.
-    secret = base64.b64encode(unquote_to_bytes(login if ":" in login else f"{login}:")).decode()
+    secret = base64.b64encode(unquote_to_bytes(credentials if ":" in credentials else f"{credentials}:")).decode()
 
     def headers(host: str, path: str) -> dict[str, str] | None:
         return {"Authorization": f"Basic {secret}"} if host.strip("[]") == parts.hostname else None
@@ -69,6 +73,6 @@ def _apart_from_login(channel: str) -> tuple[str, Any]:
 if __name__ == "__main__":
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as in a script's background job
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    question, answer = map(Path, sys.argv[1:])
-    answer.write_text(json.dumps(solve(**json.loads(question.read_bytes()))))
+    request_file, result_file = map(Path, sys.argv[1:])
+    result_file.write_text(json.dumps(solve(**json.loads(request_file.read_bytes()))))
     os._exit(0)

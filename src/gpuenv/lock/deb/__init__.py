@@ -1,1 +1,1 @@
-"""Lock Debian packages with apt."""
+"""Locking Debian packages with apt."""

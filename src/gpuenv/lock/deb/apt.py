@@ -1,4 +1,4 @@
-"""Debian packages: apt solves them in a scratch root, with the base's sources, keys and installed packages."""
+"""Running apt in a temporary root that has the base image's sources, keys and installed packages."""
 
 import re
 import shlex
@@ -26,8 +26,8 @@ APT_PATHS = (
 _DOWNLOAD = re.compile(
     r"'(?P<url>[^'\n]+)' (?P<name>[^_ ]+)_(?P<version>[^_ ]+)_\S+ (?P<size>\d+) SHA256:(?P<sha256>\w+)"
 )
-# A one-line entry has one address, and a deb822 stanza any number.
-_ADDRESSES = re.compile(r"(?im)^(?:[ \t]*deb\s+(?:\[[^\]]*\]\s*)?(\S+)|URIs:(.*(?:\n[ \t].*)*))")
+# A one-line entry has one URL, and a deb822 stanza any number.
+_SOURCE_URLS = re.compile(r"(?im)^(?:[ \t]*deb\s+(?:\[[^\]]*\]\s*)?(\S+)|URIs:(.*(?:\n[ \t].*)*))")
 _CONFIGURATION = b"""
 Dir "@ROOT@/";
 Dir::State::status "@ROOT@/var/lib/dpkg/status";
@@ -46,73 +46,79 @@ export APT_CONFIG="$1/apt.conf" LC_ALL=C
 mkdir -p "$1/var/lib/apt/lists" "$1/var/cache/apt/archives"
 apt-get -qq update
 """
-_NEXT = "-next-list-"
+_LIST_SEPARATOR = "-next-list-"
 
 
 @dataclass(frozen=True)
 class AptSetup:
-    """Those of a system's files that apt needs, by their path in it."""
+    """The files of a system that apt needs, by their path in it."""
 
     files: Mapping[str, bytes]
 
     @property
     def addresses(self) -> list[str]:
+        """The URLs of the package sources."""
         lists = (content.decode(errors="replace") for path, content in self.files.items() if path.startswith(SOURCES))
-        named = (" ".join(groups).split() for text in lists for groups in _ADDRESSES.findall(text))
-        return list(dict.fromkeys(url.rstrip("/") for addresses in named for url in addresses))
+        entries = (" ".join(groups).split() for text in lists for groups in _SOURCE_URLS.findall(text))
+        return list(dict.fromkeys(url.rstrip("/") for urls in entries for url in urls))
 
     def with_mirrors(self, mirrors: Sequence[str], suite: str) -> "AptSetup":
+        """Return a copy whose only package sources are these mirrors."""
         # A snapshot's signed index has long expired.
         lines = (
             f"deb [check-valid-until=no] {url} {suite}{'-security' if 'debian-security' in url else ''} main\n"
             for url in map(_escaped_twice, mirrors)
         )
-        kept = {path: content for path, content in self.files.items() if not path.startswith(SOURCES)}
-        return AptSetup(kept | {SOURCES: "".join(lines).encode()})
+        other_files = {path: content for path, content in self.files.items() if not path.startswith(SOURCES)}
+        return AptSetup(other_files | {SOURCES: "".join(lines).encode()})
 
 
-def _escaped_twice(address: str) -> str:
-    """apt undoes a line's escapes before it reads the address, so a %2F in a password would end the host."""
-    return re.sub(r"(?<=://)[^/]+@", lambda login: login[0].replace("%", "%25"), address, count=1)
+def _escaped_twice(url: str) -> str:
+    """Escape the credentials again. apt unescapes a line before parsing it, so a %2F in them would end the host."""
+    return re.sub(r"(?<=://)[^/]+@", lambda credentials: credentials[0].replace("%", "%25"), url, count=1)
 
 
 def solve_apt(
     setup: AptSetup, wishes: Sequence[Sequence[str]], run: Runner, sources: Sources
 ) -> list[tuple[LockedFile, ...]]:
-    """For each list, what the system lacks of it. The host's own apt settings and state are not read or changed."""
+    """Return, for each list of package names in `wishes`, the files that the system lacks.
+
+    The host's own apt settings and state are neither read nor changed.
+    """
     installs = (
-        f"echo {_NEXT}\napt-get -qq install --print-uris --yes -- {shlex.join(packages)}\n" for packages in wishes
+        f"echo {_LIST_SEPARATOR}\napt-get -qq install --print-uris --yes -- {shlex.join(packages)}\n"
+        for packages in wishes
     )
-    finished = run(_UPDATE + "".join(installs), _scratch_files(setup, sources), sources.proxy_variables)
-    answers = "\n".join(finished.lines).split(_NEXT)[1:]
-    if finished.status and not answers:
+    finished = run(_UPDATE + "".join(installs), _root_files(setup, sources), sources.proxy_variables)
+    outputs = "\n".join(finished.lines).split(_LIST_SEPARATOR)[1:]
+    if finished.status and not outputs:
         raise HostError(
             f"apt cannot read the package lists:\n{finished.tail(5)}",
-            "Check the network, or set GPUENV_DEBIAN_MIRROR to a mirror's address.",
+            "Check the network, or set GPUENV_DEBIAN_MIRROR to a mirror's URL.",
         )
     if finished.status:
-        reason = ToolResult(finished.status, tuple(answers[-1].strip().splitlines())).tail(8)
+        reason = ToolResult(finished.status, tuple(outputs[-1].strip().splitlines())).tail(8)
         raise RefusedError(
             f"apt cannot install the Debian packages:\n{reason}",
             "Check the names against the base image's distribution.",
         )
-    found = ([_lock(match, setup) for match in _DOWNLOAD.finditer(answer)] for answer in answers)
-    return [tuple(sorted(files, key=lambda file: file.name)) for files in found]
+    file_lists = ([_locked_file(match, setup) for match in _DOWNLOAD.finditer(output)] for output in outputs)
+    return [tuple(sorted(files, key=lambda file: file.name)) for files in file_lists]
 
 
-def _scratch_files(setup: AptSetup, sources: Sources) -> dict[str, bytes]:
+def _root_files(setup: AptSetup, sources: Sources) -> dict[str, bytes]:
     files = {STATUS: b"", "etc/apt/preferences.d/none": b"", **setup.files, "apt.conf": _CONFIGURATION}
     for path in (path for path in files if path.startswith(SOURCES)):
         files[path] = re.sub(rb"(?i)(signed-by[=:]\s*)/", rb"\1" + ROOT + b"/", files[path])
     if sources.ca_bundle and Path(sources.ca_bundle).is_file():
         files["ca.pem"] = Path(sources.ca_bundle).read_bytes()
         files["apt.conf"] += b'Acquire::https::CaInfo "' + ROOT + b'/ca.pem";\n'
-    logins = {url: login for url in setup.addresses if (login := get_netrc_auth(url))}
-    entries = (f"machine {redact(url)} login {user} password {secret}\n" for url, (user, secret) in logins.items())
+    credentials = {url: pair for url in setup.addresses if (pair := get_netrc_auth(url))}
+    entries = (f"machine {redact(url)} login {user} password {secret}\n" for url, (user, secret) in credentials.items())
     return files | {"etc/apt/auth.conf": "".join(entries).encode()}
 
 
-def _lock(download: re.Match[str], setup: AptSetup) -> LockedFile:
+def _locked_file(download: re.Match[str], setup: AptSetup) -> LockedFile:
     url = unquote(download["url"])
     archives = [f"{redact(source)}/" for source in setup.addresses]
     archive = max(filter(url.startswith, archives), key=len, default=url.partition("pool/")[0])
@@ -127,4 +133,5 @@ def _lock(download: re.Match[str], setup: AptSetup) -> LockedFile:
 
 
 def locate_apt(files: Sequence[LockedFile], addresses: Sequence[str]) -> dict[str, list[str]]:
-    return {file.file: [f"{address}/{file.file}" for address in addresses] for file in files}
+    """Return the URLs at which each file may be, one for each of the package sources in `addresses`."""
+    return {file.file: [f"{url}/{file.file}" for url in addresses] for file in files}

@@ -11,12 +11,12 @@ from gpuenv.system.process import ToolResult, run_tool
 from gpuenv.system.tempfiles import temporary_folder
 
 ROOT = b"@ROOT@"
-"""In a file's content, it stands for the scratch folder that holds the files."""
+"""In a file's content, this is replaced by the temporary folder that holds the files."""
 
 Runner = Callable[[str, Mapping[str, bytes], Mapping[str, str]], ToolResult]
-"""Runs a shell script with these files, by relative path, and these variables. $1 is their folder."""
+"""A function that runs a shell script with these files, by relative path, and these variables. $1 is their folder."""
 
-_SECONDS = 900
+_TIMEOUT_SECONDS = 900
 
 
 def has_apt() -> bool:
@@ -24,6 +24,7 @@ def has_apt() -> bool:
 
 
 def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> ToolResult:
+    """Run the script on this host. This is a `Runner`."""
     with temporary_folder() as scratch:
         for name, content in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
@@ -32,13 +33,15 @@ def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> 
 
 
 def in_container(engine: Engine, image: str) -> Runner:
+    """Return a `Runner` that runs the script in a container of the image."""
+
     def run(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> ToolResult:
         folder = "/tmp/gpuenv"
-        placed = {f"{folder}/{name}": content.replace(ROOT, folder.encode()) for name, content in files.items()}
+        by_path = {f"{folder}/{name}": content.replace(ROOT, folder.encode()) for name, content in files.items()}
         spec = ContainerSpec(image, ("/bin/sh", "-ec", script, "sh", folder), env, host_network=True)
         with engine.container(spec) as container:
-            container.put(placed, writable_dirs=(folder, f"{folder}/var"))
-            ended = container.run(_SECONDS)
-        return ToolResult(ended.status, tuple(redact(ended.output).splitlines()))
+            container.put(by_path, writable_dirs=(folder, f"{folder}/var"))
+            result = container.run(_TIMEOUT_SECONDS)
+        return ToolResult(result.status, tuple(redact(result.output).splitlines()))
 
     return run

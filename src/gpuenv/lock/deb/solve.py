@@ -1,4 +1,4 @@
-"""Debian's packages for a base: an image's, or one that is bootstrapped."""
+"""Solving Debian packages for a base image, or for a base that is bootstrapped."""
 
 from collections.abc import Sequence
 
@@ -42,6 +42,7 @@ def _runner(image: RegistryBase | LocalBase, engine: Engine | None) -> Runner:
     if not engine:
         raise HostError(
             "This image needs Debian packages. This host has no apt to lock them, and no engine to run the base's.",
-            "Start Docker or Podman. Or lock on a Debian or Ubuntu machine, then build here with --lock.",
+            "Start Docker or Podman. Or lock on a Debian or Ubuntu machine, then build here from that lock file.",
+            settings=("lock",),
         )
     return in_container(engine, provide_base(image, engine))

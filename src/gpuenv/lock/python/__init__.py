@@ -1,1 +1,1 @@
-"""Lock Python packages with uv."""
+"""Locking Python packages with uv."""

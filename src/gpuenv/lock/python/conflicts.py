@@ -1,4 +1,4 @@
-"""What a user's packages may not change: the framework's GPU build, and its NVIDIA libraries."""
+"""Keeping a user's packages from replacing the framework's GPU build or its NVIDIA libraries."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,14 +19,14 @@ from gpuenv.text import some_of
 
 
 def is_distribution_of(framework: Framework, name: str) -> bool:
-    """A CPU build counts."""
+    """Tell whether the package is a build of the framework. A CPU build counts."""
     return any(fnmatchcase(name.removesuffix("-cpu"), pattern) for pattern in framework.distributions)
 
 
 def applies(requirement: Requirement, python: str) -> bool:
-    """Whether its marker holds in an image, whatever this host is. A `python` of 3.11 is taken for 3.11.0."""
+    """Tell whether the requirement's marker holds in an image, whatever this host is. Python 3.11 means 3.11.0."""
     full_version = python if python.count(".") > 1 else f"{python}.0"
-    image = {
+    environment = {
         "python_version": minor_of(python),
         "python_full_version": full_version,
         "implementation_version": full_version,
@@ -41,16 +41,17 @@ def applies(requirement: Requirement, python: str) -> bool:
         "platform_version": "",
         "extra": "",
     }
-    return not requirement.marker or requirement.marker.evaluate(image)
+    return not requirement.marker or requirement.marker.evaluate(environment)
 
 
 def without_tags(specifier: SpecifierSet) -> SpecifierSet:
-    """==2.1.0+cu118 gives ==2.1.0, and !=2.1.0+cpu rules out no release."""
-    kept = (str(bound) for bound in specifier if not (bound.operator == "!=" and "+" in bound.version))
-    return SpecifierSet(",".join(bound.partition("+")[0] for bound in kept))
+    """Drop the local version tags: ==2.1.0+cu118 gives ==2.1.0, and !=2.1.0+cpu rules out no release."""
+    bounds = (str(bound) for bound in specifier if not (bound.operator == "!=" and "+" in bound.version))
+    return SpecifierSet(",".join(bound.partition("+")[0] for bound in bounds))
 
 
 def pin_of(specifier: SpecifierSet) -> Version | None:
+    """Return the one version that the specifier allows, or None if it is a range."""
     for bound in specifier:
         if bound.operator in ("==", "==="):
             with suppress(InvalidVersion):  # ==2.*
@@ -59,6 +60,8 @@ def pin_of(specifier: SpecifierSet) -> Version | None:
 
 
 class ConflictChecker:
+    """The checks of a user's requirements, and of their solution, against a locked stack."""
+
     def __init__(self, stack_lock: Lock, matrix: Matrix, python: str | None = None) -> None:
         """Guard the packages of `stack_lock`, which has no additions. `python` is the image's full version."""
         self._stack = stack_lock.stack
@@ -68,21 +71,24 @@ class ConflictChecker:
         self._label = f"{self._stack.package} {self._stack.version} with CUDA {self._stack.cuda}"
         self._installed = {file.name for file in stack_lock.pip}
         self._libraries = {
-            _stem(file.name): file for file in (*stack_lock.conda, *stack_lock.pip) if self._tools.is_nvidia(file.name)
+            _library_name(file.name): file
+            for file in (*stack_lock.conda, *stack_lock.pip)
+            if self._tools.is_nvidia(file.name)
         }
-        self._fixed = {
+        self._protected = {
             file.name: file
             for file in stack_lock.pip
             if self._is_framework(file.name) or self._tools.is_nvidia(file.name)
         }
         self._companions = {
-            name: companion for name, companion in matrix.companions.items() if companion.follows in self._fixed
+            name: companion for name, companion in matrix.companions.items() if companion.follows in self._protected
         }
-        self._caps = [*map(Requirement, self._stack.recipe.constraints), *self._companion_bounds()]
+        self._bounds = [*map(Requirement, self._stack.recipe.constraints), *self._companion_bounds()]
 
     @property
     def constraints(self) -> list[str]:
-        return [*(f"{name}==={file.version}" for name, file in self._fixed.items()), *map(str, self._caps)]
+        """The bounds that hold the framework, its NVIDIA libraries and its companions in place."""
+        return [*(f"{name}==={file.version}" for name, file in self._protected.items()), *map(str, self._bounds)]
 
     @property
     def followers(self) -> list[str]:
@@ -90,31 +96,39 @@ class ConflictChecker:
         return list(self._companions)
 
     def admit(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
-        """The requirements that are left to solve, without markers. One that the stack itself meets is dropped."""
-        left = []
-        for wanted in self._applying(texts, progress):
-            if not self._is_framework(wanted.name):
-                left.append(self._following(wanted, progress))
+        """Check the requirements, and return those that are left to solve, without their markers.
+
+        One that the stack itself meets is dropped. Raises RefusedError for one that conflicts with the stack.
+        """
+        to_solve = []
+        for requirement in self._applicable(texts, progress):
+            if not self._is_framework(requirement.name):
+                to_solve.append(self._in_framework_variant(requirement, progress))
                 continue
-            self._check_framework(wanted, progress)
-            if wanted.name in self._fixed and (extras := self._other_extras(wanted)):
-                left.append(Requirement(f"{wanted.name}[{','.join(extras)}]"))
-        self._refuse_clashes(left)
-        return left
+            self._check_framework(requirement, progress)
+            if requirement.name in self._protected and (extras := self._other_extras(requirement)):
+                to_solve.append(Requirement(f"{requirement.name}[{','.join(extras)}]"))
+        self._refuse_conflicts(to_solve)
+        return to_solve
 
     def admit_constraints(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
-        """A constraint asks for nothing, so one on a package that the stack lacks cannot conflict with it."""
-        bounds = self._applying(texts, SILENT)
+        """Check the constraints, and return those that the solver needs.
+
+        A constraint installs nothing, so one on a package that the stack lacks cannot conflict with it.
+        """
+        bounds = self._applicable(texts, SILENT)
         for bound in bounds:
             if self._is_framework(bound.name) and not bound.name.endswith("-cpu"):
                 self._check_framework(bound, progress)
-        left = [self._following(bound, progress) for bound in bounds if not self._is_framework(bound.name)]
-        self._refuse_clashes(bound for bound in left if bound.name in self._installed)
-        return left
+        to_solve = [
+            self._in_framework_variant(bound, progress) for bound in bounds if not self._is_framework(bound.name)
+        ]
+        self._refuse_conflicts(bound for bound in to_solve if bound.name in self._installed)
+        return to_solve
 
     def rivals(self, solved: Sequence[LockedFile]) -> list[str]:
-        """Other builds of the framework, which would overwrite its files."""
-        return [file.name for file in solved if self._is_framework(file.name) and file.name not in self._fixed]
+        """Name the other builds of the framework in a solution, which would overwrite its files."""
+        return [file.name for file in solved if self._is_framework(file.name) and file.name not in self._protected]
 
     def retagged(self, solved: Sequence[LockedFile]) -> list[str]:
         """Return pins for the companions that were solved to another variant than the framework's, such as +cpu."""
@@ -127,65 +141,70 @@ class ConflictChecker:
         return pins
 
     def check_solution(self, solved: Sequence[LockedFile]) -> None:
+        """Refuse a solution that replaces the framework or one of its NVIDIA libraries."""
         for file in solved:
-            if own := self._displaced(file.name, file.url):
+            if original := self._file_replaced_by(file.name, file.url):
                 raise RefusedError(
                     f"One of your packages brings in {file.name} {file.version}, "
-                    f"in place of the {own.name} {own.version} that {self._label} has.",
+                    f"in place of the {original.name} {original.version} that {self._label} has.",
                     "Take that package's build for this CUDA or for the CPU, or give it a project of its own.",
                 )
 
     def explain(self, refusal: RefusedError) -> RefusedError:
-        """uv calls every bound the user's."""
-        named = [
+        """Add to uv's error which of its bounds come from the stack. uv calls every bound the user's."""
+        mentioned = [
             constraint for constraint in self.constraints if _mentions(refusal.message, Requirement(constraint).name)
         ]
-        if not named:
+        if not mentioned:
             return refusal
         return RefusedError(
-            f"{refusal.message}\nOf those bounds, {self._label} sets {', '.join(named).replace('===', '==')}.",
-            "Loosen your own, or choose another release of the framework with --framework.",
+            f"{refusal.message}\nOf those bounds, {self._label} sets {', '.join(mentioned).replace('===', '==')}.",
+            "Loosen your own, or choose another release of the framework.",
+            settings=("framework",),
         )
 
-    def _applying(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
-        listed = [*map(Requirement, texts)]
-        applying = [wanted for wanted in listed if applies(wanted, self._python)]
-        if skipped := sorted({wanted.name for wanted in listed} - {wanted.name for wanted in applying}):
+    def _applicable(self, texts: Iterable[str], progress: Progress) -> list[Requirement]:
+        requirements = [*map(Requirement, texts)]
+        applicable = [requirement for requirement in requirements if applies(requirement, self._python)]
+        names = {requirement.name for requirement in requirements}
+        if skipped := sorted(names - {requirement.name for requirement in applicable}):
             progress.note(f"Their markers leave out {some_of(skipped)}: the image is Linux with Python {self._python}.")
-        for wanted in applying:
-            wanted.marker = None
-        return applying
+        for requirement in applicable:
+            requirement.marker = None
+        return applicable
 
-    def _following(self, wanted: Requirement, progress: Progress) -> Requirement:
+    def _in_framework_variant(self, requirement: Requirement, progress: Progress) -> Requirement:
         """Drop the variant from a companion's requirement, since a companion comes in the framework's variant."""
-        if wanted.name in self._companions and "+" in str(wanted.specifier):
-            pin = pin_of(wanted.specifier)
-            if pin and pin.local != self._version_followed_by(wanted.name).local:
-                progress.note(f"For {wanted}, the variant that matches {self._label} is used.")
-            wanted.specifier = without_tags(wanted.specifier)
-        return wanted
+        if requirement.name in self._companions and "+" in str(requirement.specifier):
+            pin = pin_of(requirement.specifier)
+            if pin and pin.local != self._version_followed_by(requirement.name).local:
+                progress.note(f"For {requirement}, the variant that matches {self._label} is used.")
+            requirement.specifier = without_tags(requirement.specifier)
+        return requirement
 
     def _version_followed_by(self, companion: str) -> Version:
-        return Version(self._fixed[self._companions[companion].follows].version)
+        return Version(self._protected[self._companions[companion].follows].version)
 
-    def _other_extras(self, wanted: Requirement) -> list[str]:
+    def _other_extras(self, requirement: Requirement) -> list[str]:
         """Return the extras that do not choose the hardware."""
-        return sorted(extra for extra in wanted.extras if not self._tools.chooses_hardware(extra))
+        return sorted(extra for extra in requirement.extras if not self._tools.chooses_hardware(extra))
 
-    def _refuse_clashes(self, requirements: Iterable[Requirement]) -> None:
-        if clashes := [clash for wanted in requirements for clash in self._clashes(wanted)]:
+    def _refuse_conflicts(self, requirements: Iterable[Requirement]) -> None:
+        if conflicts := [conflict for requirement in requirements for conflict in self._conflicts(requirement)]:
             raise RefusedError(
-                f"Your requirements conflict with {self._label}:\n" + "\n".join(f"  {clash}" for clash in clashes),
-                "Remove or loosen those requirements, or choose another release with --framework or --cuda.",
+                f"Your requirements conflict with {self._label}:\n"
+                + "\n".join(f"  {conflict}" for conflict in conflicts),
+                "Remove or loosen those requirements, or choose another release of the framework or of CUDA.",
+                settings=("framework", "cuda"),
             )
 
     def _is_framework(self, name: str) -> bool:
         return is_distribution_of(self._framework, name)
 
-    def _displaced(self, name: str, url: str | None) -> LockedFile | None:
-        if name in self._fixed:
-            return self._fixed[name] if url else None
-        return self._libraries.get(_stem(name)) if self._tools.is_nvidia(name) else None
+    def _file_replaced_by(self, name: str, url: str | None) -> LockedFile | None:
+        if name in self._protected:
+            return self._protected[name] if url else None
+        return self._libraries.get(_library_name(name)) if self._tools.is_nvidia(name) else None
 
     def _companion_bounds(self) -> Iterator[Requirement]:
         for name, companion in self._companions.items():
@@ -194,41 +213,46 @@ class ConflictChecker:
                 if release in SpecifierSet(framework_releases):
                     yield Requirement(name + companion_releases)
 
-    def _check_framework(self, wanted: Requirement, progress: Progress) -> None:
-        pin = pin_of(wanted.specifier)
-        if wanted.url or wanted.name.endswith("-cpu") or (pin and "+cpu" in str(pin)):
+    def _check_framework(self, requirement: Requirement, progress: Progress) -> None:
+        pin = pin_of(requirement.specifier)
+        if requirement.url or requirement.name.endswith("-cpu") or (pin and "+cpu" in str(pin)):
             raise RefusedError(
-                f"Your requirement {wanted} would replace the GPU build, {self._label}.",
-                "Remove that requirement: the stack brings the framework.",
+                f"Your requirement {requirement} would replace the GPU build, {self._label}.",
+                "Remove that requirement: the stack provides the framework.",
             )
-        version = Version(self._fixed[wanted.name].version if wanted.name in self._fixed else self._stack.version)
-        fits = without_tags(wanted.specifier).contains(version.public, prereleases=True)
-        if not (fits or self._stands_in(version, pin)):
+        installed = self._protected.get(requirement.name)
+        version = Version(installed.version if installed else self._stack.version)
+        fits = without_tags(requirement.specifier).contains(version.public, prereleases=True)
+        if not (fits or self._is_substitute(version, pin)):
             raise RefusedError(
-                f"Your requirement {wanted} conflicts with the stack's {self._label}.",
-                "Remove it: the stack brings the framework. Or, if that release fits your GPUs, "
-                f"give '{self._stack.framework}{wanted.specifier}' to --framework or to `framework` in gpuenv.yaml.",
+                f"Your requirement {requirement} conflicts with the stack's {self._label}.",
+                "Remove it: the stack provides the framework. Or, if that release fits your GPUs, "
+                f"make '{self._stack.framework}{requirement.specifier}' the framework (`framework` in gpuenv.yaml).",
+                settings=("framework",),
             )
-        chooses_hardware = wanted.extras != set(self._other_extras(wanted))
-        if not fits or chooses_hardware or wanted.name not in self._fixed or "+" in str(wanted.specifier):
-            progress.note(f"{self._label} stands for your requirement {wanted}.")
+        chooses_hardware = requirement.extras != set(self._other_extras(requirement))
+        if not fits or chooses_hardware or not installed or "+" in str(requirement.specifier):
+            progress.note(f"{self._label} is used for your requirement {requirement}.")
 
-    def _stands_in(self, version: Version, pin: Version | None) -> bool:
-        """For some series, the matrices hold only the last patch release, or only a post-release."""
+    def _is_substitute(self, version: Version, pin: Version | None) -> bool:
+        """Tell whether the stack's version serves for a pinned release that the matrices lack.
+
+        For some series, the matrices hold only the last patch release, or only a post-release.
+        """
         if pin and version.is_postrelease and version.release == pin.release:
             return True
         listed = {Version(build.version) for build in self._framework.builds}
         return bool(pin and pin.release[:2] == version.release[:2] and Version(pin.public) not in listed)
 
-    def _clashes(self, wanted: Requirement) -> Iterator[str]:
-        own, pin = self._fixed.get(wanted.name), pin_of(wanted.specifier)
-        if own and not wanted.specifier.contains(own.version, prereleases=True):
-            yield f"you ask for {wanted}, and it has {own.name} {own.version}"
-        elif other := self._displaced(wanted.name, wanted.url):
-            yield f"you ask for {wanted}, and it has {other.name} {other.version}"
-        for cap in self._caps:
-            if pin and cap.name == wanted.name and not cap.specifier.contains(pin, prereleases=True):
-                yield f"you ask for {wanted}, and it works only with {cap}"
+    def _conflicts(self, requirement: Requirement) -> Iterator[str]:
+        installed, pin = self._protected.get(requirement.name), pin_of(requirement.specifier)
+        if installed and not requirement.specifier.contains(installed.version, prereleases=True):
+            yield f"you ask for {requirement}, and it has {installed.name} {installed.version}"
+        elif other := self._file_replaced_by(requirement.name, requirement.url):
+            yield f"you ask for {requirement}, and it has {other.name} {other.version}"
+        for bound in self._bounds:
+            if pin and bound.name == requirement.name and not bound.specifier.contains(pin, prereleases=True):
+                yield f"you ask for {requirement}, and it works only with {bound}"
 
 
 def check_debs(names: Iterable[str], matrix: Matrix | None = None) -> None:
@@ -243,8 +267,8 @@ def check_debs(names: Iterable[str], matrix: Matrix | None = None) -> None:
             )
 
 
-def _stem(name: str) -> str:
-    """nvidia-cudnn-cu12, nvidia-cudnn-cu13 and conda's cudnn are one library."""
+def _library_name(name: str) -> str:
+    """Strip the vendor and CUDA tag: nvidia-cudnn-cu12, nvidia-cudnn-cu13 and conda's cudnn are one library."""
     return re.sub(r"^nvidia-|-cu\d+$", "", name)
 
 

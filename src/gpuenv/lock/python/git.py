@@ -1,4 +1,4 @@
-"""A Git requirement: one commit, with its submodules, packed so that every host gets the same bytes."""
+"""Locking a Git requirement: one commit and its submodules, packed so that every host gets the same bytes."""
 
 import os
 import re
@@ -22,15 +22,15 @@ from gpuenv.system.tempfiles import temporary_folder
 
 TOP_FOLDER = "source"
 
-_PINNED = re.compile(r"git\+(?P<repository>[^#]+)@(?P<commit>[0-9a-f]{40,64})(#.*)?")
+_COMMIT_URL = re.compile(r"git\+(?P<repository>[^#]+)@(?P<commit>[0-9a-f]{40,64})(#.*)?")
 # Files are written as the commit holds them, whatever the host and its settings.
 _SETTINGS = ("core.autocrlf=false", "core.eol=lf", "core.symlinks=false", f"core.attributesFile={os.devnull}")
 # Under a Git hook, the first three point at the user's own repository.
-_WITHHELD = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
+_DROPPED_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE)
 
 
 def lock_commit(name: str, version: str, address: str, sources: Sources) -> LockedFile:
-    """`address` is git+REPOSITORY@COMMIT. The packed commit goes into the cache."""
+    """Pack a commit into the cache, and return its entry for a lock. `address` is git+REPOSITORY@COMMIT."""
     address = address if address.startswith("git+ssh:") else without_credentials(address)
     with temporary_blob() as packed:
         sha256, size = pack_commit(address, packed, sources), packed.stat().st_size
@@ -40,7 +40,7 @@ def lock_commit(name: str, version: str, address: str, sources: Sources) -> Lock
 
 
 def pack_commit(address: str, target: Path, sources: Sources) -> str:
-    """Returns the SHA-256 of the tar file."""
+    """Fetch the commit that the URL names, write it to the tar file `target`, and return that file's SHA-256."""
     repository, commit = _parse(address)
     with temporary_folder() as folder:
         _git(folder, sources, "init")
@@ -50,7 +50,7 @@ def pack_commit(address: str, target: Path, sources: Sources) -> str:
         except DiskFullError:
             raise
         except HostError:
-            # Not every server gives out a single commit.
+            # Not every server lets a single commit be fetched.
             _git(folder, sources, "fetch", "--tags", "origin")
         _git(folder, sources, "checkout", "--detach", commit)
         if (folder / ".gitmodules").exists():
@@ -63,15 +63,15 @@ def pack_commit(address: str, target: Path, sources: Sources) -> str:
 
 
 def subdirectory(file: LockedFile) -> str:
-    """Where in its repository a package is, with a slash at the end unless that is the top."""
-    named = parse_qs(urlsplit(file.url or "").fragment).get("subdirectory")
-    return f"{named[0].strip('/')}/" if named else ""
+    """Return the package's folder in its repository with a trailing slash, or an empty string for the top."""
+    values = parse_qs(urlsplit(file.url or "").fragment).get("subdirectory")
+    return f"{values[0].strip('/')}/" if values else ""
 
 
-def _parse(address: str) -> tuple[str, str]:
-    if not (found := _PINNED.fullmatch(address)):
-        raise InputError(f"{redact(address)} names no commit.", "Lock again with `gpuenv lock --upgrade`.")
-    return found["repository"], found["commit"]
+def _parse(url: str) -> tuple[str, str]:
+    if not (match := _COMMIT_URL.fullmatch(url)):
+        raise InputError(f"{redact(url)} names no commit.", "Lock again with `gpuenv lock --upgrade`.")
+    return match["repository"], match["commit"]
 
 
 def _entries(folder: Path, listing: str) -> Iterator[TarEntry]:
@@ -84,8 +84,8 @@ def _entries(folder: Path, listing: str) -> Iterator[TarEntry]:
 
 def _git(folder: Path, sources: Sources, *arguments: str) -> str:
     if not shutil.which("git"):
-        raise HostError("A Git requirement takes git, which this host lacks.", "Install it, then try again.")
-    env = {name: value for name, value in sources.uv_environment().items() if name not in _WITHHELD}
+        raise HostError("A Git requirement needs git, which this host lacks.", "Install it, then try again.")
+    env = {name: value for name, value in sources.uv_environment().items() if name not in _DROPPED_VARIABLES}
     git = subprocess.Popen(
         ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments],
         cwd=folder,
@@ -95,9 +95,9 @@ def _git(folder: Path, sources: Sources, *arguments: str) -> str:
         stderr=subprocess.PIPE,
     )
     with git, kill_on_exit(git):
-        output, complaint = git.communicate()
+        output, stderr = git.communicate()
     if git.returncode:
-        reason = redact(complaint.decode(errors="replace").strip())[-600:]
+        reason = redact(stderr.decode(errors="replace").strip())[-600:]
         raise_if_disk_was_full("git", reason.splitlines())
         raise HostError(f"git {arguments[0]} failed: {reason}", "Check that the repository still has the commit.")
     return output.decode(errors="surrogateescape")

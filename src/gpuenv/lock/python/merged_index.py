@@ -1,4 +1,4 @@
-"""An index on loopback that shows uv a package's files as pip would see them.
+"""A package index on loopback that shows uv a package's files as pip would see them.
 
 uv takes all the files of a version from one index, drops a file with no upload date when it solves as of a date, and
 ignores the upper bound of Requires-Python. So it asks this index first. For a package where none of that matters, the
@@ -25,36 +25,38 @@ from gpuenv.lock.python.merged_page import is_too_new, merge_pages, with_release
 HOST = "localhost"
 _LONG_AGO = "1990-01-01T00:00:00Z"
 _PARALLEL_REQUESTS = 64
-_PAUSES = (0.5,)
-"""uv is waiting meanwhile."""
+_RETRY_PAUSES = (0.5,)
+"""One short retry, since uv is waiting."""
 
 
 @dataclass
 class MergedIndex:
-    addresses: Sequence[str]
-    """The strongest first."""
+    """Several package indexes served as one, with a record of what was left out or failed."""
+
+    urls: Sequence[str]
+    """The real indexes, in order of precedence."""
     sources: Sources
     python: str | None = None
-    """In full. Files that are not for it are left out."""
+    """The image's full Python version. Files that are not for it are left out."""
     first_only: bool = False
-    """A package comes only from the first index that has it, as uv's own indexes are meant."""
+    """Whether a package comes only from the first index that has it, as is uv's default."""
     needs_dates: bool = False
-    wanted_hashes: Collection[str] = ()
+    preferred_hashes: Collection[str] = ()
 
     undated: set[str] = field(default_factory=set, init=False)
     """The names of files whose release no index dates."""
     left_out: dict[str, list[IndexFile]] = field(default_factory=dict, init=False)
     """By package: the files for older Pythons."""
     failures: dict[str, HostError] = field(default_factory=dict, init=False)
-    """By address."""
+    """By URL: the indexes that could not be read."""
     refusals: dict[str, HostError] = field(default_factory=dict, init=False)
-    """By address: the indexes that want another login."""
+    """By URL: the indexes that refused the credentials."""
     _pages: dict[str, bytes | None] = field(default_factory=dict, init=False)
     _session: requests.Session = field(default_factory=requests.Session, init=False)
 
     @contextmanager
     def serving(self) -> Iterator[str]:
-        """Yields its address, which other users of this host cannot guess."""
+        """Serve the index, and yield its URL, which other users of this host cannot guess."""
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(pool_maxsize=_PARALLEL_REQUESTS))
         with self._session, _Server(self) as server:
@@ -65,34 +67,34 @@ class MergedIndex:
                 server.shutdown()
 
     def page(self, package: str) -> bytes | None:
-        """None where uv should ask the indexes itself."""
+        """Return the package's JSON page, or None where uv should ask the real indexes."""
         if package not in self._pages:
-            files = self._corrected(package)
+            files = self._merged_files(package)
             listing = {"meta": {"api-version": "1.0"}, "name": package, "files": [*map(_entry, files or ())]}
             self._pages[package] = None if files is None else json.dumps(listing).encode()
         return self._pages[package]
 
-    def _corrected(self, package: str) -> list[IndexFile] | None:
+    def _merged_files(self, package: str) -> list[IndexFile] | None:
         pages, refused = [], False
-        for address in self.addresses:
-            if address in self.failures:
+        for url in self.urls:
+            if url in self.failures:
                 return None
             try:
-                if page := read_page(address, package, self.sources, self._session, _PAUSES):
+                if page := read_page(url, package, self.sources, self._session, _RETRY_PAUSES):
                     pages.append(page)
             except PageRefusedError as refusal:
                 refused = True
                 if isinstance(refusal, CredentialsRefusedError):
-                    self.refusals.setdefault(address, refusal)
+                    self.refusals.setdefault(url, refusal)
             except HostError as failure:
                 # uv meets the same failure and reports it, or has settings of its own that get past it.
-                self.failures[address] = failure
+                self.failures[url] = failure
                 return None
             if self.first_only and (pages or refused):
                 break
         if not pages:
             return None
-        files = self._dated(self._for_this_python(package, merge_pages(pages, self.wanted_hashes)))
+        files = self._with_dates(self._for_this_python(package, merge_pages(pages, self.preferred_hashes)))
         # uv would stop at an index that refuses it, where pip goes on.
         return files if refused or pages[1:] or files != pages[0] else None
 
@@ -102,7 +104,7 @@ class MergedIndex:
         self.left_out[package] = [file for file in files if is_too_new(self.python, file.requires_python)]
         return [file for file in files if not is_too_new(self.python, file.requires_python)]
 
-    def _dated(self, files: list[IndexFile]) -> list[IndexFile]:
+    def _with_dates(self, files: list[IndexFile]) -> list[IndexFile]:
         if not self.needs_dates or all(file.uploaded for file in files):
             return files
         files = with_release_dates(files)
@@ -111,7 +113,7 @@ class MergedIndex:
 
 
 def _entry(file: IndexFile) -> dict[str, object]:
-    stated = {
+    fields = {
         "filename": file.name,
         "url": file.url,
         "hashes": {"sha256": file.sha256} if file.sha256 else {},
@@ -121,7 +123,7 @@ def _entry(file: IndexFile) -> dict[str, object]:
         "yanked": file.yanked,
         "core-metadata": file.has_metadata,
     }
-    return {key: value for key, value in stated.items() if value is not None}
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 class _Server(ThreadingTCPServer):

@@ -1,4 +1,4 @@
-"""One package's files in several indexes, as pip sees them: all together, whichever index holds each."""
+"""Merging one package's pages from several indexes, as pip does: every file counts, whichever index has it."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,17 +9,17 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from gpuenv.download.index_pages import IndexFile
 
 
-def merge_pages(pages: Sequence[Sequence[IndexFile]], wanted_hashes: Collection[str] = ()) -> list[IndexFile]:
-    """Of files with one name, that with a wanted hash is taken, then one that is not yanked, then the first."""
+def merge_pages(pages: Sequence[Sequence[IndexFile]], preferred_hashes: Collection[str] = ()) -> list[IndexFile]:
+    """Return one file of each name: one with a preferred hash, else one that is not yanked, else the first."""
     copies: dict[str, list[IndexFile]] = {}
     for page in pages:
         for file in page:
             copies.setdefault(file.name, []).append(file)
-    return [same[0] if len(same) == 1 else _best_copy(same, wanted_hashes) for same in copies.values()]
+    return [same[0] if len(same) == 1 else _best_copy(same, preferred_hashes) for same in copies.values()]
 
 
 def with_release_dates(files: Sequence[IndexFile]) -> list[IndexFile]:
-    """A file with no date takes that of its release: 1.0+lab1 is as old as the first dated file of 1.0.
+    """Give each undated file the date of its release: 1.0+lab1 is as old as the first dated file of 1.0.
 
     Otherwise a mirror with no dates would bring the newest releases into an old stack.
     """
@@ -32,7 +32,7 @@ def with_release_dates(files: Sequence[IndexFile]) -> list[IndexFile]:
 
 @lru_cache(maxsize=1024)
 def is_too_new(python: str, requires_python: str | None) -> bool:
-    """Whether anything but a lower bound rules this Python out. uv reads only the lower bound."""
+    """Tell whether anything but a lower bound rules this Python out. uv reads only the lower bound."""
     try:
         bounds = SpecifierSet(requires_python or "")
     except InvalidSpecifier:
@@ -41,6 +41,7 @@ def is_too_new(python: str, requires_python: str | None) -> bool:
 
 
 def version_of(file: IndexFile) -> str:
+    """Return the version in the name of a wheel or source archive."""
     if file.name.endswith(".whl"):
         return file.name.partition("-")[2].partition("-")[0]
     return file.name.rpartition(".")[0].removesuffix(".tar").rpartition("-")[2]
@@ -50,8 +51,8 @@ def _release(file: IndexFile) -> str:
     return version_of(file).partition("+")[0]
 
 
-def _best_copy(copies: Sequence[IndexFile], wanted_hashes: Collection[str]) -> IndexFile:
-    best = min(copies, key=lambda file: (file.sha256 not in wanted_hashes, bool(file.yanked)))
+def _best_copy(copies: Sequence[IndexFile], preferred_hashes: Collection[str]) -> IndexFile:
+    best = min(copies, key=lambda file: (file.sha256 not in preferred_hashes, bool(file.yanked)))
     # A mirror often leaves out what the first index stated, or dates the file anew.
     identical = [file for file in copies if file.sha256 and file.sha256 == best.sha256]
     return replace(

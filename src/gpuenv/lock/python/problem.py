@@ -15,17 +15,20 @@ _LEGACY_PLATFORMS = {17: "manylinux2014_x86_64", 12: "manylinux2010_x86_64", 5: 
 
 @dataclass(frozen=True)
 class PipTarget:
+    """The Python and platform that packages are solved for."""
+
     python: str
-    """In full (3.11.9) where that is known, since markers and Requires-Python can name a patch release."""
+    """The full version (3.11.9) if known, since markers and Requires-Python can name a patch release."""
     glibc: str
     torch_backend: str | None = None
 
     @property
     def glibc_minor(self) -> int:
+        """The newest glibc minor version, up to the image's, that uv has a platform name for."""
         return max((minor for minor in _UV_GLIBC_MINORS if minor <= int(self.glibc.split(".")[1])), default=17)
 
     def wheel_tags(self) -> list[tags.Tag]:
-        """What this Python can install, best first."""
+        """Return the tags of the wheels that this Python can install, best first."""
         version = tuple(map(int, self.python.split(".")[:2]))
         interpreter = f"cp{version[0]}{version[1]}"
         names = (
@@ -38,13 +41,15 @@ class PipTarget:
 
 @dataclass(frozen=True)
 class PipProblem:
+    """The requirements to solve, and the limits on the solution."""
+
     requirements: Sequence[str]
     constraints: Sequence[str] = ()
     released_before: date | None = None
     undated: Iterable[str] = ()
-    """Packages that the date does not bound."""
+    """Packages that are exempt from `released_before`."""
     date_yields: bool = False
-    """A package that the date leaves no fitting release of is freed from it."""
+    """Whether a package with no fitting release before the date is exempted from it."""
     preferred: Mapping[str, LockedFile] = field(default_factory=dict)
     """By name: the files to keep, as far as the requirements allow."""
     excluded: Sequence[str] = ()

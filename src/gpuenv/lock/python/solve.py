@@ -1,4 +1,4 @@
-"""Python packages: uv solves them for the image's Python and platform, and says where their files are."""
+"""Solving Python packages with uv for the image's Python and platform, and finding their files' URLs."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,40 +34,44 @@ INSTALLER_PYTHON = "3.12"
 def solve_pip(
     problem: PipProblem, target: PipTarget, sources: Sources, progress: Progress = SILENT
 ) -> tuple[LockedFile, ...]:
+    """Solve the problem, and return one locked file for each package. Raises NoSolutionError if nothing fits."""
     with uv_solver(target, sources, needs_dates=bool(problem.released_before)) as solver:
-        answer = solve_as_of_date(problem, solver, progress)
-    if answer.failed:
-        raise _failure(answer, solver, sources)
-    solved = tuple(_kept(package, problem.preferred) or _lock(package, target, sources) for package in answer.packages)
+        result = solve_as_of_date(problem, solver, progress)
+    if result.failed:
+        raise _failure(result, solver, sources)
+    solved = tuple(
+        _preferred_file(package, problem.preferred) or _lock_package(package, target, sources)
+        for package in result.packages
+    )
     _check_stated_hashes(problem, solved)
-    for note in (*warnings_of(answer.finished), *_notes(problem, solved, solver)):
+    for note in (*warnings_of(result.finished), *_notes(problem, solved, solver)):
         progress.note(note)
     return solved
 
 
 def locate_pip(files: Sequence[LockedFile], target: PipTarget, sources: Sources) -> dict[str, list[str]]:
-    """The addresses of these files, by file name, in the indexes that this host uses."""
+    """Return the URLs of these files, by file name, in the indexes that this host uses."""
     # A file may need a later patch release of Python than .0, and the image's was late enough when it was locked.
     target = replace(target, python=latest_patch(minor_of(target.python)))
     with uv_solver(target, sources, locked_hashes={file.sha256 for file in files}) as solver:
-        answer = solver.solve(PipProblem([f"{file.name}==={file.version}" for file in files]), "--no-deps")
-    if answer.failed:
+        result = solver.solve(PipProblem([f"{file.name}==={file.version}" for file in files]), "--no-deps")
+    if result.failed:
         hint = "Check that your index serves the locked files, or run `gpuenv lock --upgrade`."
-        raise HostError(failure_of(answer.finished, sources).message, hint)
-    return {file_name(entry): [entry["url"]] for package in answer.packages for entry in files_of(package)}
+        raise HostError(failure_of(result.finished, sources).message, hint)
+    return {file_name(entry): [entry["url"]] for package in result.packages for entry in files_of(package)}
 
 
 def was_released(file: LockedFile, before: date, target: PipTarget, sources: Sources) -> bool:
-    """Whether an index shows that release before that day."""
+    """Tell whether an index dates this release before that day."""
     if file.url:
         return False
     with uv_solver(target, sources, needs_dates=True) as solver:
-        answer = solver.solve(PipProblem([f"{file.name}==={file.version}"], released_before=before), "--no-deps")
-    return not answer.failed and file.file not in solver.index.undated
+        result = solver.solve(PipProblem([f"{file.name}==={file.version}"], released_before=before), "--no-deps")
+    return not result.failed and file.file not in solver.index.undated
 
 
 def pins_of(requirements: Iterable[str]) -> dict[str, str | None]:
-    """Each requirement's name, with the version that it pins, if it does."""
+    """Map each requirement's name to the version that it pins, or to None."""
     return {
         canonicalize_name(requirement.name): next(
             (bound.version for bound in requirement.specifier if "==" in bound.operator), None
@@ -77,71 +81,75 @@ def pins_of(requirements: Iterable[str]) -> dict[str, str | None]:
 
 
 def _check_stated_hashes(problem: PipProblem, solved: Sequence[LockedFile]) -> None:
-    """pip checks an address's #sha256=. uv does that only when it installs."""
+    """Check each URL's #sha256= fragment, as pip does. uv does that only when it installs."""
     locked = {file.name: file.sha256 for file in solved}
-    for wanted in map(Requirement, (*problem.requirements, *problem.constraints)):
-        stated = parse_qs(urlsplit(wanted.url or "").fragment).get("sha256", [""])[0].lower()
-        if stated and (found := locked.get(canonicalize_name(wanted.name), stated)) != stated:
+    for requirement in map(Requirement, (*problem.requirements, *problem.constraints)):
+        stated = parse_qs(urlsplit(requirement.url or "").fragment).get("sha256", [""])[0].lower()
+        if stated and (actual := locked.get(canonicalize_name(requirement.name), stated)) != stated:
             raise RefusedError(
-                f"The file of {wanted.name} has the SHA-256 {found}, and its address says {stated}.",
-                "If you know why the file has changed, put the new hash in the address.",
+                f"The file of {requirement.name} has the SHA-256 {actual}, and its URL says {stated}.",
+                "If you know why the file has changed, put the new hash in the URL.",
             )
 
 
 def _notes(problem: PipProblem, solved: Sequence[LockedFile], solver: UvSolver) -> Iterator[str]:
-    fresh = [file for file in solved if file != problem.preferred.get(file.name) and not file.url]
-    bounded = (file for file in fresh if file.name not in problem.undated)
+    newly_locked = [file for file in solved if file != problem.preferred.get(file.name) and not file.url]
+    bounded = (file for file in newly_locked if file.name not in problem.undated)
     if undated := [file.name for file in bounded if file.file in solver.index.undated]:
         yield (
             f"An index gives no upload dates for {some_of(undated)}, "
-            f"so the matrix's caps apply there, and the date {problem.released_before} does not."
+            f"so the matrix's version bounds apply there, and the date {problem.released_before} does not."
         )
-    asked = open_to_prereleases(problem)
-    unasked = (file for file in fresh if file.name not in asked)
-    if early := [f"{file.name} {file.version}" for file in unasked if Version(file.version).is_prerelease]:
-        yield f"No final release fits, so a pre-release is locked: {some_of(early)}."
-    if solver.index.addresses[1:]:
+    allowed = open_to_prereleases(problem)
+    others = (file for file in newly_locked if file.name not in allowed)
+    if prereleases := [f"{file.name} {file.version}" for file in others if Version(file.version).is_prerelease]:
+        yield f"No final release fits, so a pre-release is locked: {some_of(prereleases)}."
+    if solver.index.urls[1:]:
         for failure in solver.index.failures.values():
             yield f"{failure.message} So a package may come from the first index that has it, and not the best."
         for refusal in solver.index.refusals.values():
-            yield f"{refusal.message} That index is passed over, as pip would do. Check its login."
+            yield f"{refusal.message} That index is skipped, as pip would skip it. Check its credentials."
 
 
-def _failure(answer: UvResult, solver: UvSolver, sources: Sources) -> HostError | RefusedError:
-    """uv never saw the files for older Pythons, so it cannot name them."""
-    failure = failure_of(answer.finished, sources)
-    named = set(re.findall(r"[\w.-]*\w", failure.message))
+def _failure(result: UvResult, solver: UvSolver, sources: Sources) -> HostError | RefusedError:
+    """Return uv's error, naming the files for older Pythons too, which uv never saw."""
+    failure = failure_of(result.finished, sources)
+    mentioned = set(re.findall(r"[\w.-]*\w", failure.message))
     lines = [
         f"{package} {version_of(files[-1])} is left out, since it requires Python {files[-1].requires_python}."
         for package, files in sorted(solver.index.left_out.items())
-        if files and package in named
+        if files and package in mentioned
     ]
     if not (lines and isinstance(failure, NoSolutionError)):
         return failure
-    return NoSolutionError("\n".join([failure.message, *lines]), "Loosen those bounds, or choose another --python.")
+    return NoSolutionError(
+        "\n".join([failure.message, *lines]),
+        "Loosen those bounds, or choose another Python version.",
+        settings=("python",),
+    )
 
 
-def _kept(package: Package, preferred: Mapping[str, LockedFile]) -> LockedFile | None:
-    """A release may gain files after it was locked."""
+def _preferred_file(package: Package, preferred: Mapping[str, LockedFile]) -> LockedFile | None:
+    """Return the file that was locked before, if its version is unchanged. A release may gain files later."""
     file = preferred.get(package["name"])
     from_index = "vcs" not in package and "archive" not in package
     return file if file and from_index and not file.url and file.version == package["version"] else None
 
 
-def _lock_address(package: Package, sources: Sources) -> LockedFile:
+def _lock_url(package: Package, sources: Sources) -> LockedFile:
     name, version, archive = package["name"], package["version"], package["archive"]
     if "url" not in archive or "subdirectory" in archive:
         raise RefusedError(f"{name} is a local file, or a folder in an archive.", "Name a wheel, or a Git repository.")
-    address, file = without_credentials(archive["url"]), file_name(archive)
+    url, file = without_credentials(archive["url"]), file_name(archive)
     if not file.endswith(".whl"):
         file = f"{name.replace('-', '_')}-{version}{'.zip' if file.endswith('.zip') else '.tar.gz'}"
-    sha256, size = Downloader(sources).adopt(address)
-    return LockedFile(index="url", name=name, version=version, file=file, sha256=sha256, size=size, url=address)
+    sha256, size = Downloader(sources).adopt(url)
+    return LockedFile(index="url", name=name, version=version, file=file, sha256=sha256, size=size, url=url)
 
 
-def _lock(package: Package, target: PipTarget, sources: Sources) -> LockedFile:
+def _lock_package(package: Package, target: PipTarget, sources: Sources) -> LockedFile:
     if "archive" in package:
-        return _lock_address(package, sources)
+        return _lock_url(package, sources)
     if git := package.get("vcs"):
         folder = f"#subdirectory={quote(git['subdirectory'])}" if "subdirectory" in git else ""
         return lock_commit(package["name"], package["version"], f"git+{git['url']}@{git['commit-id']}{folder}", sources)
@@ -169,6 +177,7 @@ def _best_file(package: Package, target: PipTarget) -> Mapping[str, Any]:
     if not best:
         raise RefusedError(
             f"{package['name']} has no file for Python {target.python} on Linux x86-64 with glibc {target.glibc}.",
-            "Choose another --python, or a newer --base-image.",
+            "Choose another Python version, or a newer base image.",
+            settings=("python", "base_image"),
         )
     return best

@@ -27,11 +27,13 @@ from gpuenv.system.tempfiles import temporary_folder
 Package = Mapping[str, Any]
 """A table of pylock.toml (PEP 751)."""
 
-_OWN_ADDRESS = re.compile(rf"http://{HOST}:\d+/[0-9a-f]{{32}}/?")
+_MERGED_INDEX_URL = re.compile(rf"http://{HOST}:\d+/[0-9a-f]{{32}}/?")
 
 
 @dataclass(frozen=True)
 class UvResult:
+    """The outcome of one run of uv, with the solved packages if it succeeded."""
+
     finished: ToolResult
     packages: Sequence[Package] = ()
 
@@ -42,30 +44,38 @@ class UvResult:
 
 @dataclass(frozen=True)
 class UvSolver:
+    """uv, set up for one target and one set of indexes."""
+
     target: PipTarget
     index: MergedIndex
     env: Mapping[str, str]
     options: Sequence[str]
 
     def solve(self, problem: PipProblem, *options: str) -> UvResult:
+        """Run uv on the problem, with these further options. A failure is returned, not raised."""
         with temporary_folder() as scratch:
-            wanted, bounds, answer = (Path(scratch, name) for name in ("wanted.in", "bounds.in", "pylock.toml"))
-            wanted.write_text("\n".join(problem.requirements), encoding="utf-8")
-            bounds.write_text("\n".join(problem.constraints), encoding="utf-8")
-            unwanted = Path(scratch, "unwanted.in")
-            unwanted.write_text("\n".join(problem.excluded), encoding="utf-8")
+            requirements, constraints, pylock = (
+                Path(scratch, name) for name in ("requirements.in", "constraints.in", "pylock.toml")
+            )
+            requirements.write_text("\n".join(problem.requirements), encoding="utf-8")
+            constraints.write_text("\n".join(problem.constraints), encoding="utf-8")
+            excludes = Path(scratch, "excludes.in")
+            excludes.write_text("\n".join(problem.excluded), encoding="utf-8")
             if problem.preferred:
-                answer.write_text(_as_earlier_answer(problem.preferred.values()), encoding="utf-8")
-            # An option takes the place of its variable.
-            constraint_files = [*([bounds] if problem.constraints else []), *self.env.get("UV_CONSTRAINT", "").split()]
+                pylock.write_text(_as_pylock(problem.preferred.values()), encoding="utf-8")
+            # --constraints overrides UV_CONSTRAINT, so that variable's files are passed too.
+            constraint_files = [
+                *([constraints] if problem.constraints else []),
+                *self.env.get("UV_CONSTRAINT", "").split(),
+            ]
             finished = run_tool(
                 [
-                    *(find_uv_bin(), "pip", "compile", str(wanted), "--format=pylock.toml", "--color=never"),
+                    *(find_uv_bin(), "pip", "compile", str(requirements), "--format=pylock.toml", "--color=never"),
                     *(f"--constraints={path}" for path in constraint_files),
-                    *([f"--excludes={unwanted}"] if problem.excluded else []),
+                    *([f"--excludes={excludes}"] if problem.excluded else []),
                     *(["--only-binary=:all:"] if problem.wheels_only else []),
                     *(f"--prerelease-package={name}=allow" for name in open_to_prereleases(problem)),
-                    f"--output-file={answer}",
+                    f"--output-file={pylock}",
                     f"--python={sys.executable}",
                     f"--python-version={self.target.python}",
                     f"--python-platform=x86_64-manylinux_2_{self.target.glibc_minor}",
@@ -78,25 +88,28 @@ class UvSolver:
                 kept_lines=None,
             )
             if finished.status:
-                return UvResult(replace(finished, lines=tuple(self._as_of_real_indexes(finished.lines))))
-            packages = tomllib.loads(answer.read_text(encoding="utf-8")).get("packages", [])
+                return UvResult(replace(finished, lines=tuple(self._without_merged_index(finished.lines))))
+            packages = tomllib.loads(pylock.read_text(encoding="utf-8")).get("packages", [])
             for entry in (entry for package in packages for entry in files_of(package) if "path" in entry):
                 path = Path(os.path.normpath(Path(scratch, entry["path"])))
                 entry.update(url=path.as_uri(), size=path.stat().st_size)
         return UvResult(finished, packages)
 
-    def _as_of_real_indexes(self, lines: Iterable[str]) -> Iterator[str]:
-        """uv knows nothing of the merging, and would advise it."""
+    def _without_merged_index(self, lines: Iterable[str]) -> Iterator[str]:
+        """Hide the merged index in uv's output, and drop uv's advice to merge the indexes, which is done already."""
         for line in lines:
-            if self.index.first_only or not self.index.addresses or "--index-strategy" not in line:
-                yield _OWN_ADDRESS.sub("your index", line)
+            if self.index.first_only or not self.index.urls or "--index-strategy" not in line:
+                yield _MERGED_INDEX_URL.sub("your index", line)
 
 
 @contextmanager
 def uv_solver(
     target: PipTarget, sources: Sources, *, needs_dates: bool = False, locked_hashes: Collection[str] = ()
 ) -> Iterator[UvSolver]:
-    """With `locked_hashes`, it is for finding files that were chosen earlier, so none is ruled out."""
+    """Yield a solver for the target, serving the merged index while it is in use.
+
+    With `locked_hashes`, it is for finding files that were chosen earlier, so none is ruled out.
+    """
     options, env = _index_settings(target, sources)
     strategy = uv_setting("index-strategy", env) or "first-index"
     if sources.uses_no_index or uv_setting("no-index", env) or strategy == "unsafe-first-match":
@@ -105,19 +118,20 @@ def uv_solver(
     main, *others = index_urls(env)
     python = None if locked_hashes else target.python
     index = MergedIndex([*others, main], sources, python, strategy == "first-index", needs_dates, locked_hashes)
-    with index.serving() as address:
+    with index.serving() as url:
         unproxied = ",".join(filter(None, [env.get("NO_PROXY") or env.get("no_proxy"), HOST]))
-        env |= {"UV_INDEX": f"{address} {env.get('UV_INDEX', '')}".strip(), "NO_PROXY": unproxied}
+        env |= {"UV_INDEX": f"{url} {env.get('UV_INDEX', '')}".strip(), "NO_PROXY": unproxied}
         yield UvSolver(target, index, env, [*options, "--index-strategy=first-index"])
 
 
 def open_to_prereleases(problem: PipProblem) -> list[str]:
-    """As for pip, a bound that names a pre-release lets in later ones too."""
+    """Name the packages that may be pre-releases. As in pip, a bound that names one allows later ones too."""
     bounds = map(Requirement, (*problem.requirements, *problem.constraints))
     return sorted({bound.name for bound in bounds if bound.specifier.prereleases})
 
 
 def files_of(package: Package) -> list[dict[str, Any]]:
+    """List a package's wheels and its source archive."""
     return [*package.get("wheels", ()), *([package["sdist"]] if "sdist" in package else [])]
 
 
@@ -132,8 +146,8 @@ def _date_options(problem: PipProblem) -> list[str]:
     return [f"--exclude-newer={problem.released_before}T00:00:00Z", *exempt]
 
 
-def _as_earlier_answer(files: Iterable[LockedFile]) -> str:
-    """Write the files as a pylock.toml. uv keeps the versions that it finds in its output file, where it can."""
+def _as_pylock(files: Iterable[LockedFile]) -> str:
+    """Format the files as a pylock.toml. uv keeps the versions that it finds in its output file, where it can."""
     packages = [{"name": file.name, "version": file.version} for file in files if not file.url]
     return tomli_w.dumps({"lock-version": "1.0", "created-by": "gpuenv", "packages": packages})
 
@@ -141,7 +155,7 @@ def _as_earlier_answer(files: Iterable[LockedFile]) -> str:
 def _index_settings(target: PipTarget, sources: Sources) -> tuple[list[str], dict[str, str]]:
     env = sources.uv_environment() | {"UV_NO_WRAP": "1"}
     if sources.link_pages:
-        env["UV_FIND_LINKS"] = ",".join(filter(None, [*map(_as_address, sources.link_pages), env.get("UV_FIND_LINKS")]))
+        env["UV_FIND_LINKS"] = ",".join(filter(None, [*map(_as_url, sources.link_pages), env.get("UV_FIND_LINKS")]))
     options = []
     if sources.uses_no_index:
         options += ["--no-index", *(["--offline"] if sources.offline else [])]
@@ -153,6 +167,6 @@ def _index_settings(target: PipTarget, sources: Sources) -> tuple[list[str], dic
     return options, env
 
 
-def _as_address(page: str) -> str:
-    """uv splits the variable at commas."""
+def _as_url(page: str) -> str:
+    """Spell a find-links folder or page as a URL with no comma, since uv splits the variable at commas."""
     return page.replace(",", "%2C") if "://" in page else Path(page).absolute().as_uri()
