@@ -19,12 +19,12 @@ from support.toy import SITE, write_wheel
 
 ODD_TEXT = '"$HOME" \\ `id` é \' # ${X:-y}'
 # It declares one of what it imports, and takes the other from the image.
-MADE = {
+GENERATING_SDIST = {
     "pyproject.toml": '[build-system]\nrequires = ["setuptools", "answer"]\nbuild-backend = "setuptools.build_meta"',
     "setup.py": "import answer, numpy, setuptools\nprint('print(%s)' % answer.VERSION, file=open('made.py', 'w'))\n"
     "setuptools.setup(name='made', version='1', py_modules=['made'])",
 }
-FAST = {
+C_EXTENSION_SDIST = {
     "setup.py": "from setuptools import Extension, setup\n"
     "setup(name='fast', version='1', ext_modules=[Extension('fast', ['fast.c'])])",
     "fast.c": "#include <Python.h>\nint answer(void) { return 42; }",
@@ -41,7 +41,7 @@ def project(built_toy, engine, tmp_path_factory):
     folder, tag = tmp_path_factory.mktemp("a project"), unique_tag()
     write_wheel(folder / "wheels", "answer", "42")
     write_wheel(folder / "wheels", "idna", "2.99")
-    write_sdist(folder / "wheels", "made", "1", MADE)
+    write_sdist(folder / "wheels", "made", "1", GENERATING_SDIST)
     commit(folder / "repo", FROM_GIT)
     (folder / "my code").mkdir()
     (folder / "my code/run").write_text("#!/bin/sh\necho first")
@@ -72,7 +72,7 @@ def test_all_that_was_added_works_and_nothing_that_built_it_stays(engine, projec
 
 @pytest.mark.full
 def test_c_is_compiled_in_a_stage_that_leaves_no_compiler(engine, toy, tmp_path):
-    write_sdist(tmp_path, "fast", "1", FAST)
+    write_sdist(tmp_path, "fast", "1", C_EXTENSION_SDIST)
     sources, tag = Sources(find_links=(*toy.sources.find_links, tmp_path)), unique_tag()
     build_image(lock_additions(toy.lock, Additions(pip=("fast==1",)), sources=sources), engine, tag, sources=sources)
     call = f"import ctypes, glob; print(ctypes.CDLL(glob.glob('{SITE}/fast.*.so')[0]).answer())"
@@ -83,10 +83,10 @@ def test_c_is_compiled_in_a_stage_that_leaves_no_compiler(engine, toy, tmp_path)
 
 
 def test_it_shares_the_stacks_layers_and_adds_only_what_is_new(engine, project, toy):
-    own, stack = (engine.api.inspect_image(name) for name in (project[0], toy.image))
+    extended, stack = (engine.api.inspect_image(name) for name in (project[0], toy.image))
     below = stack["RootFS"]["Layers"][:-1]
-    assert own["RootFS"]["Layers"][: len(below)] == below
-    assert own["Size"] - stack["Size"] < 2_000_000
+    assert extended["RootFS"]["Layers"][: len(below)] == below
+    assert extended["Size"] - stack["Size"] < 2_000_000
 
 
 def test_the_audit_finds_what_the_lock_names(engine, project, toy):
@@ -107,8 +107,8 @@ def test_an_edited_file_reaches_the_image_with_the_same_lock(engine, project, to
 def test_without_apt_on_the_host_the_bases_own_gives_the_same_answer(engine, project, toy, monkeypatch):
     monkeypatch.setattr("gpuenv.lock.deb.solve.has_apt", lambda: False)
     base = LocalBase(image=toy.image, digest=engine.image(toy.image).content.digest)
-    ((found,),) = solve_debs(base, [["tree"]], Context.of(engine=engine))
-    assert [found.sha256] == [file.sha256 for file in project[1].apt if file.added]
+    ((package,),) = solve_debs(base, [["tree"]], Context.of(engine=engine))
+    assert [package.sha256] == [file.sha256 for file in project[1].apt if file.added]
 
 
 def test_copied_files_leave_out_secrets_and_do_not_depend_on_times_or_modes(tmp_path):

@@ -68,14 +68,14 @@ def test_a_link_makes_a_library_load_by_another_name(engine, toy):
 
 
 def test_an_unchanged_lock_needs_no_file_and_no_build(engine, toy, monkeypatch):
-    monkeypatch.setattr("gpuenv.image.build.fetch_and_render", lambda *given, **named: pytest.fail("it built again"))
+    monkeypatch.setattr("gpuenv.image.build.fetch_and_render", lambda *args, **kwargs: pytest.fail("it built again"))
     assert build_image(toy.lock, engine, toy.image).id == engine.image(toy.image).id
 
 
 def test_a_rendered_folder_builds_without_gpuenv(engine, toy, tmp_path):
     folder, tag = tmp_path / "a folder", unique_tag()
     render(toy.lock, folder, sources=Sources(offline=True))
-    limits = [f"--ulimit={name}={most}" for name, most in engine.cli.ulimits.items()]
+    limits = [f"--ulimit={name}={limit}" for name, limit in engine.cli.ulimits.items()]
     command = [*engine.cli.program, "build", "--network=none", *limits, f"--tag={tag}", "."]
     subprocess.run(command, cwd=folder, env=engine.cli.env, check=True, capture_output=True)
     try:
@@ -84,7 +84,7 @@ def test_a_rendered_folder_builds_without_gpuenv(engine, toy, tmp_path):
         engine.remove_image(tag)
 
 
-def test_rendering_spares_a_folder_of_the_users(toy, tmp_path):
+def test_rendering_refuses_a_folder_with_the_users_files(toy, tmp_path):
     (tmp_path / "Dockerfile").write_text("mine")
     with pytest.raises(InputError, match="did not write"):
         render(toy.lock, tmp_path)

@@ -13,11 +13,11 @@ def test_a_lock_with_a_library_that_the_matrices_no_longer_ask_for_stays_current
     path, stored = Path(shutil.copy(SAMPLE, tmp_path)), read_lock(SAMPLE)
     assert set(resolve(REQUEST).recipe.pip) < set(stored.stack.recipe.pip)
     assert current_lock(REQUEST, path) == stored
-    kept = keep_lock(REQUEST, path)
-    assert (kept.pip, kept.stack.recipe) == (stored.pip, stored.stack.recipe)
+    relocked = keep_lock(REQUEST, path)
+    assert (relocked.pip, relocked.stack.recipe) == (stored.pip, stored.stack.recipe)
 
 
-def test_so_does_one_that_lacks_a_library_which_the_matrices_have_learnt_of_since(tmp_path):
+def test_a_lock_that_lacks_a_library_that_the_matrices_added_later_stays_current(tmp_path):
     stored = read_lock(SAMPLE)
     recipe = stored.stack.recipe.model_copy(update={"pip": stored.stack.recipe.pip[:1]})
     write_lock(stored.model_copy(update={"stack": stored.stack.model_copy(update={"recipe": recipe})}), tmp_path / "l")

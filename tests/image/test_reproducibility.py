@@ -58,14 +58,16 @@ def first_build(each_engine, small):
 
 
 def test_a_second_build_with_another_umask_has_the_same_layers(each_engine, small, first_build, toy):
-    (made, folder), umask = small, os.umask(0o077)
+    (small_toy, folder), umask = small, os.umask(0o077)
     os.utime(folder / "train.py", (1e9, 1e9))
     try:
-        found = check_reproducible(made.lock, each_engine, first_build, project_folder=folder, sources=made.sources)
+        reproduction = check_reproducible(
+            small_toy.lock, each_engine, first_build, project_folder=folder, sources=small_toy.sources
+        )
     finally:
         os.umask(umask)
-    assert (found.same_layers, found.differences) == (True, ())
-    assert found.same_id or each_engine.name == "docker"
+    assert (reproduction.same_layers, reproduction.differences) == (True, ())
+    assert reproduction.same_id or each_engine.name == "docker"
     assert not [image for image in each_engine.api.images() if "second-build" in str(image["RepoTags"])]
 
 
@@ -102,11 +104,11 @@ def test_the_files_that_differ_are_named(engine, small, toy, capsys, monkeypatch
         engine.remove_image(tag)
     answer = json.loads(capsys.readouterr().out)
     assert (status, answer["reproduction"]["same_layers"]) == (1, False)
-    named = {
+    how_by_path = {
         difference["path"].removeprefix(SITE): difference["how"] for difference in answer["reproduction"]["differences"]
     }
     compiled = "/__pycache__/dice.cpython-310.pyc"
-    assert named == dict.fromkeys(["/dice.py", compiled, "/dice-1.dist-info/RECORD"], "other content")
+    assert how_by_path == dict.fromkeys(["/dice.py", compiled, "/dice-1.dist-info/RECORD"], "other content")
     assert "differ in 3 files" in answer["error"]["message"]
 
 

@@ -46,19 +46,19 @@ def test_an_edit_that_got_into_the_image_and_was_then_undone_is_built_again(
     engine, small, tmp_path, monkeypatch, progress
 ):
     word = tmp_path / "word"
-    word.write_text("sound")
+    word.write_text("original")
     with monkeypatch.context() as during_the_downloads:
-        during_the_downloads.setattr(build, "fetch_into_cache", lambda *given, **named: word.write_text("edited"))
+        during_the_downloads.setattr(build, "fetch_into_cache", lambda *args, **kwargs: word.write_text("edited"))
         assert output_of(engine, small.build_in(tmp_path, progress).id, "cat word") == "edited"
-    word.write_text("sound")
-    assert output_of(engine, small.build_in(tmp_path, progress).id, "cat word") == "sound"
+    word.write_text("original")
+    assert output_of(engine, small.build_in(tmp_path, progress).id, "cat word") == "original"
     assert not any("up to date" in note for note in progress.notes)
     small.build_in(tmp_path, progress)
     assert progress.notes[-1] == f"{small.tag} is up to date."
 
 
 def test_a_base_that_was_rebuilt_keeps_its_pin_with_a_note(engine, small, tmp_path, progress):
-    (tmp_path / "word").write_text("sound")
+    (tmp_path / "word").write_text("original")
     first, base = small.build_in(tmp_path, progress), small.lock.base.image
     assert not any("now differs" in note for note in progress.notes)
     earlier = engine.image(base).id
@@ -98,14 +98,14 @@ def test_a_build_that_loses_its_name_meanwhile_publishes_its_own_image(
     ours,
     repository,
 ):
-    tag, own = unique_tag(), engine.image(toy.image)
+    tag, toy_image = unique_tag(), engine.image(toy.image)
     write_lock(toy.lock, tmp_path / "toy.lock")
     with small_image(engine, tmp_path / "other") as other:
 
-        def take_the_name(subject, *rest):
-            for image in (subject.image, engine.image(other)):
+        def take_the_name(under_test, *rest):
+            for image in (under_test.image, engine.image(other)):
                 keep_certificate(certificate_for(image.content))
-            examined.append(subject.image)
+            examined.append(under_test.image)
             name_image(engine, engine.image(other).id, tag)
             return ()
 
@@ -120,7 +120,7 @@ def test_a_build_that_loses_its_name_meanwhile_publishes_its_own_image(
     published = parse_reference(answer["publication"]["reference"])
     with Registry(published) as registry:
         assert registry.image(published.digest).content == examined[0].content
-    assert examined[0].diff_ids[0] == own.diff_ids[0]
+    assert examined[0].diff_ids[0] == toy_image.diff_ids[0]
 
 
 def test_run_warns_of_an_image_that_failed_until_it_passes(engine, toy, monkeypatch, progress, tmp_path):

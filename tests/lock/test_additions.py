@@ -43,7 +43,7 @@ def torch(offer):
     return lock_stack(toy_stack(framework="pytorch", package="torch", version="2.1.0", recipe=recipe), **ON_A_BASE)
 
 
-class Notes(Progress):
+class NoteRecorder(Progress):
     text = ""
 
     def note(self, text):
@@ -58,7 +58,7 @@ def added(lock):
     return {file.name: file.version for file in lock.pip if file.added}
 
 
-def test_adding_a_package_moves_no_other_pin_and_leaves_the_stacks_steps_alone(torch, offer):
+def test_adding_a_package_changes_no_other_pin_and_leaves_the_stacks_steps_alone(torch, offer):
     offer("first", "1", "shared")
     offer("shared", "1")
     one = add(torch, "first")
@@ -73,18 +73,18 @@ def test_adding_a_package_moves_no_other_pin_and_leaves_the_stacks_steps_alone(t
     assert added(add(two, "second")) == {"second": "1", "shared": "1"}
 
 
-def test_an_older_release_is_taken_rather_than_move_a_pin(torch, offer):
+def test_an_older_release_is_taken_rather_than_change_a_pin(torch, offer):
     offer("datasets", "1", "fsspec")
     offer("datasets", "2", "fsspec<2")
-    notes = Notes()
+    notes = NoteRecorder()
     assert added(add(torch, "datasets", progress=notes)) == {"datasets": "1"}
     assert "fsspec from 2 to 1" in notes.text
     assert added(add(torch, "datasets", keep_pins=False)) == {"datasets": "2", "fsspec": "1"}
 
 
-def test_a_pin_that_must_move_is_named_and_the_stack_keeps_its_own_copy(torch, offer):
+def test_a_pin_that_must_change_is_named_and_the_stack_keeps_its_own_copy(torch, offer):
     offer("datasets", "2", "fsspec<2")
-    notes = Notes()
+    notes = NoteRecorder()
     lock = add(torch, "datasets", progress=notes)
     assert "only if these pins change: fsspec from 2 to 1" in notes.text
     assert [(file.name, file.version) for file in lock.replaced] == [("fsspec", "2")]
@@ -120,7 +120,7 @@ def test_a_requirement_that_would_change_the_stack_is_refused_with_both_sides(to
         ("nvidia-cudnn-cu11", "nvidia-cudnn-cu11 9, in place of the nvidia-cudnn-cu12 8.9"),
     ],
 )
-def test_nor_can_a_dependency_swap_a_library(torch, offer, needs, message):
+def test_a_dependency_cannot_replace_an_nvidia_library(torch, offer, needs, message):
     offer("greedy", "1", needs)
     offer(needs.partition(">")[0], "9")
     with pytest.raises(RefusedError, match=message):
@@ -135,20 +135,20 @@ def test_a_constraint_conflicts_only_with_what_is_installed(torch):
             lock_additions(torch, Additions(constraints=(present,)))
 
 
-def test_a_frameworks_extras_are_installed_but_for_those_that_choose_the_hardware(offer):
+def test_a_frameworks_extras_are_installed_except_those_that_choose_the_hardware(offer):
     offer("jax", "0.6.2", 'kubernetes ; extra == "k8s"', 'libtpu ; extra == "tpu"')
     offer("kubernetes", "1")
     stack = toy_stack(framework="jax", package="jax", version="0.6.2", recipe=Recipe(pip=("jax==0.6.2",)))
-    notes = Notes()
+    notes = NoteRecorder()
     assert added(add(lock_stack(stack, **ON_A_BASE), "jax[k8s,tpu]", progress=notes)) == {"kubernetes": "1"}
-    assert "stands for your requirement jax[k8s,tpu]" in notes.text
+    assert "is used for your requirement jax[k8s,tpu]" in notes.text
 
 
 def test_a_dependency_on_the_cpu_build_is_met_by_the_gpu_build(offer):
     offer("mxnet-cu112", "1.9.1")
     offer("mxnet", "1.9.1")
     offer("gluonts", "1", "mxnet")
-    notes, stack = Notes(), lock_stack(toy_stack(recipe=Recipe(pip=("mxnet-cu112==1.9.1",))), **ON_A_BASE)
+    notes, stack = NoteRecorder(), lock_stack(toy_stack(recipe=Recipe(pip=("mxnet-cu112==1.9.1",))), **ON_A_BASE)
     assert added(add(stack, "gluonts", progress=notes)) == {"gluonts": "1"}
     assert "mxnet-cu112 is used instead" in notes.text
 
@@ -162,7 +162,7 @@ def test_companions_follow_the_frameworks_release_and_variant(torch, offer):
     assert added(add(torch, "torchaudio", "torchvision")) == {"torchaudio": "2.1.0", "torchvision": "0.16.0"}
 
 
-def test_the_date_yields_only_for_what_a_newer_pin_needs():
+def test_only_what_a_newer_pin_needs_is_exempt_from_the_date():
     """On the real index, for its upload dates."""
     problem = PipProblem(["python-dateutil==2.9.0", "pytz"], released_before=date(2022, 1, 1), date_yields=True)
     solved = {file.name: file.version for file in solve_pip(problem, PipTarget("3.8", "2.36"), Sources())}
@@ -174,15 +174,15 @@ def test_a_git_requirement_stays_at_its_commit_and_packs_to_the_same_bytes(torch
     offer("other", "1")
     project = '[project]\nname = "mine"\nversion = "1"\n[build-system]\nrequires = ["maker"]\nbuild-backend = "maker"\n'
     first = commit(tmp_path / "repo", {"inner/pyproject.toml": project})
-    wanted = f"mine @ git+{(tmp_path / 'repo').as_uri()}@main#subdirectory=inner"
-    lock = add(torch, wanted)
+    requirement = f"mine @ git+{(tmp_path / 'repo').as_uri()}@main#subdirectory=inner"
+    lock = add(torch, requirement)
     (file,) = (file for file in lock.pip if file.added)
-    assert file.url == wanted.partition(" @ ")[2].replace("@main", f"@{first}")
+    assert file.url == requirement.partition(" @ ")[2].replace("@main", f"@{first}")
     assert [builder.name for builder in lock.builders["mine"]] == ["maker"]
 
     second = commit(tmp_path / "repo", {"inner/new.py": ""})
-    assert file in add(lock, wanted, "other").pip
-    assert second in format_lock(add(lock, wanted, keep_pins=False))
+    assert file in add(lock, requirement, "other").pip
+    assert second in format_lock(add(lock, requirement, keep_pins=False))
     shutil.rmtree(cache)
     (tmp_path / "gitconfig").write_text("[core]\nautocrlf = true\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
@@ -190,14 +190,14 @@ def test_a_git_requirement_stays_at_its_commit_and_packs_to_the_same_bytes(torch
     assert is_cached(file.sha256)
 
 
-def test_a_wheel_at_an_address_is_locked_by_its_hash(torch, offer, index, cache):
+def test_a_wheel_at_a_url_is_locked_by_its_hash(torch, offer, index, cache):
     index.login = None
-    address = f"http://{index.address}/simple/{offer('model', '3').name}"
-    lock = add(torch, f"model @ {address}")
+    url = f"http://{index.address}/simple/{offer('model', '3').name}"
+    lock = add(torch, f"model @ {url}")
     (file,) = (file for file in lock.pip if file.added)
     shutil.rmtree(cache)
     fetch(lock, [file])
-    assert (file.url, file.version, is_cached(file.sha256)) == (address, "3", True)
+    assert (file.url, file.version, is_cached(file.sha256)) == (url, "3", True)
 
 
 @pytest.mark.parametrize(
@@ -213,14 +213,14 @@ def test_a_wheel_at_an_address_is_locked_by_its_hash(torch, offer, index, cache)
         ),
     ],
 )
-def test_what_builds_an_archive_is_read_from_it(tmp_path, files, requirements, compiler):
+def test_build_requirements_are_read_from_the_archive(tmp_path, files, requirements, compiler):
     write_sdist(tmp_path, "old", "1", files)
     sha256, _ = Downloader(Sources()).adopt((tmp_path / "old-1.tar.gz").as_uri())
-    needs = read_build_requirements(
+    declared = read_build_requirements(
         LockedFile(index="pip", name="old", version="1", file="old-1.tar.gz", sha256=sha256),
         builtin().build_tools.backend_requirements,
     )
-    assert (needs.requirements, needs.compiler) == (requirements, compiler)
+    assert (declared.requirements, declared.compiler) == (requirements, compiler)
 
 
 def test_debians_own_cuda_is_refused(torch):
@@ -249,7 +249,7 @@ def test_a_packed_commit_has_its_submodules_links_and_modes(tmp_path, monkeypatc
         assert (packed.getmember("source/run").mode, packed.getmember("source/link").linkname) == (0o755, "run")
 
 
-def test_a_package_for_windows_alone_gets_a_way_out(torch, tmp_path):
+def test_a_package_for_windows_only_gets_a_hint_that_works(torch, tmp_path):
     write_wheel(tmp_path / "simple", "pywin32", "306", tag="cp310-cp310-win_amd64")
     with pytest.raises(RefusedError, match="pywin32") as raised:
         add(torch, "pywin32==306")
@@ -257,12 +257,14 @@ def test_a_package_for_windows_alone_gets_a_way_out(torch, tmp_path):
 
 
 def test_devel_on_an_old_cuda_keeps_the_compilers_and_says_that_there_is_no_nvcc(torch, monkeypatch):
-    def debs(image, wishes, *rest):
+    def debs(image, package_lists, *rest):
         fields = {"index": "apt", "version": "1", "file": "a.deb"}
-        return [[LockedFile(name=name, sha256=digest_of(name)[7:], **fields) for name in wish] for wish in wishes]
+        return [
+            [LockedFile(name=name, sha256=digest_of(name)[7:], **fields) for name in names] for names in package_lists
+        ]
 
     monkeypatch.setattr("gpuenv.lock.additions.solve_debs", debs)
-    notes = Notes()
+    notes = NoteRecorder()
     lock = lock_additions(torch, Additions(devel=True), progress=notes)
     assert ([package.name for package in lock.apt], lock.nvcc) == (["g++", "make"], ())
     assert "no nvcc for CUDA 11.2" in notes.text

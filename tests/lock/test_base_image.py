@@ -34,13 +34,13 @@ def test_a_base_that_was_rebuilt_here_wins_over_the_registrys(each_engine, serve
     with small_image(each_engine, tmp_path, {"unique": secrets.token_hex()}) as tag:
         name_image(each_engine, tag, server.name)
         try:
-            own = LocalBase(image=server.name, digest=each_engine.image(tag).content.digest)
-            assert find_base(server.name, Context.of(engine=each_engine)) == own
+            local = LocalBase(image=server.name, digest=each_engine.image(tag).content.digest)
+            assert find_base(server.name, Context.of(engine=each_engine)) == local
         finally:
             each_engine.remove_image(server.name)
 
 
-def test_a_base_that_was_pulled_is_the_registrys_even_after_a_fault_or_a_newer_push(each_engine, server):
+def test_a_base_that_was_pulled_is_the_registrys_even_after_a_server_error_or_a_newer_push(each_engine, server):
     pulled = pull_image(each_engine, server.name)
     try:
         faults = iter([refusal(503)])
@@ -70,7 +70,7 @@ def test_a_registry_that_is_slow_once_is_asked_again(server, monkeypatch):
         (ConnectionRefusedError(), 1),
     ],
 )
-def test_only_silence_gets_a_second_and_longer_try(monkeypatch, failure, tries):
+def test_only_a_timeout_or_a_temporary_dns_failure_gets_a_second_and_longer_try(monkeypatch, failure, tries):
     limits = []
 
     def connect(address, timeout, **_):

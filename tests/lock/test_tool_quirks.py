@@ -1,4 +1,4 @@
-"""Where uv, conda's channels, apt and image layers behave otherwise than one would guess."""
+"""Where uv, conda's channels, apt and image layers behave unexpectedly."""
 
 import gzip
 import json
@@ -50,12 +50,12 @@ def project(index, tmp_path, monkeypatch):
         'pip = {no-emit-package = ["needed"]}',
     ],
 )
-def test_uvs_settings_in_the_current_folder_cannot_falsify_a_lock(project, setting):
+def test_uvs_settings_in_the_current_folder_do_not_change_a_lock(project, setting):
     (project / "pyproject.toml").write_text(f'[project]\nname = "x"\nversion = "1"\n[tool.uv]\n{setting}\n')
     assert solved() == {"toy": "1", "needed": "3"}
 
 
-def test_nor_can_its_variables_but_a_constraint_holds(project, monkeypatch):
+def test_uvs_override_variable_is_ignored_but_a_constraint_holds(project, monkeypatch):
     (project / "overrides.txt").write_text("needed==1")
     monkeypatch.setenv("UV_OVERRIDE", "overrides.txt")
     (project / "uv.toml").write_text('constraint-dependencies = ["needed<3"]')
@@ -82,7 +82,7 @@ def test_uvs_files_are_merged_as_uv_does_it(project, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("text", ["tool = 1", "tool.uv = 1", "[", "a" + ".a" * 100_000 + " = 1"], ids=len)
-def test_a_malformed_pyproject_is_passed_over(project, text):
+def test_a_malformed_pyproject_is_skipped(project, text):
     expected = read_uv_config()
     (project / "pyproject.toml").write_text(text)
     assert read_uv_config() == expected
@@ -96,13 +96,13 @@ def test_a_malformed_uv_toml_is_named(project, text):
     assert "secret" not in raised.value.message
 
 
-def test_an_index_that_refuses_the_login_is_not_said_to_lack_the_package(project, index):
+def test_an_index_that_refuses_the_credentials_is_not_said_to_lack_the_package(project, index):
     index.login = b"changed"
-    with pytest.raises(HostError, match="refuses the login"):
+    with pytest.raises(HostError, match="refuses the credentials"):
         solved()
 
 
-def test_a_conda_mirror_that_gives_no_hashes_or_has_no_address(tmp_path, monkeypatch):
+def test_a_conda_mirror_that_gives_no_hashes_or_has_a_malformed_url(tmp_path, monkeypatch):
     record = {"name": "toy", "version": "1", "build": "0", "build_number": 0}
     for subdir, records in {"linux-64": {"toy-1-0.tar.bz2": record}, "noarch": {}}.items():
         (tmp_path / subdir).mkdir()
@@ -115,7 +115,7 @@ def test_a_conda_mirror_that_gives_no_hashes_or_has_no_address(tmp_path, monkeyp
         solve_conda(["toy"], "2.31", Sources())
 
 
-def test_every_form_of_apts_sources_gives_its_addresses():
+def test_every_form_of_apts_sources_gives_its_urls():
     lines = b"  deb [arch=amd64 trusted=yes] http://a/ x main\n# deb http://no/ x main\ndeb-src http://no/ x main\n"
     stanza = b"Types: deb\nuris: http://b/ http://c/\n http://d/\nSuites: x\n"
     setup = AptSetup({"etc/apt/sources.list": lines, "etc/apt/sources.list.d/x.sources": stanza})

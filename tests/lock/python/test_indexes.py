@@ -28,15 +28,15 @@ CP311, CP312 = (f"{python}-{python}-manylinux2014_x86_64" for python in ("cp311"
 
 @pytest.fixture
 def site(index, tmp_path, monkeypatch):
-    """pip's settings name main/ and extra/. `index` is a third, with a login, that has pip and uv."""
+    """pip's settings name main/ and extra/. `index` is a third, with credentials, that has pip and uv."""
     with serving_folder(tmp_path) as address:
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         monkeypatch.setenv("PIP_INDEX_URL", f"{address}/main")
         monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{address}/extra")
 
-        def offer(where, name, version, uploaded=None, *, requires=(), tag="py3-none-any", files=None, **stated):
+        def offer(where, name, version, uploaded=None, *, requires=(), tag="py3-none-any", files=None, **attributes):
             wheel = write_wheel(tmp_path / where / name, name, version, files, requires, tag)
-            return list_file(wheel, uploaded, **stated)
+            return list_file(wheel, uploaded, **attributes)
 
         notes, progress = [], Progress()
         progress.note = notes.append
@@ -69,10 +69,10 @@ def test_a_package_that_no_index_dates_is_named_and_the_rest_keep_the_date(site)
 
 @pytest.mark.parametrize("has_it", ["main", "extra"])
 def test_a_versions_wheels_may_be_spread_over_the_indexes(site, has_it):
-    wanted = site.offer(has_it, "triton", "3", tag=CP312)
+    wheel = site.offer(has_it, "triton", "3", tag=CP312)
     site.offer({"main": "extra", "extra": "main"}[has_it], "triton", "3", tag=CP311)
     lock = lock_additions(bare_lock("3.12.4"), Additions(pip=("triton==3",)))
-    assert [file.file for file in lock.pip] == [wanted.name]
+    assert [file.file for file in lock.pip] == [wheel.name]
     fetch(lock, lock.pip)
     assert is_cached(lock.pip[0].sha256)
 
@@ -85,7 +85,7 @@ def test_of_two_files_of_one_name_the_locked_one_is_fetched(site):
     assert is_cached(lock.pip[0].sha256)
 
 
-def test_an_index_with_a_login_is_merged_and_one_that_refuses_is_passed(site, index, tmp_path, monkeypatch):
+def test_an_index_with_credentials_is_merged_and_one_that_refuses_them_is_skipped(site, index, tmp_path, monkeypatch):
     site.offer("main", "toy", "1")
     write_wheel(tmp_path / "simple", "toy", "1+lab1")
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://me:s3%2Fcret@{index.address}/simple")
@@ -194,12 +194,13 @@ def offer_archive(site, tmp_path, setup):
         site.offer("main", name, "2", AFTER)
 
 
-def test_an_archive_that_cannot_be_built_loses_the_date_alone_and_is_named(site, tmp_path):
+def test_only_an_archive_that_cannot_be_built_is_exempt_from_the_date(site, tmp_path):
     offer_archive(site, tmp_path, "raise RuntimeError('Python 2.7 or 3.4+ is required')")
     site.offer("extra", "six", "2", tag=CP311)
     assert solved(site, "old", released_before=DAY) == {"old": "2", "six": "1"}
     assert site.notes == [
-        "Packages are as of 2022-01-01, but for old: old==1 has only a source archive, whose build fails on this host."
+        "Packages are as of 2022-01-01, except for old: "
+        "old==1 has only a source archive, whose build fails on this host."
     ]
 
 
@@ -229,17 +230,17 @@ def test_triton_is_locked_though_its_index_has_dated_it_anew(site, index, monkey
 def test_markers_and_requires_python_see_condas_patch_release(site):
     site.offer("main", "tqdm", "4.66.5", requires=['six ; python_full_version >= "3.11.2"'], requires_python=">=3.11.4")
     site.offer("main", "six", "1")
-    wanted = ('tqdm==4.66.5; python_full_version >= "3.11.1"', 'old; python_full_version < "3.11.1"')
-    lock = lock_additions(bare_lock("3.11.17"), Additions(pip=wanted), progress=site.progress)
+    requirements = ('tqdm==4.66.5; python_full_version >= "3.11.1"', 'old; python_full_version < "3.11.1"')
+    lock = lock_additions(bare_lock("3.11.17"), Additions(pip=requirements), progress=site.progress)
     assert [file.name for file in lock.pip] == ["six", "tqdm"]
     assert site.notes == ["Their markers leave out old: the image is Linux with Python 3.11.17."]
     fetch(lock, lock.pip)
     assert all(is_cached(file.sha256) for file in lock.pip)
 
 
-def test_and_a_bases_own(index, tmp_path, monkeypatch):
-    inside = BaseContents("2.31", {"3.10": "/bin/python"}, {"/bin/python": "3.10.12"})
-    monkeypatch.setattr("gpuenv.lock.solve.inspect_base", lambda *given: inside)
+def test_markers_see_the_patch_release_of_a_base_images_python(index, tmp_path, monkeypatch):
+    contents = BaseContents("2.31", {"3.10": "/bin/python"}, {"/bin/python": "3.10.12"})
+    monkeypatch.setattr("gpuenv.lock.solve.inspect_base", lambda *args: contents)
     write_wheel(tmp_path / "simple", "toy", "1", requires=['needed ; python_full_version == "3.10.12"'])
     for name in ("needed", "tqdm"):
         write_wheel(tmp_path / "simple", name, "1")
@@ -266,10 +267,10 @@ def test_the_hosts_settings_that_do_not_apply_are_named(index, tmp_path, monkeyp
     assert "a lock: pip's constraint, pip's pre, uv's UV_RESOLUTION." in notes[0]
 
 
-def test_an_address_with_the_wrong_hash_is_not_locked(site):
+def test_a_url_with_the_wrong_hash_is_not_locked(site):
     wheel = site.offer("main", "toy", "1")
-    address = f"{site.address}/main/toy/{wheel.name}"
-    with pytest.raises(RefusedError, match="its address says 000"):
-        solved(site, f"toy @ {address}#sha256={'0' * 64}")
+    url = f"{site.address}/main/toy/{wheel.name}"
+    with pytest.raises(RefusedError, match="its URL says 000"):
+        solved(site, f"toy @ {url}#sha256={'0' * 64}")
     right = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    assert solved(site, f"toy @ {address}#sha256={right}") == {"toy": "1"}
+    assert solved(site, f"toy @ {url}#sha256={right}") == {"toy": "1"}

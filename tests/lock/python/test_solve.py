@@ -19,7 +19,7 @@ from support.registry import free_port
 from support.toy import toy_stack, write_wheel
 
 
-def test_a_lock_holds_no_address_or_password_and_works_through_another_mirror(index, tmp_path, monkeypatch):
+def test_a_lock_holds_no_url_or_password_and_works_through_another_mirror(index, tmp_path, monkeypatch):
     write_wheel(tmp_path / "simple", "toy", "1", requires=["needed"])
     write_wheel(tmp_path / "simple", "needed", "2")
     lock = lock_stack(toy_stack(recipe=Recipe(pip=("toy==1",))), **ON_A_BASE)
@@ -49,7 +49,7 @@ def test_the_best_wheel_for_the_images_python_and_glibc_is_locked(index, tmp_pat
     assert locked.file == "toy-1-cp310-cp310-manylinux_2_28_x86_64.whl"
 
 
-def test_an_index_with_no_dates_falls_back_on_the_caps_and_says_so(index, tmp_path):
+def test_an_index_with_no_dates_falls_back_on_the_version_bounds_and_says_so(index, tmp_path):
     for version in ("1.23", "1.24"):
         write_wheel(tmp_path / "simple", "numpy", version)
     notes, progress = [], Progress()
@@ -81,7 +81,7 @@ def test_a_variant_comes_from_pytorchs_own_index(index, tmp_path, monkeypatch):
     assert is_cached(lock.pip[-1].sha256)
 
 
-def test_when_that_index_is_down_the_best_stack_of_the_usual_one_is_offered(index, tmp_path, monkeypatch):
+def test_when_that_index_is_down_the_best_stack_of_the_default_index_is_offered(index, tmp_path, monkeypatch):
     monkeypatch.setenv("GPUENV_TORCH_INDEX", f"http://me:s3%2Fcret@127.0.0.1:{free_port()}/whl")
     with pytest.raises(HostError, match="does not answer") as raised:
         keep_lock(PASCAL, tmp_path / "gpuenv.lock", **ON_A_BASE)
@@ -95,7 +95,7 @@ def test_a_lock_keeps_its_pins_until_it_is_upgraded_and_the_old_one_is_not_lost(
     write_wheel(tmp_path / "simple", "numpy", "2")
     first = keep_lock(request, path, **ON_A_BASE)
     write_wheel(tmp_path / "simple", "numpy", "3")
-    other_card = keep_lock(request.model_copy(update={"gpus": ("a100",)}), path, **ON_A_BASE)
-    assert (other_card.pip, read_lock(path).stack.gpus[0].compute_capability) == (first.pip, "8.0")
+    other_gpu = keep_lock(request.model_copy(update={"gpus": ("a100",)}), path, **ON_A_BASE)
+    assert (other_gpu.pip, read_lock(path).stack.gpus[0].compute_capability) == (first.pip, "8.0")
     assert keep_lock(request, path, upgrade=True, **ON_A_BASE).pip[0].version == "3"
-    assert read_lock(tmp_path / "gpuenv.lock.old") == other_card
+    assert read_lock(tmp_path / "gpuenv.lock.old") == other_gpu
