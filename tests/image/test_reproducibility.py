@@ -8,8 +8,9 @@ import pytest
 
 from gpuenv.cli.app import run
 from gpuenv.image import build_image, check_reproducible
-from gpuenv.image.layers import plan_layers
+from gpuenv.image.layers import stack_layers
 from gpuenv.lock import Additions, Sources, lock_additions, lock_stack, write_lock
+from gpuenv.matrix import builtin
 from gpuenv.stack import Recipe
 from support.images import output_of, unique_tag
 from support.sources import write_sdist
@@ -57,15 +58,17 @@ def first_build(each_engine, small):
 
 
 def test_a_second_build_with_another_umask_has_the_same_layers(each_engine, small, first_build, toy):
-    (made, folder), umask = small, os.umask(0o077)
+    (small_toy, folder), umask = small, os.umask(0o077)
     os.utime(folder / "train.py", (1e9, 1e9))
     try:
-        found = check_reproducible(made.lock, each_engine, first_build, project_folder=folder, sources=made.sources)
+        reproduction = check_reproducible(
+            small_toy.lock, each_engine, first_build, project_folder=folder, sources=small_toy.sources
+        )
     finally:
         os.umask(umask)
-    assert (found.same_layers, found.differences) == (True, ())
-    assert found.same_id or each_engine.name == "docker"
-    assert not [each for each in each_engine.api.images() if "second-build" in str(each["RepoTags"])]
+    assert (reproduction.same_layers, reproduction.differences) == (True, ())
+    assert reproduction.same_id or each_engine.name == "docker"
+    assert not [image for image in each_engine.api.images() if "second-build" in str(image["RepoTags"])]
 
 
 def test_only_what_nothing_reads_is_left_out_and_only_from_the_stack(each_engine, first_build):
@@ -101,9 +104,11 @@ def test_the_files_that_differ_are_named(engine, small, toy, capsys, monkeypatch
         engine.remove_image(tag)
     answer = json.loads(capsys.readouterr().out)
     assert (status, answer["reproduction"]["same_layers"]) == (1, False)
-    named = {each["path"].removeprefix(SITE): each["how"] for each in answer["reproduction"]["differences"]}
+    how_by_path = {
+        difference["path"].removeprefix(SITE): difference["how"] for difference in answer["reproduction"]["differences"]
+    }
     compiled = "/__pycache__/dice.cpython-310.pyc"
-    assert named == dict.fromkeys(["/dice.py", compiled, "/dice-1.dist-info/RECORD"], "other content")
+    assert how_by_path == dict.fromkeys(["/dice.py", compiled, "/dice-1.dist-info/RECORD"], "other content")
     assert "differ in 3 files" in answer["error"]["message"]
 
 
@@ -111,6 +116,6 @@ def test_large_wheels_are_spread_over_layers(small):
     lock = small[0].lock.stack_alone()
     sizes = {"nvidia-a": 600, "nvidia-b": 400, "nvidia-c": 300, "numpy": 20, "torch": 550, "triton": 290}
     wheels = [lock.pip[0].model_copy(update={"name": name, "size": size * 10**6}) for name, size in sizes.items()]
-    layers = plan_layers(lock.model_copy(update={"pip": wheels})).wheels
-    names = [[each.name for each in layer.files] for layer in layers]
+    layers = stack_layers(lock.model_copy(update={"pip": wheels}), builtin().build_tools).wheels
+    names = [[file.name for file in layer.files] for layer in layers]
     assert names == [["nvidia-a", "nvidia-b"], ["nvidia-c"], ["numpy", "torch"], ["triton"]]

@@ -1,4 +1,4 @@
-"""The build folder: the Dockerfile beside every file that it installs, linked from the cache where possible."""
+"""Writing the build context: the Dockerfile and every file that it installs, hard-linked from the cache if possible."""
 
 import hashlib
 import shutil
@@ -10,15 +10,15 @@ from pathlib import Path
 from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import InputError
 from gpuenv.image.bootstrap import bootstrapped_tar
-from gpuenv.image.build_folder import require_free_folder as require_free_folder
 from gpuenv.image.build_folder import start_build_folder
-from gpuenv.image.dockerfile import render_dockerfile, step_scripts
-from gpuenv.image.layers import Layer, plan_added_layers, plan_layers
+from gpuenv.image.dockerfile import read_step_scripts, render_dockerfile
+from gpuenv.image.layers import Layer, added_layers, stack_layers
 from gpuenv.image_layout import APP, LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
+from gpuenv.lock.context import Context
 from gpuenv.lock.package_files import members
+from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
-from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_text, write_with_checksum
 from gpuenv.system.paths import cache_dir
@@ -31,39 +31,43 @@ _File = tuple[str, Path | str]
 """A path in the folder, with the cached file or the text that goes there."""
 
 
-def write_context(lock: Lock, folder: Path, progress: Progress = SILENT, own: Sequence[TarEntry] = ()) -> None:
-    """The lock's files must be in the cache. Replaces an earlier context in `folder`, and nothing else."""
-    dockerfile = render_dockerfile(lock)
-    files = dict([*_packages(lock), *_tools(lock), ("gpuenv.lock", format_lock(lock.in_image()))])
+def write_context(lock: Lock, folder: Path, project_files: Sequence[TarEntry], context: Context) -> None:
+    """Write the build context into `folder`, replacing an earlier one and nothing else.
+
+    The lock's files must be in the cache.
+    """
+    dockerfile = render_dockerfile(lock, matrix=context.matrix)
+    tools = context.matrix.build_tools
+    files = dict([*_packages(lock, tools), *_tools(lock, tools), ("gpuenv.lock", format_lock(lock.in_image()))])
     if isinstance(lock.base, BootstrappedBase):
-        files["base.tar"] = bootstrapped_tar(lock.base, progress)
+        files["base.tar"] = bootstrapped_tar(lock.base, context.progress)
     archive_names = [APP_ARCHIVE, "layers/mount-points.tar", "layers/lock.tar"]
     start_build_folder(folder, [*files, *archive_names, "Dockerfile"])
     for name, content in files.items():
         if isinstance(content, Path):
-            _place(content, folder / name)
+            _link_or_copy(content, folder / name)
         else:
             write_text(folder / name, content)
     # COPY keeps a file's mode, and the image must not depend on the umask.
     (folder / "gpuenv.lock").chmod(0o644)
-    _write_archives(lock, folder, own)
-    # Last, so that a folder with a Dockerfile is whole.
+    _write_archives(lock, folder, project_files)
+    # Last, so that a folder with a Dockerfile is complete.
     write_text(folder / "Dockerfile", dockerfile)
 
 
 def fingerprint_of_app(folder: Path) -> str:
-    """The `fingerprint` that the project's files had at the moment when they went into this build folder."""
-    facts = {}
+    """Return the `fingerprint` that the project's files had when they were copied into this build folder."""
+    by_name = {}
     with tarfile.open(folder / APP_ARCHIVE, encoding="utf-8") as archive:
         for member in (member for member in archive if not member.isdir()):
             content = None if member.issym() else archive.extractfile(member)
             identity = hashlib.file_digest(content, "sha256").hexdigest() if content else member.linkname  # type: ignore[call-overload]
-            facts[member.name.removeprefix(f"{APP[1:]}/")] = [bool(member.mode & 0o100), identity]
-    return digest_of(facts)
+            by_name[member.name.removeprefix(f"{APP[1:]}/")] = [bool(member.mode & 0o100), identity]
+    return digest_of(by_name)
 
 
-def _packages(lock: Lock) -> Iterator[_File]:
-    layers, added = plan_layers(lock), plan_added_layers(lock)
+def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
+    layers, added = stack_layers(lock, tools), added_layers(lock, tools)
     wheels = (*layers.wheels, *added.wheels)
     for_building = (layers.sources, layers.builders, added.compiler, *(build.layer for build in added.builds))
     for layer in (layers.system, added.system, *wheels, *for_building):
@@ -77,21 +81,25 @@ def _packages(lock: Lock) -> Iterator[_File]:
 
 
 def _conda_channel(layer: Layer) -> Iterator[_File]:
-    """Laid out and mounted as the channel, so that conda's records name the packages' real origin."""
+    """Lay out a layer's packages as the channel, so that conda's records name their real origin."""
     yield from ((f"layers/{layer.name}/{file.file}", cached_path(file.sha256)) for file in layer.files)
     lines = (f"file:///mnt/conda-forge/{file.file}#{file.sha256}\n" for file in layer.files)
     yield f"layers/{layer.name}/explicit.txt", "@EXPLICIT\n" + "".join(lines)
 
 
-def _tools(lock: Lock) -> Iterator[_File]:
+def _tools(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     if any(lock.files_above_base()):
-        yield from ((f"tools/steps/{name}", script) for name, script in step_scripts(lock).items())
-    yield from ((f"tools/{tool.name}", _program_of(tool)) for tool in lock.tools)
+        yield from ((f"tools/steps/{name}", script) for name, script in read_step_scripts(lock, tools).items())
+    yield from ((f"tools/{tool.name}", _extracted_program(tool)) for tool in lock.tools)
 
 
-def _write_archives(lock: Lock, folder: Path, own: Sequence[TarEntry]) -> None:
-    """COPY would bring in this host's times and umask. ADD takes them from an archive."""
-    archives = {APP_ARCHIVE: [replace(entry, name=f"{APP[1:]}/{entry.name}") for entry in own]} if own else {}
+def _write_archives(lock: Lock, folder: Path, project_files: Sequence[TarEntry]) -> None:
+    """Write the tar files for ADD, which takes times and modes from them. COPY would take this host's."""
+    archives = (
+        {APP_ARCHIVE: [replace(entry, name=f"{APP[1:]}/{entry.name}") for entry in project_files]}
+        if project_files
+        else {}
+    )
     with temporary_file(folder, "empty") as empty:
         empty.touch()
         if lock.stack.python:
@@ -102,7 +110,7 @@ def _write_archives(lock: Lock, folder: Path, own: Sequence[TarEntry]) -> None:
             write_tar(entries, folder / name, existing=["opt"])
 
 
-def _program_of(tool: LockedFile) -> Path:
+def _extracted_program(tool: LockedFile) -> Path:
     program = cache_dir() / "tools" / tool.sha256
     if not matches_checksum(program):
         pattern = f"*/scripts/{tool.name}" if tool.index == "pip" else f"bin/{tool.name}"
@@ -115,7 +123,7 @@ def _program_of(tool: LockedFile) -> Path:
     return program
 
 
-def _place(source: Path, target: Path) -> None:
+def _link_or_copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         target.hardlink_to(source)
