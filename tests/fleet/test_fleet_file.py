@@ -30,8 +30,10 @@ def test_values_are_read_as_they_were_typed(fleet_file):
             "gpus:\n- {gpu: 4090, driver: R535, runner: 'self-hosted, 4090'}\n- t4\n- t4\nexclude:\n"
         )
     )
-    assert [(each.python, each.allow_ptx, each.cuda) for each in fleet.frameworks] == [("3.10", True, None)]
-    assert [(each.gpu, each.driver, each.runner) for each in fleet.gpus] == [
+    assert [(framework.python, framework.allow_ptx, framework.cuda) for framework in fleet.frameworks] == [
+        ("3.10", True, None)
+    ]
+    assert [(gpu.gpu, gpu.driver, gpu.runner) for gpu in fleet.gpus] == [
         ("4090", "535", ("self-hosted", "4090")),
         ("t4", None, ()),
     ]
@@ -72,7 +74,7 @@ def test_a_file_saved_on_windows_is_the_same_fleet(tmp_path, encoding):
         ("frameworks: [{framework: jax, python: x}]\ngpus: [t4]", "line 1: python: 'x' is not such a version"),
         (f"frameworks: [{'jax,' * 200}]\ngpus: [{'t4,' * 200}]", "40,000 pairs, and the limit is 20,000"),
     ],
-    ids=lambda each: each[-30:],
+    ids=lambda value: value[-30:],
 )
 def test_a_fault_is_named_with_its_line(fleet_file, text, words):
     with pytest.raises(InputError) as raised:

@@ -66,7 +66,7 @@ def test_every_listed_name_finds_its_own_card():
     index = builtin().gpus
     for name, gpu in index.by_name.items():
         (readings,) = index.read(f"NVIDIA {name}")
-        assert gpu.compute_capability in [each.compute_capability for each in readings], name
+        assert gpu.compute_capability in [match.compute_capability for match in readings], name
         has_twin = any(other.startswith(f"{name} (G") for other in index.by_name)
         assert len(readings) == 1 or has_twin, name
 

@@ -38,7 +38,7 @@ def test_an_unknown_framework_gets_the_nearest_name():
 
 
 def test_builds_are_unique_and_in_order():
-    assert tuple(each.name for each in frameworks()) == builtin().framework_names
+    assert tuple(framework.name for framework in frameworks()) == builtin().framework_names
     for framework in frameworks():
         keys = [(padded(build.version), build.variant) for build in framework.builds]
         assert len(set(keys)) == len(keys), framework.name
@@ -47,22 +47,26 @@ def test_builds_are_unique_and_in_order():
 
 def test_every_cited_certificate_is_a_pass_of_that_build():
     assert any(build.certified for framework in frameworks() for build in framework.builds)
-    for framework, build in ((each, build) for each in frameworks() for build in each.builds):
+    for framework, build in ((framework, build) for framework in frameworks() for build in framework.builds):
         for capability, name in build.certified.items():
             run = read_certificate(data_dir("matrices").parent / name)
             assert (run.result, run.compute_capability) == ("passed", capability), name
-            loaded = [(each.name, each.version, number(each.cuda)[0]) for each in run.frameworks]
+            loaded = [(installed.name, installed.version, number(installed.cuda)[0]) for installed in run.frameworks]
             assert (framework.name, build.version, number(build.cuda)[0]) in loaded, name
             assert not run.stack or run.stack.variant == build.variant, name
 
 
 def test_recipes_name_only_sets_and_components_that_exist():
     sets = builtin().library_sets
-    components = {name for each in sets for name in (*each.pip, *each.conda)}
+    components = {name for library_set in sets for name in (*library_set.pip, *library_set.conda)}
     for framework in frameworks():
-        assert {name for names in framework.library_sets.values() for name in names} <= {each.name for each in sets}
+        assert {name for names in framework.library_sets.values() for name in names} <= {
+            library_set.name for library_set in sets
+        }
         assert {name for part in framework.recipe for name in part.components} <= components
-    assert all(str(Requirement(pin).specifier).startswith("==") for each in sets for pin in each.pip.values())
+    assert all(
+        str(Requirement(pin).specifier).startswith("==") for library_set in sets for pin in library_set.pip.values()
+    )
 
 
 def test_a_site_adds_a_card(tmp_path):

@@ -55,7 +55,7 @@ def test_the_audit_knows_the_sites_card_defect_and_libraries(site):
     write(site, "gpus.yaml", CARD)
     write(site, "frameworks/pytorch.yaml", DEFECT % "fatal" + "\naudit: {opens: libours.so}")
     found = report_of(pytorch(), gpu="z9000").model_dump_json()
-    assert [each for each in ("Lab Z9000", "It hangs here.", "libours.so") if each not in found] == []
+    assert [text for text in ("Lab Z9000", "It hangs here.", "libours.so") if text not in found] == []
 
 
 def test_a_new_framework_is_one_file(site):
@@ -70,9 +70,9 @@ def test_a_new_framework_is_one_file(site):
 
 
 def test_a_sites_row_takes_its_place_in_order_and_replaces_its_twin(site):
-    rows = (f"{{version: {each}, variant: cu90, cuda: 9.1, source: wheel}}" for each in ("2.6.0", "1.0"))
+    rows = (f"{{version: {version}, variant: cu90, cuda: 9.1, source: wheel}}" for version in ("2.6.0", "1.0"))
     write(site, "frameworks/cntk.yaml", f"builds: [{', '.join(rows)}]")
-    builds = [(each.version, each.cuda) for each in builtin().find_framework("cntk").builds]
+    builds = [(build.version, build.cuda) for build in builtin().find_framework("cntk").builds]
     assert builds == [("1.0", "9.1"), ("2.5.1", "9.0"), ("2.6.0", "9.1"), ("2.7.post2", "10.0")]
 
 

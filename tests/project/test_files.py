@@ -68,7 +68,7 @@ def test_every_way_of_saving_gives_the_same_settings(tmp_path, saved):
         ("pip: " + "[" * 5000, "nested more than 20 deep"),
         ("# nothing", "is empty"),
     ],
-    ids=lambda each: each[:20],
+    ids=lambda value: value[:20],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, said):
     with pytest.raises(InputError) as raised:

@@ -128,7 +128,7 @@ def test_a_short_release_is_not_taken_for_one_of_its_patches(release, gpu, bad, 
     answer = judged(f"pytorch=={release}", gpu)
     assert answer.verdict == "risky"
     assert f"holds for {bad} but not for {good}" in answer.question
-    assert [judged(f"pytorch=={each}", gpu).verdict for each in (bad, good)] == ["broken", "ok"]
+    assert [judged(f"pytorch=={patch}", gpu).verdict for patch in (bad, good)] == ["broken", "ok"]
 
 
 def test_a_name_that_is_cut_short_is_not_taken_for_a_whole_one():
@@ -148,7 +148,7 @@ def test_a_build_that_only_the_cuda_suggests_is_named_as_a_guess():
 
 
 def test_a_mismatch_is_judged_against_the_build_that_suits_the_card():
-    assert [each.cause for each in judged("mxnet==1.9.1", "a100", cuda="12.1").findings] == ["cuda-mismatch"]
+    assert [finding.cause for finding in judged("mxnet==1.9.1", "a100", cuda="12.1").findings] == ["cuda-mismatch"]
 
 
 @pytest.mark.parametrize(("cuda", "warned"), [("12.2", True), ("10.1", False), ("11.2", False)])

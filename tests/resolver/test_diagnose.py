@@ -140,7 +140,7 @@ def test_a_status_is_known_by_its_number_alone():
 
 def test_a_missing_cuda_library_is_not_taken_for_a_system_one():
     findings = diagnose("ImportError: libcublas.so.11: cannot open shared object file").findings
-    assert [each.cause for each in findings] == ["cuda-mismatch"]
+    assert [finding.cause for finding in findings] == ["cuda-mismatch"]
 
 
 @pytest.mark.parametrize(

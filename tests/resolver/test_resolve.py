@@ -149,7 +149,7 @@ def test_every_capability_and_framework_gives_a_stack_or_a_reason():
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(
-    st.sampled_from([(each.name, build.version) for each in frameworks() for build in each.builds]),
+    st.sampled_from([(framework.name, build.version) for framework in frameworks() for build in framework.builds]),
     st.lists(
         st.sampled_from(["k80", "m60", "1080", "v100", "1660", "t4", "a100", "3090", "l4", "h100", "5090"]),
         min_size=1,
@@ -166,7 +166,7 @@ def test_check_never_calls_a_resolved_stack_broken(release, gpus, driver, allow_
     same = {"gpus": tuple(gpus), "cuda": stack.cuda, "python": stack.python}
     facts = Request(framework=f"{stack.framework}=={stack.version}", cudnn=stack.cudnn, driver=stack.min_driver, **same)
     assert check(facts).verdict in ("ok", "risky")
-    assert all(Requirement(each).name for each in (*stack.recipe.pip, *stack.recipe.constraints))
+    assert all(Requirement(line).name for line in (*stack.recipe.pip, *stack.recipe.constraints))
     assert contents(resolve(request_in(command_for(stack)))) == contents(stack)
 
 

@@ -42,11 +42,15 @@ class MadeUpIndex(ThreadingHTTPServer):
     def publish(self, name, version, files=None, requires=(), pythons="311 312 313", day="2027-01-05", **entry):
         stem, packed = f"{name.replace('-', '_')}-{version}", BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            lines = [f"Name: {name}", "Provides-Extra: cuda", *(f"Requires-Dist: {each}" for each in requires)]
+            lines = [
+                f"Name: {name}",
+                "Provides-Extra: cuda",
+                *(f"Requires-Dist: {requirement}" for requirement in requires),
+            ]
             for path, content in {f"{stem}.dist-info/METADATA": "\n".join(lines), **(files or {})}.items():
                 archive.writestr(path, content)
         content = entry.pop("content", packed.getvalue())
-        tags = [f"cp{each}-cp{each}-manylinux_2_28_x86_64" for each in pythons.split()] or ["py3-none-any"]
+        tags = [f"cp{python}-cp{python}-manylinux_2_28_x86_64" for python in pythons.split()] or ["py3-none-any"]
         for file in (f"{stem}-{tag}.whl" for tag in (*tags, "cp399-cp399-win_amd64")):
             self.contents[file] = content
             known = {"hashes": {"sha256": hashlib.sha256(content).hexdigest()}, "upload-time": f"{day}T10:00:00Z"}
@@ -98,7 +102,7 @@ class Checkout:
 
     def delete_newest(self, framework):
         """Removes the newest row of the usual index, and returns its build."""
-        build = [each for each in self.matrix.find_framework(framework).builds if each.index == "usual"][-1]
+        build = [build for build in self.matrix.find_framework(framework).builds if build.index == "usual"][-1]
         lines = self.file(framework).read_text().splitlines(keepends=True)
         start = f"  - {{version: {build.version}, variant: {build.variant},"
         self.file(framework).write_text("".join(line for line in lines if not line.startswith(start)))

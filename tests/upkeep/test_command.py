@@ -27,7 +27,7 @@ def test_the_printed_diff_applies_and_is_what_write_does(gpuenv, index, site, mo
     applied = (site / "frameworks/pytorch.yaml").read_text()
     (site / "frameworks/pytorch.yaml").unlink()
     answer = json.loads(gpuenv("matrix", "refresh", "--framework", "torch", "--write", "--json")[1])
-    assert [Path(each).read_text() for each in answer["written"]] == [applied]
+    assert [Path(path).read_text() for path in answer["written"]] == [applied]
     assert Matrix(builtin().folders).find_framework("torch").builds[-1].version == "99.0.0"
 
 
@@ -39,7 +39,7 @@ def test_a_site_corrects_a_row_of_gpuenvs_in_its_own_folder(gpuenv, index, site)
     assert "pytorch 2.11.0 (cu130): `sass` is 80, not 75" in said
     assert gpuenv(*command, "--write")[0] == 0
     builds = Matrix(builtin().folders).find_framework("torch").builds
-    assert [each.sass for each in builds if (each.version, each.variant) == ("2.11.0", "cu130")] == [("80",)]
+    assert [build.sass for build in builds if (build.version, build.variant) == ("2.11.0", "cu130")] == [("80",)]
 
 
 def test_a_deleted_release_fails_even_with_write(gpuenv, index, site):

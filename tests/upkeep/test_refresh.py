@@ -11,8 +11,8 @@ HISTORY = {"source", "certified", "certified_with"}
 
 def written(checkout, *frameworks):
     rows = refresh(frameworks, checkout.matrix)
-    for each in edits(rows, checkout.matrix):
-        each.write()
+    for edit in edits(rows, checkout.matrix):
+        edit.write()
     return rows
 
 
@@ -23,15 +23,15 @@ def code(name, targets="sm_80 sm_90 compute_90", needs=()):
 def assert_restores(checkout, deleted):
     before = checkout.file("pytorch").read_text().splitlines()
     written(checkout, "pytorch")
-    restored = [each for each in checkout.matrix.find_framework("pytorch").builds if each.version == deleted.version]
-    assert deleted.model_dump(exclude=HISTORY) in [each.model_dump(exclude=HISTORY) for each in restored]
+    restored = [build for build in checkout.matrix.find_framework("pytorch").builds if build.version == deleted.version]
+    assert deleted.model_dump(exclude=HISTORY) in [build.model_dump(exclude=HISTORY) for build in restored]
     after = checkout.file("pytorch").read_text().splitlines()
     assert [line for line in after if line in before] == before
 
 
 def test_the_newest_pytorch_row_comes_back(checkout, index, cache):
     build = checkout.delete_newest("pytorch")
-    targets = [*(f"sm_{each}" for each in build.sass), *(f"compute_{each}" for each in build.ptx)]
+    targets = [*(f"sm_{target}" for target in build.sass), *(f"compute_{target}" for target in build.ptx)]
     index.publish(
         "torch",
         build.version,
@@ -58,7 +58,7 @@ def test_only_final_releases_after_the_last_row_are_news(checkout, index):
     index.publish("torch", "2.11.0", code(TORCH), yanked=True)
     assert [(row.version, row.variant) for row in written(checkout, "pytorch")] == [("2.10.0.post1", "cu128")]
     assert [row.version for row in written(checkout, "pytorch<3")] == ["2.5.0"]
-    assert [each.version for each in checkout.matrix.find_framework("pytorch").builds][:2] == ["2.5.0", "2.5.1"]
+    assert [build.version for build in checkout.matrix.find_framework("pytorch").builds][:2] == ["2.5.0", "2.5.1"]
 
 
 def test_what_a_release_does_not_tell_is_marked(checkout, index):
@@ -74,14 +74,14 @@ def test_what_a_release_does_not_tell_is_marked(checkout, index):
 def test_an_extra_tells_the_cuda_but_another_platform_does_not(checkout, index):
     checkout.set_rows("pytorch", OLD)
     pins = ["12.6.77; extra == 'cuda'", "13.0.1; platform_machine == 'aarch64'"]
-    index.publish("torch", "2.6.0", code(TORCH), [f"nvidia-cuda-runtime=={each}" for each in pins])
+    index.publish("torch", "2.6.0", code(TORCH), [f"nvidia-cuda-runtime=={pin}" for pin in pins])
     assert refresh(["pytorch"], checkout.matrix)[0].values["cuda"] == "12.6"
 
 
 def test_code_in_a_plug_in_is_found_through_the_extra(checkout, index):
     row = "{version: 0.7.0, variant: cuda%s, python: 3.12, pythons: 3.11-3.13, cuda: %s, source: wheel}"
     checkout.set_rows("jax", row % ("12", '12.1, accepts_cuda: ">=12.1,<13"'), row % ("13", "13.0"))
-    extras = [f"jax-cuda{each}-plugin[with-cuda]==0.8.0; extra == 'cuda{each}'" for each in (12, 13)]
+    extras = [f"jax-cuda{major}-plugin[with-cuda]==0.8.0; extra == 'cuda{major}'" for major in (12, 13)]
     index.publish("jax", "0.8.0", requires=[*extras, "numpy"], pythons="")
     needs = ["nvidia-cuda-runtime-cu12>=12.3.1; extra == 'with-cuda'", "nvidia-cudnn-cu12>=9.8,<10"]
     index.publish("jax-cuda12-plugin", "0.8.0", code("jax_cuda12_plugin/_linalg.so", "sm_60"), needs, "312 314")
@@ -126,4 +126,4 @@ def test_an_unreadable_release_holds_back_no_other(checkout, index, release, com
     index.publish("torch", "2.7.0", code(TORCH))
     bad, _ = written(checkout, "pytorch")
     assert complaint in bad.problem
-    assert [each.version for each in checkout.matrix.find_framework("pytorch").builds] == ["2.5.1", "2.7.0"]
+    assert [build.version for build in checkout.matrix.find_framework("pytorch").builds] == ["2.5.1", "2.7.0"]

@@ -20,9 +20,9 @@ def publish(index, version, code="sm_80 sm_90", **more):
 
 
 def test_every_build_that_resolve_picks_is_measured():
-    for framework in (each for each in builtin().frameworks() if not each.image):
+    for framework in (framework for framework in builtin().frameworks() if not framework.image):
         chosen = chosen_by_default(framework, builtin())
-        evidence = {each.evidence for each in in_default_index(framework) if (each.version, each.variant) in chosen}
+        evidence = {build.evidence for build in in_default_index(framework) if (build.version, build.variant) in chosen}
         assert evidence == {"measured"}, f"run `gpuenv matrix verify --framework {framework.name} --write`"
 
 
@@ -36,7 +36,14 @@ def test_wrong_values_are_corrected_and_all_else_is_kept(checkout, index):
     head = checkout.file("pytorch").read_text().partition("\nbuilds:")[0]
     publish(index, "2.5.1", "sm_80 sm_90a")
     (row,) = verify(["pytorch"], "all", checkout.matrix)
-    assert {each.key for each in row.corrections} == {"released", "python", "pythons", "cudnn", "sass", "ptx"}
+    assert {correction.key for correction in row.corrections} == {
+        "released",
+        "python",
+        "pythons",
+        "cudnn",
+        "sass",
+        "ptx",
+    }
     edits([row], checkout.matrix)[0].write()
     assert checkout.rows("pytorch") == [
         "{version: 2.5.1, variant: cu124, released: 2027-01-05, python: 3.11, pythons: 3.11-3.13, cuda: 12.4,"
@@ -113,7 +120,7 @@ BLOCK = "builds:\n- version: 3.0\n  variant: a\n  cuda: 12.0%s\n  source: wheel\
 def edited(checkout, folder, text, *versions):
     (folder / "frameworks").mkdir()
     (folder / "frameworks/cntk.yaml").write_text(f"format: 1\n{text}")
-    rows = [Row(framework="cntk", version=each, variant="a", values={"cuda": "12.1"}) for each in versions]
+    rows = [Row(framework="cntk", version=version, variant="a", values={"cuda": "12.1"}) for version in versions]
     return edits(rows, Matrix([checkout.folder, folder]))[0].after
 
 

@@ -59,8 +59,8 @@ def uv_indexes() -> list[UvIndex]:
     config = read_uv_config()
     for table in (config["pip"], config):
         indexes += [
-            UvIndex(each.get("url", ""), each.get("name", ""), each.get("default", False))
-            for each in table.get("index", ())
+            UvIndex(index.get("url", ""), index.get("name", ""), index.get("default", False))
+            for index in table.get("index", ())
         ]
         indexes += [UvIndex(table["index-url"], default=True)] if "index-url" in table else []
         indexes += map(UvIndex, [*table.get("extra-index-url", ()), *table.get("find-links", ())])

@@ -52,7 +52,7 @@ def read_fleet(path: Path) -> Fleet:
 
 def _listed(node: yaml.Node) -> list[yaml.Node]:
     """One value stands for a list of one."""
-    return [each for each in (node.value if isinstance(node, yaml.SequenceNode) else [node]) if not is_null(each)]
+    return [item for item in (node.value if isinstance(node, yaml.SequenceNode) else [node]) if not is_null(item)]
 
 
 def _items(file: UserYaml, nodes: list[yaml.Node], kind: type[_Item], main: str | None = None) -> tuple[_Item, ...]:
@@ -68,7 +68,7 @@ def _items(file: UserYaml, nodes: list[yaml.Node], kind: type[_Item], main: str 
             if not is_null(value):
                 fields[name] = _labels(file, value) if name == "runner" else _value(file, name, value)
         if not (needed := {main} if main else {"framework", "gpu"}) & fields.keys():
-            keys = " or ".join(f"`{each}`" for each in sorted(needed))
+            keys = " or ".join(f"`{needed_key}`" for needed_key in sorted(needed))
             file.fail(node, f"this item has no {keys}.", "Add that key, or check the dashes and the indentation.")
         items.append(kind.model_validate(fields))
     return tuple(dict.fromkeys(items))
@@ -76,7 +76,7 @@ def _items(file: UserYaml, nodes: list[yaml.Node], kind: type[_Item], main: str 
 
 def _labels(file: UserYaml, node: yaml.Node) -> tuple[str, ...]:
     """A label has no comma, so one between two is a separator."""
-    labels = (unquoted(without_odd_spaces(part)) for each in _listed(node) for part in file.text(each).split(","))
+    labels = (unquoted(without_odd_spaces(part)) for item in _listed(node) for part in file.text(item).split(","))
     return tuple(filter(None, labels))
 
 

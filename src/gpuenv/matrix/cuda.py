@@ -74,7 +74,7 @@ class CudaTable(MatrixModel):
         for row in reversed(self.architectures):
             if capability in row.capabilities:
                 return row
-        known = ", ".join(capability for each in self.architectures for capability in each.capabilities)
+        known = ", ".join(capability for architecture in self.architectures for capability in architecture.capabilities)
         raise InputError(f"No known GPU has compute capability {capability}.", f"The known ones are {known}.")
 
     def lowest_driver(self, cuda: str, *, ptx: bool = False, windows: bool = False) -> str:
@@ -86,7 +86,8 @@ class CudaTable(MatrixModel):
             floors.append(compatible)
         # NVIDIA lists no Windows driver for CUDA 13, where the branch numbers are shared.
         return min(
-            ((each.windows or each.linux.partition(".")[0]) if windows else each.linux for each in floors), key=number
+            ((toolkit.windows or toolkit.linux.partition(".")[0]) if windows else toolkit.linux for toolkit in floors),
+            key=number,
         )
 
     def nvidia_image(self, cuda: str) -> str | None:

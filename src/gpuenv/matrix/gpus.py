@@ -233,7 +233,9 @@ class GpuIndex:
 
     def _with_model(self, model: str) -> list[tuple[frozenset[str], Gpu]]:
         if model not in self._models:
-            spelt = ((words_of(each), name) for each, name in self._spellings.items() if model in each.lower())
+            spelt = (
+                (words_of(spelling), name) for spelling, name in self._spellings.items() if model in spelling.lower()
+            )
             cards = [(frozenset(words), self.by_name[name]) for words, name in spelt if model_of(words) == model]
             self._models[model] = cards
         return self._models[model]
@@ -256,9 +258,9 @@ class GpuIndex:
         def squeeze(name: str) -> str:
             return squeezed("".join(words_of(name)))
 
-        names = [*self.by_name, *(instance for each in self._table.instances.values() for instance in each)]
+        names = [*self.by_name, *(instance for instances in self._table.instances.values() for instance in instances)]
         spelt = {squeeze(name): name for name in names}
-        nearest = [spelt[each] for each in get_close_matches(squeeze(text), spelt, cutoff=0.5)]
+        nearest = [spelt[match] for match in get_close_matches(squeeze(text), spelt, cutoff=0.5)]
         guess = f"The nearest names are {', '.join(nearest)}. " if nearest else ""
         return f"{guess}See `gpuenv list gpus`, or give the compute capability, as in --gpu 8.6."
 

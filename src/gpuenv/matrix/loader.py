@@ -61,7 +61,7 @@ class Matrix:
     @cached_property
     def gpus(self) -> GpuIndex:
         table = self.load(GpuTable, "gpus.yaml")
-        return GpuIndex(table, (each for row in self.platform.architectures for each in row.capabilities))
+        return GpuIndex(table, (capability for row in self.platform.architectures for capability in row.capabilities))
 
     @cached_property
     def library_sets(self) -> tuple[LibrarySet, ...]:
@@ -117,15 +117,15 @@ class Matrix:
         wanted = name.strip().lower().replace("_", "-").replace(" ", "-")
         if wanted in self.framework_names:
             return self._framework(wanted)
-        spellings = {each: each for each in self.framework_names}
+        spellings = {known: known for known in self.framework_names}
         # Aliases resemble their names, so the right file is usually the first one read.
-        for each in get_close_matches(wanted[:40], self.framework_names, len(self.framework_names), cutoff=0):
-            document = self._document(f"frameworks/{each}.yaml")
+        for candidate in get_close_matches(wanted[:40], self.framework_names, len(self.framework_names), cutoff=0):
+            document = self._document(f"frameworks/{candidate}.yaml")
             aliases, patterns = (str(document.get(key, "")).split() for key in ("aliases", "distributions"))
             if wanted in aliases or any(fnmatchcase(wanted, pattern) for pattern in patterns):
-                return self._framework(each)
-            spellings |= dict.fromkeys(aliases, each)
-        nearest = dict.fromkeys(spellings[each] for each in get_close_matches(wanted[:40], spellings))
+                return self._framework(candidate)
+            spellings |= dict.fromkeys(aliases, candidate)
+        nearest = dict.fromkeys(spellings[match] for match in get_close_matches(wanted[:40], spellings))
         guess = f"The nearest is {' or '.join(nearest)}. " if nearest else ""
         raise InputError(
             f"No framework is known as '{name[:60]}'.", f"{guess}The frameworks are {', '.join(self.framework_names)}."
@@ -144,7 +144,7 @@ class Matrix:
         if document.get("name") != name:
             raise InputError(
                 f"{self._paths(file)[-1]} is not named after its framework.",
-                f"Name it after one of {', '.join(each for each in self.framework_names if each != name)}, "
+                f"Name it after one of {', '.join(other for other in self.framework_names if other != name)}, "
                 f"or write `name: {name}` in it for a new one.",
             )
         return file, document

@@ -41,7 +41,7 @@ _INERT = {
 
 def site_folders(setting: str) -> list[Path]:
     """The folders that the variable names. A file that would be passed over in silence is an error."""
-    folders = [expand_home(each).absolute() for each in setting.split(os.pathsep) if each]
+    folders = [expand_home(entry).absolute() for entry in setting.split(os.pathsep) if entry]
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"{SITE_VARIABLE} names {folder}, which is not a folder.", "Make it, or mend the path.")
@@ -50,7 +50,7 @@ def site_folders(setting: str) -> list[Path]:
             hidden = any(part.startswith(".") for part in name.split("/"))
             is_table = name in _TABLES or (path.parent == folder / "frameworks" and path.suffix == ".yaml")
             if path.suffix.lower() in (".yaml", ".yml") and not is_table and not hidden:
-                nearest = "".join(f"The nearest is {each}. " for each in get_close_matches(name, _TABLES, 1, 0.8))
+                nearest = "".join(f"The nearest is {match}. " for match in get_close_matches(name, _TABLES, 1, 0.8))
                 raise InputError(
                     f"{path} is not a file that a site can add.",
                     f"{nearest}They are frameworks/NAME.yaml, {', '.join(_TABLES)}.",
@@ -109,7 +109,7 @@ def settle_builds(rows: Iterable[Document], own: Sequence[Document], shared: Seq
         or any(key in document for document in shared for key in ("base_image", "dependency_window_days"))
         or any("mend" in defect for document in (*own, *shared) for defect in rows_of(document, "defects"))
     )
-    sets = [each.get("name") for document in shared for each in rows_of(document, "sets")]
+    sets = [library_set.get("name") for document in shared for library_set in rows_of(document, "sets")]
     unique = {identity(row): row for row in rows}
     kept = (
         without_certificates(row) if altered or row.get("certified_with") in sets else row for row in unique.values()

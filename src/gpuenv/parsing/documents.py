@@ -135,11 +135,15 @@ def _check_data(data: object, source: str, remedy: str) -> None:
     """Validation keeps a record of each fault, so a few megabytes of faults would take gigabytes."""
     level, values = [data], 1
     for _ in range(MAX_NESTING + 1):
-        collections = [each for each in level if isinstance(each, dict | list)]
-        values += sum(len(each) * (2 if isinstance(each, dict) else 1) for each in collections)
+        collections = [value for value in level if isinstance(value, dict | list)]
+        values += sum(len(collection) * (2 if isinstance(collection, dict) else 1) for collection in collections)
         if values > MAX_VALUES:
             raise InputError(f"{source} {_TOO_MANY}.", remedy)
         if not collections:
             return
-        level = [inner for each in collections for inner in (each.values() if isinstance(each, dict) else each)]
+        level = [
+            inner
+            for collection in collections
+            for inner in (collection.values() if isinstance(collection, dict) else collection)
+        ]
     raise InputError(f"{source} {_TOO_DEEP}.", remedy)

@@ -62,7 +62,7 @@ class UserYaml:
         self._lines = text.split("\n")
         try:
             check_yaml(text, str(self.path), "Check the file.", longest=self._most_with_aliases, loader=yaml.BaseLoader)
-            documents = [each for each in yaml.compose_all(text, yaml.BaseLoader) if each.value]
+            documents = [document for document in yaml.compose_all(text, yaml.BaseLoader) if document.value]
         except yaml.MarkedYAMLError as error:
             number = error.problem_mark.line if error.problem_mark else 0
             tabbed = "\t" in "".join(text.split("\n")[number : number + 1])
@@ -101,8 +101,10 @@ class UserYaml:
     def require_known(self, name: str, key: yaml.Node, keys: Collection[str], synonyms: Mapping[str, str]) -> None:
         """`synonyms` has what other tools call a key, where the spelling alone would not lead to ours."""
         if name not in keys:
-            spellings = [*keys, *(each for each, meant in synonyms.items() if meant in keys)]
-            nearest = [each if each in keys else synonyms[each] for each in get_close_matches(name[:40], spellings, 1)]
+            spellings = [*keys, *(synonym for synonym, meant in synonyms.items() if meant in keys)]
+            nearest = [
+                match if match in keys else synonyms[match] for match in get_close_matches(name[:40], spellings, 1)
+            ]
             guess = f"The nearest is `{nearest[0]}`. " if nearest else ""
             self.fail(key, f"there is no key `{key.value[:60]}`.", f"{guess}The keys are {', '.join(keys)}.")
 

@@ -87,9 +87,9 @@ class _Reader(UserYaml):
         kind = get_origin(Settings.model_fields[name].annotation)
         if kind is dict:
             pairs = list(self.pairs(node, fold_case=False))
-            self._nodes |= {(name, each): key for each, key, _ in pairs}
+            self._nodes |= {(name, variable): key for variable, key, _ in pairs}
             self.places |= {(name, variable): self.place(key) for variable, key, _ in pairs}
-            return {each: self.text(value) for each, _, value in pairs}
+            return {variable: self.text(value) for variable, _, value in pairs}
         if kind is not tuple:
             value = unquoted(self.text(node))
             self.places[name, value] = self.place(node)

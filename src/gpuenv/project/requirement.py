@@ -52,7 +52,7 @@ def parse_requirement(text: str, place: str) -> Requirement:
 
 def _named(address: str, shown: str) -> str:
     """pip's older form: an address, with the name in #egg= or in a wheel's file name."""
-    address, _, marker = (each.strip() for each in address.partition("; "))
+    address, _, marker = (part.strip() for part in address.partition("; "))
     address, _, fragment = address.partition("#")
     parts = {key: values[0] for key, values in parse_qs(fragment).items()}
     file_name = unquote(address.rpartition("/")[2])

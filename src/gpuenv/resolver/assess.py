@@ -45,7 +45,7 @@ def read_facts(request: Request, matrix: Matrix) -> StackFacts:
     request = expand_auto(request, matrix)
     return StackFacts(
         read_framework(request.framework, matrix) if request.framework else None,
-        [each for text in request.gpus for each in matrix.gpus.read(text)],
+        [matches for text in request.gpus for matches in matrix.gpus.read(text)],
         request.read_driver(matrix),
         read_version("cuda", request.cuda),
         read_version("cudnn", request.cudnn),
@@ -76,22 +76,22 @@ def assess(facts: StackFacts, matrix: Matrix) -> Assessment:
 def _assess_release(facts: StackFacts, matrix: Matrix) -> Assessment:
     combinations = islice(product(*facts.gpus), _MAX_COMBINATIONS)
     answers = sorted(
-        (_assess_cards(facts, cards, matrix) for cards in combinations), key=lambda each: _gravity(each.objections)
+        (_assess_cards(facts, cards, matrix) for cards in combinations), key=lambda answer: _gravity(answer.objections)
     )
     if answers[0].faulty == answers[-1].faulty:
         return answers[0]
-    names = " or the ".join(map(str, next(each for each in facts.gpus if len(each) > 1)))
+    names = " or the ".join(map(str, next(matches for matches in facts.gpus if len(matches) > 1)))
     return Assessment(
         "unknown", answers[-1].objections, answers[-1].reading, f"Is the GPU the {names}? Give that to --gpu."
     )
 
 
 def _gravity(objections: list[Objection]) -> int:
-    return max((_GRAVITY[each.severity] for each in objections), default=0)
+    return max((_GRAVITY[objection.severity] for objection in objections), default=0)
 
 
 def _count(assessment: Assessment) -> int:
-    return sum(each.severity != "note" for each in assessment.objections)
+    return sum(objection.severity != "note" for objection in assessment.objections)
 
 
 def _assess_cards(facts: StackFacts, gpus: tuple[Gpu, ...], matrix: Matrix) -> Assessment:
@@ -106,8 +106,10 @@ def _assess_cards(facts: StackFacts, gpus: tuple[Gpu, ...], matrix: Matrix) -> A
         objections = [*reading.mismatches, *judge(setup, matrix)]
         outcomes.append(Assessment(_VERDICTS[_gravity(objections)], objections, reading))
     likeliest = outcomes[0]
-    best = min(outcomes, key=lambda each: (_gravity(each.objections), len(each.reading.mismatches), _count(each)))
-    worst = max(outcomes, key=lambda each: _gravity(each.objections))
+    best = min(
+        outcomes, key=lambda outcome: (_gravity(outcome.objections), len(outcome.reading.mismatches), _count(outcome))
+    )
+    worst = max(outcomes, key=lambda outcome: _gravity(outcome.objections))
     if best.verdict != "ok":
         return best
     if not gpus:

@@ -54,11 +54,15 @@ def _ways(framework: Framework, build: Build, matrix: Matrix) -> Iterator[Candid
 def _library_sets(framework: Framework, build: Build, matrix: Matrix) -> list[LibrarySet]:
     for releases, names in framework.library_sets.items():
         if within(build.version, releases):
-            return [each for each in matrix.library_sets if each.name in names and within(each.cuda, build.cuda_range)]
+            return [
+                library_set
+                for library_set in matrix.library_sets
+                if library_set.name in names and within(library_set.cuda, build.cuda_range)
+            ]
     return [
-        each
-        for each in matrix.library_sets
-        if within(each.cuda, build.cuda_range) and number(each.cuda) >= number(build.cuda)
+        library_set
+        for library_set in matrix.library_sets
+        if within(library_set.cuda, build.cuda_range) and number(library_set.cuda) >= number(build.cuda)
     ]
 
 

@@ -40,14 +40,14 @@ def check(request: Request, matrix: Matrix | None = None) -> Judgement:
     matrix = matrix or builtin()
     facts = read_facts(request, matrix)
     assessment = assess(facts, matrix)
-    faults = [each for each in assessment.objections if each.severity != "note"]
+    faults = [objection for objection in assessment.objections if objection.severity != "note"]
     faulty = assessment.faulty
     fix = smallest_fix(facts, matrix) if assessment.verdict != "ok" else None
-    notes = [f"Depending on the answer: {each.message}" for each in faults if not faulty]
-    notes += [each.message for each in assessment.objections if each.severity == "note"]
+    notes = [f"Depending on the answer: {fault.message}" for fault in faults if not faulty]
+    notes += [objection.message for objection in assessment.objections if objection.severity == "note"]
     return Judgement(
         verdict=assessment.verdict,
-        findings=tuple(Finding(cause=each.cause, message=each.message) for each in _by_cause(faults) if faulty),
+        findings=tuple(Finding(cause=fault.cause, message=fault.message) for fault in _by_cause(faults) if faulty),
         notes=(*notes, *context_notes(facts, assessment, fix)),
         question=assessment.question,
         fix=fix,
@@ -57,8 +57,11 @@ def check(request: Request, matrix: Matrix | None = None) -> Judgement:
 
 def _by_cause(objections: list[Objection]) -> list[Objection]:
     """Each cause is named once before any is named again."""
-    causes = [each.cause for each in objections]
-    return [each for _, each in sorted(enumerate(objections), key=lambda pair: causes.index(pair[1].cause) < pair[0])]
+    causes = [objection.cause for objection in objections]
+    return [
+        objection
+        for _, objection in sorted(enumerate(objections), key=lambda pair: causes.index(pair[1].cause) < pair[0])
+    ]
 
 
 def context_notes(facts: StackFacts, assessment: Assessment, fix: Stack | None) -> list[str]:
@@ -81,7 +84,7 @@ def context_notes(facts: StackFacts, assessment: Assessment, fix: Stack | None) 
         notes.append(f"The fix moves from {moved}, another major release, so your program may need changes.")
     if fix and facts.python and fix.python and not maybe_within(facts.python, f"=={fix.python}"):
         notes.append(f"The fix moves from Python {facts.python} to {fix.python}.")
-    if any(ARM in gpu.traits for each in facts.gpus for gpu in each):
+    if any(ARM in gpu.traits for matches in facts.gpus for gpu in matches):
         notes.append("The matrices describe x86-64 builds. Those for Arm can hold other code.")
     return list(filter(None, notes))
 
@@ -94,12 +97,12 @@ def _changes_major(release: str | None, version: str) -> bool:
 def blames_a_later_cuda(facts: StackFacts, assessment: Assessment) -> bool:
     build = assessment.reading.build
     later = build and facts.cuda and padded(facts.cuda) > padded(build.cuda)
-    return bool(later and any(each.cause == "cuda-mismatch" for each in assessment.objections))
+    return bool(later and any(objection.cause == "cuda-mismatch" for objection in assessment.objections))
 
 
 def smallest_fix(facts: StackFacts, matrix: Matrix) -> Stack | None:
     """Keeps the release if it can, then the driver, then the CUDA and the Python."""
-    wanted, gpus = facts.wanted, tuple(dict.fromkeys(gpu for each in facts.gpus for gpu in each))
+    wanted, gpus = facts.wanted, tuple(dict.fromkeys(gpu for matches in facts.gpus for gpu in matches))
     if not wanted or not gpus or any(ARM in gpu.traits for gpu in gpus):
         return None
     with_driver = Search(matrix, wanted.framework, gpus, driver=facts.driver)
@@ -109,7 +112,7 @@ def smallest_fix(facts: StackFacts, matrix: Matrix) -> Stack | None:
     def distance(option: tuple[Search, JudgedCandidate]) -> tuple[object, ...]:
         search, trial = option
         # A defect that only an image mends counts too, since the fix may be installed by hand.
-        flawed = any(each.severity != "note" for each in trial.objections)
+        flawed = any(objection.severity != "note" for objection in trial.objections)
         if not release:
             return flawed, search is not with_driver
         leaves_line = padded(trial.candidate.build.version)[:2] != padded(release)[:2]
@@ -121,5 +124,5 @@ def smallest_fix(facts: StackFacts, matrix: Matrix) -> Stack | None:
         return None
     search, trial = min(options, key=distance)
     with_python = replace(search, python=minor_of(facts.python)) if facts.python else search
-    keeps_python = any(each.candidate == trial.candidate for each in with_python.fitting)
+    keeps_python = any(option.candidate == trial.candidate for option in with_python.fitting)
     return (with_python if keeps_python else search).stack(trial)

@@ -70,7 +70,7 @@ def diagnose(log: str | Iterable[str], request: Request | None = None, matrix: M
         assessment = assess(facts, matrix)
     findings = _rank([*_from_signatures(sighted, facts, assessment, matrix), *_from_stack(clues, assessment)])
     undecided = any(signature.stack_decides for signature, _ in sighted)
-    if findings and not any(each.evidence for each in findings):
+    if findings and not any(finding.evidence for finding in findings):
         notes.append("No known error in the log points to this: it follows from the stack alone.")
     fix = smallest_fix(facts, matrix) if assessment.faulty else None
     trial = smallest_fix(facts, matrix) if undecided and assessment.verdict == "ok" else None
@@ -113,8 +113,8 @@ def _sightings(clues: LogFacts, matrix: Matrix) -> Iterator[tuple[LogPattern, st
 
 def _libraries_loaded(sighted: list[tuple[LogPattern, str]]) -> bool:
     signatures = [signature for signature, _ in sighted]
-    return any(each.after_loading for each in signatures) and all(
-        "cuda-mismatch" not in each.causes for each in signatures
+    return any(signature.after_loading for signature in signatures) and all(
+        "cuda-mismatch" not in signature.causes for signature in signatures
     )
 
 
@@ -123,9 +123,9 @@ def _faults(assessment: Assessment) -> list[Objection]:
     if not assessment.faulty:
         return []
     return [
-        each
-        for each in assessment.objections
-        if each.severity == "broken" or (each.severity == "risky" and not each.defect)
+        objection
+        for objection in assessment.objections
+        if objection.severity == "broken" or (objection.severity == "risky" and not objection.defect)
     ]
 
 
@@ -154,7 +154,7 @@ def _from_signatures(
 def _grounds(facts: StackFacts, assessment: Assessment, matrix: Matrix) -> dict[Cause, str]:
     """The causes that the known facts make likelier, short of proving them."""
     grounds: dict[Cause, str] = {}
-    for gpu in (gpu for each in facts.gpus for gpu in each):
+    for gpu in (gpu for matches in facts.gpus for gpu in matches):
         if gpu.memory_gb and gpu.memory_gb <= _SMALL_MEMORY_GB:
             grounds["out-of-memory"] = f"The {gpu.name} can have as little as {gpu.memory_gb:g} GB."
     if not facts.gpus and assessment.verdict == "unknown" and (cuda := facts.cuda and assessment.reading.cuda):
@@ -170,7 +170,7 @@ def _doubted(facts: StackFacts, assessment: Assessment, matrix: Matrix) -> list[
     """A cause, once for each fact that speaks against it. None is ruled out, since people misremember versions."""
     doubted: list[Cause] = []
     ageing = {
-        bool(matrix.platform.architecture(gpu.compute_capability).max_cuda) for each in facts.gpus for gpu in each
+        bool(matrix.platform.architecture(gpu.compute_capability).max_cuda) for matches in facts.gpus for gpu in matches
     }
     if len(ageing) == 1:
         doubted.append("arch-too-new" if True in ageing else "arch-dropped")
@@ -193,18 +193,22 @@ def _surely_has_code(facts: StackFacts, assessment: Assessment, matrix: Matrix) 
     build, cuda = assessment.reading.build, assessment.reading.cuda
     if facts.wanted and facts.wanted.release and build and build.sass:
         return True
-    firsts = [matrix.platform.architecture(gpu.compute_capability).min_cuda for each in facts.gpus for gpu in each]
+    firsts = [
+        matrix.platform.architecture(gpu.compute_capability).min_cuda for matches in facts.gpus for gpu in matches
+    ]
     return bool(cuda and all(number(cuda)[0] <= number(first)[0] + 1 for first in firsts))
 
 
 def _from_stack(clues: LogFacts, assessment: Assessment) -> Iterator[_Lead]:
-    for each in assessment.objections:
-        if each.defect and (line := clues.lines.get(each.defect.log or "")):
-            finding = Finding(cause=each.cause, message=each.defect.symptom, remedy=each.defect.remedy, evidence=line)
-            yield _Lead(_DEFECT_SEEN[each.severity], finding)
-    for each in _faults(assessment):
-        if each.severity == "broken":
-            yield _Lead(_FAULT_ALONE, Finding(cause=each.cause, message=each.message))
+    for objection in assessment.objections:
+        if objection.defect and (line := clues.lines.get(objection.defect.log or "")):
+            finding = Finding(
+                cause=objection.cause, message=objection.defect.symptom, remedy=objection.defect.remedy, evidence=line
+            )
+            yield _Lead(_DEFECT_SEEN[objection.severity], finding)
+    for fault in _faults(assessment):
+        if fault.severity == "broken":
+            yield _Lead(_FAULT_ALONE, Finding(cause=fault.cause, message=fault.message))
 
 
 def _rank(leads: list[_Lead]) -> tuple[Finding, ...]:

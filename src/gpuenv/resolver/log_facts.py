@@ -25,17 +25,18 @@ class LogFacts:
 def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> LogFacts:
     table = matrix.signatures
     frameworks = (given.wanted.framework,) if given.wanted else matrix.frameworks()
-    defects = [*matrix.shared_defects, *(defect for each in frameworks for defect in each.defects)]
+    defects = [*matrix.shared_defects, *(defect for framework in frameworks for defect in framework.defects)]
     patterns = [
         *(pattern for signature in table.signatures for pattern in signature.match),
-        *(pattern for each in table.facts.values() for pattern in each),
+        *(pattern for fact_patterns in table.facts.values() for pattern in fact_patterns),
         *(defect.log for defect in defects if defect.log),
-        *(each.in_logs for each in frameworks if each.in_logs),
+        *(framework.in_logs for framework in frameworks if framework.in_logs),
         *map(_release_pattern, frameworks),
     ]
     seen = scan(log, patterns, table.alarm_words)
     values = {
-        name: [value for pattern in each for value, _ in seen.get(pattern, ())] for name, each in table.facts.items()
+        name: [value for pattern in fact_patterns for value, _ in seen.get(pattern, ())]
+        for name, fact_patterns in table.facts.items()
     }
     facts = replace(
         given,
@@ -90,7 +91,7 @@ def _gpus(values: Mapping[LogFact, list[str]], matrix: Matrix) -> list[list[Gpu]
         for text in values[kind]:
             if (readings := matrix.gpus.first_in(text)) and readings not in cards:
                 cards.append(readings)
-    certain = [each for each in found["gpu"] if len(each) == 1]
+    certain = [matches for matches in found["gpu"] if len(matches) == 1]
     return certain or found["capability"] or found["gpu"][:1]
 
 
@@ -105,7 +106,7 @@ def _describe(facts: StackFacts) -> dict[str, str]:
     wanted = facts.wanted
     return {
         "framework": f"{wanted.framework.title} {wanted.release or ''}".strip() if wanted else "",
-        "gpu": ", ".join(" or ".join(map(str, each)) for each in facts.gpus),
+        "gpu": ", ".join(" or ".join(map(str, matches)) for matches in facts.gpus),
         "driver": str(facts.driver or ""),
         "cuda": facts.cuda or "",
         "cudnn": facts.cudnn or "",

@@ -49,7 +49,7 @@ def no_solution_reason(search: Search) -> str:
 
 def _closest(search: Search) -> JudgedCandidate:
     """The refused build that explains most: one that wants only --allow-ptx or a later driver, if there is one."""
-    some_need_ptx = any(each.needs_ptx for trial in search.trials for each in trial.objections)
+    some_need_ptx = any(objection.needs_ptx for trial in search.trials for objection in trial.objections)
     if some_need_ptx and (on_ptx := replace(search, allow_ptx=True).fitting):
         return next(trial for trial in search.trials if trial.candidate == on_ptx[0].candidate)
     if search.driver and (fitting := [trial.candidate for trial in replace(search, driver=None).fitting]):
@@ -59,9 +59,9 @@ def _closest(search: Search) -> JudgedCandidate:
     def distance(trial: JudgedCandidate) -> tuple[object, ...]:
         build = trial.candidate.build
         unwished = not trial.misfit and trial.refusal != trial.candidate.obstacle
-        faults = len({each.cause for each in trial.flaws if each.severity != "note"})
+        faults = len({flaw.cause for flaw in trial.flaws if flaw.severity != "note"})
         # Of builds that have all dropped a card, the one with the oldest CUDA is the nearest to it.
-        too_late = padded(trial.candidate.cuda) if any(each.cause == "arch-dropped" for each in trial.flaws) else ()
+        too_late = padded(trial.candidate.cuda) if any(flaw.cause == "arch-dropped" for flaw in trial.flaws) else ()
         return unwished, build.unverified, build.sass is None, faults, bool(trial.candidate.obstacle), too_late
 
     return min(search.trials, key=distance)

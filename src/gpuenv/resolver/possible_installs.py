@@ -52,7 +52,9 @@ def patch_releases(wanted: FrameworkSpec) -> list[str]:
     """The listed releases that a short one, such as 1.3, may stand for, the oldest first."""
     if not wanted.release or len(number(wanted.release)) != 2:
         return []
-    return sorted({each.version for each in wanted.framework.builds if within(each.version, wanted.bounds)}, key=padded)
+    return sorted(
+        {build.version for build in wanted.framework.builds if within(build.version, wanted.bounds)}, key=padded
+    )
 
 
 def _of_release(wanted: FrameworkSpec) -> list[Build]:
@@ -62,10 +64,10 @@ def _of_release(wanted: FrameworkSpec) -> list[Build]:
         return [build for build in reversed(builds) if within(build.version, wanted.bounds)]
     release = padded(wanted.release)
     line = sorted(
-        (each for each in builds if padded(each.version)[:2] == release[:2]), key=lambda each: padded(each.version)
+        (build for build in builds if padded(build.version)[:2] == release[:2]), key=lambda build: padded(build.version)
     )
     # A variant that first appears several releases on did not exist yet.
-    upcoming = list(dict.fromkeys(each.version for each in line if padded(each.version) >= release))[:2]
+    upcoming = list(dict.fromkeys(build.version for build in line if padded(build.version) >= release))[:2]
     found = []
     for variant in dict.fromkeys(build.variant for build in line):
         earlier = [build for build in line if build.variant == variant and padded(build.version) < release]
@@ -111,8 +113,8 @@ def _likely(wanted: FrameworkSpec, builds: list[Build], cuda: str | None) -> lis
     usual = [build for build in builds if build.index == DEFAULT_INDEX] or builds
     if not cuda or wanted.framework.libraries != "own":
         return usual
-    near = [each for each in builds if number(each.cuda)[0] == number(cuda)[0] and number(each.cuda) < number(cuda)]
-    return usual + [build for build in sorted(near, key=lambda each: number(each.cuda))[-1:] if build not in usual]
+    near = [build for build in builds if number(build.cuda)[0] == number(cuda)[0] and number(build.cuda) < number(cuda)]
+    return usual + [build for build in sorted(near, key=lambda build: number(build.cuda))[-1:] if build not in usual]
 
 
 def _reading(

@@ -12,22 +12,22 @@ from gpuenv.stack import Recipe
 
 def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[RecipePart], matrix: Matrix) -> Recipe:
     build = candidate.build
-    parts = [each for each in framework.recipe if each.when.holds(build.version, candidate.cuda, candidate.cudnn)]
-    parts = [_libraries(candidate, _joined(each.components for each in parts)), *parts, *mends]
+    parts = [part for part in framework.recipe if part.when.holds(build.version, candidate.cuda, candidate.cudnn)]
+    parts = [_libraries(candidate, _joined(part.components for part in parts)), *parts, *mends]
     other_index = build.index == TORCH_INDEX
     tag = f"+{build.variant}" if other_index and not build.untagged else ""
     itself = () if framework.image else (f"{framework.requirement_name(build)}=={build.version}{tag}",)
     window = timedelta(days=matrix.platform.dependency_window_days)
     return Recipe(
-        pip=_joined([itself, *(each.pip for each in parts)]),
-        constraints=_joined(each.constraints for each in parts),
+        pip=_joined([itself, *(part.pip for part in parts)]),
+        constraints=_joined(part.constraints for part in parts),
         released_before=build.released + window if build.released else None,
         torch_backend=build.variant if other_index else None,
-        conda=_joined(each.conda for each in parts),
-        apt=_joined(each.apt for each in parts),
-        env={name: value for each in parts for name, value in each.env.items()},
-        links={name: target for each in parts for name, target in each.links.items()},
-        library_path=any(each.library_path for each in parts),
+        conda=_joined(part.conda for part in parts),
+        apt=_joined(part.apt for part in parts),
+        env={name: value for part in parts for name, value in part.env.items()},
+        links={name: target for part in parts for name, target in part.links.items()},
+        library_path=any(part.library_path for part in parts),
     )
 
 

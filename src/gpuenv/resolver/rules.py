@@ -44,8 +44,11 @@ def judge(setup: Setup, matrix: Matrix) -> list[Objection]:
     found = []
     for gpu in setup.gpus:
         libraries = list(_judge_libraries(setup, gpu, matrix))
-        hopeless = any(each.severity == "broken" for each in libraries)
-        found += [*libraries, *(each for each in _judge_code(setup, gpu) if not (hopeless and each.needs_ptx))]
+        hopeless = any(objection.severity == "broken" for objection in libraries)
+        found += [
+            *libraries,
+            *(objection for objection in _judge_code(setup, gpu) if not (hopeless and objection.needs_ptx)),
+        ]
     found += [*_judge_driver(setup, matrix), *_judge_defects(setup, matrix)]
     unique = {objection.message: objection for objection in found}.values()
     return sorted(unique, key=lambda objection: ("broken", "risky", "note").index(objection.severity))
@@ -146,7 +149,7 @@ def _floors(matrix: Matrix, cuda: str, windows: bool) -> tuple[str, str]:
 @lru_cache(maxsize=256)
 def _branch_at_most(driver: Driver, branch: str, matrix: Matrix) -> bool:
     """Windows numbers a branch on from its name (475.14 is of 470), up to the next branch."""
-    later = [int(each) for each in matrix.platform.linux_branches if int(each) > int(branch)]
+    later = [int(known) for known in matrix.platform.linux_branches if int(known) > int(branch)]
     return not later or number(driver.version)[0] < min(later)
 
 

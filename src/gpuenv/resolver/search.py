@@ -31,16 +31,16 @@ class JudgedCandidate:
     @property
     def flaws(self) -> list[Objection]:
         """What would still be wrong in the image."""
-        return [each for each in self.objections if not (each.defect and each.defect.mend)]
+        return [objection for objection in self.objections if not (objection.defect and objection.defect.mend)]
 
     @property
     def risky(self) -> bool:
-        return any(each.severity == "risky" for each in self.flaws)
+        return any(flaw.severity == "risky" for flaw in self.flaws)
 
     @property
     def doubts(self) -> tuple[bool, bool]:
         """What ranks it below even an older release: it needs PTX, or its facts are only recalled."""
-        return any(each.needs_ptx for each in self.objections), self.candidate.build.evidence == "recalled"
+        return any(objection.needs_ptx for objection in self.objections), self.candidate.build.evidence == "recalled"
 
 
 def _ranked(trials: Iterable[JudgedCandidate]) -> list[JudgedCandidate]:
@@ -72,18 +72,18 @@ class Search:
 
     def _asked(self) -> list[Candidate]:
         known = candidates(self.framework.name, self.matrix)
-        return [each for each in known if within(each.build.version, self.bounds)]
+        return [candidate for candidate in known if within(candidate.build.version, self.bounds)]
 
     @cached_property
     def fitting(self) -> list[JudgedCandidate]:
         """The best first: machine code before PTX, checked facts before recalled, then release, defects and CUDA."""
-        return _ranked(self._try(each) for each in self._asked() if not each.obstacle)
+        return _ranked(self._try(candidate) for candidate in self._asked() if not candidate.obstacle)
 
     def best(self) -> Stack | None:
         """The first of `fitting`. Once a release fits with no doubt, the older ones need not be tried."""
         tried: list[JudgedCandidate] = []
-        for _, release in groupby(self._asked(), lambda each: padded(each.build.version)):
-            trials = [self._try(each) for each in release if not each.obstacle]
+        for _, release in groupby(self._asked(), lambda candidate: padded(candidate.build.version)):
+            trials = [self._try(candidate) for candidate in release if not candidate.obstacle]
             tried += trials
             if any(not trial.refusal and not any(trial.doubts) for trial in trials):
                 break
@@ -136,11 +136,11 @@ class Search:
         return None
 
     def _misfit(self, candidate: Candidate, setup: Setup, objections: list[Objection]) -> str | None:
-        for each in objections:
-            mended = each.defect and each.defect.mend
-            if (each.severity == "broken" and not mended) or each.cause == "driver-too-old":
-                return each.message
-        if not self.allow_ptx and (needs_ptx := [each.message for each in objections if each.needs_ptx]):
+        for objection in objections:
+            mended = objection.defect and objection.defect.mend
+            if (objection.severity == "broken" and not mended) or objection.cause == "driver-too-old":
+                return objection.message
+        if not self.allow_ptx and (needs_ptx := [objection.message for objection in objections if objection.needs_ptx]):
             return needs_ptx[0]
         floor = self._floor(candidate, setup)
         if self.driver and not self.driver.windows and not self.driver.reaches(floor):
@@ -157,7 +157,7 @@ class Search:
 
     def stack(self, trial: JudgedCandidate) -> Stack:
         framework, candidate, build = self.framework, trial.candidate, trial.candidate.build
-        mends = [each.defect.mend for each in trial.objections if each.defect and each.defect.mend]
+        mends = [objection.defect.mend for objection in trial.objections if objection.defect and objection.defect.mend]
         image = self.matrix.platform.nvidia_image(candidate.cuda)
         return Stack(
             framework=framework.name,
@@ -192,7 +192,7 @@ class Search:
 
     def _why(self, trial: JudgedCandidate) -> str:
         build = trial.candidate.build
-        code = "PTX" if any(each.needs_ptx for each in trial.objections) else "machine code"
+        code = "PTX" if any(objection.needs_ptx for objection in trial.objections) else "machine code"
         capabilities = ", ".join(dict.fromkeys(gpu.compute_capability for gpu in self.gpus))
         wishes = (self.bounds, self.built_for, self.cuda, self.cudnn, self.python, self.usual_index_only)
         limits = ["meets the request"] * any(wishes) + [f"runs on driver {self.driver}"] * bool(self.driver)
@@ -203,7 +203,7 @@ class Search:
         build = trial.candidate.build
         recalled = ["architectures"] * (build.evidence == "recalled") + list(build.recalled)
         unchecked = f"Recalled about this build, and not checked: {', '.join(recalled)}." if recalled else None
-        flaws = (each.message for each in trial.flaws)
+        flaws = (flaw.message for flaw in trial.flaws)
         return tuple(filter(None, (*flaws, unchecked, self.framework.ending, *self.framework.remarks)))
 
 

@@ -53,7 +53,7 @@ def explain(request: Request, matrix: Matrix | None = None) -> Resolution:
     passed_over = []
     for trial in search.trials[: search.trials.index(chosen)]:
         candidate, build = trial.candidate, trial.candidate.build
-        flaws = (each.message for each in trial.flaws if each.severity == "risky")
+        flaws = (flaw.message for flaw in trial.flaws if flaw.severity == "risky")
         reason = trial.refusal or next(flaws, "Its architectures are recalled, not checked.")
         passed_over.append(
             SkippedBuild(

@@ -39,9 +39,9 @@ def _missing(framework: Framework, bounds: str, index: WheelIndex) -> Iterator[t
     for line in _lines(framework):
         wheels = index.wheels(framework.distribution(line[0]))
         # The matrices hold one row for a release and its post-releases: the last.
-        offered = sorted({each.version for each in wheels if not each.yanked and _is_final(each.version)})
+        offered = sorted({wheel.version for wheel in wheels if not wheel.yanked and _is_final(wheel.version)})
         known = {padded(build.version) for build in line}
-        for place, version in {padded(str(each)): str(each) for each in offered}.items():
+        for place, version in {padded(str(release)): str(release) for release in offered}.items():
             like = next((build for build in reversed(line) if padded(build.version) < place), line[0])
             is_news = not framework.ended and like is line[-1] and padded(like.version) < place
             is_wanted = within(version, bounds) if bounds else is_news
@@ -70,7 +70,7 @@ def _has_moved(framework: Framework, like: Build, version: str) -> bool:
     """Whether the framework had another package's name by then, as with tensorflow-gpu and tensorflow."""
     if _names_variant(framework, like):
         return False
-    earlier = [each for each in in_default_index(framework) if padded(each.version)[:2] <= padded(version)[:2]]
+    earlier = [build for build in in_default_index(framework) if padded(build.version)[:2] <= padded(version)[:2]]
     current = earlier[-1] if earlier else in_default_index(framework)[0]
     return not _names_variant(framework, current) and framework.distribution(current) != framework.distribution(like)
 

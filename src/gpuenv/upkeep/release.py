@@ -48,7 +48,7 @@ class ReleaseReader:
         except InvalidVersion as error:
             raise UnreadableError("Its version is not that of a Python package.") from error
         name = framework.distribution(build)
-        return _unyanked([each for each in self.index.wheels(name) if each.version == version], f"{name} {version}")
+        return _unyanked([wheel for wheel in self.index.wheels(name) if wheel.version == version], f"{name} {version}")
 
     def read(self, framework: Framework, build: Build) -> ReleaseFacts:
         """`build` gives the release, its requirement and the Python to prefer. Raises UnreadableError."""
@@ -56,20 +56,20 @@ class ReleaseReader:
         extras = Requirement(framework.requirement_name(build)).extras
         with self.progress.step(f"Read {framework.distribution(build)} {build.version}"):
             parts = list(self._family(framework, own, extras, build.python, {framework.distribution(build)}))
-        libraries = [each for _, contents in parts for each in contents.libraries.values()]
-        requirements = [each for _, contents in parts for each in contents.requirements]
-        sass, ptx = targets([each.code for each in libraries if each.code])
+        libraries = [library for _, contents in parts for library in contents.libraries.values()]
+        requirements = [requirement for _, contents in parts for requirement in contents.requirements]
+        sass, ptx = targets([library.code for library in libraries if library.code])
         if not sass and not ptx:
             raise UnreadableError("Its core libraries hold no GPU code: it may be a CPU build, or they have moved.")
         cuda = _stated(required_version(requirements, _CUDA_WHEELS), _cuda_of(linked_version(libraries, "libcudart")))
-        tied = [pythons for wheels, _ in parts if (pythons := {each for wheel in wheels for each in wheel.pythons})]
+        tied = [pythons for wheels, _ in parts if (pythons := {python for wheel in wheels for python in wheel.pythons})]
         return ReleaseFacts(
             sass=sass,
             ptx=ptx,
             cuda=cuda and StatedVersion(minor_of(cuda.version), cuda.exact),
             cudnn=_stated(required_version(requirements, _CUDNN_WHEELS), linked_version(libraries, "libcudnn")),
             pythons=tuple(sorted(set.intersection(*tied), key=number)) if tied else (),
-            uploaded=tuple(sorted({each.uploaded for each in own if each.uploaded})),
+            uploaded=tuple(sorted({wheel.uploaded for wheel in own if wheel.uploaded})),
         )
 
     def _family(
@@ -80,32 +80,40 @@ class ReleaseReader:
         core = self.matrix.libraries.frameworks[framework.name].core
         contents = read_wheel(chosen, core, self.index.sources, self.progress)
         # Where no extra is asked for, those on offer still tell which CUDA it wants.
-        telling = (each for each in contents.requirements if _applies(each.marker, extras or contents.extras, python))
+        telling = (
+            requirement
+            for requirement in contents.requirements
+            if _applies(requirement.marker, extras or contents.extras, python)
+        )
         yield wheels, replace(contents, requirements=tuple(telling))
-        for each in contents.requirements:
-            name = canonicalize_name(each.name)
-            if name not in seen and matches(name, framework.distributions) and _applies(each.marker, extras, python):
+        for requirement in contents.requirements:
+            name = canonicalize_name(requirement.name)
+            if (
+                name not in seen
+                and matches(name, framework.distributions)
+                and _applies(requirement.marker, extras, python)
+            ):
                 seen.add(name)
-                fitting = [wheel for wheel in self.index.wheels(name) if wheel.version in each.specifier]
-                fitting = _unyanked(fitting, f"{name}{each.specifier}")
+                fitting = [wheel for wheel in self.index.wheels(name) if wheel.version in requirement.specifier]
+                fitting = _unyanked(fitting, f"{name}{requirement.specifier}")
                 newest = max(wheel.version for wheel in fitting)
                 release = [wheel for wheel in fitting if wheel.version == newest]
-                yield from self._family(framework, release, each.extras, python, seen)
+                yield from self._family(framework, release, requirement.extras, python, seen)
 
 
 def _unyanked(wheels: Sequence[Wheel], name: str) -> list[Wheel]:
     if not wheels:
         raise UnreadableError(f"The index has no Linux x86-64 wheel of {name}.")
-    if all(each.yanked for each in wheels):
+    if all(wheel.yanked for wheel in wheels):
         raise UnreadableError(f"{name} is yanked: {' '.join(str(wheels[0].yanked).split())[:200].rstrip('.')}.")
-    return [each for each in wheels if not each.yanked]
+    return [wheel for wheel in wheels if not wheel.yanked]
 
 
 def _distance(wheel: Wheel, python: str | None) -> int:
     def ordinal(version: str) -> int:
         return 100 * number(version)[0] + number(version)[-1]
 
-    return min((abs(ordinal(each) - ordinal(python)) for each in wheel.pythons), default=0) if python else 0
+    return min((abs(ordinal(supported) - ordinal(python)) for supported in wheel.pythons), default=0) if python else 0
 
 
 def _applies(marker: Marker | None, extras: set[str], python: str | None) -> bool:

@@ -14,12 +14,12 @@ from gpuenv.resolver.search import Search
 def asked_for(texts: Sequence[str], matrix: Matrix) -> list[tuple[Framework, str]]:
     """Each framework with the range of its releases, which may be empty. By default, all that have wheels."""
     if not texts:
-        return [(each, "") for each in matrix.frameworks() if not each.image]
+        return [(framework, "") for framework in matrix.frameworks() if not framework.image]
     asked = [read_framework(text, matrix) for text in dict.fromkeys(texts)]
-    for each in asked:
-        if each.framework.image:
-            raise InputError(f"{each.framework.title} has no wheels to read.", "Edit its rows from its makers' notes.")
-    return [(each.framework, each.bounds) for each in asked]
+    for spec in asked:
+        if spec.framework.image:
+            raise InputError(f"{spec.framework.title} has no wheels to read.", "Edit its rows from its makers' notes.")
+    return [(spec.framework, spec.bounds) for spec in asked]
 
 
 def in_default_index(framework: Framework) -> list[Build]:

@@ -42,15 +42,15 @@ def targets(libraries: Sequence[GpuCode]) -> tuple[tuple[str, ...], tuple[str, .
         return counts[kind, target] > too_few and all(served)
 
     whole = GpuCode(groups=tuple(groups))
-    sass = [each for each in whole.sass if stands("sass", each)]
-    plain = [each for each in sass if each.isdigit()]
+    sass = [target for target in whole.sass if stands("sass", target)]
+    plain = [target for target in sass if target.isdigit()]
     # 100a beside 100 serves no further GPU.
-    needed = (each for each in sass if each in plain or not code_support(plain, (), capability_of(each)))
-    return tuple(needed), tuple(each for each in whole.ptx if stands("ptx", each))
+    needed = (target for target in sass if target in plain or not code_support(plain, (), capability_of(target)))
+    return tuple(needed), tuple(target for target in whole.ptx if stands("ptx", target))
 
 
 def _targets_of(group: FatbinGroup) -> list[tuple[str, str]]:
-    return [*(("sass", each) for each in group.sass), *(("ptx", each) for each in group.ptx)]
+    return [*(("sass", target) for target in group.sass), *(("ptx", target) for target in group.ptx)]
 
 
 def required_version(requirements: Iterable[Requirement], names: Sequence[str]) -> StatedVersion | None:
@@ -62,16 +62,16 @@ def required_version(requirements: Iterable[Requirement], names: Sequence[str]) 
         for bound in requirement.specifier
         if bound.operator in _LOWER_BOUNDS and number(bound.version)
     ]
-    return max(bounds, key=lambda each: (each.exact, number(each.version)), default=None)
+    return max(bounds, key=lambda bound: (bound.exact, number(bound.version)), default=None)
 
 
 def linked_version(libraries: Iterable[Elf], stem: str) -> str | None:
     """The number in the name by which they link a library. A bundled copy has a hash after its stem."""
     pattern = re.compile(rf"{re.escape(stem)}(?:-[0-9a-f]+)?\.so\.(\d+(?:\.\d+)*)")
     found = (pattern.fullmatch(name) for library in libraries for name in library.needed)
-    return max((each[1] for each in found if each), key=number, default=None)
+    return max((match[1] for match in found if match), key=number, default=None)
 
 
 def nearest_python(wanted: str, pythons: Sequence[str]) -> str:
     """`wanted` if it is among them, or else the next later one, or else the newest."""
-    return next((each for each in pythons if number(each) >= number(wanted)), pythons[-1])
+    return next((python for python in pythons if number(python) >= number(wanted)), pythons[-1])

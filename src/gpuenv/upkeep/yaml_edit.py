@@ -46,7 +46,7 @@ def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]
     found = []
     for framework in dict.fromkeys(row.framework for row in rows if row.values):
         name = f"frameworks/{framework}.yaml"
-        inherited = [row for each in lower if (each / name).is_file() for row in _rows(read_text(each / name))]
+        inherited = [row for base in lower if (base / name).is_file() for row in _rows(read_text(base / name))]
         text = before = read_text(folder / name) if (folder / name).is_file() else ""
         for row in (row for row in rows if row.framework == framework and row.values):
             text = _apply(row, text or "format: 1\n", inherited, folder / name)
@@ -57,12 +57,12 @@ def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]
 def _apply(row: Row, text: str, inherited: Iterable[Document], path: Path) -> str:
     named: Document = {"version": row.version, "variant": row.variant}
     own = _rows(text)
-    place = next((at for at, each in reversed(list(enumerate(own))) if identity(each) == identity(named)), None)
+    place = next((at for at, existing in reversed(list(enumerate(own))) if identity(existing) == identity(named)), None)
     text = text if text.endswith("\n") else f"{text}\n"
     if place is None:
-        under = {identity(each): each for each in inherited}.get(identity(named), named)
+        under = {identity(existing): existing for existing in inherited}.get(identity(named), named)
         line = _updated(without_certificates(under), row.values)
-        place = sum(padded(each["version"]) <= padded(row.version) for each in own)
+        place = sum(padded(existing["version"]) <= padded(row.version) for existing in own)
         edited, expected = _insert(text, place, line), [*own[:place], line, *own[place:]]
     else:
         line = _updated(own[place], row.values)
@@ -79,7 +79,7 @@ def _updated(row: Document, values: Mapping[str, str]) -> Document:
     """A new key goes before the first that follows it in the schema."""
     keys = list(row)
     for key in (key for key in values if key not in row):
-        later = (at for at, each in enumerate(keys) if each in _ORDER[_ORDER.index(key) :])
+        later = (at for at, existing in enumerate(keys) if existing in _ORDER[_ORDER.index(key) :])
         keys.insert(next(later, len(keys)), key)
     return {key: values.get(key, row.get(key)) for key in keys if values.get(key) != ""}
 
@@ -115,7 +115,7 @@ def _end(node: Any) -> int:
 
 def _line(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_line(key)}: {_line(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{_line(key)}: {_line(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_line, value))}]"
     return str(value) if _PLAIN.fullmatch(str(value)) else json.dumps(value)
