@@ -1,14 +1,14 @@
 """Reading a log of any size, in constant memory, for known errors and for facts about the stack."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from typing import IO
+from functools import cache, partial
+from typing import IO, cast
 
 from gpuenv.system.files import detect_encoding
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_CHARACTERS = 1 << 20
 _LONGEST_LINE = 4000
 _LINES_READ_WHOLE = 10_000
 _CHARACTERS_READ_WHOLE = 8 << 20
@@ -23,13 +23,19 @@ _ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in 
 
 
 def decode_log(stream: IO[bytes]) -> Iterator[str]:
-    """The text of a log in pieces, whether it is UTF-8 or UTF-16. Bytes that are neither are skipped."""
-    chunk = stream.read(_CHUNK_BYTES)
-    # Only a byte order mark counts. Zeros say nothing: log rotation leaves them, and the search drops them.
-    decoder = codecs.getincrementaldecoder(detect_encoding(chunk[: len(codecs.BOM_UTF8)]))(errors="ignore")
-    while chunk:
-        yield decoder.decode(chunk)
-        chunk = stream.read(_CHUNK_BYTES)
+    """Yield the text of a UTF-8 or UTF-16 log in pieces. Bytes that cannot be decoded are skipped.
+
+    UTF-16 with no byte order mark comes out with zeros between its letters, which `diagnose` drops. The stream stays
+    open.
+    """
+    buffer = io.BufferedReader(cast(io.RawIOBase, stream))
+    text = io.TextIOWrapper(buffer, detect_encoding(buffer.peek()), errors="ignore", newline="")
+    try:
+        yield from iter(partial(text.read, _CHUNK_CHARACTERS), "")
+    finally:
+        # Left attached, the wrappers would close the caller's stream.
+        if not stream.closed:
+            text.detach().detach()
 
 
 def scan(
@@ -125,7 +131,7 @@ def _whole_lines(log: Iterable[str]) -> Iterator[str]:
     for piece in log:
         # A log that PowerShell appended to is UTF-16 in part, which leaves zeros between the letters.
         block, _, rest = (rest + piece.replace("\r", "\n").replace("\0", "")).rpartition("\n")
-        if len(rest) > _CHUNK_BYTES:
+        if len(rest) > _CHUNK_CHARACTERS:
             block, rest = f"{block}\n{rest}", rest[-400:]
         if block:
             yield block
