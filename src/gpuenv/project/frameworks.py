@@ -14,9 +14,18 @@ from packaging.version import Version
 
 from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import applies, is_distribution_of, pin_of, without_tags
-from gpuenv.matrix import Build, Framework, builtin, frameworks
+from gpuenv.matrix import Build, Framework, Matrix, builtin
 from gpuenv.matrix.build_tools import Companion
-from gpuenv.matrix.versions import latest_patch, maybe_within, minor_of, number, padded, within
+from gpuenv.matrix.versions import (
+    Number,
+    latest_patch,
+    maybe_within,
+    minor_of,
+    naming_one_release,
+    number,
+    padded,
+    within,
+)
 from gpuenv.project.pythons import LIKELY_PYTHONS
 from gpuenv.resolver.request import read_framework, read_version
 
@@ -27,16 +36,18 @@ def choose_framework(
     python: str | None,
     constraints: Sequence[Requirement] = (),
     cuda: str | None = None,
+    matrix: Matrix | None = None,
 ) -> str:
     """The requirements fill in what is left open: the framework's versions and CUDA, or the framework itself."""
     if not wanted and not constraints:
         return named or ""
+    matrix = matrix or builtin()
     given = read_version("python", python)
     for minor in [minor_of(given)] if given else LIKELY_PYTHONS:
         lines = [line for line in wanted if applies(line, latest_patch(minor))]
-        if framework := read_framework(named, builtin()).framework if named else _framework_in(lines):
+        if framework := read_framework(named, matrix).framework if named else _framework_in(lines, matrix):
             bounds = [line for line in constraints if applies(line, latest_patch(minor))]
-            return _narrowed(named, framework, lines, bounds, cuda)
+            return _narrowed(named, framework, lines, bounds, cuda, matrix)
     return ""
 
 
@@ -48,15 +59,16 @@ def releases_for(framework: Framework, line: Requirement) -> SpecifierSet:
     return bounds
 
 
-def _framework_in(lines: Sequence[Requirement]) -> Framework | None:
-    names = {
-        builtin().companions[line.name].follows if line.name in builtin().companions else line.name for line in lines
-    }
-    found = [framework for framework in frameworks() if any(is_distribution_of(framework, name) for name in names)]
+def _framework_in(lines: Sequence[Requirement], matrix: Matrix) -> Framework | None:
+    names = {matrix.companions[line.name].follows if line.name in matrix.companions else line.name for line in lines}
+    found = [
+        framework for framework in matrix.frameworks() if any(is_distribution_of(framework, name) for name in names)
+    ]
     if len(found) > 1:
         raise InputError(
             f"The requirements name several frameworks: {', '.join(framework.name for framework in found)}.",
-            "Say which one uses the GPU, with --framework or `framework`.",
+            "Say which one uses the GPU, as `framework` in gpuenv.yaml.",
+            settings=("framework",),
         )
     return found[0] if found else None
 
@@ -67,13 +79,14 @@ def _narrowed(
     wanted: Sequence[Requirement],
     constraints: Sequence[Requirement],
     cuda_option: str | None,
+    matrix: Matrix,
 ) -> str:
-    asked = read_framework(named or framework.name, builtin())
+    asked = read_framework(named or framework.name, matrix)
     installed = {line.name for line in wanted}
-    binding = [line for line in constraints if line.name in installed or line.name not in builtin().companions]
+    binding = [line for line in constraints if line.name in installed or line.name not in matrix.companions]
     lines = [*wanted, *(line for line in binding if not line.name.endswith("-cpu"))]
     own = [line for line in lines if is_distribution_of(framework, line.name)]
-    following = [line for line in lines if _follows(line, framework)]
+    following = [line for line in lines if _follows(line, framework, matrix)]
     usual = (named or framework.name) + ("" if asked.bounds or asked.cuda else _first_bounds(framework, wanted))
     if not (own or following) or asked.cpu_only:
         return usual
@@ -87,23 +100,32 @@ def _narrowed(
     if named and not builds and asked.bounds:
         return usual  # The lock refuses it, with both sides.
     clauses = [asked.bounds, *map(_in_own_words, bounds)]
-    suited = [build for build in builds if all(_suits(build.version, line) for line in following)]
+    if builds and _newest_within(framework, clauses) != max(padded(build.version) for build in builds):
+        # The matrices' ranges know no post-release or epoch. To PEP 440, <=1.8.0 excludes 1.8.0.post0.
+        clauses = [asked.bounds, *_span(builds, framework.builds)]
+    suited = [build for build in builds if all(_suits(build.version, line, matrix) for line in following)]
     if suited and suited != builds:
         clauses += _span(suited, builds)
         builds = suited
 
     name, cuda = framework.name, asked.cuda
-    for spelling, built_for in () if cuda or cuda_option else _variants(framework, [*own, *following]):
+    for spelling, built_for in () if cuda or cuda_option else _variants(framework, [*own, *following], matrix):
         if _of_cuda(builds, built_for):
             name, cuda = spelling, built_for
             break
     builds = _of_cuda(builds, cuda) or builds
     # A lock holds a digest of this text, so the usual one stays wherever it leads to the same stack.
-    return usual if _selects(usual, builds, cuda) else _spelled(name, clauses, cuda)
+    return usual if _selects(usual, builds, cuda, matrix) else _spelled(name, clauses, cuda, matrix)
 
 
-def _follows(line: Requirement, framework: Framework) -> bool:
-    return line.name in builtin().companions and is_distribution_of(framework, builtin().companions[line.name].follows)
+def _newest_within(framework: Framework, clauses: Sequence[str]) -> Number | None:
+    releases = [build.version for build in framework.builds]
+    bounds = naming_one_release(",".join(clauses), releases)
+    return max((padded(release) for release in releases if within(release, bounds)), default=None)
+
+
+def _follows(line: Requirement, framework: Framework, matrix: Matrix) -> bool:
+    return line.name in matrix.companions and is_distribution_of(framework, matrix.companions[line.name].follows)
 
 
 def _first_bounds(framework: Framework, wanted: Sequence[Requirement]) -> str:
@@ -119,10 +141,10 @@ def _first_bounds(framework: Framework, wanted: Sequence[Requirement]) -> str:
     return str(line.specifier).replace("+cpu", "")
 
 
-def _selects(text: str, builds: Sequence[Build], cuda: str | None) -> bool:
+def _selects(text: str, builds: Sequence[Build], cuda: str | None, matrix: Matrix) -> bool:
     """Whether `--framework TEXT` allows these builds and no others, but for older releases, which come last."""
     try:
-        asked = read_framework(text, builtin())
+        asked = read_framework(text, matrix)
     except InputError:
         return False
     allowed = [build for build in asked.framework.builds if within(build.version, asked.bounds)]
@@ -147,9 +169,9 @@ def _in_own_words(bound: Specifier) -> str:
     return operator and operator + ".".join(map(str, release))
 
 
-def _suits(release: str, line: Requirement) -> bool:
+def _suits(release: str, line: Requirement, matrix: Matrix) -> bool:
     """Whether a companion's requirement allows one that is built for this release of its framework."""
-    companion, bounds = builtin().companions[line.name], without_tags(line.specifier)
+    companion, bounds = matrix.companions[line.name], without_tags(line.specifier)
     if (pin := pin_of(bounds)) and (leader := companion.built_for.get(str(pin))):
         return leader == release
     return not bounds or any(not (bounds & own).is_unsatisfiable() for own in _built_for(companion, release))
@@ -173,17 +195,17 @@ def _span(suited: Sequence[Build], builds: Sequence[Build]) -> list[str]:
     return [*ends, *(f"!={release}" for release in between if release not in kept)]
 
 
-def _variants(framework: Framework, lines: Sequence[Requirement]) -> Iterator[tuple[str, str]]:
+def _variants(framework: Framework, lines: Sequence[Requirement], matrix: Matrix) -> Iterator[tuple[str, str]]:
     """Each CUDA that a name, an extra or a tag such as +cu118 asks for, with a name for the framework."""
     for line in lines:
         name = line.name if is_distribution_of(framework, line.name) else framework.name
         pin = pin_of(line.specifier)
         for spelling in (name, *(f"{name}[{extra}]" for extra in sorted(line.extras))):
             with suppress(InputError):
-                if cuda := read_framework(spelling, builtin()).cuda:
+                if cuda := read_framework(spelling, matrix).cuda:
                     yield spelling, cuda
         with suppress(InputError):
-            if pin and (cuda := read_framework(f"{framework.name}=={pin}", builtin()).cuda):
+            if pin and (cuda := read_framework(f"{framework.name}=={pin}", matrix).cuda):
                 yield framework.name, cuda
 
 
@@ -191,13 +213,13 @@ def _of_cuda(builds: Sequence[Build], cuda: str | None) -> list[Build]:
     return [build for build in builds if not cuda or maybe_within(build.cuda, f"=={cuda}")]
 
 
-def _spelled(name: str, clauses: Sequence[str], cuda: str | None) -> str:
+def _spelled(name: str, clauses: Sequence[str], cuda: str | None, matrix: Matrix) -> str:
     listed = list(dict.fromkeys(filter(None, clauses)))
     pin = next((clause for clause in listed if re.fullmatch(r"==\d+(\.\d+){2,}", clause)), None)
     if pin and within(pin[2:], ",".join(listed)):
         listed = [pin]
     bounds = ",".join(listed)
-    if not cuda or read_framework(name, builtin()).cuda:
+    if not cuda or read_framework(name, matrix).cuda:
         return name + bounds
     tag = f"cu{cuda.replace('.', '')}" if len(number(cuda)) > 1 else f"cuda{cuda}"
     return f"{name}{pin}+{tag}" if listed == [pin] else f"{name}[{tag}]{bounds}"

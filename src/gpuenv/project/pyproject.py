@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import is_distribution_of
-from gpuenv.matrix import builtin, frameworks
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.parsing.documents import parse_toml
 from gpuenv.project.pythons import RequiresPython
 from gpuenv.project.requirement import parse_requirement
@@ -31,12 +31,13 @@ class Pyproject:
     path: Path
     text: str
     tables: dict[str, Any]
+    matrix: Matrix | None = None
 
     @classmethod
-    def read(cls, path: Path) -> "Pyproject":
+    def read(cls, path: Path, matrix: Matrix | None = None) -> "Pyproject":
         text = read_text(path)
         try:
-            return cls(path, text, parse_toml(text))
+            return cls(path, text, parse_toml(text), matrix)
         except ValueError as error:
             raise InputError(f"{path} is not valid TOML: {error}.", "Mend that line.") from error
 
@@ -71,7 +72,7 @@ class Pyproject:
                 f"{place}: {requirement.name} is this project itself, which an index would not give.",
                 "List what those extras need under `dependencies`.",
             )
-        if requirement.name in self._uv_sources and not _comes_with_a_stack(requirement.name):
+        if requirement.name in self._uv_sources and not self._comes_with_a_stack(requirement.name):
             raise InputError(
                 f"{self._place('tool.uv.sources')}: gpuenv does not read [tool.uv.sources], "
                 f"which says where {requirement.name} comes from.",
@@ -96,7 +97,7 @@ class Pyproject:
         notes = [
             f"{self._place('tool.uv.sources')}: the source of {name} is passed over, since the stack says where it is."
             for name in self._uv_sources
-            if _comes_with_a_stack(name)
+            if self._comes_with_a_stack(name)
         ]
         tables = [key for key in ("index", "index-url", "extra-index-url", "find-links") if self._at(f"tool.uv.{key}")]
         if tables and not Path.cwd().resolve().is_relative_to(self.path.parent.resolve()):
@@ -120,6 +121,8 @@ class Pyproject:
         start = next((found for form in forms if (found := self.text.find(form)) >= 0), None)
         return str(self.path) if start is None else f"{self.path}, line {self.text.count(chr(10), 0, start) + 1}"
 
-
-def _comes_with_a_stack(name: str) -> bool:
-    return name in builtin().companions or any(is_distribution_of(framework, name) for framework in frameworks())
+    def _comes_with_a_stack(self, name: str) -> bool:
+        matrix = self.matrix or builtin()
+        return name in matrix.companions or any(
+            is_distribution_of(framework, name) for framework in matrix.frameworks()
+        )

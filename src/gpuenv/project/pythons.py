@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 from gpuenv.errors import GpuenvError, InputError
 from gpuenv.lock import Lock
+from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import latest_patch, minor_of, padded
 from gpuenv.pipeline import choose_stack
 from gpuenv.progress import SILENT, Progress
@@ -56,6 +57,7 @@ def with_required_python(
     earlier: Lock | None = None,
     base_image: str | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Request:
     """Names a Python only where the stack's own is not allowed: that which has the newest release of the framework."""
     if not required:
@@ -78,7 +80,8 @@ def with_required_python(
     requests = {minor: request.model_copy(update={"python": minor}) for minor in allowed}
     if earlier and earlier.stack.python in requests:
         return requests[earlier.stack.python]
-    stacks = [stack for stack in map(stack_or_reason, requests.values()) if not isinstance(stack, str)]
+    answers = (stack_or_reason(candidate, matrix) for candidate in requests.values())
+    stacks = [answer for answer in answers if not isinstance(answer, str)]
     best = max(stacks, key=lambda stack: padded(stack.version)).python if stacks else None
     progress.note(f"{required[0]}, so Python {best or allowed[0]} is asked for in place of {usual}.")
     return requests[best or allowed[0]]

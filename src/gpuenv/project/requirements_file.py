@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
 from gpuenv.lock import Sources
-from gpuenv.matrix import builtin
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.net.urls import redact, require_valid_urls, without_credentials
 from gpuenv.parsing.user_yaml import without_odd_spaces
 from gpuenv.project.pyproject import FREEZE, Pyproject
@@ -51,6 +51,7 @@ class Requirements:
     _seen: set[tuple[Path, bool]] = field(default_factory=set)
     _entries: int = 0
     requires_python: list[RequiresPython] = field(default_factory=list)
+    matrix: Matrix | None = None
 
     def read(self, path: Path, as_constraints: bool = False) -> None:
         text = read_text(path)
@@ -62,7 +63,7 @@ class Requirements:
         if not text.strip():
             self._note(f"{path} is empty.")
         elif path.suffix.lower() == ".toml":
-            self._read_pyproject(Pyproject.read(path), as_constraints)
+            self._read_pyproject(Pyproject.read(path, self.matrix), as_constraints)
         elif path.suffix.lower() in (".yml", ".yaml", ".py", ".cfg", ".lock") or path.name == "Pipfile":
             raise InputError(f"{path} is not a requirements.txt or a pyproject.toml.", FREEZE)
         else:
@@ -121,7 +122,7 @@ class Requirements:
     def _read_index(self, name: str, value: str, path: Path, place: str) -> None:
         if name == "find-links" and "://" not in value:
             self._read_local_links(value.replace("\\", "/"), path, place)
-        elif _is_a_frameworks_index(value):
+        elif _is_a_frameworks_index(value, self.matrix or builtin()):
             self._note(f"{place}: that index is passed over, since the stack says where the framework comes from.")
         else:
             if name == "index-url" and "extra-index-url" in dict(self.pip_options):
@@ -172,14 +173,14 @@ def _option(text: str, place: str) -> tuple[str, str]:
     return names[0], value
 
 
-def _is_a_frameworks_index(address: str) -> bool:
+def _is_a_frameworks_index(address: str, matrix: Matrix) -> bool:
     page, mirror = without_credentials(address), Sources().torch_index
     if mirror and page.startswith(f"{without_credentials(mirror)}/"):
         return True
     with suppress(ValueError):
         parts = urlsplit(page)
         return any(
-            fnmatchcase(f"{parts.hostname}{parts.path}", pattern) for pattern in builtin().build_tools.framework_indexes
+            fnmatchcase(f"{parts.hostname}{parts.path}", pattern) for pattern in matrix.build_tools.framework_indexes
         )
     return False
 

@@ -36,10 +36,10 @@ def resolve(request: Request, matrix: Matrix | None = None) -> Stack:
     return search.best() or no_solution_error(search)
 
 
-def stack_or_reason(request: Request) -> Stack | str:
+def stack_or_reason(request: Request, matrix: Matrix | None = None) -> Stack | str:
     """As `resolve`, for many questions: it spares the search for what would work, which takes far the longest."""
     try:
-        search = read_search(request, builtin())
+        search = read_search(request, matrix or builtin())
     except RefusedError as refusal:
         return refusal.message
     return search.best() or no_solution_reason(search)
