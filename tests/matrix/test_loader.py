@@ -47,7 +47,8 @@ def test_builds_are_unique_and_in_order():
 
 def test_every_cited_certificate_is_a_pass_of_that_build():
     assert any(build.certified for framework in frameworks() for build in framework.builds)
-    for framework, build in ((framework, build) for framework in frameworks() for build in framework.builds):
+    builds = [(framework, build) for framework in frameworks() for build in framework.builds]
+    for framework, build in builds:
         for capability, name in build.certified.items():
             run = read_certificate(data_dir("matrices").parent / name)
             assert (run.result, run.compute_capability) == ("passed", capability), name

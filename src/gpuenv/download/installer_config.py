@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-import yaml
 
 from gpuenv.download.uv_config import read_uv_config
 from gpuenv.errors import InputError
-from gpuenv.parsing.documents import check_yaml
+from gpuenv.parsing.documents import OTHER_TOOL, parse_yaml
 from gpuenv.system.files import read_text
 from gpuenv.system.paths import home_dir
 
@@ -43,7 +42,7 @@ def pip_settings() -> dict[str, str]:
         try:
             parser.read_string(read_text(path), str(path))
         except configparser.Error as error:
-            raise InputError(f"pip's settings in {path} cannot be read.", "Mend the file.") from error
+            raise InputError(f"pip's settings in {path} cannot be read.", "Fix the file.") from error
     pairs = [pair for name in ("global", "install") if parser.has_section(name) for pair in parser.items(name)]
     pairs += [(name[4:], value) for name, value in os.environ.items() if name.startswith("PIP_")]
     return {key.lower().replace("_", "-"): value for key, value in pairs if value}
@@ -71,12 +70,10 @@ def conda_forge_mirror() -> str | None:
     """Where the user's .condarc sends conda-forge."""
     settings: dict[str, Any] = {}
     for path in filter(Path.is_file, _conda_files()):
-        try:
-            text = os.path.expandvars(read_text(path))
-            check_yaml(text, str(path), "Mend the file.")
-            settings |= yaml.safe_load(text) or {}
-        except (yaml.YAMLError, TypeError, ValueError) as error:
-            raise InputError(f"conda's settings in {path} cannot be read.", "Mend the file.") from error
+        document = parse_yaml(os.path.expandvars(read_text(path)), str(path), "Fix the file.", OTHER_TOOL) or {}
+        if not isinstance(document, dict):
+            raise InputError(f"conda's settings in {path} cannot be read.", "Write each as `NAME: value`.")
+        settings |= document
     if mirrors := (settings.get("mirrored_channels") or {}).get(CONDA_FORGE):
         return str(mirrors[0])
     above = (settings.get("custom_channels") or {}).get(CONDA_FORGE)

@@ -1,6 +1,7 @@
 """Reading a fleet file. Each name and version is checked here, where its line is known."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,9 +12,9 @@ from gpuenv.fleet.model import FORMAT, Exclusion, Fleet, FleetFramework, FleetGp
 from gpuenv.matrix import builtin, find_gpu, parse_driver
 from gpuenv.matrix.gpus import AUTO
 from gpuenv.model import Model
-from gpuenv.parsing.user_yaml import UserYaml, is_null, unquoted, without_odd_spaces
+from gpuenv.parsing.user_yaml import UserYaml, as_list, is_null, unquoted, without_odd_spaces
 from gpuenv.resolver.request import read_framework
-from gpuenv.resolver.setting_readers import STACK_READERS
+from gpuenv.resolver.setting_readers import stack_readers
 
 MAX_PAIRS = 20_000
 
@@ -28,62 +29,60 @@ _SYNONYMS = {
     "labels": "runner",
     "tags": "runner",
 }
+_NAMING_KEYS = ("framework", "gpu")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def read_fleet(path: Path) -> Fleet:
-    file, sections = UserYaml(path), {}
-    for name, key, value in file.top_level(FORMAT, _EXAMPLE):
-        file.require_known(name, key, Fleet.model_fields, _SYNONYMS)
-        if name == "format" and file.text(value) != str(FORMAT):
-            file.fail(value, f"'{value.value[:60]}' is not a format.", f"Write `format: {FORMAT}`.")
-        sections[name] = _listed(value)
+    """Read a fleet file. Raise InputError, with the line, for a mistake in it."""
+    file = UserYaml(path)
+    entries = file.top_level(FORMAT, _EXAMPLE)
+    sections = file.read_fields(entries, Fleet, lambda _, node: _non_null_items(node), _SYNONYMS, not_null=["format"])
     for name in ("frameworks", "gpus"):
         if not sections.get(name):
             raise InputError(f"{path} lists no {name}.", _EXAMPLE)
     if (pairs := len(sections["frameworks"]) * len(sections["gpus"])) > MAX_PAIRS:
         raise InputError(f"{path} has {pairs:,} pairs, and the limit is {MAX_PAIRS:,}.", "Split it into several files.")
     return Fleet(
-        frameworks=_items(file, sections["frameworks"], FleetFramework, "framework"),
-        gpus=_items(file, sections["gpus"], FleetGpu, "gpu"),
-        exclude=_items(file, sections.get("exclude", []), Exclusion),
+        frameworks=_read_items(file, sections["frameworks"], FleetFramework, "framework"),
+        gpus=_read_items(file, sections["gpus"], FleetGpu, "gpu"),
+        exclude=_read_items(file, sections.get("exclude", []), Exclusion),
     )
 
 
-def _listed(node: yaml.Node) -> list[yaml.Node]:
-    """One value stands for a list of one."""
-    return [item for item in (node.value if isinstance(node, yaml.SequenceNode) else [node]) if not is_null(item)]
+def _non_null_items(node: yaml.Node) -> list[yaml.Node]:
+    return [item for item in as_list(node) if not is_null(item)]
 
 
-def _items(file: UserYaml, nodes: list[yaml.Node], kind: type[_Item], main: str | None = None) -> tuple[_Item, ...]:
-    """`main` is the key that an item must have, and that a bare name stands for."""
+def _read_items(
+    file: UserYaml, nodes: list[yaml.Node], model: type[_Item], main_key: str | None = None
+) -> tuple[_Item, ...]:
+    """Read one section, without its duplicates. An item must have `main_key`, and a bare name is that key's value."""
+    synonyms = _SYNONYMS | ({"name": main_key} if main_key else {})
+    required = [main_key] if main_key else _NAMING_KEYS
     items = []
     for node in nodes:
-        entries = [(main, node, node)] if main and isinstance(node, yaml.ScalarNode) else file.entries(node)
-        fields = {}
-        for name, key, value in entries:
-            file.require_known(name, key, kind.model_fields, _SYNONYMS | ({"name": main} if main else {}))
-            if is_null(value) and name in ("framework", "gpu"):
-                file.fail(key, f"`{name}` has no value.", "Name one, or remove the key.")
-            if not is_null(value):
-                fields[name] = _labels(file, value) if name == "runner" else _value(file, name, value)
-        if not (needed := {main} if main else {"framework", "gpu"}) & fields.keys():
-            keys = " or ".join(f"`{needed_key}`" for needed_key in sorted(needed))
+        entries = [(main_key, node, node)] if main_key and isinstance(node, yaml.ScalarNode) else file.entries(node)
+        fields = file.read_fields(entries, model, partial(_read_value, file), synonyms, not_null=_NAMING_KEYS)
+        if fields.keys().isdisjoint(required):
+            keys = " or ".join(f"`{key}`" for key in required)
             file.fail(node, f"this item has no {keys}.", "Add that key, or check the dashes and the indentation.")
-        items.append(kind.model_validate(fields))
+        items.append(model.model_validate(fields))
     return tuple(dict.fromkeys(items))
 
 
-def _labels(file: UserYaml, node: yaml.Node) -> tuple[str, ...]:
-    """A label has no comma, so one between two is a separator."""
-    labels = (unquoted(without_odd_spaces(part)) for item in _listed(node) for part in file.text(item).split(","))
-    return tuple(filter(None, labels))
-
-
-def _value(file: UserYaml, name: str, node: yaml.Node) -> object:
+def _read_value(file: UserYaml, name: str, node: yaml.Node) -> object:
+    if name == "runner":
+        return _read_labels(file, node)
     if isinstance(node, yaml.SequenceNode):
         file.fail(node, f"`{name}` takes one value, not a list.", f"Repeat the whole item for each {name}.")
     return file.read_with(_READERS[name], name, unquoted(without_odd_spaces(file.text(node))), node)
+
+
+def _read_labels(file: UserYaml, node: yaml.Node) -> tuple[str, ...]:
+    """Read a runner's labels. A label cannot contain a comma, so a comma separates two."""
+    parts = (part for item in _non_null_items(node) for part in file.text(item).split(","))
+    return tuple(filter(None, (unquoted(without_odd_spaces(part)) for part in parts)))
 
 
 def _framework(text: str) -> str:
@@ -116,7 +115,7 @@ def _image(text: str) -> str:
 
 
 _READERS: dict[str, Callable[[str], object]] = {
-    **STACK_READERS,
+    **stack_readers(),
     "framework": _framework,
     "allow_ptx": _truth,
     "base_image": _image,

@@ -9,15 +9,12 @@ from pydantic import WithJsonSchema
 from gpuenv.matrix import Gpu, builtin, find_gpu
 from gpuenv.matrix.versions import within
 from gpuenv.model import Model
+from gpuenv.parsing.editor_schema import TEXT_OR_NUMBER, OptionalText, editor_schema
 from gpuenv.resolver import Request
 from gpuenv.resolver.request import FrameworkSpec, read_framework
 from gpuenv.stack import Stack
 
 FORMAT = 1
-
-# gpuenv reads every value as text, but an editor takes 3.10 or 4090 for a number.
-_TEXT = {"type": ["string", "number"]}
-_Optional = Annotated[str | None, WithJsonSchema({"type": ["string", "number", "null"]})]
 
 
 class FleetFramework(Model):
@@ -25,11 +22,11 @@ class FleetFramework(Model):
 
     framework: str
     """With versions if you like: mxnet, pytorch<2, tensorflow==2.4."""
-    cuda: _Optional = None
+    cuda: OptionalText = None
     """The CUDA version. By default, the newest that fits."""
-    cudnn: _Optional = None
+    cudnn: OptionalText = None
     """The cuDNN version. By default, the newest that fits."""
-    python: _Optional = None
+    python: OptionalText = None
     """The Python version. By default, one that suits the framework's release."""
     allow_ptx: bool = False
     """Accept a stack that the driver must compile for the GPU, which is risky."""
@@ -47,11 +44,13 @@ class FleetFramework(Model):
 class FleetGpu(Model):
     """A kind of GPU host."""
 
-    gpu: Annotated[str, WithJsonSchema(_TEXT)]
+    gpu: Annotated[str, WithJsonSchema(TEXT_OR_NUMBER)]
     """A card (rtx2080ti), sm_86, or a cloud instance."""
-    driver: _Optional = None
+    driver: OptionalText = None
     """Its NVIDIA driver: a branch such as 535, or a release such as 535.104.05. By default, any that is new enough."""
-    runner: Annotated[tuple[str, ...], WithJsonSchema({"type": ["array", "string", "null"], "items": _TEXT})] = ()
+    runner: Annotated[
+        tuple[str, ...], WithJsonSchema({"type": ["array", "string", "null"], "items": TEXT_OR_NUMBER})
+    ] = ()
     """The labels of the CI runners that have it. Without any, GitHub Actions does not certify on it."""
 
     @cached_property
@@ -72,7 +71,7 @@ class Exclusion(Model):
 
     framework: str | None = None
     """With versions or a variant (mxnet-cu102), only the pairs that would get one of those."""
-    gpu: _Optional = None
+    gpu: OptionalText = None
     """A card, or a compute capability such as sm_86 for all of its cards."""
     reason: str = "The fleet excludes it."
     """What the plan says of these pairs."""
@@ -118,13 +117,9 @@ class Fleet(Model):
 
 
 def json_schema() -> dict[str, Any]:
-    schema = Fleet.model_json_schema(ref_template="#/definitions/{model}")
-    definitions = schema.pop("$defs")
-    for model in (schema, *definitions.values()):
-        for described in model["properties"].values():
-            del described["title"]
+    """Return the JSON Schema of a fleet file."""
+    schema = editor_schema(Fleet, "gpuenv fleet")
     for name in ("frameworks", "gpus"):
-        listed = schema["properties"][name]
-        listed |= {"items": {"anyOf": [_TEXT, listed["items"]]}, "minItems": 1}
-    draft = "http://json-schema.org/draft-07/schema#"
-    return {"$schema": draft, **schema, "title": "gpuenv fleet", "definitions": definitions}
+        field = schema["properties"][name]
+        field |= {"items": {"anyOf": [TEXT_OR_NUMBER, field["items"]]}, "minItems": 1}
+    return schema

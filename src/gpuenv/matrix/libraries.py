@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from gpuenv.matrix.fields import Format, Range, Words
-from gpuenv.matrix.loader import builtin
+from gpuenv.matrix.loader import Matrix, builtin
 from gpuenv.matrix.versions import number, within
 from gpuenv.model import Model
 from gpuenv.stack import Dotted
@@ -102,5 +102,5 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def known_libraries() -> KnownLibraries:
-    return builtin().libraries
+def known_libraries(matrix: Matrix | None = None) -> KnownLibraries:
+    return (matrix or builtin()).libraries

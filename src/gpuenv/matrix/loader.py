@@ -8,7 +8,6 @@ from functools import cache, cached_property, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import yaml
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
@@ -22,12 +21,13 @@ from gpuenv.matrix.overlays import (
     merge,
     refuse_certified,
     refuse_repeated_builds,
+    require_site_file,
     rows_of,
     settle_builds,
     site_folders,
 )
 from gpuenv.model import Model, describe_problems
-from gpuenv.system.files import read_text
+from gpuenv.parsing.documents import PACKAGED_MATRIX, parse_yaml
 from gpuenv.system.paths import data_dir
 from gpuenv.text import shortened
 
@@ -38,8 +38,8 @@ if TYPE_CHECKING:
 
 _FORMAT = "1"
 _AUDIT = "audit"
-# Every scalar stays a string, so that Python 3.10 does not become 3.1.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# A first folder that lacks one of these gets the packaged file.
+_OPTIONAL_FILES = ("companions.yaml", "licences.yaml", "tools.yaml")
 _Table = TypeVar("_Table", bound=Model)
 
 
@@ -150,16 +150,15 @@ class Matrix:
         return file, document
 
     def _with_site_rules(self, file: str, document: Document) -> Document:
-        sites = self.folders[1:]
         rows = rows_of(document, "builds")
-        if not sites or rows != document.get("builds"):
+        if len(self.folders) == 1 or rows != document.get("builds"):
             return document
-        for path in self._paths(file, sites):
+        for path in self._site_paths(file):
             refuse_certified(self._parsed(path), path)
             refuse_repeated_builds(self._parsed(path))
-        own = [self._parsed(path) for path in self._paths(file, sites)]
+        own = [self._parsed(path) for path in self._site_paths(file)]
         names = ("cuda.yaml", "defects.yaml", "library-sets.yaml")
-        shared = [self._parsed(path) for name in names for path in self._paths(name, sites)]
+        shared = [self._parsed(path) for name in names for path in self._site_paths(name)]
         return document | {"builds": settle_builds(rows, own, shared)}
 
     def load(self, model: type[_Table], name: str) -> _Table:
@@ -167,12 +166,13 @@ class Matrix:
         return self._validate(model, name, self._document(name))
 
     def _validate(self, model: type[_Table], name: str, document: object) -> _Table:
+        # A test checks the packaged files against each other, so that no command reads further files for that.
+        is_custom = not all(map(_is_packaged, self._paths(name)))
         try:
-            table = model.model_validate(document, context={"matrix": self})
+            table = model.model_validate(document, context={"matrix": self} if is_custom else None)
         except ValidationError as error:
             where = self._where(name, document, error.errors()[0]["loc"])
             raise InputError(f"{where}: {describe_problems(error)}.", "docs/matrices.md has the schema.") from error
-        # A test checks gpuenv's own files, so that no command reads further files for this.
         if not all(map(_is_packaged, self.folders)):
             self._check_references(table, name, document)
         return table
@@ -193,8 +193,13 @@ class Matrix:
 
         return place_of(document, location) or " with ".join(map(str, self._paths(name))) or name
 
-    def _paths(self, name: str, folders: Sequence[Path] = ()) -> list[Path]:
-        return [folder / name for folder in folders or self.folders if (folder / name).is_file()]
+    def _paths(self, name: str) -> list[Path]:
+        """Return the files of this name, in the order in which they are merged."""
+        bases = [*self.folders[:1], *([data_dir("matrices")] if name in _OPTIONAL_FILES else [])]
+        return [folder / name for folder in bases if (folder / name).is_file()][:1] + self._site_paths(name)
+
+    def _site_paths(self, name: str) -> list[Path]:
+        return [require_site_file(folder, name) for folder in self.folders[1:] if (folder / name).is_file()]
 
     def _document(self, name: str) -> Document:
         return reduce(merge, map(self._parsed, self._paths(name)), {})
@@ -211,7 +216,7 @@ def _is_packaged(path: Path) -> bool:
 
 def _parse(path: Path) -> Document:
     if _is_packaged(path):
-        document = yaml.load(read_text(path), _LOADER)
+        document = parse_yaml(path.read_text(encoding="utf-8"), str(path), "Reinstall gpuenv.", PACKAGED_MATRIX)
     else:
         from gpuenv.matrix.overlay_files import read_site_file
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from gpuenv.parsing.documents import HANDWRITTEN
 from gpuenv.parsing.user_yaml import UserYaml
 from gpuenv.system.files import MAX_TEXT_BYTES
 
@@ -17,7 +18,8 @@ class _Placed(str):
 
 
 class _SiteFile(UserYaml):
-    _most_characters = _most_with_aliases = MAX_TEXT_BYTES
+    _max_characters = MAX_TEXT_BYTES
+    _kind = HANDWRITTEN._replace(max_characters=MAX_TEXT_BYTES)
 
 
 def read_site_file(path: Path) -> Any:

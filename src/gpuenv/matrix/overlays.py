@@ -48,14 +48,20 @@ def site_folders(setting: str) -> list[Path]:
         for path in sorted([*folder.glob("*"), *folder.glob("*/*"), *folder.glob("frameworks/*/*")]):
             name = path.relative_to(folder).as_posix()
             hidden = any(part.startswith(".") for part in name.split("/"))
-            is_table = name in _TABLES or (path.parent == folder / "frameworks" and path.suffix == ".yaml")
-            if path.suffix.lower() in (".yaml", ".yml") and not is_table and not hidden:
-                nearest = "".join(f"The nearest is {match}. " for match in get_close_matches(name, _TABLES, 1, 0.8))
-                raise InputError(
-                    f"{path} is not a file that a site can add.",
-                    f"{nearest}They are frameworks/NAME.yaml, {', '.join(_TABLES)}.",
-                )
+            if path.suffix.lower() in (".yaml", ".yml") and not hidden:
+                require_site_file(folder, name)
     return folders
+
+
+def require_site_file(folder: Path, name: str) -> Path:
+    """Return the path of a site's file. Raise InputError if a site may not add a file of this name."""
+    path = folder / name
+    if name in _TABLES or (path.parent == folder / "frameworks" and path.suffix == ".yaml"):
+        return path
+    nearest = "".join(f"The nearest is {match}. " for match in get_close_matches(name, _TABLES, 1, 0.8))
+    raise InputError(
+        f"{path} is not a file that a site can add.", f"{nearest}They are frameworks/NAME.yaml, {', '.join(_TABLES)}."
+    )
 
 
 def merge(earlier: Any, later: Any) -> Any:

@@ -2,7 +2,9 @@
 
 import json
 import re
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 from pydantic import ValidationError
@@ -21,12 +23,13 @@ MAX_VALUES = 100_000
 _LONGEST_NUMBER = 100
 _TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
 _TOO_MANY = f"holds more than {MAX_VALUES:,} values"
+_WRONG_TYPE = "a value does not suit its type"
 _TOML_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class _Loader(_SafeLoader):  # type: ignore[misc]
+class _TypedLoader(_SafeLoader):  # type: ignore[misc]
     def construct_number(self, node: yaml.ScalarNode) -> object:
         # YAML reads 1:2:3 in base 60, which takes minutes for a long one.
         if len(node.value) > _LONGEST_NUMBER:
@@ -34,11 +37,40 @@ class _Loader(_SafeLoader):  # type: ignore[misc]
         return self.construct_yaml_int(node)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
+_TypedLoader.add_constructor("tag:yaml.org,2002:int", _TypedLoader.construct_number)
+
+
+class YamlKind(NamedTuple):
+    """How to load one kind of YAML file. With a base loader every scalar is text, so 3.10 does not become 3.1."""
+
+    loader: Any
+    aliases: bool = True
+    max_characters: int | None = MAX_TEXT_BYTES
+    """With its aliases expanded. None turns off every limit, which saves a pass over the text."""
+    handwritten: bool = False
+    """Whether a syntax error gets advice on writing YAML, in place of the caller's remedy."""
+
+
+GENERATED = YamlKind(_TypedLoader, aliases=False)
+"""A file that gpuenv wrote, such as a lock."""
+OTHER_TOOL = YamlKind(_TypedLoader, handwritten=True)
+"""Another tool's settings, with the types that the tool sees."""
+HANDWRITTEN = YamlKind(yaml.BaseLoader, max_characters=1_000_000, handwritten=True)
+"""A project or fleet file. The Python loader is slower than the C one, but its errors say more."""
+MATRIX = YamlKind(getattr(yaml, "CBaseLoader", yaml.BaseLoader), handwritten=True)
+"""A file of the matrices."""
+PACKAGED_MATRIX = MATRIX._replace(max_characters=None)
+"""A file of the matrices that come with gpuenv, which every command reads."""
 
 
 def check_yaml(
-    text: str, source: str, remedy: str, *, aliases: bool = True, longest: int = MAX_TEXT_BYTES, loader: Any = _Loader
+    text: str,
+    source: str,
+    remedy: str,
+    *,
+    aliases: bool = True,
+    longest: int = MAX_TEXT_BYTES,
+    loader: Any = _TypedLoader,
 ) -> None:
     """Holds a text to the limits before anything is built from it. Raises YAMLError as loading it would.
 
@@ -71,19 +103,48 @@ def check_yaml(
             raise InputError(f"{source} {excess}{expanded}.", remedy)
 
 
-def parse_yaml(text: str, source: str, remedy: str) -> object:
-    """For files that gpuenv wrote. Those have no aliases."""
+def parse_yaml(text: str, source: str, remedy: str, kind: YamlKind = GENERATED) -> object:
+    """Load one YAML document as plain data. An InputError names `source`, and gives `remedy` as the next step."""
+    with _checked_yaml(text, source, remedy, kind):
+        return yaml.load(text, kind.loader)
+
+
+def compose_yaml(text: str, source: str, remedy: str, kind: YamlKind) -> list[yaml.Node]:
+    """Load each YAML document as nodes, which keep their positions. The errors are those of `parse_yaml`."""
+    with _checked_yaml(text, source, remedy, kind):
+        return list(yaml.compose_all(text, kind.loader))
+
+
+@contextmanager
+def _checked_yaml(text: str, source: str, remedy: str, kind: YamlKind) -> Iterator[None]:
+    """Check the limits, then turn whatever loading raises into an InputError.
+
+    PyYAML's errors are not chained, since they quote a piece of the line, which may be a piece of a password.
+    """
     try:
-        check_yaml(text, source, remedy, aliases=False)
-        return yaml.load(text, _Loader)
+        if kind.max_characters:
+            check_yaml(text, source, remedy, aliases=kind.aliases, longest=kind.max_characters, loader=kind.loader)
+        yield
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: not valid YAML: {shortened(str(error.problem))}.", remedy) from error
+        line = error.problem_mark.line if error.problem_mark else 0
+        # A password that begins with ! is read as a tag, which this error would repeat.
+        problem = _WRONG_TYPE if isinstance(error, yaml.constructor.ConstructorError) else shortened(str(error.problem))
+        hint = _syntax_hint(text, line) if kind.handwritten else remedy
+        raise InputError(f"{source}, line {line + 1}: not valid YAML: {problem}.", hint) from None
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{source} is not valid YAML: {shortened(str(error))}.", remedy) from error
-    # PyYAML lets Python's own errors through where a value does not suit its tag, as in `!!bool x`.
-    except (LookupError, AttributeError, OverflowError) as error:
-        raise InputError(f"{source} is not valid YAML: a value does not suit its type.", remedy) from error
+        problem = shortened(str(error).partition("\n")[0])
+        raise InputError(f"{source} is not valid YAML: {problem}.", remedy) from None
+    # PyYAML lets Python's own errors through for a value such as `!!bool x` or "\UFFFFFFFF".
+    except (LookupError, AttributeError, OverflowError, TypeError):
+        raise InputError(f"{source} is not valid YAML: {_WRONG_TYPE}.", remedy) from None
+
+
+def _syntax_hint(text: str, line_index: int) -> str:
+    lines = text.split("\n")
+    line = lines[min(line_index, len(lines) - 1)]
+    if "```" in line:
+        return "Remove the ``` lines, which are Markdown."
+    return "Use spaces, not tabs." if "\t" in line else "Check the indentation, and quote a value with : or # in it."
 
 
 def parse_toml(text: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Reading YAML as people write it. Every value is text, so 3.10 stays 3.10, and every fault has its line."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NoReturn, TypeVar
@@ -9,7 +9,8 @@ from typing import NoReturn, TypeVar
 import yaml
 
 from gpuenv.errors import InputError
-from gpuenv.parsing.documents import check_yaml, is_newer
+from gpuenv.model import Model
+from gpuenv.parsing.documents import HANDWRITTEN, compose_yaml, is_newer
 from gpuenv.system.files import read_text
 from gpuenv.text import shortened
 
@@ -36,9 +37,14 @@ def is_null(node: yaml.Node) -> bool:
     return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NOTHING
 
 
+def as_list(node: yaml.Node) -> list[yaml.Node]:
+    """Return the items of a list. Any other node counts as a list of one."""
+    return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
+
+
 class UserYaml:
-    _most_characters = 200_000
-    _most_with_aliases = 1_000_000
+    _max_characters = 200_000
+    _kind = HANDWRITTEN
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -54,27 +60,14 @@ class UserYaml:
 
     def root(self, if_empty: str) -> yaml.Node:
         text = read_text(self.path)
-        if len(text) > self._most_characters:
-            too_long = f"{self.path} is too long: it has over {self._most_characters:,} characters."
+        if len(text) > self._max_characters:
+            too_long = f"{self.path} is too long: it has over {self._max_characters:,} characters."
             raise InputError(too_long, "Check that this is the right file.")
         # Pasted from a web page, indentation can be of spaces that YAML does not take for such.
         text = re.sub(r"(?m)^[\s\u200b]*(?:-\s)?(?:[\w-]+:\s)?", lambda found: without_odd_spaces(found[0]), text)
         self._lines = text.split("\n")
-        try:
-            check_yaml(text, str(self.path), "Check the file.", longest=self._most_with_aliases, loader=yaml.BaseLoader)
-            documents = [document for document in yaml.compose_all(text, yaml.BaseLoader) if document.value]
-        except yaml.MarkedYAMLError as error:
-            number = error.problem_mark.line if error.problem_mark else 0
-            tabbed = "\t" in "".join(text.split("\n")[number : number + 1])
-            hint = "Use spaces, not tabs." if tabbed else "Check the indentation, and quote a value with : or # in it."
-            if "```" in self._lines[min(number, len(self._lines) - 1)]:
-                hint = "Remove the ``` lines, which are Markdown."
-            problem = shortened(str(error.problem))
-            # PyYAML's own error quotes a piece of the line, which may be a piece of a password.
-            raise InputError(f"{self.path}, line {number + 1}: not valid YAML: {problem}.", hint) from None
-        except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two: an escape such as \UFFFFFFFF.
-            reason = str(error).splitlines()[0]
-            raise InputError(f"{self.path} is not valid YAML: {reason}.", "Check the file.") from error
+        nodes = compose_yaml(text, str(self.path), "Check the file.", self._kind)
+        documents = [document for document in nodes if document.value]
         if not documents:
             raise InputError(f"{self.path} is empty.", if_empty)
         if documents[1:]:
@@ -97,6 +90,30 @@ class UserYaml:
                     key, f"`{shortened(name)}` is already on line {first.start_mark.line + 1}.", "Keep one of the two."
                 )
             yield name, key, value
+
+    def read_fields(
+        self,
+        entries: Iterable[YamlEntry],
+        model: type[Model],
+        read_value: Callable[[str, yaml.Node], _Value],
+        synonyms: Mapping[str, str],
+        not_null: Collection[str] = (),
+    ) -> dict[str, _Value]:
+        """Read a map whose keys are the fields of `model`, calling `read_value` with each key and its node.
+
+        A key with no value is skipped, unless it is in `not_null`. `format` is only checked against the model's.
+        """
+        fields = {}
+        for name, key, value in entries:
+            self.require_known(name, key, model.model_fields, synonyms)
+            if is_null(value):
+                if name in not_null:
+                    self.fail(key, f"`{name}` has no value.", "Give it one, or remove the key.")
+            elif name != "format":
+                fields[name] = read_value(name, value)
+            elif unquoted(self.text(value)) != (expected := str(model.model_fields[name].default)):
+                self.fail(value, f"'{value.value[:60]}' is not a format.", f"Write `format: {expected}`.")
+        return fields
 
     def require_known(self, name: str, key: yaml.Node, keys: Collection[str], synonyms: Mapping[str, str]) -> None:
         """`synonyms` has what other tools call a key, where the spelling alone would not lead to ours."""
@@ -128,12 +145,15 @@ class UserYaml:
                 )
 
     def read_with(self, reader: Callable[[str], _Value], name: str, text: str, node: yaml.Node) -> _Value:
-        """Uses the reader of the option `--name` on a value of this file, and gives its complaint the line."""
+        """Read the value of the key `name` with `reader`, and add the line to any error.
+
+        The error's `settings` give way to the key, since no option would fix the file.
+        """
         try:
             return reader(text)
         except InputError as error:
-            message, hint = (part.replace(f"--{name} ", f"{name}: ") for part in (error.message, error.hint))
-            self.fail(node, message, hint)
+            message = f"{name}: {error.message}" if name in error.settings else error.message
+            self.fail(node, message, error.hint)
 
     def place(self, node: yaml.Node) -> str:
         return f"{self.path}, line {node.start_mark.line + 1}"

@@ -1,4 +1,4 @@
-"""What can be wrong in a project's settings, found before the slow part and named with its line or option."""
+"""What can be message in a project's settings, found before the slow part and named with its line or option."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -22,43 +22,53 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def check_settings(project: Project) -> None:
-    """All but `files`."""
-    settings = project.settings
+    """Check every setting but `files`, whether the project file or an option gave it."""
     checks: dict[str, Callable[[str], object]] = {
         **{key: partial(read_version, key) for key in ("python", "cuda", "cudnn")},
         "base_image": _check_base,
         "image": check_image_name,
         "repository": parse_published,
         "apt": _check_debian_name,
-        "env": lambda name: _check_variable(name, settings.env[name]),
-        "scripts": lambda name: read_scripts([project.locate(name)]),
+        "env": lambda name: _check_variable(name, project.settings.env[name]),
     }
     for key, check in checks.items():
-        given = getattr(settings, key) or ()
-        for value in [given] if isinstance(given, str) else given:
-            with _naming(project.place(key, value)):
-                check(value)
+        _check_values(project, key, check)
+    check_scripts(project)
+
+
+def check_scripts(project: Project) -> None:
+    """Check that each of the project's `scripts` can be read."""
+    _check_values(project, "scripts", lambda name: read_scripts([project.locate(name)]))
+
+
+def _check_values(project: Project, key: str, check: Callable[[str], object]) -> None:
+    values = getattr(project.settings, key) or ()
+    for value in [values] if isinstance(values, str) else values:
+        with _located(project, key, value):
+            check(value)
 
 
 def check_files(project: Project) -> None:
     """They are judged together, since a link in one may lead into another."""
     names = project.settings.files
-    if failure := _gathering_fails(project, names):
-        alone = (
-            name for name in names if (own := _gathering_fails(project, [name])) and own.message == failure.message
+    if error := _collection_error(project, names):
+        culprits = (
+            name for name in names if (alone := _collection_error(project, [name])) and alone.message == error.message
         )
-        with _naming(project.place("files", next(alone, names[0]))):
-            raise failure
+        with _located(project, "files", next(culprits, names[0])):
+            raise error
 
 
 @contextmanager
-def _naming(place: str | None) -> Iterator[None]:
+def _located(project: Project, key: str, value: str) -> Iterator[None]:
+    """Add to an error the line of the project file that holds this value. The line replaces the key's option."""
     try:
         yield
     except (InputError, RefusedError) as error:
-        if not place:
+        if not (place := project.place(key, value)):
             raise
-        raise type(error)(f"{place}: {error.message}", error.hint) from None
+        settings = tuple(name for name in error.settings if name != key)
+        raise type(error)(f"{place}: {error.message}", error.hint, settings=settings) from None
 
 
 def _check_base(name: str) -> None:
@@ -76,8 +86,8 @@ def _check_debian_name(name: str) -> None:
     try:
         TypeAdapter(DebianName).validate_python(name)
     except ValidationError:
-        wrong = f"{shortened(repr(name))} is not a Debian package's name."
-        raise InputError(wrong, "Write it as in --apt libgl1.") from None
+        message = f"{shortened(repr(name))} is not a Debian package's name."
+        raise InputError(message, "Give one name, such as libgl1.", settings=("apt",)) from None
     check_debs([name])
 
 
@@ -91,7 +101,7 @@ def _check_variable(name: str, value: str) -> None:
         )
 
 
-def _gathering_fails(project: Project, names: Sequence[str]) -> GpuenvError | None:
+def _collection_error(project: Project, names: Sequence[str]) -> GpuenvError | None:
     try:
         collect_project_files(project.folder, [name.replace("\\", "/") for name in names])
     except InputError as failure:

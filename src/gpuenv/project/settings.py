@@ -6,12 +6,11 @@ from pydantic import WithJsonSchema
 
 from gpuenv.lock.model import DebianName
 from gpuenv.model import Model
+from gpuenv.parsing.editor_schema import OptionalText, editor_schema
 from gpuenv.stack import VariableName
 
 FORMAT = 1
 
-# gpuenv reads every value as text, but an editor takes 3.10 for a number.
-_Version = Annotated[str | None, WithJsonSchema({"type": ["string", "number", "null"]})]
 _ONE_OR_MANY = WithJsonSchema({"type": ["array", "string", "null"], "items": {"type": "string"}})
 _Texts = Annotated[tuple[str, ...], _ONE_OR_MANY]
 _VARIABLES = WithJsonSchema(
@@ -32,13 +31,13 @@ class Settings(Model):
     """With versions if you like: mxnet, pytorch<2, tensorflow==2.4. By default, the one in the requirements."""
     gpus: _Texts = ()
     """The cards that the image is for: rtx2080ti, sm_86, a cloud instance, or auto."""
-    driver: _Version = None
+    driver: OptionalText = None
     """The oldest NVIDIA driver that the image must run on."""
-    cuda: _Version = None
+    cuda: OptionalText = None
     """The CUDA version. By default, the newest that fits."""
-    cudnn: _Version = None
+    cudnn: OptionalText = None
     """The cuDNN version. By default, the newest that fits."""
-    python: _Version = None
+    python: OptionalText = None
     """The Python version. By default, one that suits the framework's release."""
     allow_ptx: bool = False
     """Accept a stack that the driver must compile for the GPU, which is risky."""
@@ -65,7 +64,5 @@ class Settings(Model):
 
 
 def json_schema() -> dict[str, Any]:
-    schema = Settings.model_json_schema()
-    for described in schema["properties"].values():
-        del described["title"]
-    return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "title": "gpuenv.yaml"}
+    """Return the JSON Schema of gpuenv.yaml."""
+    return editor_schema(Settings, "gpuenv.yaml")

@@ -1,15 +1,18 @@
-"""A reader for each key of a file that says something about the stack. Each raises InputError."""
+"""Readers for the keys of a project or fleet file that describe the stack."""
 
 from collections.abc import Callable
 from functools import partial
 
-from gpuenv.matrix import builtin, parse_driver
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.resolver.auto_gpu import named_gpus
 from gpuenv.resolver.request import read_framework, read_version
 
-STACK_READERS: dict[str, Callable[[str], object]] = {
-    "framework": lambda text: read_framework(text, builtin()),
-    "gpus": lambda text: [builtin().gpus.read(name) for name in named_gpus([text])],
-    "driver": parse_driver,
-    **{option: partial(read_version, option) for option in ("cuda", "cudnn", "python")},
-}
+
+def stack_readers(matrix: Matrix | None = None) -> dict[str, Callable[[str], object]]:
+    """Return a reader for each key. A reader raises InputError for a value that it cannot read."""
+    return {
+        "framework": lambda text: read_framework(text, matrix or builtin()),
+        "gpus": lambda text: [(matrix or builtin()).gpus.read(name) for name in named_gpus([text])],
+        "driver": lambda text: (matrix or builtin()).platform.parse_driver(text),
+        **{name: partial(read_version, name) for name in ("cuda", "cudnn", "python")},
+    }

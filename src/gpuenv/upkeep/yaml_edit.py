@@ -14,10 +14,11 @@ from gpuenv.errors import InputError
 from gpuenv.matrix import Build, Matrix, builtin
 from gpuenv.matrix.overlays import Document, identity, rows_of, without_certificates
 from gpuenv.matrix.versions import padded
+from gpuenv.parsing.documents import MATRIX, compose_yaml, parse_yaml
 from gpuenv.system.files import read_text, write_text
 from gpuenv.upkeep.report import Row
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_REMEDY = "Fix the file."
 _PLAIN = re.compile(r"\w([\w ./+'-]*\w)?")
 _ORDER = list(Build.model_fields)
 
@@ -46,7 +47,8 @@ def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]
     found = []
     for framework in dict.fromkeys(row.framework for row in rows if row.values):
         name = f"frameworks/{framework}.yaml"
-        inherited = [row for base in lower if (base / name).is_file() for row in _rows(read_text(base / name))]
+        paths = filter(Path.is_file, (base / name for base in lower))
+        inherited = [row for path in paths for row in rows_of(_load(read_text(path), path), "builds")]
         text = before = read_text(folder / name) if (folder / name).is_file() else ""
         for row in (row for row in rows if row.framework == framework and row.values):
             text = _apply(row, text or "format: 1\n", inherited, folder / name)
@@ -56,18 +58,20 @@ def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]
 
 def _apply(row: Row, text: str, inherited: Iterable[Document], path: Path) -> str:
     named: Document = {"version": row.version, "variant": row.variant}
-    own = _rows(text)
+    document = _load(text, path)
+    own = rows_of(document, "builds")
     place = next((at for at, existing in reversed(list(enumerate(own))) if identity(existing) == identity(named)), None)
     text = text if text.endswith("\n") else f"{text}\n"
     if place is None:
         under = {identity(existing): existing for existing in inherited}.get(identity(named), named)
         line = _updated(without_certificates(under), row.values)
         place = sum(padded(existing["version"]) <= padded(row.version) for existing in own)
-        edited, expected = _insert(text, place, line), [*own[:place], line, *own[place:]]
+        edited, expected = _insert(text, _builds_node(text, path), place, line), [*own[:place], line, *own[place:]]
     else:
         line = _updated(own[place], row.values)
-        edited, expected = _replace(text, place, line), [*own[:place], line, *own[place + 1 :]]
-    if not _holds(edited, _load(text) | {"builds": expected}):
+        edited = _replace(text, _builds_node(text, path).value[place], line)
+        expected = [*own[:place], line, *own[place + 1 :]]
+    if not _loads_as(edited, document | {"builds": expected}, path):
         raise InputError(
             f"{path} is laid out so that the row of {row.version} cannot be edited without loss.",
             "Write each build on one line, as `- {version: ...}`, with any comment after it.",
@@ -84,25 +88,23 @@ def _updated(row: Document, values: Mapping[str, str]) -> Document:
     return {key: values.get(key, row.get(key)) for key in keys if values.get(key) != ""}
 
 
-def _replace(text: str, place: int, row: Document) -> str:
-    node = _builds(text).value[place]
+def _replace(text: str, node: yaml.Node, row: Document) -> str:
     start, end = node.start_mark.index, _end(node)
     return text if " #" in text[start:end] else text[:start] + _line(row) + text[end:]
 
 
-def _insert(text: str, place: int, row: Document) -> str:
-    if "builds" not in _load(text):
+def _insert(text: str, builds: Any, place: int, row: Document) -> str:
+    if builds is None:
         return f"{text}\nbuilds:\n  - {_line(row)}\n"
-    builds = _builds(text)
     if builds.flow_style or not builds.value:
         return text
     at = text.index("\n", _end(builds.value[place - 1])) if place else text.rindex("\n", 0, builds.start_mark.index)
     return f"{text[:at]}\n{' ' * builds.start_mark.column}- {_line(row)}{text[at:]}"
 
 
-def _builds(text: str) -> Any:
-    root: Any = yaml.compose(text, _LOADER)
-    return next(value for key, value in root.value if key.value == "builds")
+def _builds_node(text: str, path: Path) -> Any:
+    root = compose_yaml(text, str(path), _REMEDY, MATRIX)[0]
+    return next((value for key, value in root.value if key.value == "builds"), None)
 
 
 def _end(node: Any) -> int:
@@ -121,16 +123,15 @@ def _line(value: object) -> str:
     return str(value) if _PLAIN.fullmatch(str(value)) else json.dumps(value)
 
 
-def _load(text: str) -> Document:
-    return dict(yaml.load(text, _LOADER))
+def _load(text: str, path: Path) -> Document:
+    document = parse_yaml(text, str(path), _REMEDY, MATRIX)
+    if not isinstance(document, dict):
+        raise InputError(f"{path} is not a framework's file.", "Begin it with `format: 1`.")
+    return document
 
 
-def _rows(text: str) -> list[Document]:
-    return rows_of(_load(text), "builds")
-
-
-def _holds(text: str, expected: Document) -> bool:
+def _loads_as(text: str, expected: Document, path: Path) -> bool:
     try:
-        return _load(text) == expected
-    except yaml.YAMLError:
+        return _load(text, path) == expected
+    except InputError:
         return False
