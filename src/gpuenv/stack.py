@@ -44,7 +44,7 @@ class Recipe(Model):
     released_before: date | None = None
     """Packages that `pip` does not pin with `==` are taken as they were before this day."""
     torch_backend: FileName | None = None
-    """The variant (cu126) of PyTorch's own index that holds the framework. None: the user's usual index."""
+    """The variant (cu126) of PyTorch's own index that holds the framework. None: the default index."""
     conda: tuple[str, ...] = ()
     """Match specifications on conda-forge, apart from Python itself."""
     apt: tuple[str, ...] = ()
@@ -57,6 +57,8 @@ class Recipe(Model):
 
 
 class Stack(Model):
+    """A framework build with the Python, CUDA, cuDNN and base image that go with it, chosen for some GPUs."""
+
     framework: FileName
     version: str
     package: str
@@ -81,7 +83,7 @@ class Stack(Model):
     recipe: Recipe
 
     def without_wording(self) -> "Stack":
-        """Less what changes nothing in its image: reasons, warnings, advice, and its GPUs' names and order."""
+        """Return a copy without what does not affect the image: reasons, warnings, advice, GPU names and order."""
         kinds = sorted({(float(gpu.compute_capability), gpu.support) for gpu in self.gpus})
         gpus = tuple(
             Target(name=f"sm_{round(capability * 10)}", compute_capability=str(capability), support=support)

@@ -51,24 +51,24 @@ from gpuenv.matrix import builtin, find_gpu
         ("RTX 40xx", "RTX 40 series"),
     ],
 )
-def test_a_card_is_found_however_it_is_spelt(text, name):
+def test_a_gpu_is_found_however_it_is_spelt(text, name):
     assert find_gpu(text).name == name
 
 
 @pytest.mark.parametrize(
     ("text", "capability"), [("sm_86", "8.6"), ("8.6", "8.6"), ("SM90a", "9.0"), ("sm_120", "12.0")]
 )
-def test_a_capability_stands_for_a_card(text, capability):
+def test_a_capability_stands_for_a_gpu(text, capability):
     assert find_gpu(text).compute_capability == capability
 
 
-def test_every_listed_name_finds_its_own_card():
+def test_every_listed_name_finds_its_own_gpu():
     index = builtin().gpus
     for name, gpu in index.by_name.items():
-        (readings,) = index.read(f"NVIDIA {name}")
-        assert gpu.compute_capability in [match.compute_capability for match in readings], name
+        (matches,) = index.read(f"NVIDIA {name}")
+        assert gpu.compute_capability in [match.compute_capability for match in matches], name
         has_twin = any(other.startswith(f"{name} (G") for other in index.by_name)
-        assert len(readings) == 1 or has_twin, name
+        assert len(matches) == 1 or has_twin, name
 
 
 @pytest.mark.parametrize("text", ["Titan X", "RTX 4000", "RTX 6000", "GT 730", "Ampere", "RTX 2080 + TITAN Xp"])
@@ -77,7 +77,7 @@ def test_it_asks_rather_than_guess_between_capabilities(text):
         find_gpu(text)
 
 
-def test_an_unknown_card_gets_the_nearest_names():
+def test_an_unknown_gpu_gets_the_nearest_names():
     with pytest.raises(InputError) as raised:
         find_gpu("rtx3009")
     assert "GeForce RTX 3090" in raised.value.hint
@@ -95,7 +95,7 @@ def test_what_is_no_nvidia_gpu_is_refused(text):
         "".join
     )
 )
-def test_any_text_gives_a_card_or_a_message(text):
+def test_any_text_gives_a_gpu_or_a_message(text):
     try:
         answer = find_gpu(text).compute_capability
     except InputError as error:

@@ -70,7 +70,7 @@ def test_recipes_name_only_sets_and_components_that_exist():
     )
 
 
-def test_a_site_adds_a_card(tmp_path):
+def test_a_site_adds_a_gpu(tmp_path):
     text = "format: 1\ngenerations: [{capability: 8.6, source: ours, cards: {Lab Z9000: 24}}]"
     stack = resolve(Request(framework="mxnet", gpus=("z9000",)), with_site(tmp_path, "gpus.yaml", text))
     assert stack.gpus[0].name == "Lab Z9000"

@@ -11,13 +11,15 @@ from gpuenv.resolver import Request, check, resolve
 from gpuenv.system.paths import data_dir
 from support.libraries import PYTHON, library, pytorch, report_of, wheel
 
-CARD = "generations: [{capability: 8.6, source: ours, cards: {Lab Z9000: 24}}]"
+GPU = "generations: [{capability: 8.6, source: ours, cards: {Lab Z9000: 24}}]"
 BUILD = (
     "builds:\n  - {version: 99.0.0, variant: cuda13x, python: 3.10, pythons: 3.9-3.12, cuda: 13.0, sass: 80 90,"
     " evidence: measured, source: binary%s}"
 )
 CERTIFIED = ", certified: {9.0: h100.json}, certified_with: cu130"
 DEFECT = "defects: [{id: ours, when: {}, severity: %s, symptom: It hangs here., remedy: Wait., source: us}]"
+
+OPTIONAL_FILES = {"build_tools": "tools.yaml", "companions": "companions.yaml", "licences": "licences.yaml"}
 
 
 def write(folder, name, text):
@@ -42,8 +44,8 @@ def site(tmp_path, monkeypatch):
         "check --framework cupy==99.0.0 --cuda 13.0 --gpu z9000 --gpu t4",
     ],
 )
-def test_commands_know_the_sites_card_and_build(site, capsys, command):
-    write(site, "gpus.yaml", CARD)
+def test_commands_know_the_sites_gpu_and_build(site, capsys, command):
+    write(site, "gpus.yaml", GPU)
     write(site, "frameworks/cupy.yaml", BUILD % "")
     run([*command.split(), "--json"])
     answer = json.loads(capsys.readouterr().out)
@@ -51,11 +53,11 @@ def test_commands_know_the_sites_card_and_build(site, capsys, command):
     assert "99.0.0" in json.dumps(answer)
 
 
-def test_the_audit_knows_the_sites_card_defect_and_libraries(site):
-    write(site, "gpus.yaml", CARD)
+def test_the_audit_knows_the_sites_gpu_defect_and_libraries(site):
+    write(site, "gpus.yaml", GPU)
     write(site, "frameworks/pytorch.yaml", DEFECT % "fatal" + "\naudit: {opens: libours.so}")
-    found = report_of(pytorch(), gpu="z9000").model_dump_json()
-    assert [text for text in ("Lab Z9000", "It hangs here.", "libours.so") if text not in found] == []
+    report = report_of(pytorch(), gpu="z9000").model_dump_json()
+    assert [text for text in ("Lab Z9000", "It hangs here.", "libours.so") if text not in report] == []
 
 
 def test_a_new_framework_is_one_file(site):
@@ -100,7 +102,7 @@ def test_a_certificate_counts_only_for_its_capability(certified_base, gpus, evid
 @pytest.mark.parametrize(
     ("name", "text", "evidence"),
     [
-        ("gpus.yaml", CARD, "certified"),
+        ("gpus.yaml", GPU, "certified"),
         ("frameworks/cupy.yaml", DEFECT % "occasional", "certified"),
         ("frameworks/cupy.yaml", BUILD % "", "measured"),
         ("frameworks/cupy.yaml", "package: ours-{variant}", "measured"),
@@ -136,7 +138,7 @@ def test_a_certificate_does_not_cover_what_a_site_changed(certified_base, site, 
         ("tools.yaml", "frameworks/NAME.yaml"),
     ],
 )
-def test_a_misnamed_file_is_not_passed_over(site, name, complaint):
+def test_a_misnamed_file_is_not_skipped(site, name, complaint):
     write(site, name, "")
     with pytest.raises(InputError) as raised:
         builtin().frameworks()
@@ -167,7 +169,7 @@ def read_everything():
 
 def test_gpuenvs_own_files_pass_the_checks_of_a_sites(tmp_path):
     copy = Matrix([shutil.copytree(data_dir("matrices"), tmp_path / "matrices")])
-    for table in ("platform", "library_sets", "shared_defects", "signatures", "libraries"):
+    for table in ("platform", "library_sets", "shared_defects", "signatures", "libraries", *OPTIONAL_FILES):
         assert getattr(copy, table) == getattr(builtin(), table)
     assert (copy.frameworks(), copy.gpus.by_name) == (builtin().frameworks(), builtin().gpus.by_name)
 
@@ -195,10 +197,10 @@ PYTORCH, FATAL = "frameworks/pytorch.yaml", DEFECT % "fatal"
         (PYTORCH, "adapter_file: ours.py", "line 2: 'ours.py' is not a known adapter"),
         (PYTORCH, "package: torch-{cuda}", "line 2: 'cuda' is not a placeholder"),
         (PYTORCH, BUILD % "" + (BUILD % "").removeprefix("builds:"), "line 4: this build is already in .*line 3"),
-        ("gpus.yaml", CARD.replace("8.6", "8.5"), "line 2: '8.5' is not a compute capability"),
-        ("gpus.yaml", CARD.replace("24", "24GB"), "line 2: .*Lab Z9000"),
-        ("gpus.yaml", "traits: {arm: [Tesla T44]}", "line 2: 'Tesla T44' is not a card"),
-        ("gpus.yaml", "aliases: {ours: Tesla T44}", "line 2: 'Tesla T44' is not a card"),
+        ("gpus.yaml", GPU.replace("8.6", "8.5"), "line 2: '8.5' is not a compute capability"),
+        ("gpus.yaml", GPU.replace("24", "24GB"), "line 2: .*Lab Z9000"),
+        ("gpus.yaml", "traits: {arm: [Tesla T44]}", "line 2: 'Tesla T44' is not a GPU"),
+        ("gpus.yaml", "aliases: {ours: Tesla T44}", "line 2: 'Tesla T44' is not a GPU"),
         (
             "signatures.yaml",
             "signatures: [{id: a, match: [a], frameworks: torch, causes: {}, means: A.}]",
@@ -242,3 +244,31 @@ def test_a_sites_companions_are_added(site):
     write(site, "companions.yaml", "companions:\n  Lab_Ops: {follows: torch, releases: {'==2.5.*': ==1.2.*}}")
     assert builtin().companions["lab-ops"].releases == {"==2.5.*": "==1.2.*"}
     assert builtin().companions["torchvision"].follows == "torch"
+
+
+@pytest.fixture
+def copy_folder(tmp_path):
+    return shutil.copytree(data_dir("matrices"), tmp_path / "copy")
+
+
+def test_an_edited_copy_gives_its_own_tools_and_licences(copy_folder):
+    tools = copy_folder / "tools.yaml"
+    tools.write_text(tools.read_text().replace(f"suite: {builtin().build_tools.debian.suite}", "suite: ours"))
+    write(copy_folder, "licences.yaml", "restricted: [{name: Ours, files: [a], concern: None., source: us}]")
+    matrix = Matrix([copy_folder])
+    assert matrix.build_tools.debian.suite == "ours"
+    assert [note.name for note in matrix.licences] == ["Ours"]
+
+
+@pytest.mark.parametrize(("table", "name"), OPTIONAL_FILES.items())
+def test_a_copy_that_lacks_an_optional_file_gets_the_packaged_one(copy_folder, table, name):
+    (copy_folder / name).unlink()
+    (copy_folder / "frameworks/pytorch.yaml").unlink()
+    assert getattr(Matrix([copy_folder]), table) == getattr(builtin(), table)
+
+
+@pytest.mark.parametrize("table", ["build_tools", "licences"])
+def test_a_site_folder_given_to_matrix_may_not_hold_tools_or_licences(tmp_path, table):
+    write(tmp_path, OPTIONAL_FILES[table], "")
+    with pytest.raises(InputError, match="not a file that a site can add"):
+        getattr(Matrix([data_dir("matrices"), tmp_path]), table)

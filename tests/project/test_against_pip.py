@@ -71,7 +71,7 @@ def versions_of(files):
     return dict(parse_wheel_filename(name)[:2] for name in files or ())
 
 
-def why_they_differ(case, by_pip, by_gpuenv, said):
+def why_they_differ(case, by_pip, by_gpuenv, notes_text):
     ours, pips = versions_of(by_gpuenv), versions_of(by_pip)
     only_ours, only_pips = (dict(one.items() - other.items()) for one, other in [(ours, pips), (pips, ours)])
     if by_gpuenv is not None:
@@ -89,14 +89,14 @@ def why_they_differ(case, by_pip, by_gpuenv, said):
         ours[name] < pips[name] for name in only_ours.keys() & only_pips
     ):
         return "two packages cannot both be the newest"
-    if any(version.is_prerelease and f"{name} {version}" in said for name, version in only_ours.items()):
+    if any(version.is_prerelease and f"{name} {version}" in notes_text for name, version in only_ours.items()):
         return "a pre-release stands in for final releases that conflict"
     return None
 
 
 def compare(seed, folder, record_property):
-    with serving_folder(folder) as address:
-        case, notes = Case(seed, folder, address), []
+    with serving_folder(folder) as url:
+        case, notes = Case(seed, folder, url), []
         by_pip, by_gpuenv = files_by_pip(case), files_by_gpuenv(case, notes)
         agreement = "both refuse" if by_pip is None else "the same files"
         outcome = agreement if by_pip == by_gpuenv else why_they_differ(case, by_pip, by_gpuenv, " ".join(notes))

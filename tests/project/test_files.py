@@ -48,7 +48,7 @@ def test_every_way_of_saving_gives_the_same_settings(tmp_path, saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "expected"),
     [
         ("gpus: a100\nframwork: jax", "line 2: there is no key `framwork`. The nearest is `framework`"),
         ("copy: [a]", "The nearest is `files`"),
@@ -57,7 +57,7 @@ def test_every_way_of_saving_gives_the_same_settings(tmp_path, saved):
         ("pip: [numpy>=1,<2]", "'<2' is not a Python requirement.*quotes"),
         ("pip:\n- a\n- numpy=1.2", "line 3.*Write numpy==1.2"),
         ("pip:\n- numpy: 1.2", "line 2: one plain value"),
-        ("pip: [a @ git+https://s3cret@example.com/a]", "'a @ git.https://example.com/a' has a login"),
+        ("pip: [a @ git+https://s3cret@example.com/a]", "'a @ git.https://example.com/a' has credentials"),
         ("apt:\n- git\n- $(id)", "line 3: .* is not a Debian package's name"),
         ("devel: perhaps", "line 1: 'perhaps' is not true or false"),
         ("env:\n  MY NAME: x", "line 2: 'MY NAME' is not a variable's name"),
@@ -70,10 +70,10 @@ def test_every_way_of_saving_gives_the_same_settings(tmp_path, saved):
     ],
     ids=lambda value: value[:20],
 )
-def test_a_mistake_is_named_with_its_line(tmp_path, text, said):
+def test_a_mistake_is_named_with_its_line(tmp_path, text, expected):
     with pytest.raises(InputError) as raised:
         inputs_of(tmp_path, text)
-    assert re.search(said, f"{raised.value.message} {raised.value.hint}")
+    assert re.search(expected, f"{raised.value.message} {raised.value.hint}")
 
 
 def test_a_requirements_file_is_read_as_pip_reads_it(tmp_path, monkeypatch):

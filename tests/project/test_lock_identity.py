@@ -28,7 +28,7 @@ PROJECT = "framework: pytorch==2.11.0\ngpus: [h100]\npython: 3.12\nbase_image: b
 
 @pytest.fixture
 def gpuenv(index, tmp_path, monkeypatch, capsys):
-    """Gives the command's JSON, with what it told on stderr."""
+    """Return a function that runs a command, and returns its JSON with its stderr."""
     for name, version in {"torch": "2.11.0", "numpy": "2", "tqdm": "1"}.items():
         write_wheel(tmp_path / "simple", name, version)
     (tmp_path / "project").mkdir()
@@ -40,7 +40,7 @@ def gpuenv(index, tmp_path, monkeypatch, capsys):
         ended = run([*arguments, "--json"])
         printed = capsys.readouterr()
         assert ended == status, printed.err
-        return json.loads(printed.out) | {"told": printed.err}
+        return json.loads(printed.out) | {"stderr": printed.err}
 
     return command
 
@@ -116,10 +116,10 @@ def test_a_first_format_lock_is_judged_by_the_request_and_not_by_todays_choice(m
 def test_a_named_lock_is_compared_with_its_project(gpuenv):
     Path("gpuenv.yaml").write_text(PROJECT)
     gpuenv("lock")
-    assert "differs" not in gpuenv("render", "--lock", "gpuenv.lock", "--locked")["told"]
+    assert "differs" not in gpuenv("render", "--lock", "gpuenv.lock", "--locked")["stderr"]
     Path("gpuenv.yaml").write_text(f"{PROJECT}apt: [git]\n")
     assert "git is new" in gpuenv("build", "--lock", "gpuenv.lock", "--locked", status=1)["error"]["message"]
-    assert "git is new" in gpuenv("render", "--lock", "gpuenv.lock")["told"]
+    assert "git is new" in gpuenv("render", "--lock", "gpuenv.lock")["stderr"]
     LOCK.rename("ci.lock")
     assert "git is new" in gpuenv("build", "--lock", "ci.lock", "--locked", status=1)["error"]["message"]
 
@@ -154,11 +154,11 @@ def test_a_wheel_that_was_rebuilt_at_the_same_version_keeps_its_pin_with_a_note(
     command = ["lock", *STACK, "--gpu", "h100", "--pip", "own", "--find-links", str(tmp_path / "wheels")]
     write_wheel(tmp_path / "wheels", "own", "1")
     first = gpuenv(*command)
-    assert "now differs" not in first["told"]
+    assert "now differs" not in first["stderr"]
     write_wheel(tmp_path / "wheels", "own", "1", {"own.py": "rebuilt"})
     second = gpuenv(*command)
     assert second["digest"] == first["digest"]
-    assert "own-1-py3-none-any.whl now differs" in second["told"]
+    assert "own-1-py3-none-any.whl now differs" in second["stderr"]
 
 
 def test_a_lock_is_written_through_a_link(gpuenv, tmp_path):
@@ -174,5 +174,5 @@ def test_the_users_own_files_are_neither_upgraded_nor_taken_for_a_backup(gpuenv)
     command = ["lock", *STACK, "--gpu", "h100", "--upgrade"]
     assert "is not a lock" in gpuenv(*command, "-o", "notes.txt", status=2)["error"]["message"]
     gpuenv(*command)
-    assert "gpuenv.lock.old2" in gpuenv(*command)["told"]
+    assert "gpuenv.lock.old2" in gpuenv(*command)["stderr"]
     assert Path("notes.txt").read_text() == Path("gpuenv.lock.old").read_text() == "mine"

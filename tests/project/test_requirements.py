@@ -12,14 +12,16 @@ from packaging.specifiers import SpecifierSet
 from gpuenv.cli.app import run
 from gpuenv.errors import InputError
 from gpuenv.image.project_files import collect_project_files
-from gpuenv.matrix import find_framework
+from gpuenv.matrix import Matrix, find_framework
 from gpuenv.matrix.loader import builtin
 from gpuenv.matrix.versions import padded, within
 from gpuenv.progress import Progress
 from gpuenv.project import Settings, find_project, read_inputs
-from gpuenv.project.inputs import choose_framework
+from gpuenv.project.frameworks import choose_framework
+from gpuenv.project.project_file import read_settings
 from gpuenv.resolver import Request, resolve
 from gpuenv.resolver.request import read_framework
+from gpuenv.system.paths import data_dir
 
 PROJECT = "gpus: t4\nrequirements: requirements.txt\n"
 
@@ -75,6 +77,8 @@ def pyproject(dependencies, more=""):
         ("jax[cuda12]\njaxlib<=0.9", "0.9.0 cuda12"),
         ("cupy-cuda12x<14", "13.6.0 cuda12x"),
         ("mxnet-cu101", "1.9.1 cu101"),
+        ("mxnet-cu101<=1.6", "1.5.1.post0 cu101"),
+        ("cntk-gpu!=2.7", "2.7.post2"),
     ],
 )
 def test_every_line_and_constraint_chooses_the_framework(lines, stack):
@@ -203,11 +207,11 @@ def test_init_refuses_poetrys_table_by_name(capsys):
 
 def test_a_source_of_the_framework_or_of_what_is_not_asked_for_does_no_harm():
     inputs, said = read(pyproject(["torch"], '[tool.uv.sources]\ntorch = {index = "a"}\nruff = {path = "b"}'))
-    assert (inputs.additions.pip, "the source of torch is passed over" in said) == (("torch",), True)
+    assert (inputs.additions.pip, "the source of torch is skipped" in said) == (("torch",), True)
 
 
 @pytest.mark.parametrize(
-    ("address", "is_used"),
+    ("url", "is_used"),
     [
         ("https://example.org/other/whl/cu100", True),
         ("https://example.org/whl/cu121", True),
@@ -217,11 +221,11 @@ def test_a_source_of_the_framework_or_of_what_is_not_asked_for_does_no_harm():
         ("https://me:secret@example.org/mirror/cu126", False),
     ],
 )
-def test_only_a_frameworks_own_index_is_passed_over(monkeypatch, address, is_used):
+def test_only_a_frameworks_own_index_is_skipped(monkeypatch, url, is_used):
     monkeypatch.setenv("GPUENV_TORCH_INDEX", "https://example.org/mirror")
-    inputs, said = read({"requirements.txt": f"--extra-index-url {address}"})
-    assert inputs.sources.pip_options == (("extra-index-url", address),) * is_used
-    assert ("passed over" in said) != is_used
+    inputs, said = read({"requirements.txt": f"--extra-index-url {url}"})
+    assert inputs.sources.pip_options == (("extra-index-url", url),) * is_used
+    assert ("skipped" in said) != is_used
 
 
 def test_options_variables_and_nested_files_mean_what_they_mean_to_pip(monkeypatch):
@@ -317,3 +321,17 @@ def test_a_link_that_cannot_be_followed_is_refused(target, said):
     link("src/link", target)
     with pytest.raises(InputError, match=f"line 4: .*src/link, a symbolic link to {target}, .*{said}"):
         read({"gpuenv.yaml": "gpus: t4\nfiles:\n- a.py\n- src"})
+
+
+def test_a_project_is_read_against_a_custom_matrix():
+    write(
+        {
+            "site/companions.yaml": "format: 1\ncompanions: {lab-ops: {follows: jax, releases: {}}}",
+            "site/gpus.yaml": "format: 1\ngenerations: [{capability: 8.6, source: ours, cards: {Lab Z9000: 24}}]",
+            "gpuenv.yaml": "gpus: z9000",
+        }
+    )
+    matrix, requirements = Matrix([data_dir("matrices"), Path("site")]), [Requirement("lab-ops")]
+    assert choose_framework(None, requirements, None) == ""
+    assert choose_framework(None, requirements, None, matrix=matrix) == "jax"
+    assert read_settings(Path("gpuenv.yaml"), matrix).gpus == ("z9000",)

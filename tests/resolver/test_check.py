@@ -147,7 +147,7 @@ def test_a_build_that_only_the_cuda_suggests_is_named_as_a_guess():
     assert "Taken as" not in judged("paddle==2.4.2.post116", "a10").notes[0]
 
 
-def test_a_mismatch_is_judged_against_the_build_that_suits_the_card():
+def test_a_mismatch_is_judged_against_the_build_that_suits_the_gpu():
     assert [finding.cause for finding in judged("mxnet==1.9.1", "a100", cuda="12.1").findings] == ["cuda-mismatch"]
 
 
@@ -161,7 +161,7 @@ def test_the_fix_keeps_the_release_and_the_driver_where_it_can():
     assert (fix.version, fix.cuda, fix.python) == ("2.4.1", "11.8", "3.9")
 
 
-def test_the_fix_names_the_driver_where_nothing_else_mends_it():
+def test_the_fix_names_the_driver_where_nothing_else_fixes_it():
     answer = judged("tensorflow==2.18.1", "t4", cuda="12.5", driver="470")
     assert answer.fix.version == "2.18.1"
     assert "Update the driver to 525.60.13 or later." in answer.notes

@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from gpuenv.resolver import Request, decode_log, diagnose
-from gpuenv.resolver.logs import _telling_text
+from gpuenv.resolver.logs import _searchable_text
 
 FAILED = "RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED"
 NO_IMAGE = "CUDA error: no kernel image is available for execution on the device"
@@ -85,36 +85,36 @@ MESSAGES = {
 }
 
 
-def first_cause(log, framework="", gpu=None, **facts):
+def likeliest_cause(log, framework="", gpu=None, **facts):
     return diagnose(log, Request(framework=framework, gpus=(gpu,) if gpu else (), **facts)).findings[0].cause
 
 
 @pytest.mark.parametrize(("cause", "log"), [(cause, log) for cause, logs in MESSAGES.items() for log in logs])
 def test_the_log_alone_gives_the_cause(cause, log):
-    assert first_cause(log) == cause
+    assert likeliest_cause(log) == cause
 
 
 def test_the_stack_decides_between_causes():
-    assert first_cause(FAILED, "pytorch==1.4.0", "rtx3090") == "arch-too-new"
-    assert first_cause(FAILED, "pytorch==1.4.0", "v100") == "user-code"
-    assert first_cause(FAILED, "jax==0.6.2", "v100", cudnn="9.12") == "arch-dropped"
-    assert first_cause(NO_IMAGE, "pytorch", "k40") == "arch-dropped"
-    assert first_cause(NO_IMAGE, "pytorch", "5090") == "arch-too-new"
-    assert first_cause(NO_IMAGE, "jax==0.3.25", cuda="11.8", driver="510") == "driver-too-old"
+    assert likeliest_cause(FAILED, "pytorch==1.4.0", "rtx3090") == "arch-too-new"
+    assert likeliest_cause(FAILED, "pytorch==1.4.0", "v100") == "user-code"
+    assert likeliest_cause(FAILED, "jax==0.6.2", "v100", cudnn="9.12") == "arch-dropped"
+    assert likeliest_cause(NO_IMAGE, "pytorch", "k40") == "arch-dropped"
+    assert likeliest_cause(NO_IMAGE, "pytorch", "5090") == "arch-too-new"
+    assert likeliest_cause(NO_IMAGE, "jax==0.3.25", cuda="11.8", driver="510") == "driver-too-old"
     insufficient = "CUDA driver version is insufficient for CUDA runtime version"
-    assert first_cause(insufficient, cuda="12.1", driver="470") == "driver-too-old"
-    assert first_cause(insufficient, cuda="12.1", driver="550") == "container-runtime"
+    assert likeliest_cause(insufficient, cuda="12.1", driver="470") == "driver-too-old"
+    assert likeliest_cause(insufficient, cuda="12.1", driver="550") == "container-runtime"
 
 
-def test_the_age_of_the_card_counts_where_the_build_seems_to_fit():
-    assert first_cause(NO_IMAGE, "paddle==3.0.0", "p100", cuda="12.6") == "arch-dropped"
-    assert first_cause(NO_IMAGE, "paddle==3.0.0", "l40", cuda="12.6") == "arch-too-new"
+def test_the_age_of_the_gpu_counts_where_the_build_seems_to_fit():
+    assert likeliest_cause(NO_IMAGE, "paddle==3.0.0", "p100", cuda="12.6") == "arch-dropped"
+    assert likeliest_cause(NO_IMAGE, "paddle==3.0.0", "l40", cuda="12.6") == "arch-too-new"
 
 
-def test_an_unknown_build_may_lack_a_card_that_its_cuda_serves():
+def test_an_unknown_build_may_lack_a_gpu_that_its_cuda_serves():
     log = f"{NO_IMAGE}\nCUDNN_STATUS_NOT_INITIALIZED"
-    assert first_cause(log, "paddle", "p100", cuda="11.2") == "arch-dropped"
-    assert first_cause(log, "paddle", "p100", cuda="9.0") != "arch-dropped"
+    assert likeliest_cause(log, "paddle", "p100", cuda="11.2") == "arch-dropped"
+    assert likeliest_cause(log, "paddle", "p100", cuda="9.0") != "arch-dropped"
 
 
 def test_a_cuda_that_the_build_cannot_have_loaded_is_set_aside_once_a_kernel_has_run():
@@ -128,13 +128,13 @@ def test_a_cuda_that_the_build_cannot_have_loaded_is_set_aside_once_a_kernel_has
 
 def test_cublas_in_pytorch_points_to_the_program_unless_the_cuda_is_old():
     log = "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED"
-    assert first_cause(log, "pytorch") == "user-code"
-    assert first_cause(log, "pytorch", cuda="10.1") == "arch-too-new"
+    assert likeliest_cause(log, "pytorch") == "user-code"
+    assert likeliest_cause(log, "pytorch", cuda="10.1") == "arch-too-new"
 
 
 def test_a_status_is_known_by_its_number_alone():
-    assert first_cause("(External) CUBLAS error(13).", "paddle", "a100", cuda="10.2") == "arch-too-new"
-    assert first_cause("CUDNN failure 5000", "onnxruntime", "gtx 1070") == "arch-dropped"
+    assert likeliest_cause("(External) CUBLAS error(13).", "paddle", "a100", cuda="10.2") == "arch-too-new"
+    assert likeliest_cause("CUDNN failure 5000", "onnxruntime", "gtx 1070") == "arch-dropped"
     assert diagnose("CUDNN failure 31").findings == ()
 
 
@@ -160,14 +160,14 @@ def test_a_missing_cuda_library_is_not_taken_for_a_system_one():
     ],
 )
 def test_a_harmless_aside_does_not_hide_the_error(aside):
-    assert first_cause(f"{aside}\n{NO_IMAGE}", gpu="5090") == "arch-too-new"
-    assert first_cause(f"{aside}\nCUBLAS_STATUS_ALLOC_FAILED") == "out-of-memory"
+    assert likeliest_cause(f"{aside}\n{NO_IMAGE}", gpu="5090") == "arch-too-new"
+    assert likeliest_cause(f"{aside}\nCUBLAS_STATUS_ALLOC_FAILED") == "out-of-memory"
 
 
 def test_a_log_is_read_as_a_web_page_shows_it():
-    assert first_cause("CUDA\u00a0out\u00a0of\u00a0memory") == "out-of-memory"
+    assert likeliest_cause("CUDA\u00a0out\u00a0of\u00a0memory") == "out-of-memory"
     assert (
-        first_cause("NVIDIA-SMI has failed because it couldn\u2019t communicate with the NVIDIA driver")
+        likeliest_cause("NVIDIA-SMI has failed because it couldn\u2019t communicate with the NVIDIA driver")
         == "container-runtime"
     )
 
@@ -183,7 +183,7 @@ def test_the_version_that_counts_is_picked_from_two(log, fact, value):
     assert diagnose(log).picked_up[fact] == value
 
 
-def test_a_card_is_picked_up_from_a_table_that_cuts_its_name():
+def test_a_gpu_is_picked_up_from_a_table_that_cuts_its_name():
     answer = diagnose(f"|   0  GeForce GTX 108...  Off  | 00000000:01:00.0  On |\n{NO_IMAGE}")
     assert answer.picked_up["gpu"].endswith("(6.1)")
 
@@ -195,8 +195,8 @@ def test_a_finding_that_the_log_does_not_support_says_so():
 
 
 def test_a_defect_of_some_operations_explains_only_its_own_error():
-    assert first_cause("cuFFT error: CUFFT_INTERNAL_ERROR", "pytorch==2.0.1", "4090") == "known-defect"
-    assert first_cause(FAILED, "pytorch==2.0.1", "4090") == "user-code"
+    assert likeliest_cause("cuFFT error: CUFFT_INTERNAL_ERROR", "pytorch==2.0.1", "4090") == "known-defect"
+    assert likeliest_cause(FAILED, "pytorch==2.0.1", "4090") == "user-code"
 
 
 def test_the_stack_is_picked_up_from_an_environment_report():
@@ -218,7 +218,7 @@ def test_options_override_the_log():
     assert answer.verdict == "ok"
 
 
-def test_an_unknown_card_does_not_stop_the_reading():
+def test_an_unknown_gpu_does_not_stop_the_reading():
     answer = diagnose("CUDA out of memory", Request(gpus=("Voodoo 2",)))
     assert answer.findings[0].cause == "out-of-memory"
     assert "Voodoo 2" in answer.notes[0]
@@ -259,7 +259,7 @@ def test_the_patterns_run_on_no_more_of_one_long_line_than_of_short_ones():
 
     def examined(separator):
         log = decode_log(io.BytesIO(separator.join(steps).encode()))
-        return "".join(_telling_text(log, ["err"]))
+        return "".join(_searchable_text(log, ["err"]))
 
     short, long = examined("\n"), examined(" ")
     assert "CUDA out of memory" in long
@@ -292,3 +292,16 @@ def test_a_long_log_takes_no_more_memory_than_a_short_one():
 
     diagnose("")
     assert peak(40) < 1.5 * peak(4)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("padding", range(4))
+def test_a_log_is_decoded_wherever_its_sample_ends_and_despite_a_stray_byte(encoding, padding):
+    text = " " * padding + "\u2588\u00e9" * 10_000 + "\nCUDA out of memory\n"
+    assert "".join(decode_log(io.BytesIO(text.encode(encoding) + b"\xff"))) == text
+
+
+def test_decoding_a_log_leaves_its_stream_open():
+    stream = io.BytesIO(b"step \x81\xff1")
+    assert list(decode_log(stream)) == ["step 1"]
+    assert not stream.closed

@@ -44,11 +44,11 @@ def test_pytorch_gets_a_cause_from_the_log_alone_and_the_deciding_question():
 
 
 @pytest.mark.parametrize("release", ["R2018a", "R2018b"])
-def test_matlab_gets_one_release_for_all_the_cards(release):
-    cards = ("2 x RTX 2080", "TITAN Xp", "RTX 3070")
-    answer = check(Request(framework=f"matlab=={release}", gpus=cards))
+def test_matlab_gets_one_release_for_all_the_gpus(release):
+    gpus = ("2 x RTX 2080", "TITAN Xp", "RTX 3070")
+    answer = check(Request(framework=f"matlab=={release}", gpus=gpus))
     assert (answer.verdict, answer.fix.version) == ("broken", "R2021b")
-    stack = resolve(Request(framework="matlab", gpus=cards))
+    stack = resolve(Request(framework="matlab", gpus=gpus))
     assert [gpu.support for gpu in stack.gpus] == ["native"] * 3
     assert (stack.python, stack.recipe.pip) == (None, ())
     assert stack.base_image == f"mathworks/matlab-deep-learning:{stack.version.lower()}"

@@ -24,16 +24,16 @@ SEPARATORS = [
     " with ",
     " # ",
 ]
-CARDS = [
+GPU_NAMES = [
     *builtin().gpus.by_name,
     *("t4", "v100", "a100", "h100", "gh200", "3090", "3070m", "rtx2080ti", "2x RTX 3080", "titan v", "orin", "thor"),
 ]
 OTHER_FORMS = ["8.6", "sm_70", "sm_120", "g5.xlarge", "p3.2xlarge", "a2-highgpu-1g", "Standard_NC6s_v3", "RTX 509..."]
-GPUS = st.sampled_from(CARDS) | st.sampled_from(OTHER_FORMS + CARDS[-12:])
+GPUS = st.sampled_from(GPU_NAMES) | st.sampled_from(OTHER_FORMS + GPU_NAMES[-12:])
 
 
 def capabilities(text):
-    return [{gpu.compute_capability for gpu in readings} for readings in builtin().gpus.read(text)]
+    return [{gpu.compute_capability for gpu in matches} for matches in builtin().gpus.read(text)]
 
 
 @settings(max_examples=1000)
@@ -41,10 +41,10 @@ def capabilities(text):
 def test_a_second_gpu_is_never_dropped(first, separator, second):
     expected = capabilities(first) + capabilities(second)
     with suppress(InputError):
-        found = capabilities(first + separator + second)
-        assert all(meant in found for meant in expected)
+        actual = capabilities(first + separator + second)
+        assert all(meant in actual for meant in expected)
         is_restated = second == "8.6" or builtin().gpus.read(first) == builtin().gpus.read(second)
-        assert len(found) == 2 or is_restated
+        assert len(actual) == 2 or is_restated
 
 
 @pytest.mark.parametrize(
@@ -152,8 +152,8 @@ def test_what_a_tool_prints_around_one_version_is_read(option, text, version):
     ],
 )
 def test_what_says_only_which_build_it_is_may_follow_a_release(text, release, cuda):
-    wanted = read_framework(text, builtin())
-    assert (wanted.release, wanted.cuda) == (release, cuda)
+    spec = read_framework(text, builtin())
+    assert (spec.release, spec.cuda) == (release, cuda)
 
 
 def test_a_log_may_go_on_after_a_name_or_a_release():

@@ -4,6 +4,6 @@ from gpuenv.errors import RefusedError
 from gpuenv.resolver import Request, resolve
 
 
-def test_for_a_card_that_is_too_new_the_newest_cuda_comes_closest():
+def test_for_a_gpu_that_is_too_new_the_newest_cuda_comes_closest():
     with pytest.raises(RefusedError, match=r"1\.9\.1 \(cu112\) comes closest"):
         resolve(Request(framework="mxnet", gpus=("rtx5090",)))

@@ -61,8 +61,8 @@ def test_pytorch_17_on_ampere_gets_cuda_11_from_pytorchs_index():
 
 def test_pascal_on_driver_535_gets_cuda_126_from_either_index():
     assert stack_for("pytorch", "gtx1080", driver="535").cuda == "12.6"
-    usual = stack_for("pytorch", "gtx1080", driver="535", usual_index_only=True)
-    assert (usual.version, usual.cuda, usual.recipe.torch_backend) == ("2.7.1", "12.6", None)
+    from_pypi = stack_for("pytorch", "gtx1080", driver="535", usual_index_only=True)
+    assert (from_pypi.version, from_pypi.cuda, from_pypi.recipe.torch_backend) == ("2.7.1", "12.6", None)
 
 
 def test_python_is_chosen_by_its_minor_version():
@@ -95,7 +95,7 @@ def test_defects_steer_the_choice():
     assert stack_for("tensorflow==2.4", "t4").recipe.env["TF_FORCE_GPU_ALLOW_GROWTH"] == "true"
 
 
-def test_two_cards_that_cannot_share_a_stack_are_named():
+def test_two_gpus_that_cannot_share_a_stack_are_named():
     error = refusal("pytorch", "k80", "v100", "rtx5090")
     assert "Tesla K80 (3.7) and the GeForce RTX 5090 (12.0) cannot share one" in error.message
 
@@ -170,9 +170,9 @@ def test_check_never_calls_a_resolved_stack_broken(release, gpus, driver, allow_
     assert contents(resolve(request_in(command_for(stack)))) == contents(stack)
 
 
-@pytest.mark.parametrize("wish", [{"python": "3.10"}, {"cudnn": "8.9"}])
-def test_what_is_unknown_of_a_build_is_not_said_to_be_absent(wish):
-    assert "It is only in Paddle's own index" in refusal("paddle==3.0.0", "a100", **wish).message
+@pytest.mark.parametrize("constraint", [{"python": "3.10"}, {"cudnn": "8.9"}])
+def test_what_is_unknown_of_a_build_is_not_said_to_be_absent(constraint):
+    assert "It is only in Paddle's own index" in refusal("paddle==3.0.0", "a100", **constraint).message
 
 
 def test_a_framework_that_has_no_python_or_cudnn_says_so():

@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-class MadeUpIndex(ThreadingHTTPServer):
+class FakeIndex(ThreadingHTTPServer):
     """A JSON index on loopback, with dates and yanks."""
 
     def __init__(self):
@@ -59,21 +59,21 @@ class MadeUpIndex(ThreadingHTTPServer):
 
 @pytest.fixture
 def only_index(monkeypatch):
-    """Makes an address the one index that pip's and uv's settings name."""
+    """Makes a URL the one index that pip's and uv's settings name."""
 
-    def use(address):
+    def use(url):
         for name in ("PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("PIP_CONFIG_FILE", "/dev/null")
         monkeypatch.setenv("UV_NO_CONFIG", "1")
-        monkeypatch.setenv("PIP_INDEX_URL", address)
+        monkeypatch.setenv("PIP_INDEX_URL", url)
 
     return use
 
 
 @pytest.fixture
 def index(only_index):
-    with MadeUpIndex() as server:
+    with FakeIndex() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         only_index(f"http://127.0.0.1:{server.server_port}/simple")
         yield server
@@ -101,7 +101,7 @@ class Checkout:
         return [line[4:] for line in self.file(framework).read_text().partition("\nbuilds:\n")[2].splitlines()]
 
     def delete_newest(self, framework):
-        """Removes the newest row of the usual index, and returns its build."""
+        """Removes the newest row that is on PyPI, and returns its build."""
         build = [build for build in self.matrix.find_framework(framework).builds if build.index == "usual"][-1]
         lines = self.file(framework).read_text().splitlines(keepends=True)
         start = f"  - {{version: {build.version}, variant: {build.variant},"

@@ -20,9 +20,9 @@ def publish(index, version):
 def test_the_printed_diff_applies_and_is_what_write_does(gpuenv, index, site, monkeypatch):
     monkeypatch.chdir(site)
     publish(index, "99.0.0")
-    status, diff, said = gpuenv("matrix", "refresh", "--framework", "torch")
+    status, diff, stderr = gpuenv("matrix", "refresh", "--framework", "torch")
     assert (status, list(site.iterdir())) == (0, [])
-    assert "--write makes the change" in said
+    assert "--write makes the change" in stderr
     subprocess.run([program("git"), "apply"], input=diff, text=True, check=True)
     applied = (site / "frameworks/pytorch.yaml").read_text()
     (site / "frameworks/pytorch.yaml").unlink()
@@ -34,18 +34,18 @@ def test_the_printed_diff_applies_and_is_what_write_does(gpuenv, index, site, mo
 def test_a_site_corrects_a_row_of_gpuenvs_in_its_own_folder(gpuenv, index, site):
     publish(index, "2.11.0")
     command = ("matrix", "verify", "--framework", "pytorch==2.11.0")
-    status, _, said = gpuenv(*command)
+    status, _, stderr = gpuenv(*command)
     assert status == 1
-    assert "pytorch 2.11.0 (cu130): `sass` is 80, not 75" in said
+    assert "pytorch 2.11.0 (cu130): `sass` is 80, not 75" in stderr
     assert gpuenv(*command, "--write")[0] == 0
     builds = Matrix(builtin().folders).find_framework("torch").builds
     assert [build.sass for build in builds if (build.version, build.variant) == ("2.11.0", "cu130")] == [("80",)]
 
 
 def test_a_deleted_release_fails_even_with_write(gpuenv, index, site):
-    status, diff, said = gpuenv("matrix", "verify", "--framework", "cntk==2.6", "--write")
+    status, diff, stderr = gpuenv("matrix", "verify", "--framework", "cntk==2.6", "--write")
     assert (status, diff) == (1, "")
-    assert "no Linux x86-64 wheel of cntk-gpu 2.6" in said
+    assert "no Linux x86-64 wheel of cntk-gpu 2.6" in stderr
 
 
 @pytest.mark.parametrize("framework", ["matlab", "nothing", "pytorch==77"])

@@ -51,7 +51,7 @@ def test_the_newest_pytorch_row_comes_back_from_the_real_wheel(checkout):
     assert_restores(checkout, checkout.delete_newest("pytorch"))
 
 
-def test_only_final_releases_after_the_last_row_are_news(checkout, index):
+def test_only_final_releases_after_the_last_row_are_new(checkout, index):
     checkout.set_rows("pytorch", OLD)
     for version in ("2.5.0", "2.5.1", "2.5.1.post1", "2.6.0rc1", "2.6.0+cpu", "2.10.0", "2.10.0.post1"):
         index.publish("torch", version, code(TORCH), ["nvidia-cuda-runtime-cu12==12.8.90"])

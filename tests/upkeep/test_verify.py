@@ -103,7 +103,7 @@ def test_an_index_that_refuses_is_not_taken_for_deleted_files(index):
         verify(["cntk"])
 
 
-def test_an_html_index_with_a_login(checkout, index, only_index, tmp_path):
+def test_an_html_index_with_credentials(checkout, index, only_index, tmp_path):
     checkout.set_rows("pytorch", ROW % "2.5.1")
     publish(index, "2.5.1", "sm_75")
     (tmp_path / "simple").mkdir()

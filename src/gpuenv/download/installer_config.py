@@ -23,20 +23,22 @@ YES = ("1", "true", "yes", "on")
 
 @dataclass(frozen=True)
 class UvIndex:
+    """A package index from uv's settings."""
+
     address: str
     name: str = ""
     default: bool = False
 
     @property
     def login(self) -> tuple[str, str] | None:
-        """From UV_INDEX_<NAME>_USERNAME and _PASSWORD."""
+        """Return the credentials in UV_INDEX_<NAME>_USERNAME and _PASSWORD, if there are any."""
         stem = "UV_INDEX_" + re.sub(r"[^A-Z0-9]", "_", self.name.upper())
         user, secret = (os.environ.get(f"{stem}_{part}", "") for part in ("USERNAME", "PASSWORD"))
         return (user, secret) if self.name and (user or secret) else None
 
 
 def pip_settings() -> dict[str, str]:
-    """As `pip install` would see them."""
+    """Return pip's settings, as `pip install` would see them."""
     parser = configparser.RawConfigParser(strict=False)
     for path in filter(Path.is_file, _pip_files()):
         try:
@@ -49,12 +51,15 @@ def pip_settings() -> dict[str, str]:
 
 
 def uv_indexes() -> list[UvIndex]:
-    """uv finds these by itself. gpuenv needs them for their logins, and to know that they win over pip's."""
+    """Return the indexes in uv's settings.
+
+    uv finds these by itself. gpuenv needs them for their credentials, and to know that they win over pip's.
+    """
     indexes = []
     for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"):
         for entry in os.environ.get(variable, "").split():
-            name, address = entry.split("=", 1) if re.match(r"[\w.-]+=", entry) else ("", entry)
-            indexes.append(UvIndex(address, name, variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL")))
+            name, url = entry.split("=", 1) if re.match(r"[\w.-]+=", entry) else ("", entry)
+            indexes.append(UvIndex(url, name, variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL")))
     config = read_uv_config()
     for table in (config["pip"], config):
         indexes += [
@@ -67,7 +72,7 @@ def uv_indexes() -> list[UvIndex]:
 
 
 def conda_forge_mirror() -> str | None:
-    """Where the user's .condarc sends conda-forge."""
+    """Return the URL that the user's .condarc gives for conda-forge, if it gives one."""
     settings: dict[str, Any] = {}
     for path in filter(Path.is_file, _conda_files()):
         document = parse_yaml(os.path.expandvars(read_text(path)), str(path), "Fix the file.", OTHER_TOOL) or {}
@@ -76,32 +81,32 @@ def conda_forge_mirror() -> str | None:
         settings |= document
     if mirrors := (settings.get("mirrored_channels") or {}).get(CONDA_FORGE):
         return str(mirrors[0])
-    above = (settings.get("custom_channels") or {}).get(CONDA_FORGE)
-    above = above or os.environ.get("CONDA_CHANNEL_ALIAS") or settings.get("channel_alias")
-    return f"{above.rstrip('/')}/{CONDA_FORGE}" if above else None
+    base_url = (settings.get("custom_channels") or {}).get(CONDA_FORGE)
+    base_url = base_url or os.environ.get("CONDA_CHANNEL_ALIAS") or settings.get("channel_alias")
+    return f"{base_url.rstrip('/')}/{CONDA_FORGE}" if base_url else None
 
 
 def _pip_files() -> Iterator[Path]:
-    """From the weakest to the strongest."""
-    chosen = os.environ.get("PIP_CONFIG_FILE")
-    if chosen == os.devnull:
+    """Yield pip's settings files. A later one overrides an earlier."""
+    override = os.environ.get("PIP_CONFIG_FILE")
+    if override == os.devnull:
         return
     name = "pip.ini" if os.name == "nt" else "pip.conf"
     folders = [
         *platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep),
         "/etc",
     ]
-    if (home := home_dir()) and not (chosen and Path(chosen).exists()):
-        own = platformdirs.user_config_dir("pip", appauthor=False, roaming=True)
-        folders += [str(home / ("pip" if os.name == "nt" else ".pip")), str(home / ".config" / "pip"), own]
+    if (home := home_dir()) and not (override and Path(override).exists()):
+        user_folder = platformdirs.user_config_dir("pip", appauthor=False, roaming=True)
+        folders += [str(home / ("pip" if os.name == "nt" else ".pip")), str(home / ".config" / "pip"), user_folder]
     yield from (Path(folder, name) for folder in [*folders, sys.prefix])
-    if chosen:
-        yield Path(chosen)
+    if override:
+        yield Path(override)
 
 
 def _conda_files() -> list[Path]:
-    """From the weakest to the strongest."""
+    """Return conda's settings files. A later one overrides an earlier."""
     files = [Path("/etc/conda/.condarc"), Path("/etc/conda/condarc")]
     if home := home_dir():
         files += [home / name for name in (".config/conda/.condarc", ".conda/.condarc", ".condarc", ".mambarc")]
-    return files + [Path(chosen) for name in ("CONDARC", "MAMBARC") if (chosen := os.environ.get(name))]
+    return files + [Path(override) for name in ("CONDARC", "MAMBARC") if (override := os.environ.get(name))]

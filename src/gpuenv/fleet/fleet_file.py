@@ -1,4 +1,4 @@
-"""Reading a fleet file. Each name and version is checked here, where its line is known."""
+"""The reader of fleet files. Each name and version is checked here, where its line is known."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,7 +30,7 @@ _SYNONYMS = {
     "tags": "runner",
 }
 _NAMING_KEYS = ("framework", "gpu")
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def read_fleet(path: Path) -> Fleet:
@@ -85,29 +85,29 @@ def _read_labels(file: UserYaml, node: yaml.Node) -> tuple[str, ...]:
     return tuple(filter(None, (unquoted(without_odd_spaces(part)) for part in parts)))
 
 
-def _framework(text: str) -> str:
-    wanted = read_framework(text, builtin())
-    if wanted.cpu_only:
-        raise InputError(f"'{text}' is a build without CUDA.", f"Write {wanted.framework.name}.")
+def _read_framework(text: str) -> str:
+    spec = read_framework(text, builtin())
+    if spec.cpu_only:
+        raise InputError(f"'{text}' is a build without CUDA.", f"Write {spec.framework.name}.")
     return text
 
 
-def _gpu(text: str) -> str:
+def _read_gpu(text: str) -> str:
     if text.lower() == AUTO:
-        raise InputError("A fleet's GPUs are not this host's, so none is `auto`.", "Name the card, as in rtx2080ti.")
+        raise InputError("A fleet's GPUs are not this host's, so none is `auto`.", "Name the GPU, such as rtx2080ti.")
     if len(builtin().gpus.read(text)) > 1:
         raise InputError(f"'{text}' names several GPUs.", "Give each an item of its own, as in [t4, a100].")
     find_gpu(text)
     return text
 
 
-def _truth(text: str) -> bool:
-    if text.lower() not in _TRUTHS:
-        raise InputError(f"'{text[:60]}' is not true or false.", "Mend that line.")
-    return _TRUTHS[text.lower()]
+def _read_bool(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
+        raise InputError(f"'{text[:60]}' is not true or false.", "Fix that line.")
+    return _BOOLEANS[text.lower()]
 
 
-def _image(text: str) -> str:
+def _read_image(text: str) -> str:
     from gpuenv.oci import parse_reference
 
     parse_reference(text)
@@ -116,10 +116,10 @@ def _image(text: str) -> str:
 
 _READERS: dict[str, Callable[[str], object]] = {
     **stack_readers(),
-    "framework": _framework,
-    "allow_ptx": _truth,
-    "base_image": _image,
-    "gpu": _gpu,
+    "framework": _read_framework,
+    "allow_ptx": _read_bool,
+    "base_image": _read_image,
+    "gpu": _read_gpu,
     "driver": lambda text: parse_driver(text).version,
     "reason": str,
 }

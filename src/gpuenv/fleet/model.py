@@ -18,10 +18,10 @@ FORMAT = 1
 
 
 class FleetFramework(Model):
-    """A framework, and what is asked of its stack."""
+    """A framework, with the constraints on its stack."""
 
     framework: str
-    """With versions if you like: mxnet, pytorch<2, tensorflow==2.4."""
+    """The framework, with optional versions: mxnet, pytorch<2, tensorflow==2.4."""
     cuda: OptionalText = None
     """The CUDA version. By default, the newest that fits."""
     cudnn: OptionalText = None
@@ -34,10 +34,12 @@ class FleetFramework(Model):
     """Another base image, with glibc."""
 
     def request(self, gpus: Iterable[str], driver: str | None = None) -> Request:
+        """Return the resolver's request for this framework on these GPUs."""
         return Request(**self.model_dump(exclude={"base_image"}), gpus=tuple(gpus), driver=driver)
 
     @cached_property
     def wanted(self) -> FrameworkSpec:
+        """Return `framework`, parsed."""
         return read_framework(self.framework, builtin())
 
 
@@ -45,7 +47,7 @@ class FleetGpu(Model):
     """A kind of GPU host."""
 
     gpu: Annotated[str, WithJsonSchema(TEXT_OR_NUMBER)]
-    """A card (rtx2080ti), sm_86, or a cloud instance."""
+    """A GPU's name (rtx2080ti), a compute capability (sm_86), or a cloud instance."""
     driver: OptionalText = None
     """Its NVIDIA driver: a branch such as 535, or a release such as 535.104.05. By default, any that is new enough."""
     runner: Annotated[
@@ -55,52 +57,57 @@ class FleetGpu(Model):
 
     @cached_property
     def card(self) -> Gpu:
+        """Return the GPU that `gpu` names."""
         return find_gpu(self.gpu)
 
     @property
     def capability(self) -> str:
+        """Return the GPU's compute capability."""
         return self.card.compute_capability
 
     @property
     def label(self) -> str:
+        """Return the GPU and its driver, for a message."""
         return f"{self.gpu} with driver {self.driver}" if self.driver else self.gpu
 
 
 class Exclusion(Model):
-    """Pairs that need no image. What it does not name, it takes all of."""
+    """Pairs that need no image. A key that is left out matches everything."""
 
     framework: str | None = None
     """With versions or a variant (mxnet-cu102), only the pairs that would get one of those."""
     gpu: OptionalText = None
-    """A card, or a compute capability such as sm_86 for all of its cards."""
+    """A GPU's name, or a compute capability such as sm_86 for all GPUs that have it."""
     reason: str = "The fleet excludes it."
     """What the plan says of these pairs."""
 
     @cached_property
     def wanted(self) -> FrameworkSpec | None:
+        """Return `framework`, parsed, if there is one."""
         return read_framework(self.framework, builtin()) if self.framework else None
 
     @cached_property
     def card(self) -> Gpu | None:
+        """Return the GPU that `gpu` names, if there is one."""
         return find_gpu(self.gpu) if self.gpu else None
 
     def covers(self, framework: FleetFramework, gpu: FleetGpu, stack: Stack | None) -> bool:
-        """`stack` is what the pair would get, if it is possible."""
-        return self._covers_card(gpu.card) and self._covers_framework(framework.wanted, stack)
+        """Return whether this excludes a pair. `stack` is what the pair would get, if any stack fits it."""
+        return self._covers_gpu(gpu.card) and self._covers_framework(framework.wanted, stack)
 
-    def _covers_card(self, card: Gpu) -> bool:
+    def _covers_gpu(self, gpu: Gpu) -> bool:
         if not self.card or self.card.name in builtin().gpus.by_name:
-            return self.card in (None, card)
-        return self.card.compute_capability == card.compute_capability
+            return self.card in (None, gpu)
+        return self.card.compute_capability == gpu.compute_capability
 
-    def _covers_framework(self, asked: FrameworkSpec, stack: Stack | None) -> bool:
+    def _covers_framework(self, spec: FrameworkSpec, stack: Stack | None) -> bool:
         if not self.wanted:
             return True
         bounds, variant = self.wanted.bounds, self.wanted.cuda
-        in_range = within(stack.version, bounds) if stack else bounds in ("", asked.bounds)
-        built_for = stack.built_for_cuda if stack else asked.cuda
+        in_range = within(stack.version, bounds) if stack else bounds in ("", spec.bounds)
+        built_for = stack.built_for_cuda if stack else spec.cuda
         of_variant = not variant or bool(built_for and within(built_for, f"=={variant}"))
-        return self.wanted.framework.name == asked.framework.name and in_range and of_variant
+        return self.wanted.framework.name == spec.framework.name and in_range and of_variant
 
 
 class Fleet(Model):
@@ -111,7 +118,7 @@ class Fleet(Model):
     frameworks: tuple[FleetFramework, ...]
     """Each is a name, with versions if you like, or a map with more keys."""
     gpus: tuple[FleetGpu, ...]
-    """Each is a card's name, or a map with its driver and runner."""
+    """Each is a GPU's name, or a map with its driver and runner."""
     exclude: tuple[Exclusion, ...] = ()
     """Pairs that need no image."""
 

@@ -28,31 +28,35 @@ __all__ = [
 
 
 def find_gpu(text: str) -> Gpu:
-    """By a card's name as people spell it, a capability (8.6, sm_86) or a cloud instance. Raises InputError."""
+    """Find a GPU by its name as people spell it, a capability (8.6, sm_86) or a cloud instance.
+
+    Raise InputError if the text is unknown or ambiguous.
+    """
     return builtin().gpus.find(text)
 
 
 def frameworks() -> tuple[Framework, ...]:
+    """Return all known frameworks, in order of name."""
     return builtin().frameworks()
 
 
 def find_framework(name: str) -> Framework:
-    """By its name, an alias or a distribution's name. Raises InputError."""
+    """Find a framework by its name, an alias or a distribution's name. Raise InputError if there is none."""
     return builtin().find_framework(name)
 
 
 def architecture(capability: str) -> Architecture:
-    """The CUDA, cuDNN and driver floors and ceilings of a compute capability. Raises InputError."""
+    """Return the CUDA, cuDNN and driver limits of a compute capability. Raise InputError if it is unknown."""
     return builtin().platform.architecture(capability)
 
 
 def lowest_driver(cuda: str, *, ptx: bool = False, windows: bool = False) -> str:
-    """The first driver that runs this CUDA's machine code or, with `ptx`, that compiles its PTX."""
+    """Return the first driver that runs this CUDA's machine code or, with `ptx`, that compiles its PTX."""
     return builtin().platform.lowest_driver(cuda, ptx=ptx, windows=windows)
 
 
 def parse_driver(text: str) -> Driver:
-    """A Linux or Windows driver number, to compare with `.reaches(floor)`. Raises InputError."""
+    """Parse a Linux or Windows driver version, to compare with `.reaches(floor)`. Raise InputError if it is none."""
     return builtin().platform.parse_driver(text)
 
 

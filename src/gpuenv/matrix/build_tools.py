@@ -1,4 +1,4 @@
-"""matrices/tools.yaml and companions.yaml: what every image is made with, and what follows its framework."""
+"""The models of tools.yaml (what every image is built with) and companions.yaml (packages tied to a framework)."""
 
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -13,25 +13,34 @@ from gpuenv.stack import Dotted
 
 
 class Debian(Model):
+    """The Debian release, and its packages, for a base image that is made without a registry."""
+
     suite: str
     glibc: Dotted
     packages: tuple[str, ...]
 
 
 class Nvcc(Model):
+    """The conda package that holds nvcc, and the first CUDA that has it."""
+
     package: str
     since: Dotted
 
 
 class ExcludedFiles(Model):
+    """Patterns of the files that images leave out."""
+
     every_stack: tuple[str, ...] = ()
     by_framework: dict[str, tuple[str, ...]] = {}
 
     def of(self, framework: str) -> tuple[str, ...]:
+        """Return the patterns for one framework's images."""
         return (*self.every_stack, *self.by_framework.get(framework, ()))
 
 
 class BuildTools(Model):
+    """The contents of tools.yaml."""
+
     format: Literal[1, "1"]
     conda_installer: LockedFile
     stubs: tuple[LockedFile, ...]
@@ -49,19 +58,25 @@ class BuildTools(Model):
     hardware_extras: tuple[str, ...] = ()
 
     def chooses_hardware(self, extra: str) -> bool:
+        """Return whether a requirement's extra selects a kind of hardware."""
         return any(fnmatchcase(extra.lower(), pattern) for pattern in self.hardware_extras)
 
     def is_nvidia(self, package: str) -> bool:
+        """Return whether a Python package holds NVIDIA's libraries."""
         return any(fnmatchcase(package, pattern) for pattern in self.nvidia_packages)
 
 
 class Companion(Model):
+    """A package that is built for one release of a framework, as torchvision is for torch."""
+
     follows: str
     releases: dict[str, str]
     built_for: dict[str, str] = {}
 
 
 class Companions(Model):
+    """The contents of companions.yaml."""
+
     format: Literal[1, "1"]
     companions: dict[str, Companion]
 

@@ -17,6 +17,8 @@ Location = tuple[str | int, ...]
 
 
 class CrossReference(NamedTuple):
+    """Names at one location in a file, each of which must be among the `known` names."""
+
     location: Location
     names: Collection[str | None]
     noun: str
@@ -24,6 +26,7 @@ class CrossReference(NamedTuple):
 
 
 def references_in(table: object, matrix: "Matrix") -> Iterator[CrossReference]:
+    """Yield the names in a loaded file that must be defined elsewhere."""
     match table:
         case CudaTable():
             capabilities = _capabilities(table)
@@ -49,18 +52,18 @@ def _capabilities(platform: CudaTable) -> list[str]:
 
 
 def _in_gpus(table: GpuTable, capabilities: Collection[str]) -> Iterator[CrossReference]:
-    cards = {name for generation in table.generations for name in generation.cards}
+    gpu_names = {name for generation in table.generations for name in generation.cards}
     for position, generation in enumerate(table.generations):
         yield CrossReference(("generations", position), [generation.capability], "compute capability", capabilities)
     for family, members in table.families.items():
         yield CrossReference(("families", family), members, "compute capability", capabilities)
-    for alias, card in table.aliases.items():
-        yield CrossReference(("aliases", alias), [card], "card", cards)
-    for card in table.instances:
-        yield CrossReference(("instances", card), [card], "card", cards)
+    for alias, gpu_name in table.aliases.items():
+        yield CrossReference(("aliases", alias), [gpu_name], "GPU", gpu_names)
+    for gpu_name in table.instances:
+        yield CrossReference(("instances", gpu_name), [gpu_name], "GPU", gpu_names)
     for trait, names in table.traits.items():
-        for position, card in enumerate(names):
-            yield CrossReference(("traits", trait, position), [card], "card", cards)
+        for position, gpu_name in enumerate(names):
+            yield CrossReference(("traits", trait, position), [gpu_name], "GPU", gpu_names)
 
 
 def _in_framework(framework: Framework, matrix: "Matrix") -> Iterator[CrossReference]:
@@ -74,8 +77,8 @@ def _in_framework(framework: Framework, matrix: "Matrix") -> Iterator[CrossRefer
     for position, build in enumerate(framework.builds):
         at = ("builds", position, "package")
         yield CrossReference(at, _placeholders(build.package or ""), "placeholder", ("variant", "version"))
-    for position, addition in enumerate(framework.recipe):
-        yield from _in_addition(addition, ("recipe", position), ("release", "cuda", "cudnn"), matrix)
+    for position, part in enumerate(framework.recipe):
+        yield from _in_recipe_part(part, ("recipe", position), ("release", "cuda", "cudnn"), matrix)
     yield from _in_defects(framework.defects, matrix)
 
 
@@ -83,15 +86,15 @@ def _in_defects(defects: Sequence[Defect], matrix: "Matrix") -> Iterator[CrossRe
     for position, defect in enumerate(defects):
         yield CrossReference(("defects", position, "when", "trait"), [defect.when.trait], "trait", matrix.gpus.traits)
         if defect.mend:
-            yield from _in_addition(defect.mend, ("defects", position, "mend"), (), matrix)
+            yield from _in_recipe_part(defect.mend, ("defects", position, "mend"), (), matrix)
 
 
-def _in_addition(
-    addition: RecipePart, at: Location, conditions: Collection[str], matrix: "Matrix"
+def _in_recipe_part(
+    part: RecipePart, at: Location, conditions: Collection[str], matrix: "Matrix"
 ) -> Iterator[CrossReference]:
     components = {name for library_set in matrix.library_sets for name in (*library_set.pip, *library_set.conda)}
-    yield CrossReference((*at, "components"), addition.components, "component", components)
-    yield CrossReference((*at, "when"), addition.when.model_fields_set, "condition that applies here", conditions)
+    yield CrossReference((*at, "components"), part.components, "component", components)
+    yield CrossReference((*at, "when"), part.when.model_fields_set, "condition that applies here", conditions)
 
 
 def _placeholders(pattern: str) -> list[str]:

@@ -22,7 +22,7 @@ _FIRST_SHARED_BRANCH = 500
 
 
 class Architecture(MatrixModel):
-    """The floors and ceilings of some compute capabilities. A ceiling of None: still supported."""
+    """The oldest and newest CUDA, cuDNN and driver for some compute capabilities. No maximum: still supported."""
 
     name: str
     capabilities: Capabilities
@@ -47,19 +47,24 @@ class Toolkit(MatrixModel):
 
 @dataclass(frozen=True)
 class Driver:
+    """An NVIDIA driver's version."""
+
     version: str
     windows: bool = False
+    """Whether the version is in Windows' numbering."""
 
     def __str__(self) -> str:
         return self.version
 
     def reaches(self, floor: str) -> bool:
-        """A bare branch, such as 525, is taken as its latest release."""
-        own = number(self.version)
-        return own >= number(floor)[: len(own)]
+        """Return whether this driver is `floor` or later. A bare branch, such as 525, counts as its latest release."""
+        parts = number(self.version)
+        return parts >= number(floor)[: len(parts)]
 
 
 class CudaTable(MatrixModel):
+    """The contents of cuda.yaml."""
+
     format: Format
     base_image: str
     dependency_window_days: int
@@ -70,6 +75,7 @@ class CudaTable(MatrixModel):
     linux_branches: Words
 
     def architecture(self, capability: str) -> Architecture:
+        """Return the architecture of a compute capability. Raise InputError if it is unknown."""
         # A site's row comes last, and takes the place of gpuenv's.
         for row in reversed(self.architectures):
             if capability in row.capabilities:
@@ -78,7 +84,7 @@ class CudaTable(MatrixModel):
         raise InputError(f"No known GPU has compute capability {capability}.", f"The known ones are {known}.")
 
     def lowest_driver(self, cuda: str, *, ptx: bool = False, windows: bool = False) -> str:
-        """The first driver that runs this CUDA's machine code or, with `ptx`, that compiles its PTX."""
+        """Return the first driver that runs this CUDA's machine code or, with `ptx`, that compiles its PTX."""
         line = padded(cuda)[:2]
         earlier = [name for name in self.toolkits if number(name) <= line]
         floors = [self.toolkits[max(earlier, key=number) if earlier else min(self.toolkits, key=number)]]
@@ -91,36 +97,36 @@ class CudaTable(MatrixModel):
         )
 
     def nvidia_image(self, cuda: str) -> str | None:
-        """The matching nvidia/cuda image, `deleted`, or None where neither is known."""
+        """Return the matching nvidia/cuda image, `deleted`, or None where neither is known."""
         toolkit = self.toolkits.get(minor_of(cuda))
         tag = toolkit.image if toolkit else None
         return tag if tag in (None, "deleted") else f"nvidia/cuda:{tag}"
 
     def parse_driver(self, text: str, system: System | None = None) -> Driver:
-        """Reads 535, R535, 535.104.05, Windows' 536.23, or the 31.0.15.3623 of its Device Manager."""
+        """Parse 535, R535, 535.104.05, Windows' 536.23, or the 31.0.15.3623 of its Device Manager."""
         cleaned = text.strip()
-        if found := re.fullmatch(r"\d\d\.\d\d?\.\d(\d)\.(\d{1,4})", cleaned):
-            digits = found[1] + found[2].zfill(4)
+        if match := re.fullmatch(r"\d\d\.\d\d?\.\d(\d)\.(\d{1,4})", cleaned):
+            digits = match[1] + match[2].zfill(4)
             return Driver(f"{digits[:3]}.{digits[3:]}", windows=True)
-        if not (found := _DRIVER.fullmatch(cleaned)):
+        if not (match := _DRIVER.fullmatch(cleaned)):
             raise InputError(
                 f"'{text[:60]}' is not an NVIDIA driver version.",
                 "Give one Driver Version as nvidia-smi prints it, such as 535.104.05 or 551.61, not its CUDA Version.",
             )
-        version, stated = found["version"], found["system"] or system
+        version, stated = match["version"], match["system"] or system
         return Driver(version, stated.lower() != "linux" if stated else self._looks_like_windows(version))
 
     def _looks_like_windows(self, version: str) -> bool:
-        """Every Windows number is like 551.61, and so are some of Linux's, such as 515.76."""
+        """Guess whether a version is Windows'. All of those are like 551.61, but so are some of Linux's (515.76)."""
         if not re.fullmatch(r"\d{3}\.\d\d", version):
             return False
         branch = version.partition(".")[0]
         if branch not in self.linux_branches:
             return True
         # Where both systems use a branch's number, Windows' releases begin at the one that came with the toolkit.
-        firsts = [toolkit.windows for toolkit in self.toolkits.values() if toolkit.windows]
+        first_releases = [toolkit.windows for toolkit in self.toolkits.values() if toolkit.windows]
         later = int(branch) >= _FIRST_SHARED_BRANCH
-        return any(version == first or (later and first[:3] == branch and version > first) for first in firsts)
+        return any(version == first or (later and first[:3] == branch and version > first) for first in first_releases)
 
 
 class LibrarySet(MatrixModel):
@@ -140,6 +146,7 @@ class LibrarySet(MatrixModel):
     source: str
 
     def cudnn_within(self, bounds: str) -> list[str]:
+        """Return the set's cuDNN versions in a range, the preferred one first."""
         return [version for version in self.cudnn if within(version, bounds)]
 
 

@@ -22,7 +22,7 @@ def split_words(value: object) -> object:
     return value
 
 
-def _range(text: str) -> str:
+def _valid_range(text: str) -> str:
     clauses = parse_range(text)
     lows = [bound for operator, bound in clauses if operator in ("==", ">=", ">")]
     highs = [operator.replace("==", "<=") + bound for operator, bound in clauses if operator in ("==", "<=", "<")]
@@ -40,7 +40,7 @@ def valid_pattern(text: str) -> str:
 
 
 Format = Literal["1"]
-Range = Annotated[str, AfterValidator(_range)]
+Range = Annotated[str, AfterValidator(_valid_range)]
 Pattern = Annotated[str, AfterValidator(valid_pattern)]
 Words = Annotated[tuple[str, ...], BeforeValidator(split_words)]
 """Written on one line with spaces between, or as `none`."""

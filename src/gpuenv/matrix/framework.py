@@ -13,8 +13,9 @@ from gpuenv.model import Capability
 from gpuenv.stack import Cause, Dotted, FileName, VariableName
 
 DEFAULT_INDEX = "usual"
+"""How the matrices name PyPI, or the user's default index."""
 NO_PLAIN_INSTALL = "an index that a plain install does not read"
-OWN_FILES = ("wheel", "binary")
+IMPLICIT_SOURCES = ("wheel", "binary")
 """Sources that need no entry: a release's metadata, and its GPU code."""
 
 
@@ -30,25 +31,25 @@ class Build(MatrixModel):
     """Another index lists it without +variant in its version."""
     released: date | None = None
     python: Dotted | None = None
-    """The default."""
+    """The default Python."""
     pythons: Annotated[str, StringConstraints(pattern=r"^[23]\.[0-9]+-[23]\.[0-9]+$")] | None = None
     cuda: Dotted
     cudnn: Dotted | None = None
     static_cudnn: bool = False
     """cuDNN is linked into it, so it loads none."""
     libraries: Literal["own", "extra", "set"] | None = None
-    """Overrides the framework's."""
+    """Overrides the framework's `libraries`."""
     accepts_cuda: Range | None = None
     accepts_cudnn: Range | None = None
     sass: CodeTargets | None = None
-    """None: unknown."""
+    """The targets for which it has machine code. None: unknown."""
     ptx: CodeTargets = ()
     evidence: Literal["measured", "documented", "recalled"] | None = None
-    """Of `sass` and `ptx`."""
+    """How `sass` and `ptx` are known. `recalled`: written from memory, and not checked."""
     recalled: Words = ()
     """Other fields that nobody has checked."""
     unverified: bool = False
-    """Nobody has confirmed that the framework's makers published it."""
+    """Nobody has confirmed that upstream published it."""
     certified: dict[Capability, str] = {}
     """The certificate file for each capability on which a real GPU ran this build."""
     certified_with: str | None = None
@@ -68,16 +69,18 @@ class Build(MatrixModel):
 
     @property
     def python_range(self) -> str | None:
+        """Return the Pythons that it has wheels for, as a range, if they are known."""
         return ">={},<={}".format(*self.pythons.split("-")) if self.pythons else None
 
     @property
     def cuda_range(self) -> str:
-        """The system CUDA that it loads. Library names carried the minor version until CUDA 11."""
+        """Return the range of system CUDA that it loads. Library names carried the minor version until CUDA 11."""
         major = number(self.cuda)[0]
         return self.accepts_cuda or f"=={major if major >= 11 else self.cuda}"
 
     @property
     def cudnn_range(self) -> str | None:
+        """Return the range of cuDNN that it loads, or None if it loads none."""
         if self.accepts_cudnn or self.static_cudnn or not self.cudnn:
             return self.accepts_cudnn
         major, *rest = number(self.cudnn)
@@ -89,7 +92,7 @@ class Series(MatrixModel):
 
     releases: Range
     cuda: Words
-    """There was a build for each."""
+    """The CUDA versions for which there was a build."""
     plain: bool = True
     """False where a plain install gives another build, so that these count only when their CUDA is named."""
     cudnn: Dotted | None = None
@@ -105,13 +108,14 @@ class Series(MatrixModel):
         return self
 
     def builds(self, release: str) -> list[Build]:
+        """Return a release's builds, one for each CUDA."""
         shared = self.model_dump(exclude={"releases", "cuda", "plain"})
         shared["index"] = DEFAULT_INDEX if self.plain else NO_PLAIN_INSTALL
         return [Build(version=release, variant=f"cu{cuda.replace('.', '')}", cuda=cuda, **shared) for cuda in self.cuda]
 
 
 class Condition(MatrixModel):
-    """Holds when every stated part does. A part about a fact that is unknown does not hold."""
+    """A condition on a stack and a GPU."""
 
     release: Range | None = None
     cuda: Range | None = None
@@ -127,6 +131,7 @@ class Condition(MatrixModel):
         capability: str | None = None,
         traits: tuple[str, ...] = (),
     ) -> bool:
+        """Return whether every stated part holds. A part about a fact that is unknown does not."""
         return bool(
             (not self.release or (release and within(release, self.release)))
             and (not self.capability or (capability and within(capability, self.capability)))
@@ -152,6 +157,8 @@ class RecipePart(MatrixModel):
 
 
 class Defect(MatrixModel):
+    """A known bug of some stacks, with its remedy."""
+
     id: FileName
     when: Condition
     severity: Literal["fatal", "partial", "occasional"]
@@ -160,7 +167,7 @@ class Defect(MatrixModel):
     symptom: str
     remedy: str
     mend: RecipePart | None = None
-    """What cures it in an image."""
+    """The workaround that an image gets."""
     log: str | None = None
     """How it shows in a log: a regular expression, in lower case."""
     source: str
@@ -177,6 +184,8 @@ class Defects(MatrixModel):
 
 
 class Framework(MatrixModel):
+    """A framework: its names, its builds, how to install them, and their known defects."""
+
     format: Format
     name: FileName
     title: str
@@ -186,19 +195,19 @@ class Framework(MatrixModel):
     adapter_file: FileName | None = None
     licensing: Licensing | None = None
     in_logs: str | None = None
-    """A regular expression, in lower case, that gives the framework away in a log."""
+    """A regular expression, in lower case, that identifies the framework in a log."""
     package: str
     """The requirement's name and extras. May use {variant} and {version}."""
     image: str | None = None
-    """Where the framework comes in its makers' image instead of a wheel. May use {version}, in lower case."""
+    """Where the framework comes in an upstream image instead of a wheel. May use {version}, in lower case."""
     libraries: Literal["own", "extra", "set"]
     """Where CUDA comes from: always with the build; pinned by its extra; or left open, so from a library set."""
     library_sets: dict[Range, Words] = {}
-    """For some releases, the only sets that serve."""
+    """For some releases, the only library sets that work."""
     compiles_ptx: Range | None = None
     """The releases that hand freshly compiled PTX to the driver, which must then be as new as their CUDA."""
     unlisted_variants: Range | None = None
-    """CUDA versions for which the makers published builds that this file lacks."""
+    """CUDA versions for which upstream published builds that this file lacks."""
     ended: str | None = None
     successor: str | None = None
     remarks: tuple[str, ...] = ()
@@ -213,20 +222,21 @@ class Framework(MatrixModel):
     def _consistent(self) -> Self:
         check_pattern(self.in_logs or "")
         for build in self.builds:
-            if unknown := set(build.source) - {*self.sources, *OWN_FILES}:
+            if unknown := set(build.source) - {*self.sources, *IMPLICIT_SOURCES}:
                 raise ValueError(f"{build.version} {build.variant} cites an unlisted source: {min(unknown)}")
         for series in self.series:
-            if unknown := set(series.source) - {*self.sources, *OWN_FILES}:
+            if unknown := set(series.source) - {*self.sources, *IMPLICIT_SOURCES}:
                 raise ValueError(f"the series {series.releases} cites an unlisted source: {min(unknown)}")
         return self
 
     @property
     def adapter(self) -> str:
-        """The file in smoke/ that computes with this framework."""
+        """Return the name of the file in smoke/ that computes with this framework."""
         return self.adapter_file or f"{self.name.replace('-', '_')}_adapter.py"
 
     @property
     def ending(self) -> str | None:
+        """Return a sentence that says that the framework is discontinued, or None if it is not."""
         if not self.ended:
             return None
         return f"{self.title} has ended: {self.ended}." + (
@@ -234,19 +244,24 @@ class Framework(MatrixModel):
         )
 
     def requirement_name(self, build: Build) -> str:
+        """Return a build's distribution name with its extras, such as jax[cuda12]."""
         return (build.package or self.package).format(variant=build.variant, version=build.version)
 
     def distribution(self, build: Build) -> str:
+        """Return the name of the distribution that holds a build, such as mxnet-cu112."""
         return self.requirement_name(build).partition("[")[0]
 
     def supply(self, build: Build) -> Literal["own", "extra", "set"]:
+        """Return where a build's CUDA libraries come from, as `libraries` defines it."""
         return build.libraries or self.libraries
 
     def label(self, build: Build) -> str:
+        """Return a build's name for a message, such as PyTorch 2.5.1 (cu124)."""
         return f"{self.title} {build.version}" + ("" if self.image else f" ({build.variant})")
 
 
 def check_pattern(pattern: str) -> None:
+    """Raise ValueError unless this is a regular expression."""
     valid_pattern(pattern)
 
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Set
 
+from gpuenv._compat import keep_released_names
+
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        # lspci puts the bus address first, and the chip before the bracket. Two chips share their names with cards.
+        # lspci puts the bus address first, and the chip before the bracket. Two chips share their names with GPUs.
         (r"^(?:\w{4}:)?\w\w:\w\w\.\d (?=vga|3d)|\bg[pv]100(?= \[)|\(rev \w\w\)", " "),
         (r"\bpci-?e ?(?:gen ?\d|\d\.0)\b", "pcie"),
         (r"\(uuid[^)]*\)|\b\d+ ?m[i]?b\b|\bgpu ?\d+ ?:|nvidia|\((?:r|tm)\)", " "),
@@ -27,7 +29,7 @@ _REWRITES = [
 ]
 _FILLER = frozenset({"gpu", "generation", "edition"})
 _BRANDS = frozenset({"geforce", "tesla"})
-LINES = frozenset({"gt", "gtx", "rtx"})
+GEFORCE_LINES = frozenset({"gt", "gtx", "rtx"})
 _CHIP = re.compile(r"g[fkm]\d{3}")
 
 
@@ -35,18 +37,19 @@ def split_list(text: str) -> list[str]:
     return re.split(r"[,;+&/\n]| and ", text)
 
 
-def cut_stem(name: str) -> str | None:
-    """What is left of a name that nvidia-smi's table has cut short: 'GeForce RTX 208...' gives rtx208."""
-    found = re.fullmatch(r"(.*?[^.])(?:\.{3}|\u2026)\s*", name)
-    return squeezed(found[1]) if found else None
+def truncated_prefix(name: str) -> str | None:
+    """Return what is left of a name that nvidia-smi's table has cut short: 'GeForce RTX 208...' gives rtx208."""
+    match = re.fullmatch(r"(.*?[^.])(?:\.{3}|\u2026)\s*", name)
+    return compact_name(match[1]) if match else None
 
 
-def squeezed(name: str) -> str:
+def compact_name(name: str) -> str:
+    """Return a name in lower case, without its brand, spaces and punctuation."""
     return re.sub(r"nvidia|geforce|tesla|[^a-z0-9]", "", name.lower())
 
 
 def words_of(name: str) -> list[str]:
-    """'2x RTX2080Ti (11 GB)' gives rtx, 2080, ti, 11gb."""
+    """Split a name into normalised words: '2x RTX2080Ti (11 GB)' gives rtx, 2080, ti, 11gb."""
     text = name.lower().replace("_", " ")
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -54,17 +57,20 @@ def words_of(name: str) -> list[str]:
 
 
 def model_of(words: list[str]) -> str:
-    """The word without which a card is not meant: 2080, a100, titan."""
+    """Return the word that identifies the model: 2080, a100, titan."""
     numbered = [word for word in words if any(map(str.isdigit, word)) and not word.endswith("gb")]
-    return next(iter(numbered or [word for word in words if word not in _BRANDS | LINES]))
+    return next(iter(numbered or [word for word in words if word not in _BRANDS | GEFORCE_LINES]))
 
 
 def same_name(typed: Set[str], card: Set[str]) -> bool:
-    """Whether the words are the card's whole name, short of what never tells two cards apart.
+    """Return whether the typed words are a GPU's whole name, apart from words that never tell two GPUs apart.
 
-    A chip's code is optional since the card itself does not report it, so every GT 730 is an exact match.
+    A chip's code is optional since the GPU itself does not report it, so every GT 730 is an exact match.
     """
     optional = _BRANDS | {word for word in card if _CHIP.fullmatch(word)}
     if "geforce" in card and "titan" not in card:
-        optional |= LINES
+        optional |= GEFORCE_LINES
     return card - optional <= typed <= card
+
+
+keep_released_names(__name__)

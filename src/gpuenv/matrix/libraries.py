@@ -1,9 +1,10 @@
-"""Which shared libraries matter (libraries.yaml), and how each framework loads them (`audit` in its file)."""
+"""The shared libraries that matter (libraries.yaml), and how each framework loads them (`audit` in its file)."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from gpuenv._compat import keep_released_names
 from gpuenv.matrix.fields import Format, Range, Words
 from gpuenv.matrix.loader import Matrix, builtin
 from gpuenv.matrix.versions import number, within
@@ -11,7 +12,7 @@ from gpuenv.model import Model
 from gpuenv.stack import Dotted
 
 
-class Parts(Model):
+class LoadedParts(Model):
     """Libraries that another opens at run time, and that must be of its own version."""
 
     of: str
@@ -22,23 +23,24 @@ class Parts(Model):
 class NvidiaLibraries(Model):
     files: Words
     wheels: Words
-    """Those whose version is that of the libraries in them."""
+    """The wheels whose version is that of the libraries in them."""
     core: Words
     opaque: Words
     cuda: Words
     cudnn: Words
-    parts: tuple[Parts, ...]
+    parts: tuple[LoadedParts, ...]
     sonames: dict[Range, dict[str, Dotted]]
     ptx_isa: dict[Dotted, Dotted]
 
     def soname(self, stem: str, cuda: str | None, cudnn: str | None) -> str:
-        """The name under which a build for this CUDA and cuDNN opens a library: a pattern, where that is unknown."""
+        """Return the name by which a build for this CUDA and cuDNN opens a library, or a pattern if it is unknown."""
         if stem in self.cudnn:
             return f"{stem}.so.{number(cudnn)[0] if cudnn else '*'}"
         numbers = next((row for bounds, row in self.sonames.items() if cuda and within(cuda, bounds)), {})
         return f"{stem}.so.{numbers.get(stem, '*')}"
 
     def cuda_of_ptx(self, isa: tuple[int, int]) -> str:
+        """Return the CUDA release that introduced a PTX ISA version."""
         first = max((row for row in self.ptx_isa if number(row) <= isa), key=number, default=min(self.ptx_isa))
         (first_major, first_minor), (major, minor) = number(first), number(self.ptx_isa[first])
         return f"{major + max(0, isa[0] - first_major)}.{minor + max(0, isa[1] - first_minor)}"
@@ -51,7 +53,7 @@ class DriverLibraries(Model):
     kept_in: Words
 
 
-class Lookup(Model):
+class LibrarySearchPath(Model):
     """Folders from which a framework loads libraries by path, before or after asking the loader."""
 
     releases: Range = ""
@@ -71,17 +73,19 @@ class Program(Model):
 
 
 class FrameworkLibraries(Model):
+    """The `audit` section of a framework's file: its libraries, and how it loads them."""
+
     program: Program | None = None
     core: Words
     """Patterns under site-packages or the program's folder, in the order of loading. A release need not have all."""
     optional: Words = ()
-    """Those whose faults spoil only some operations."""
+    """Libraries whose faults break only some operations."""
     opens: Words = ()
     """What it opens by name at run time. A name without .so is completed from `sonames`."""
     opens_releases: Range = ""
     may_lack: Words = ()
     """Libraries that only its rarely used parts need."""
-    looks_in: tuple[Lookup, ...] = ()
+    looks_in: tuple[LibrarySearchPath, ...] = ()
 
 
 class LibraryTable(Model):
@@ -95,6 +99,8 @@ class AuditSection(Model):
 
 
 class KnownLibraries(LibraryTable):
+    """The contents of libraries.yaml, with every framework's `audit` section."""
+
     frameworks: dict[str, FrameworkLibraries]
 
 
@@ -103,4 +109,8 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
 
 
 def known_libraries(matrix: Matrix | None = None) -> KnownLibraries:
+    """Return a matrix's libraries: by default, those of the built-in matrices."""
     return (matrix or builtin()).libraries
+
+
+keep_released_names(__name__)

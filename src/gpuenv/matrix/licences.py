@@ -6,6 +6,8 @@ from gpuenv.model import Model
 
 
 class LicenceNote(Model):
+    """Files whose licence may forbid publishing an image that holds them."""
+
     name: str
     files: tuple[str, ...]
     """Patterns in the matrix; the paths that match them in a result."""

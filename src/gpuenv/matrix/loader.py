@@ -1,4 +1,4 @@
-"""Reading matrices/. Each file is parsed and validated when a question first needs it."""
+"""The loader of matrices/. Each file is parsed and validated when it is first needed."""
 
 import os
 from collections.abc import Sequence
@@ -19,11 +19,11 @@ from gpuenv.matrix.overlays import (
     SITE_VARIABLE,
     Document,
     merge,
+    merge_builds,
     refuse_certified,
     refuse_repeated_builds,
     require_site_file,
     rows_of,
-    settle_builds,
     site_folders,
 )
 from gpuenv.model import Model, describe_problems
@@ -44,9 +44,12 @@ _Table = TypeVar("_Table", bound=Model)
 
 
 class Matrix:
-    """The facts in some folders laid out like matrices/.
+    """The GPUs, CUDA releases and frameworks in some folders laid out like matrices/.
 
-    Those after the first are a site's: they add to its lists and maps, and can certify nothing.
+    The first folder is the base. If it lacks tools.yaml, licences.yaml or companions.yaml, the packaged file is used.
+
+    Later folders are a site's: they add to the base's lists and maps. They can certify nothing, and may not hold
+    tools.yaml or licences.yaml.
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -56,76 +59,87 @@ class Matrix:
 
     @cached_property
     def platform(self) -> CudaTable:
+        """Return the architectures, CUDA toolkits and drivers of cuda.yaml."""
         return self.load(CudaTable, "cuda.yaml")
 
     @cached_property
     def gpus(self) -> GpuIndex:
+        """Return the GPUs of gpus.yaml, searchable by name."""
         table = self.load(GpuTable, "gpus.yaml")
         return GpuIndex(table, (capability for row in self.platform.architectures for capability in row.capabilities))
 
     @cached_property
     def library_sets(self) -> tuple[LibrarySet, ...]:
+        """Return the sets of NVIDIA's libraries in library-sets.yaml."""
         return self.load(LibrarySets, "library-sets.yaml").sets
 
     @cached_property
     def shared_defects(self) -> tuple[Defect, ...]:
+        """Return the defects of defects.yaml, which affect every framework."""
         return self.load(Defects, "defects.yaml").defects
 
     @cached_property
     def signatures(self) -> LogPatterns:
+        """Return the log patterns of signatures.yaml."""
         return self.load(LogPatterns, "signatures.yaml")
 
     # Only the later stages need the models below, and defining them would slow every start.
 
     @cached_property
     def build_tools(self) -> "BuildTools":
+        """Return what every image is built with, from tools.yaml."""
         from gpuenv.matrix.build_tools import BuildTools
 
         return self.load(BuildTools, "tools.yaml")
 
     @cached_property
     def companions(self) -> "dict[str, Companion]":
+        """Return the packages of companions.yaml, such as torchvision, by normalised name."""
         from gpuenv.matrix.build_tools import Companions
 
         return self.load(Companions, "companions.yaml").companions
 
     @cached_property
     def licences(self) -> "tuple[LicenceNote, ...]":
+        """Return the files with restrictive licences, from licences.yaml."""
         from gpuenv.matrix.licences import Licences
 
         return self.load(Licences, "licences.yaml").restricted
 
     @cached_property
     def libraries(self) -> "KnownLibraries":
+        """Return the shared libraries that the audit knows, from libraries.yaml and the frameworks' files."""
         from gpuenv.matrix.libraries import AuditSection, KnownLibraries, LibraryTable
 
-        own = {}
+        by_framework = {}
         for name in self.framework_names:
             file, document = self._framework_file(name)
-            own[name] = self._validate(AuditSection, file, {_AUDIT: document.get(_AUDIT, {})}).audit
-        return KnownLibraries(**dict(self.load(LibraryTable, "libraries.yaml")), frameworks=own)
+            by_framework[name] = self._validate(AuditSection, file, {_AUDIT: document.get(_AUDIT, {})}).audit
+        return KnownLibraries(**dict(self.load(LibraryTable, "libraries.yaml")), frameworks=by_framework)
 
     @cached_property
     def framework_names(self) -> tuple[str, ...]:
+        """Return the frameworks' names in order, without reading their files."""
         return tuple(sorted({path.stem for folder in self.folders for path in folder.glob("frameworks/[!.]*.yaml")}))
 
     def frameworks(self) -> tuple[Framework, ...]:
+        """Return all frameworks, in order of name."""
         return tuple(map(self._framework, self.framework_names))
 
     def find_framework(self, name: str) -> Framework:
-        """By its name, an alias, or the name of one of its distributions."""
-        wanted = name.strip().lower().replace("_", "-").replace(" ", "-")
-        if wanted in self.framework_names:
-            return self._framework(wanted)
+        """Find a framework by its name, an alias or a distribution's name. Raise InputError if there is none."""
+        normalized = name.strip().lower().replace("_", "-").replace(" ", "-")
+        if normalized in self.framework_names:
+            return self._framework(normalized)
         spellings = {known: known for known in self.framework_names}
         # Aliases resemble their names, so the right file is usually the first one read.
-        for candidate in get_close_matches(wanted[:40], self.framework_names, len(self.framework_names), cutoff=0):
+        for candidate in get_close_matches(normalized[:40], self.framework_names, len(self.framework_names), cutoff=0):
             document = self._document(f"frameworks/{candidate}.yaml")
             aliases, patterns = (str(document.get(key, "")).split() for key in ("aliases", "distributions"))
-            if wanted in aliases or any(fnmatchcase(wanted, pattern) for pattern in patterns):
+            if normalized in aliases or any(fnmatchcase(normalized, pattern) for pattern in patterns):
                 return self._framework(candidate)
             spellings |= dict.fromkeys(aliases, candidate)
-        nearest = dict.fromkeys(spellings[match] for match in get_close_matches(wanted[:40], spellings))
+        nearest = dict.fromkeys(spellings[match] for match in get_close_matches(normalized[:40], spellings))
         guess = f"The nearest is {' or '.join(nearest)}. " if nearest else ""
         raise InputError(
             f"No framework is known as '{name[:60]}'.", f"{guess}The frameworks are {', '.join(self.framework_names)}."
@@ -156,13 +170,13 @@ class Matrix:
         for path in self._site_paths(file):
             refuse_certified(self._parsed(path), path)
             refuse_repeated_builds(self._parsed(path))
-        own = [self._parsed(path) for path in self._site_paths(file)]
+        framework_files = [self._parsed(path) for path in self._site_paths(file)]
         names = ("cuda.yaml", "defects.yaml", "library-sets.yaml")
-        shared = [self._parsed(path) for name in names for path in self._site_paths(name)]
-        return document | {"builds": settle_builds(rows, own, shared)}
+        shared_files = [self._parsed(path) for name in names for path in self._site_paths(name)]
+        return document | {"builds": merge_builds(rows, framework_files, shared_files)}
 
     def load(self, model: type[_Table], name: str) -> _Table:
-        """The file of this name, with the sites' additions."""
+        """Load the file of this name, with the sites' additions, as a model."""
         return self._validate(model, name, self._document(name))
 
     def _validate(self, model: type[_Table], name: str, document: object) -> _Table:
@@ -230,7 +244,7 @@ def _parse(path: Path) -> Document:
 
 
 def builtin() -> Matrix:
-    """The matrices that come with gpuenv, under those of the folders that GPUENV_MATRICES names."""
+    """Return the matrices that come with gpuenv, overlaid with the folders that GPUENV_MATRICES names."""
     return _with_site(os.environ.get(SITE_VARIABLE, ""))
 
 

@@ -1,4 +1,4 @@
-"""What errors look like in logs, and what they point to."""
+"""The model of signatures.yaml: what errors look like in logs, and what they point to."""
 
 from typing import Literal, Self
 
@@ -12,9 +12,11 @@ LogFact = Literal["gpu", "capability", "cuda", "cudnn", "driver", "python"]
 
 
 class LogPattern(MatrixModel):
+    """A known error, and its likely causes."""
+
     id: str
     match: tuple[str, ...]
-    """Regular expressions, in lower case. Any one of them, within a line, is a sighting."""
+    """Regular expressions, in lower case. The error is present if any of them matches within a line."""
     frameworks: Words = ()
     causes: dict[Cause, int]
     """How likely each cause is, up to 100, before the stack is known."""
@@ -24,7 +26,7 @@ class LogPattern(MatrixModel):
     """Only a program that has found its CUDA libraries gets this far."""
     means: str
     remedy: str | None = None
-    """In place of its causes' usual advice."""
+    """Replaces the default advice of its causes."""
 
     @model_validator(mode="after")
     def _compiles(self) -> Self:

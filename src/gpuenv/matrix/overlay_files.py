@@ -1,4 +1,4 @@
-"""Reading a site's file so that no key is lost, and so that a fault found after merging still has its line."""
+"""The reader of matrix files that are not packaged. No key is lost, and each value keeps its line after merging."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from gpuenv.parsing.user_yaml import UserYaml
 from gpuenv.system.files import MAX_TEXT_BYTES
 
 
-class _Placed(str):
+class _LocatedText(str):
     """A key or a value that knows its file and line."""
 
     place: str
@@ -23,6 +23,7 @@ class _SiteFile(UserYaml):
 
 
 def read_site_file(path: Path) -> Any:
+    """Read a file as plain data whose strings know their file and line, for `place_of`."""
     file = _SiteFile(path)
 
     def content(node: yaml.Node) -> Any:
@@ -30,7 +31,7 @@ def read_site_file(path: Path) -> Any:
             return {content(key): content(value) for _, key, value in file.pairs(node, fold_case=False)}
         if isinstance(node, yaml.SequenceNode):
             return [content(item) for item in node.value]
-        text = _Placed(file.text(node))
+        text = _LocatedText(file.text(node))
         text.place = file.place(node)
         return text
 
@@ -38,21 +39,21 @@ def read_site_file(path: Path) -> Any:
 
 
 def place_of(document: object, location: Sequence[str | int] = ()) -> str | None:
-    """The line of the deepest part along these keys and positions that a site wrote."""
+    """Return the file and line of the deepest value along `location` that `read_site_file` read."""
     if location and isinstance(document, dict):
         key = next((key for key in document if key == location[0]), None)
         if key is not None:
             return place_of(document[key], location[1:]) or place_of(key)
     if location and isinstance(document, list) and isinstance(location[0], int):
         return place_of(document[location[0]], location[1:])
-    return next((text.place for text in _placed([document])), None)
+    return next((text.place for text in _located_texts([document])), None)
 
 
-def _placed(parts: Iterable[object]) -> Iterator[_Placed]:
+def _located_texts(parts: Iterable[object]) -> Iterator[_LocatedText]:
     for part in parts:
-        if isinstance(part, _Placed):
+        if isinstance(part, _LocatedText):
             yield part
         elif isinstance(part, dict):
-            yield from _placed(item for pair in part.items() for item in pair)
+            yield from _located_texts(item for pair in part.items() for item in pair)
         elif isinstance(part, list):
-            yield from _placed(part)
+            yield from _located_texts(part)

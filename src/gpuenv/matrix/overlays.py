@@ -22,9 +22,9 @@ _TABLES = (
     "library-sets.yaml",
     "signatures.yaml",
 )
-_CERTIFYING = ("certified", "certified_with")
+_CERTIFICATE_KEYS = ("certified", "certified_with")
 # Any other key of a framework's file may change what is installed.
-_INERT = {
+_KEYS_THAT_INSTALL_NOTHING = {
     "format",
     "title",
     "aliases",
@@ -40,11 +40,11 @@ _INERT = {
 
 
 def site_folders(setting: str) -> list[Path]:
-    """The folders that the variable names. A file that would be passed over in silence is an error."""
+    """Return the folders that GPUENV_MATRICES names. A YAML file that would be skipped silently is an error."""
     folders = [expand_home(entry).absolute() for entry in setting.split(os.pathsep) if entry]
     for folder in folders:
         if not folder.is_dir():
-            raise InputError(f"{SITE_VARIABLE} names {folder}, which is not a folder.", "Make it, or mend the path.")
+            raise InputError(f"{SITE_VARIABLE} names {folder}, which is not a folder.", "Make it, or fix the path.")
         for path in sorted([*folder.glob("*"), *folder.glob("*/*"), *folder.glob("frameworks/*/*")]):
             name = path.relative_to(folder).as_posix()
             hidden = any(part.startswith(".") for part in name.split("/"))
@@ -65,25 +65,27 @@ def require_site_file(folder: Path, name: str) -> Path:
 
 
 def merge(earlier: Any, later: Any) -> Any:
+    """Merge two documents: maps by key, and lists end to end. For anything else, the later wins."""
     if isinstance(earlier, dict) and isinstance(later, dict):
         return earlier | {key: merge(earlier.get(key), value) for key, value in later.items()}
     return earlier + later if isinstance(earlier, list) and isinstance(later, list) else later
 
 
 def rows_of(document: Mapping[str, Any], key: str) -> list[Document]:
-    """Whatever has the shape of a row. Validation complains of the rest."""
+    """Return the maps in the list under `key`. Validation reports anything else that is there."""
     rows = document.get(key)
     return [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
 
 
-def identity(row: Mapping[str, Any]) -> tuple[object, ...]:
-    """Two rows with the same are about the same build."""
+def build_key(row: Mapping[str, Any]) -> tuple[object, ...]:
+    """Return a key that is equal for two rows about the same build."""
     return padded(str(row.get("version"))), str(row.get("variant")), str(row.get("index", "usual"))
 
 
 def refuse_certified(document: Document, path: Path) -> None:
+    """Raise InputError if a site's file marks a build as certified."""
     for row in rows_of(document, "builds"):
-        if any(key in row for key in _CERTIFYING):
+        if any(key in row for key in _CERTIFICATE_KEYS):
             raise InputError(
                 f"{path}: a site's build cannot be marked `certified`, as {row.get('version')} is.",
                 "Remove `certified` and `certified_with`. Your own runs count through `gpuenv certify` and `publish`.",
@@ -91,33 +93,33 @@ def refuse_certified(document: Document, path: Path) -> None:
 
 
 def refuse_repeated_builds(document: Document) -> None:
-    """Between files the later row is meant to win. Within one, it is a slip that would lose the earlier."""
+    """Raise InputError if one file has two rows for a build. Only between files is the later meant to win."""
     from gpuenv.matrix.overlay_files import place_of
 
     seen: dict[object, Document] = {}
     for row in rows_of(document, "builds"):
-        if (first := seen.setdefault(identity(row), row)) is not row:
+        if (first := seen.setdefault(build_key(row), row)) is not row:
             raise InputError(f"{place_of(row)}: this build is already in {place_of(first)}.", "Keep one of the two.")
 
 
 def without_certificates(row: Mapping[str, Any]) -> Document:
-    return {key: value for key, value in row.items() if key not in _CERTIFYING}
+    return {key: value for key, value in row.items() if key not in _CERTIFICATE_KEYS}
 
 
-def settle_builds(rows: Iterable[Document], own: Sequence[Document], shared: Sequence[Document]) -> list[Document]:
-    """A framework's rows in order of release, the later of two for one build replacing the earlier.
+def merge_builds(rows: Iterable[Document], own: Sequence[Document], shared: Sequence[Document]) -> list[Document]:
+    """Return a framework's rows in order of release, the later of two for one build replacing the earlier.
 
-    A certificate speaks for what ran. It is dropped if the site's files for this framework (`own`), or for all
+    A certificate covers only what ran. It is dropped if the site's files for this framework (`own`), or for all
     (`shared`), may make the build install anything else.
     """
     altered = (
-        any(set(document) - _INERT for document in own)
+        any(set(document) - _KEYS_THAT_INSTALL_NOTHING for document in own)
         or any(key in document for document in shared for key in ("base_image", "dependency_window_days"))
         or any("mend" in defect for document in (*own, *shared) for defect in rows_of(document, "defects"))
     )
     sets = [library_set.get("name") for document in shared for library_set in rows_of(document, "sets")]
-    unique = {identity(row): row for row in rows}
-    kept = (
+    unique = {build_key(row): row for row in rows}
+    builds = (
         without_certificates(row) if altered or row.get("certified_with") in sets else row for row in unique.values()
     )
-    return sorted(kept, key=lambda row: padded(str(row.get("version"))))
+    return sorted(builds, key=lambda row: padded(str(row.get("version"))))

@@ -1,4 +1,4 @@
-"""Reading a stored document: its syntax within limits, then its format version, then its content."""
+"""Loading YAML, JSON and TOML within size limits, and validating the documents that gpuenv stores."""
 
 import json
 import re
@@ -20,7 +20,7 @@ MAX_NESTING = 20
 MAX_VALUES = 100_000
 """Keys, texts, numbers, lists and tables together. A lock has about 15 for each package."""
 
-_LONGEST_NUMBER = 100
+_MAX_DIGITS = 100
 _TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
 _TOO_MANY = f"holds more than {MAX_VALUES:,} values"
 _WRONG_TYPE = "a value does not suit its type"
@@ -32,8 +32,8 @@ _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 class _TypedLoader(_SafeLoader):  # type: ignore[misc]
     def construct_number(self, node: yaml.ScalarNode) -> object:
         # YAML reads 1:2:3 in base 60, which takes minutes for a long one.
-        if len(node.value) > _LONGEST_NUMBER:
-            raise ValueError(f"a number has more than {_LONGEST_NUMBER} digits")
+        if len(node.value) > _MAX_DIGITS:
+            raise ValueError(f"a number has more than {_MAX_DIGITS} digits")
         return self.construct_yaml_int(node)
 
 
@@ -72,9 +72,10 @@ def check_yaml(
     longest: int = MAX_TEXT_BYTES,
     loader: Any = _TypedLoader,
 ) -> None:
-    """Holds a text to the limits before anything is built from it. Raises YAMLError as loading it would.
+    """Check a YAML text against the limits before anything is built from it.
 
-    An alias counts as all that it stands for: a few lines of them can expand to gigabytes.
+    An alias counts as all that it stands for: a few lines of them can expand to gigabytes. Invalid YAML raises
+    YAMLError, as loading it would.
     """
     values = characters = 0
     opened: list[tuple[str | None, int, int]] = []
@@ -148,7 +149,7 @@ def _syntax_hint(text: str, line_index: int) -> str:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError, with a reason that is fit to show."""
+    """Load a TOML text. Raise ValueError, with a reason that is fit to show."""
     import tomllib
 
     # tomllib's time and memory grow with the square of the parts in a key such as a.b.c.
@@ -163,6 +164,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def parse_json(text: str | bytes, source: str, remedy: str) -> object:
+    """Load a JSON text. An InputError names `source`, and gives `remedy` as the next step."""
     try:
         return json.loads(text)
     except RecursionError as error:
@@ -172,15 +174,16 @@ def parse_json(text: str | bytes, source: str, remedy: str) -> object:
 
 
 def validate_stored(kind: type[M], data: object, *, newest_format: int, source: str, remedy: str) -> M:
+    """Return stored data as a model, after checking its format version and its size."""
     noun = kind.__name__.lower()
-    one = f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+    with_article = f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
     version = data.get("format") if isinstance(data, dict) else None
     if version is None:
         raise InputError(f"{source} is not a gpuenv {noun}: it has no `format` key.", remedy)
     if isinstance(version, str | int | float) and is_newer(str(version), newest_format):
-        newer = f"{source} is {one} of format {shortened(str(version))}"
+        newer = f"{source} is {with_article} of format {shortened(str(version))}"
         raise InputError(f"{newer}, and this gpuenv reads up to format {newest_format}.", "Upgrade gpuenv.")
-    _check_data(data, source, remedy)
+    _check_size(data, source, remedy)
     try:
         return kind.model_validate(data)
     except ValidationError as error:
@@ -188,12 +191,12 @@ def validate_stored(kind: type[M], data: object, *, newest_format: int, source: 
 
 
 def is_newer(version: str, newest_format: int) -> bool:
-    """A later release may also number its format as 2.1."""
+    """Return whether a format version is later than this gpuenv reads. It may have a minor part, as in 2.1."""
     return bool(re.fullmatch(r"[0-9]+(\.[0-9]+)?", version)) and float(version) > newest_format
 
 
-def _check_data(data: object, source: str, remedy: str) -> None:
-    """Validation keeps a record of each fault, so a few megabytes of faults would take gigabytes."""
+def _check_size(data: object, source: str, remedy: str) -> None:
+    """Refuse data that is too large to validate. Each fault gets a record, so megabytes of faults take gigabytes."""
     level, values = [data], 1
     for _ in range(MAX_NESTING + 1):
         collections = [value for value in level if isinstance(value, dict | list)]

@@ -1,4 +1,4 @@
-"""Reading YAML as people write it. Every value is text, so 3.10 stays 3.10, and every fault has its line."""
+"""YAML as people write it. Every value is text, so 3.10 stays 3.10, and every error has its line."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -15,7 +15,7 @@ from gpuenv.system.files import read_text
 from gpuenv.text import shortened
 
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
-_NOTHING = ("", "~", "null", "Null", "NULL")
+_NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None, "\ufeff": None})
 
 _Value = TypeVar("_Value")
@@ -24,17 +24,17 @@ YamlEntry = tuple[str, yaml.Node, yaml.Node]
 
 
 def without_odd_spaces(text: str) -> str:
-    """Without the unusual spaces that come with text pasted from a page."""
+    """Replace or remove the unusual spaces that come with text pasted from a web page."""
     return text.translate(_INVISIBLE)
 
 
 def unquoted(text: str) -> str:
-    """Word processors curl quotes, which YAML then takes for part of the value."""
+    """Strip spaces and curly quotes. Word processors curl quotes, which YAML then takes for part of the value."""
     return text.strip().strip("\u201c\u201d\u2018\u2019")
 
 
 def is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NOTHING
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULL_SPELLINGS
 
 
 def as_list(node: yaml.Node) -> list[yaml.Node]:
@@ -43,6 +43,8 @@ def as_list(node: yaml.Node) -> list[yaml.Node]:
 
 
 class UserYaml:
+    """A handwritten YAML file, read node by node. Its methods raise InputError with the file and line."""
+
     _max_characters = 200_000
     _kind = HANDWRITTEN
 
@@ -51,7 +53,7 @@ class UserYaml:
         self._lines: list[str] = []
 
     def top_level(self, newest_format: int, if_empty: str) -> list[YamlEntry]:
-        """A newer format is refused first, since its keys may be unknown here."""
+        """Return the top-level entries. A newer format is refused first, since its keys may be unknown here."""
         entries = self.entries(self.root(if_empty))
         for name, _, value in entries:
             if name == "format" and isinstance(value, yaml.ScalarNode) and is_newer(value.value, newest_format):
@@ -59,12 +61,13 @@ class UserYaml:
         return entries
 
     def root(self, if_empty: str) -> yaml.Node:
+        """Return the file's one document. `if_empty` is the hint for a file that has none."""
         text = read_text(self.path)
         if len(text) > self._max_characters:
             too_long = f"{self.path} is too long: it has over {self._max_characters:,} characters."
             raise InputError(too_long, "Check that this is the right file.")
         # Pasted from a web page, indentation can be of spaces that YAML does not take for such.
-        text = re.sub(r"(?m)^[\s\u200b]*(?:-\s)?(?:[\w-]+:\s)?", lambda found: without_odd_spaces(found[0]), text)
+        text = re.sub(r"(?m)^[\s\u200b]*(?:-\s)?(?:[\w-]+:\s)?", lambda indent: without_odd_spaces(indent[0]), text)
         self._lines = text.split("\n")
         nodes = compose_yaml(text, str(self.path), "Check the file.", self._kind)
         documents = [document for document in nodes if document.value]
@@ -75,10 +78,11 @@ class UserYaml:
         return documents[0]
 
     def entries(self, node: yaml.Node) -> list[YamlEntry]:
-        """For gpuenv's own keys, where Base-Image means base_image."""
+        """Return a map of gpuenv's own keys, with their names normalised: Base-Image means base_image."""
         return [(_folded(name), key, value) for name, key, value in self.pairs(node)]
 
     def pairs(self, node: yaml.Node, fold_case: bool = True) -> Iterator[YamlEntry]:
+        """Yield a map's entries, with their names as written. A repeated key is an error."""
         if not isinstance(node, yaml.MappingNode):
             self.fail(node, "`NAME: value` is expected here.", "Write one a line, with a space after the colon.")
         seen: dict[str, yaml.Node] = {}
@@ -116,7 +120,10 @@ class UserYaml:
         return fields
 
     def require_known(self, name: str, key: yaml.Node, keys: Collection[str], synonyms: Mapping[str, str]) -> None:
-        """`synonyms` has what other tools call a key, where the spelling alone would not lead to ours."""
+        """Refuse a key that is not in `keys`, and suggest the nearest.
+
+        `synonyms` has what other tools call a key, where the spelling alone would not lead to ours.
+        """
         if name not in keys:
             spellings = [*keys, *(synonym for synonym, meant in synonyms.items() if meant in keys)]
             nearest = [
@@ -126,16 +133,17 @@ class UserYaml:
             self.fail(key, f"there is no key `{key.value[:60]}`.", f"{guess}The keys are {', '.join(keys)}.")
 
     def text(self, node: yaml.Node) -> str:
+        """Return the text of a node that must be one plain value."""
         if not isinstance(node, yaml.ScalarNode):
             self.fail(node, "one plain value is expected here.", "Check the indentation, or put the value in quotes.")
         if _NOT_TEXT.search(node.value):
             self.fail(node, "a backslash here makes something that is not text.", "Put the value in 'single quotes'.")
         if not node.style:
-            self._refuse_swallowed_items(node)
+            self._refuse_over_indented_items(node)
         return str(node.value)
 
-    def _refuse_swallowed_items(self, node: yaml.Node) -> None:
-        """YAML takes an item that is indented too far for the next words of the value above it."""
+    def _refuse_over_indented_items(self, node: yaml.Node) -> None:
+        """Refuse a list item that is indented too far, which YAML would join to the value above it."""
         first = node.start_mark.line + 1
         for number, line in enumerate(self._lines[first : node.end_mark.line + 1], first + 1):
             if line.lstrip().startswith("- "):
@@ -156,9 +164,11 @@ class UserYaml:
             self.fail(node, message, error.hint)
 
     def place(self, node: yaml.Node) -> str:
+        """Return a node's file and line, for a message."""
         return f"{self.path}, line {node.start_mark.line + 1}"
 
     def fail(self, node: yaml.Node, message: str, hint: str) -> NoReturn:
+        """Raise InputError with a node's file and line."""
         raise InputError(f"{self.place(node)}: {shortened(message, 600)}", hint)
 
 

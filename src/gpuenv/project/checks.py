@@ -1,4 +1,4 @@
-"""What can be message in a project's settings, found before the slow part and named with its line or option."""
+"""Checks of a project's settings. They run before the slow part, and name the line or the option at fault."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -49,7 +49,7 @@ def _check_values(project: Project, key: str, check: Callable[[str], object]) ->
 
 
 def check_files(project: Project) -> None:
-    """They are judged together, since a link in one may lead into another."""
+    """Check the project's `files`. They are checked together, since a link in one may lead into another."""
     names = project.settings.files
     if error := _collection_error(project, names):
         culprits = (
@@ -78,6 +78,7 @@ def _check_base(name: str) -> None:
 
 
 def check_image_name(name: str) -> None:
+    """Raise InputError unless an image can be built under this name."""
     if parse_reference(name).digest:
         raise InputError(f"{name} is an image that does not exist yet, so it has no digest.", "Use NAME:TAG.")
 

@@ -1,7 +1,7 @@
-"""Which framework the requirements ask for, and which of its releases.
+"""The framework, and the releases of it, that a project's requirements ask for.
 
 Requirements follow PEP 440, where <=2.5 stops at 2.5.0. In `--framework`, 2.5 stands for all of 2.5.x. So the
-requirements are judged by `packaging`, and then put in the words of `--framework`.
+requirements are judged by `packaging`, and the result is then written in the syntax of `--framework`.
 """
 
 import re
@@ -38,21 +38,27 @@ def choose_framework(
     cuda: str | None = None,
     matrix: Matrix | None = None,
 ) -> str:
-    """The requirements fill in what is left open: the framework's versions and CUDA, or the framework itself."""
+    """Return the framework to resolve, as `Request.framework` takes it, or "" if nothing names one.
+
+    The requirements (`wanted`) fill in what `named` leaves open: its versions and CUDA, or the framework itself.
+    """
     if not wanted and not constraints:
         return named or ""
     matrix = matrix or builtin()
-    given = read_version("python", python)
-    for minor in [minor_of(given)] if given else LIKELY_PYTHONS:
+    python_version = read_version("python", python)
+    for minor in [minor_of(python_version)] if python_version else LIKELY_PYTHONS:
         lines = [line for line in wanted if applies(line, latest_patch(minor))]
         if framework := read_framework(named, matrix).framework if named else _framework_in(lines, matrix):
             bounds = [line for line in constraints if applies(line, latest_patch(minor))]
-            return _narrowed(named, framework, lines, bounds, cuda, matrix)
+            return _narrow_spec(named, framework, lines, bounds, cuda, matrix)
     return ""
 
 
 def releases_for(framework: Framework, line: Requirement) -> SpecifierSet:
-    """For some series, the matrices hold only the last patch release, which then stands for a pin of another."""
+    """Return the framework's releases that a requirement allows.
+
+    For some series the matrices hold only the last patch release, which then stands for a pin of another.
+    """
     bounds = without_tags(line.specifier)
     if (pin := pin_of(bounds)) and all(Version(build.version) != pin for build in framework.builds):
         return SpecifierSet(f"=={'.'.join(map(str, pin.release[:2]))}.*")
@@ -61,61 +67,67 @@ def releases_for(framework: Framework, line: Requirement) -> SpecifierSet:
 
 def _framework_in(lines: Sequence[Requirement], matrix: Matrix) -> Framework | None:
     names = {matrix.companions[line.name].follows if line.name in matrix.companions else line.name for line in lines}
-    found = [
+    named_frameworks = [
         framework for framework in matrix.frameworks() if any(is_distribution_of(framework, name) for name in names)
     ]
-    if len(found) > 1:
+    if len(named_frameworks) > 1:
         raise InputError(
-            f"The requirements name several frameworks: {', '.join(framework.name for framework in found)}.",
+            f"The requirements name several frameworks: {', '.join(framework.name for framework in named_frameworks)}.",
             "Say which one uses the GPU, as `framework` in gpuenv.yaml.",
             settings=("framework",),
         )
-    return found[0] if found else None
+    return named_frameworks[0] if named_frameworks else None
 
 
-def _narrowed(
+def _narrow_spec(
     named: str | None,
     framework: Framework,
-    wanted: Sequence[Requirement],
+    requirements: Sequence[Requirement],
     constraints: Sequence[Requirement],
     cuda_option: str | None,
     matrix: Matrix,
 ) -> str:
-    asked = read_framework(named or framework.name, matrix)
-    installed = {line.name for line in wanted}
+    spec = read_framework(named or framework.name, matrix)
+    installed = {line.name for line in requirements}
     binding = [line for line in constraints if line.name in installed or line.name not in matrix.companions]
-    lines = [*wanted, *(line for line in binding if not line.name.endswith("-cpu"))]
-    own = [line for line in lines if is_distribution_of(framework, line.name)]
-    following = [line for line in lines if _follows(line, framework, matrix)]
-    usual = (named or framework.name) + ("" if asked.bounds or asked.cuda else _first_bounds(framework, wanted))
-    if not (own or following) or asked.cpu_only:
-        return usual
+    lines = [*requirements, *(line for line in binding if not line.name.endswith("-cpu"))]
+    framework_lines = [line for line in lines if is_distribution_of(framework, line.name)]
+    companion_lines = [line for line in lines if _follows(line, framework, matrix)]
+    plain_text = (named or framework.name) + (
+        "" if spec.bounds or spec.cuda else _first_bounds(framework, requirements)
+    )
+    if not (framework_lines or companion_lines) or spec.cpu_only:
+        return plain_text
 
-    bounds = [bound for line in own for bound in releases_for(framework, line)]
+    bounds = [bound for line in framework_lines for bound in releases_for(framework, line)]
     builds = [
         build
         for build in framework.builds
-        if within(build.version, asked.bounds) and all(bound.contains(build.version, True) for bound in bounds)
+        if within(build.version, spec.bounds) and all(bound.contains(build.version, True) for bound in bounds)
     ]
-    if named and not builds and asked.bounds:
-        return usual  # The lock refuses it, with both sides.
-    clauses = [asked.bounds, *map(_in_own_words, bounds)]
+    if named and not builds and spec.bounds:
+        return plain_text  # Locking refuses it, and names both bounds.
+    clauses = [spec.bounds, *map(_as_matrix_range, bounds)]
     if builds and _newest_within(framework, clauses) != max(padded(build.version) for build in builds):
         # The matrices' ranges know no post-release or epoch. To PEP 440, <=1.8.0 excludes 1.8.0.post0.
-        clauses = [asked.bounds, *_span(builds, framework.builds)]
-    suited = [build for build in builds if all(_suits(build.version, line, matrix) for line in following)]
+        clauses = [spec.bounds, *_bounds_selecting(builds, framework.builds)]
+    suited = [
+        build for build in builds if all(_companion_allows(build.version, line, matrix) for line in companion_lines)
+    ]
     if suited and suited != builds:
-        clauses += _span(suited, builds)
+        clauses += _bounds_selecting(suited, builds)
         builds = suited
 
-    name, cuda = framework.name, asked.cuda
-    for spelling, built_for in () if cuda or cuda_option else _variants(framework, [*own, *following], matrix):
+    name, cuda = framework.name, spec.cuda
+    for spelling, built_for in (
+        () if cuda or cuda_option else _variants(framework, [*framework_lines, *companion_lines], matrix)
+    ):
         if _of_cuda(builds, built_for):
             name, cuda = spelling, built_for
             break
     builds = _of_cuda(builds, cuda) or builds
-    # A lock holds a digest of this text, so the usual one stays wherever it leads to the same stack.
-    return usual if _selects(usual, builds, cuda, matrix) else _spelled(name, clauses, cuda, matrix)
+    # A lock holds a digest of this text, so the plain one stays wherever it leads to the same stack.
+    return plain_text if _selects(plain_text, builds, cuda, matrix) else _format_spec(name, clauses, cuda, matrix)
 
 
 def _newest_within(framework: Framework, clauses: Sequence[str]) -> Number | None:
@@ -128,9 +140,9 @@ def _follows(line: Requirement, framework: Framework, matrix: Matrix) -> bool:
     return line.name in matrix.companions and is_distribution_of(framework, matrix.companions[line.name].follows)
 
 
-def _first_bounds(framework: Framework, wanted: Sequence[Requirement]) -> str:
-    """Those of the first line that has any, as they are written. That is all that most projects need."""
-    line = next((line for line in wanted if is_distribution_of(framework, line.name) and line.specifier), None)
+def _first_bounds(framework: Framework, requirements: Sequence[Requirement]) -> str:
+    """Return the bounds of the first requirement that has any, as written. Most projects need no more."""
+    line = next((line for line in requirements if is_distribution_of(framework, line.name) and line.specifier), None)
     if not line:
         return ""
     bounds = without_tags(line.specifier)
@@ -142,19 +154,19 @@ def _first_bounds(framework: Framework, wanted: Sequence[Requirement]) -> str:
 
 
 def _selects(text: str, builds: Sequence[Build], cuda: str | None, matrix: Matrix) -> bool:
-    """Whether `--framework TEXT` allows these builds and no others, but for older releases, which come last."""
+    """Return whether `--framework TEXT` allows these builds and no others, except older releases, which rank last."""
     try:
-        asked = read_framework(text, matrix)
+        spec = read_framework(text, matrix)
     except InputError:
         return False
-    allowed = [build for build in asked.framework.builds if within(build.version, asked.bounds)]
-    allowed = _of_cuda(allowed, asked.cuda) if cuda else allowed
+    allowed = [build for build in spec.framework.builds if within(build.version, spec.bounds)]
+    allowed = _of_cuda(allowed, spec.cuda) if cuda else allowed
     oldest = min((padded(build.version) for build in builds), default=())
     others = (build for build in allowed if build not in builds and padded(build.version) >= oldest)
     return all(build in allowed for build in builds) and not any(others)
 
 
-def _in_own_words(bound: Specifier) -> str:
+def _as_matrix_range(bound: Specifier) -> str:
     if bound.version.endswith(".*"):
         return str(bound)
     if not (version := pin_of(SpecifierSet(f"==={bound.version}"))):
@@ -169,34 +181,34 @@ def _in_own_words(bound: Specifier) -> str:
     return operator and operator + ".".join(map(str, release))
 
 
-def _suits(release: str, line: Requirement, matrix: Matrix) -> bool:
-    """Whether a companion's requirement allows one that is built for this release of its framework."""
+def _companion_allows(release: str, line: Requirement, matrix: Matrix) -> bool:
+    """Return whether a companion's requirement allows a version that is built for this release of its framework."""
     companion, bounds = matrix.companions[line.name], without_tags(line.specifier)
     if (pin := pin_of(bounds)) and (leader := companion.built_for.get(str(pin))):
         return leader == release
-    return not bounds or any(not (bounds & own).is_unsatisfiable() for own in _built_for(companion, release))
+    return not bounds or any(not (bounds & versions).is_unsatisfiable() for versions in _built_for(companion, release))
 
 
 def _built_for(companion: Companion, release: str) -> Iterator[str]:
-    listed = [f"=={own}" for own, leader in companion.built_for.items() if leader == release]
+    listed = [f"=={versions}" for versions, leader in companion.built_for.items() if leader == release]
     yield from listed
-    for leaders, own in companion.releases.items():
-        if release in SpecifierSet(leaders) and not (listed and own.endswith("*")):
-            yield own.replace("*", str(Version(release).micro)) if leaders.startswith("==") else own
+    for leaders, versions in companion.releases.items():
+        if release in SpecifierSet(leaders) and not (listed and versions.endswith("*")):
+            yield versions.replace("*", str(Version(release).micro)) if leaders.startswith("==") else versions
 
 
-def _span(suited: Sequence[Build], builds: Sequence[Build]) -> list[str]:
-    """The bounds that leave only `suited` of `builds`."""
-    kept, every = (sorted({build.version for build in group}, key=padded) for group in (suited, builds))
-    if len(kept) == 1:
-        return [f"=={kept[0]}"]
-    between = every[every.index(kept[0]) : every.index(kept[-1])]
-    ends = [f">={kept[0]}"] * (kept[0] != every[0]) + [f"<={kept[-1]}"] * (kept[-1] != every[-1])
-    return [*ends, *(f"!={release}" for release in between if release not in kept)]
+def _bounds_selecting(suited: Sequence[Build], builds: Sequence[Build]) -> list[str]:
+    """Return the bounds that leave only `suited` of `builds`."""
+    selected, releases = (sorted({build.version for build in group}, key=padded) for group in (suited, builds))
+    if len(selected) == 1:
+        return [f"=={selected[0]}"]
+    between = releases[releases.index(selected[0]) : releases.index(selected[-1])]
+    ends = [f">={selected[0]}"] * (selected[0] != releases[0]) + [f"<={selected[-1]}"] * (selected[-1] != releases[-1])
+    return [*ends, *(f"!={release}" for release in between if release not in selected)]
 
 
 def _variants(framework: Framework, lines: Sequence[Requirement], matrix: Matrix) -> Iterator[tuple[str, str]]:
-    """Each CUDA that a name, an extra or a tag such as +cu118 asks for, with a name for the framework."""
+    """Yield each CUDA that a name, an extra or a tag such as +cu118 asks for, with a name for the framework."""
     for line in lines:
         name = line.name if is_distribution_of(framework, line.name) else framework.name
         pin = pin_of(line.specifier)
@@ -213,7 +225,7 @@ def _of_cuda(builds: Sequence[Build], cuda: str | None) -> list[Build]:
     return [build for build in builds if not cuda or maybe_within(build.cuda, f"=={cuda}")]
 
 
-def _spelled(name: str, clauses: Sequence[str], cuda: str | None, matrix: Matrix) -> str:
+def _format_spec(name: str, clauses: Sequence[str], cuda: str | None, matrix: Matrix) -> str:
     listed = list(dict.fromkeys(filter(None, clauses)))
     pin = next((clause for clause in listed if re.fullmatch(r"==\d+(\.\d+){2,}", clause)), None)
     if pin and within(pin[2:], ",".join(listed)):

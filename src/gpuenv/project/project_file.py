@@ -1,4 +1,4 @@
-"""Reading gpuenv.yaml."""
+"""The reader of gpuenv.yaml."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from gpuenv.errors import InputError
 from gpuenv.lock.lockfile import is_lock_file, read_lock
 from gpuenv.lock.model import DebianName
 from gpuenv.matrix import Matrix
-from gpuenv.matrix.gpu_names import squeezed
+from gpuenv.matrix.gpu_names import compact_name
 from gpuenv.parsing.user_yaml import UserYaml, as_list, unquoted
 from gpuenv.project.requirement import MAX_REQUIREMENTS, parse_requirement
 from gpuenv.project.settings import FORMAT, Settings
@@ -123,4 +123,4 @@ def _type_adapter(key: str) -> TypeAdapter[object]:
 def _is_locked_gpu(name: str, lock_path: Path) -> bool:
     """Return whether the lock names this GPU. A lock made with a site's matrices can be built without them."""
     locked = read_lock(lock_path).stack.gpus if is_lock_file(lock_path) else ()
-    return any(squeezed(gpu.name).endswith(squeezed(name) or name) for gpu in locked)
+    return any(compact_name(gpu.name).endswith(compact_name(name) or name) for gpu in locked)

@@ -17,9 +17,9 @@ from gpuenv.project.requirement import parse_requirement
 from gpuenv.system.files import read_text
 from gpuenv.text import shortened
 
-FREEZE = "In that environment, `pip list --format=freeze > requirements.txt` writes one."
+FREEZE_HINT = "In that environment, `pip list --format=freeze > requirements.txt` writes one."
 _POETRY_EXPORT = "Write a requirements.txt with `poetry export -o requirements.txt`, and name that."
-_UNREAD = {
+_UNSUPPORTED_TABLES = {
     "tool.poetry.dependencies": _POETRY_EXPORT,
     "tool.poetry.source": _POETRY_EXPORT,
     "tool.pdm.source": "Write a requirements.txt with `pdm export -o requirements.txt`, and name that.",
@@ -28,6 +28,8 @@ _UNREAD = {
 
 @dataclass(frozen=True)
 class Pyproject:
+    """A parsed pyproject.toml."""
+
     path: Path
     text: str
     tables: dict[str, Any]
@@ -39,32 +41,34 @@ class Pyproject:
         try:
             return cls(path, text, parse_toml(text), matrix)
         except ValueError as error:
-            raise InputError(f"{path} is not valid TOML: {error}.", "Mend that line.") from error
+            raise InputError(f"{path} is not valid TOML: {error}.", "Fix that line.") from error
 
     @property
     def describes_a_project(self) -> bool:
-        """Many hold only the settings of tools."""
+        """Return whether it describes a project. Many hold only the settings of tools."""
         return bool(self._at("project") or self._at("tool.poetry.dependencies"))
 
     def dependencies(self) -> list[str]:
-        for table, hint in _UNREAD.items():
-            found = self._at(table)
-            if found and not (self._at("project") and isinstance(found, dict) and set(found) == {"python"}):
+        """Return the entries of `dependencies`. Raise InputError if another tool's table would change them."""
+        for table, hint in _UNSUPPORTED_TABLES.items():
+            content = self._at(table)
+            if content and not (self._at("project") and isinstance(content, dict) and set(content) == {"python"}):
                 raise InputError(f"{self._place(table)}: gpuenv does not read [{table}].", hint)
         dynamic = self._at("project.dynamic")
         if not isinstance(self._at("project"), dict) or (isinstance(dynamic, list | str) and "dependencies" in dynamic):
             raise InputError(
-                f"{self.path} does not list `dependencies` under [project].", f"Name a requirements.txt. {FREEZE}"
+                f"{self.path} does not list `dependencies` under [project].", f"Name a requirements.txt. {FREEZE_HINT}"
             )
         listed = self.tables["project"].get("dependencies", [])
         if not (isinstance(listed, list) and all(isinstance(entry, str) for entry in listed)):
             raise InputError(
-                f"{self._place('dependencies')}: `dependencies` is not a list of texts.",
+                f"{self._place('dependencies')}: `dependencies` is not a list of strings.",
                 'Write dependencies = ["pandas"].',
             )
         return listed
 
     def requirement(self, text: str) -> Requirement:
+        """Parse one of its dependencies."""
         place = self._place(text)
         requirement = parse_requirement(text, place)
         if requirement.name == canonicalize_name(str(self._at("project.name"))):
@@ -76,7 +80,7 @@ class Pyproject:
             raise InputError(
                 f"{self._place('tool.uv.sources')}: gpuenv does not read [tool.uv.sources], "
                 f"which says where {requirement.name} comes from.",
-                f"Use a requirements.txt with {requirement.name} @ ADDRESS or --extra-index-url. "
+                f"Use a requirements.txt with {requirement.name} @ URL or --extra-index-url. "
                 "Copy your own code with `files` in gpuenv.yaml.",
             )
         return requirement
@@ -94,8 +98,9 @@ class Pyproject:
         return [required]
 
     def notes(self) -> list[str]:
+        """Return a note for each of uv's settings in it that gpuenv does not apply."""
         notes = [
-            f"{self._place('tool.uv.sources')}: the source of {name} is passed over, since the stack says where it is."
+            f"{self._place('tool.uv.sources')}: the source of {name} is skipped, since the stack says where it is."
             for name in self._uv_sources
             if self._comes_with_a_stack(name)
         ]
@@ -110,15 +115,15 @@ class Pyproject:
         return [canonicalize_name(name) for name in sources] if isinstance(sources, dict) else []
 
     def _at(self, dotted: str) -> Any:
-        found: Any = self.tables
+        value: Any = self.tables
         for key in dotted.split("."):
-            found = found.get(key) if isinstance(found, dict) else None
-        return found
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
 
-    def _place(self, written: str) -> str:
-        """tomllib keeps no line numbers, so the text is looked for."""
-        forms = (f'"{written}"', f"'{written}'", written)
-        start = next((found for form in forms if (found := self.text.find(form)) >= 0), None)
+    def _place(self, fragment: str) -> str:
+        """Return the file and line of a text, by searching for it. tomllib keeps no line numbers."""
+        forms = (f'"{fragment}"', f"'{fragment}'", fragment)
+        start = next((offset for form in forms if (offset := self.text.find(form)) >= 0), None)
         return str(self.path) if start is None else f"{self.path}, line {self.text.count(chr(10), 0, start) + 1}"
 
     def _comes_with_a_stack(self, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Which Python a project asks for, in `requires-python` or .python-version."""
+"""The Python that a project asks for, in `requires-python` or .python-version."""
 
 import re
 from collections.abc import Sequence
@@ -27,6 +27,8 @@ _PINNED = re.compile(r"(?:c?python[@-]?)?(3\.\d+)(?:\.\d+)?(?:(?:a|b|rc)\d+)?(?:
 
 @dataclass(frozen=True)
 class RequiresPython:
+    """A `requires-python`, with the file and line where it is written."""
+
     bounds: SpecifierSet
     place: str
 
@@ -35,7 +37,7 @@ class RequiresPython:
 
     @property
     def minors(self) -> list[str]:
-        """Those whose latest patch release it allows, as an image has that. Failing that, any that it touches."""
+        """Return the Pythons whose latest patch it allows, as images have that, or else those with any patch."""
         latest = [minor for minor in LIKELY_PYTHONS if latest_patch(minor) in self.bounds]
         return latest or [minor for minor in LIKELY_PYTHONS if self.allows_some(minor)]
 
@@ -44,6 +46,7 @@ class RequiresPython:
 
 
 def allowed_minors(required: Sequence[RequiresPython]) -> list[str]:
+    """Return the Pythons that every bound allows, the likeliest first. Raise InputError if there is none."""
     allowed = list(LIKELY_PYTHONS)
     for requirement in required:
         if not (allowed := [minor for minor in allowed if minor in requirement.minors]):
@@ -59,23 +62,26 @@ def with_required_python(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Request:
-    """Names a Python only where the stack's own is not allowed: that which has the newest release of the framework."""
+    """Return the request, with a Python added if `requires-python` rules out the stack's default.
+
+    It picks the allowed Python that has the newest release of the framework.
+    """
     if not required:
         return request
-    if given := read_version("python", request.python):
+    if version := read_version("python", request.python):
         for requirement in required:
-            if "." in given and not requirement.allows_some(minor_of(given)):
-                raise InputError(f"{requirement}, and you ask for Python {given}.", "Change one of the two.")
+            if "." in version and not requirement.allows_some(minor_of(version)):
+                raise InputError(f"{requirement}, and you ask for Python {version}.", "Change one of the two.")
         return request
     allowed = allowed_minors(required)
     for requirement in required:
         if latest_patch(allowed[0]) not in requirement.bounds:
             progress.note(f"{requirement}. Only its minor version is followed: an image has the latest patch release.")
     try:
-        usual = choose_stack(request, earlier, base_image).python
+        default = choose_stack(request, earlier, base_image).python
     except GpuenvError:
-        return request  # The caller meets this again, when it resolves.
-    if not usual or usual in allowed:
+        return request  # The caller gets the same error when it resolves.
+    if not default or default in allowed:
         return request
     requests = {minor: request.model_copy(update={"python": minor}) for minor in allowed}
     if earlier and earlier.stack.python in requests:
@@ -83,16 +89,16 @@ def with_required_python(
     answers = (stack_or_reason(candidate, matrix) for candidate in requests.values())
     stacks = [answer for answer in answers if not isinstance(answer, str)]
     best = max(stacks, key=lambda stack: padded(stack.version)).python if stacks else None
-    progress.note(f"{required[0]}, so Python {best or allowed[0]} is asked for in place of {usual}.")
+    progress.note(f"{required[0]}, so Python {best or allowed[0]} is asked for in place of {default}.")
     return requests[best or allowed[0]]
 
 
 def pinned_python(path: Path, progress: Progress = SILENT) -> str | None:
-    """From a .python-version, whose first entry counts. pyenv's may name an environment instead."""
+    """Return the minor version in the first entry of a .python-version. pyenv's may name an environment instead."""
     lines = read_text(path).splitlines() if path.is_file() else []
     first = next((word for line in lines for word in line.partition("#")[0].split()), None)
-    if first and (found := _PINNED.fullmatch(first)):
-        return found[1]
+    if first and (match := _PINNED.fullmatch(first)):
+        return match[1]
     if first:
         progress.note(f"{path} is not used: '{shortened(first)}' names no release of CPython 3. Add --python for one.")
     return None

@@ -17,23 +17,25 @@ MAX_REQUIREMENTS = 10_000
 MAX_REQUIREMENT_CHARACTERS = 20_000
 
 _SCHEMES = ("git+https", "git+http", "git+ssh", "git+file", "https", "http")
-_ADDRESS = re.compile(r"[a-z][a-z+]*://", re.IGNORECASE)
+_URL = re.compile(r"[a-z][a-z+]*://", re.IGNORECASE)
 _LOCAL = re.compile(r"[./~\\]|[a-z]:[\\/]|file:|[^@]*\.(whl|tar\.gz|zip)$", re.IGNORECASE)
-_LOCAL_HINT = "Copy your own code with `files` in gpuenv.yaml. For a wheel, name the package, and add --find-links DIR."
+_LOCAL_HINT = "Copy your own code with `files` in gpuenv.yaml. For a wheel, name the package and the folder it is in."
 
 
 def parse_requirement(text: str, place: str) -> Requirement:
-    """Its name is normalised. `place` says in a message where it was written."""
+    """Parse a requirement and normalise its name. `place` says in a message where it was written."""
     if len(text) > MAX_REQUIREMENT_CHARACTERS:
         too_long = f"{place}: a requirement has more than {MAX_REQUIREMENT_CHARACTERS:,} characters."
         raise InputError(too_long, "Check that this is the right file.")
     text = re.sub(r"^(-e|--editable)[\s=]+", "", without_odd_spaces(text).strip())
     require_valid_urls(text.split("; ")[0], place)
     shown = f"{place}: '{redact(text)[:100]}'"
-    if _ADDRESS.match(text) and not text.startswith("file:"):
-        text = _named(text, shown)
+    if _URL.match(text) and not text.startswith("file:"):
+        text = _with_name(text, shown)
     elif _LOCAL.match(text):
-        raise InputError(f"{shown} is a path on this machine, which a lock cannot name.", _LOCAL_HINT)
+        raise InputError(
+            f"{shown} is a path on this machine, which a lock cannot name.", _LOCAL_HINT, settings=("find_links",)
+        )
     try:
         requirement = Requirement(text)
         requirement.name = canonicalize_name(requirement.name, validate=True)
@@ -43,39 +45,40 @@ def parse_requirement(text: str, place: str) -> Requirement:
         for bound in requirement.specifier:
             bound.contains("1")
     except (ValueError, KeyError, RecursionError):
+        settings = ("requirements",) if text.startswith("-") else ()
         # The parser's own error repeats the text, with any password in it.
-        raise InputError(f"{shown} is not a Python requirement.", _remedy(text)) from None
+        raise InputError(f"{shown} is not a Python requirement.", _remedy(text), settings=settings) from None
     if requirement.url:
-        _check_address(requirement.url, shown)
+        _check_url(requirement.url, shown)
     return requirement
 
 
-def _named(address: str, shown: str) -> str:
-    """pip's older form: an address, with the name in #egg= or in a wheel's file name."""
-    address, _, marker = (part.strip() for part in address.partition("; "))
-    address, _, fragment = address.partition("#")
+def _with_name(url: str, shown: str) -> str:
+    """Rewrite pip's older form, a URL with the name in #egg= or in a wheel's file name, as NAME @ URL."""
+    url, _, marker = (part.strip() for part in url.partition("; "))
+    url, _, fragment = url.partition("#")
     parts = {key: values[0] for key, values in parse_qs(fragment).items()}
-    file_name = unquote(address.rpartition("/")[2])
+    file_name = unquote(url.rpartition("/")[2])
     name = parts.pop("egg", file_name.partition("-")[0] if file_name.endswith(".whl") else None)
     if not name:
-        raise InputError(f"{shown} does not say which package it is.", "Write it as NAME @ ADDRESS.")
-    return f"{name} @ {address}" + (f"#{urlencode(parts, safe='/')}" if parts else "") + f" ; {marker}" * bool(marker)
+        raise InputError(f"{shown} does not say which package it is.", "Write it as NAME @ URL.")
+    return f"{name} @ {url}" + (f"#{urlencode(parts, safe='/')}" if parts else "") + f" ; {marker}" * bool(marker)
 
 
-def _check_address(address: str, shown: str) -> None:
+def _check_url(url: str, shown: str) -> None:
     try:
-        parts = urlsplit(address)
+        parts = urlsplit(url)
     except ValueError:
-        raise InputError(f"{shown} has an address that cannot be read.", "Check it.") from None
+        raise InputError(f"{shown} has a URL that cannot be read.", "Check it.") from None
     if parts.scheme == "file":
         hint = f"If `pip freeze` wrote this under conda, use `pip list --format=freeze`. {_LOCAL_HINT}"
-        raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", hint)
-    if parts.scheme not in _SCHEMES or not address.isascii():
-        raise InputError(f"{shown} has an address that gpuenv cannot fetch.", f"Use one of {', '.join(_SCHEMES)}.")
+        raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", hint, settings=("find_links",))
+    if parts.scheme not in _SCHEMES or not url.isascii():
+        raise InputError(f"{shown} has a URL that gpuenv cannot fetch.", f"Use one of {', '.join(_SCHEMES)}.")
     if parts.password or (parts.username and parts.scheme != "git+ssh"):
         raise InputError(
-            f"{shown} has a login in its address, which the lock and the image would keep.",
-            "Move the login to ~/.netrc, or to Git's credential helper.",
+            f"{shown} has credentials in its URL, which the lock and the image would keep.",
+            "Move the credentials to ~/.netrc, or to Git's credential helper.",
         )
 
 
@@ -83,7 +86,7 @@ def _remedy(text: str) -> str:
     if text[:1] in "<>=!~":
         return "In a YAML list in [brackets], put a requirement that has a comma in quotes."
     if text.startswith("-"):
-        return "Options belong in a requirements file: name that with -r, or under `requirements`."
-    if found := re.fullmatch(r"([\w.-]{1,100})(?:\s*=\s*|\s+)(\d[\w.]{0,100})(=\S+)?", text):
-        return f"Write {found[1]}=={found[2]}. `pip list --format=freeze` prints that form."
+        return "Options belong in a requirements file. Name that file under `requirements`."
+    if match := re.fullmatch(r"([\w.-]{1,100})(?:\s*=\s*|\s+)(\d[\w.]{0,100})(=\S+)?", text):
+        return f"Write {match[1]}=={match[2]}. `pip list --format=freeze` prints that form."
     return "Write one requirement at a time, as in pandas, pandas==2.2.3 or 'pandas>=2,<3'."

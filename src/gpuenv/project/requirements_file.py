@@ -16,7 +16,7 @@ from gpuenv.lock import Sources
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.net.urls import redact, require_valid_urls, without_credentials
 from gpuenv.parsing.user_yaml import without_odd_spaces
-from gpuenv.project.pyproject import FREEZE, Pyproject
+from gpuenv.project.pyproject import FREEZE_HINT, Pyproject
 from gpuenv.project.pythons import RequiresPython
 from gpuenv.project.requirement import MAX_REQUIREMENT_CHARACTERS, MAX_REQUIREMENTS, parse_requirement
 from gpuenv.system.files import read_text
@@ -36,12 +36,12 @@ _WITHOUT_EFFECT = (
 )
 _OPTIONS = (*_INCLUDES, *_INDEX_OPTIONS, *_WITHOUT_EFFECT, "--editable", "--hash")
 _FLAGS = ("--no-index", "--pre", "--prefer-binary", "--require-hashes", "--no-require-hashes")
-_MOST_FILES = 100
+_MAX_FILES = 100
 
 
 @dataclass
 class Requirements:
-    """What has been read so far."""
+    """The requirements, constraints and options of the files that have been read so far."""
 
     wanted: list[Requirement] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)
@@ -54,18 +54,19 @@ class Requirements:
     matrix: Matrix | None = None
 
     def read(self, path: Path, as_constraints: bool = False) -> None:
+        """Add a requirements.txt, with the files that it includes, or a pyproject.toml."""
         text = read_text(path)
         if (path.resolve(), as_constraints) in self._seen:
             return
         self._seen.add((path.resolve(), as_constraints))
-        if len(self._seen) > _MOST_FILES:
-            raise InputError(f"The requirements include more than {_MOST_FILES} files.", "Gather them in fewer.")
+        if len(self._seen) > _MAX_FILES:
+            raise InputError(f"The requirements include more than {_MAX_FILES} files.", "Merge some of them.")
         if not text.strip():
             self._note(f"{path} is empty.")
         elif path.suffix.lower() == ".toml":
             self._read_pyproject(Pyproject.read(path, self.matrix), as_constraints)
         elif path.suffix.lower() in (".yml", ".yaml", ".py", ".cfg", ".lock") or path.name == "Pipfile":
-            raise InputError(f"{path} is not a requirements.txt or a pyproject.toml.", FREEZE)
+            raise InputError(f"{path} is not a requirements.txt or a pyproject.toml.", FREEZE_HINT)
         else:
             for number, line in _lines(text):
                 self._count(1, path)
@@ -101,11 +102,11 @@ class Requirements:
             elif option in _INCLUDES:
                 self._include(_expanded(value, place), path, place, as_constraints=option == "--constraint")
             elif option in _INDEX_OPTIONS:
-                address = require_valid_urls(_expanded(value, place), place)
-                self._read_index(option.removeprefix("--"), address, path, place)
+                url = require_valid_urls(_expanded(value, place), place)
+                self._read_index(option.removeprefix("--"), url, path, place)
 
     def _read_requirement(self, text: str, place: str, as_constraint: bool) -> None:
-        # A lock keeps an address as it is written, and a variable there often holds a secret.
+        # A lock keeps a URL as it is written, and a variable there often holds a secret.
         requirement = parse_requirement(text if "://" in text else _expanded(text, place), place)
         if as_constraint and requirement.extras:
             self._note(f"{place}: a constraint's extras are not installed. pip refuses such a line.")
@@ -115,7 +116,7 @@ class Requirements:
         included = path.parent / name.replace("\\", "/")
         if not os.path.isfile(included):  # noqa: PTH113  # Path's own raises for a name that is too long
             raise InputError(
-                f"{place}: there is no file {shortened(redact(name))}.", f"Name a file, from {path.parent}."
+                f"{place}: there is no file {shortened(redact(name))}.", f"Give its path relative to {path.parent}."
             )
         self.read(included, as_constraints)
 
@@ -123,21 +124,23 @@ class Requirements:
         if name == "find-links" and "://" not in value:
             self._read_local_links(value.replace("\\", "/"), path, place)
         elif _is_a_frameworks_index(value, self.matrix or builtin()):
-            self._note(f"{place}: that index is passed over, since the stack says where the framework comes from.")
+            self._note(f"{place}: that index is skipped, since the stack says where the framework comes from.")
         else:
             if name == "index-url" and "extra-index-url" in dict(self.pip_options):
                 self._note(f"{place}: as for pip, --index-url takes the place of the extra indexes above it.")
             self.pip_options.append((name, value or "true"))
 
     def _read_local_links(self, name: str, path: Path, place: str) -> None:
-        """pip looks beside the file first, and then in the current folder."""
-        found = next(filter(os.path.exists, (path.parent / name, expand_home(name))), None)
-        if not found:
-            raise InputError(f"{place}: there is no folder {shortened(name)}.", f"Name one, from {path.parent}.")
-        if found.is_dir():
-            self.link_folders.append(found)
+        """Add a local --find-links. pip looks beside the file first, and then in the current folder."""
+        target = next(filter(os.path.exists, (path.parent / name, expand_home(name))), None)
+        if not target:
+            raise InputError(
+                f"{place}: there is no folder {shortened(name)}.", f"Give its path relative to {path.parent}."
+            )
+        if target.is_dir():
+            self.link_folders.append(target)
         else:
-            self.pip_options.append(("find-links", found.absolute().as_uri()))
+            self.pip_options.append(("find-links", target.absolute().as_uri()))
 
     def _note(self, text: str) -> None:
         if text not in self.notes:
@@ -145,7 +148,7 @@ class Requirements:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and joined where one ends in a backslash."""
+    """Yield each line with its number, without comments, and joined to the next where it ends in a backslash."""
     parts: list[str] = []
     for number, raw in enumerate([*without_odd_spaces(text).splitlines(), ""], 1):
         line = _COMMENT.split(raw, maxsplit=1)[0].rstrip()
@@ -157,12 +160,12 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _option(text: str, place: str) -> tuple[str, str]:
-    """Its full name, which may be cut short as far as it stays clear, and its value."""
+    """Return an option's full name and its value. As in pip, any unambiguous prefix of the name will do."""
     if len(text) > MAX_REQUIREMENT_CHARACTERS:
-        raise InputError(f"{place}: an option has more than {MAX_REQUIREMENT_CHARACTERS:,} characters.", "Mend it.")
-    found = _OPTION.fullmatch(text)
-    assert found
-    written, value = _SHORT.get(found[1].lower(), found[1].lower()), _unquoted(found[2])
+        raise InputError(f"{place}: an option has more than {MAX_REQUIREMENT_CHARACTERS:,} characters.", "Shorten it.")
+    match = _OPTION.fullmatch(text)
+    assert match
+    written, value = _SHORT.get(match[1].lower(), match[1].lower()), _unquoted(match[2])
     names = [written] if written in _OPTIONS else [name for name in _OPTIONS if name.startswith(written)]
     if len(names) != 1:
         raise InputError(f"{place}: {shortened(written)} is not an option of a requirements file.", "Remove it.")
@@ -173,8 +176,8 @@ def _option(text: str, place: str) -> tuple[str, str]:
     return names[0], value
 
 
-def _is_a_frameworks_index(address: str, matrix: Matrix) -> bool:
-    page, mirror = without_credentials(address), Sources().torch_index
+def _is_a_frameworks_index(url: str, matrix: Matrix) -> bool:
+    page, mirror = without_credentials(url), Sources().torch_index
     if mirror and page.startswith(f"{without_credentials(mirror)}/"):
         return True
     with suppress(ValueError):
@@ -190,7 +193,7 @@ def _unquoted(value: str) -> str:
 
 
 def _expanded(value: str, place: str) -> str:
-    """${NAME}, as pip has it."""
+    """Replace each ${NAME} with the environment variable, as pip does."""
     for name in re.findall(r"\$\{([A-Z0-9_]+)\}", value):
         if name in (SIGNING_KEY_VARIABLE, PASSWORD_VARIABLE):
             raise InputError(f"{place} would send {name} to an index.", "Remove that line.")

@@ -28,9 +28,9 @@ class Settings(Model):
     format: Literal[1] = 1
     """The version of this file's format."""
     framework: str | None = None
-    """With versions if you like: mxnet, pytorch<2, tensorflow==2.4. By default, the one in the requirements."""
+    """The framework, with optional versions: mxnet, pytorch<2, tensorflow==2.4. By default, the requirements say."""
     gpus: _Texts = ()
-    """The cards that the image is for: rtx2080ti, sm_86, a cloud instance, or auto."""
+    """The GPUs that the image is for: rtx2080ti, sm_86, a cloud instance, or auto."""
     driver: OptionalText = None
     """The oldest NVIDIA driver that the image must run on."""
     cuda: OptionalText = None
@@ -44,7 +44,7 @@ class Settings(Model):
     base_image: str | None = None
     """Another base image, with glibc."""
     pip: _Texts = ()
-    """Python requirements: pandas<2, or NAME @ git+ADDRESS@REF."""
+    """Python requirements: pandas<2, or NAME @ git+URL@REF."""
     requirements: _Texts = ()
     """Files of Python requirements: a requirements.txt or a pyproject.toml."""
     apt: Annotated[tuple[DebianName, ...], _ONE_OR_MANY] = ()

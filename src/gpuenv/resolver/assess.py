@@ -12,16 +12,18 @@ from gpuenv.resolver.request import FrameworkSpec, Request, read_framework, read
 from gpuenv.resolver.rules import Objection, Setup, judge
 
 Verdict = Literal["ok", "risky", "broken", "unknown"]
-_GRAVITY = {"note": 0, "risky": 1, "broken": 2}
+_SEVERITY_RANK = {"note": 0, "risky": 1, "broken": 2}
 _VERDICTS: tuple[Verdict, ...] = ("ok", "risky", "broken")
 _MAX_COMBINATIONS = 16
 
 
 @dataclass(frozen=True)
 class StackFacts:
+    """What is known of an installed stack. None means unknown."""
+
     wanted: FrameworkSpec | None
     gpus: list[list[Gpu]]
-    """For each card, what its name may mean."""
+    """For each GPU that was named, the GPUs that its name may mean."""
     driver: Driver | None
     cuda: str | None
     cudnn: str | None
@@ -30,6 +32,8 @@ class StackFacts:
 
 @dataclass(frozen=True)
 class Assessment:
+    """A verdict, with its objections and the possible install that it is about."""
+
     verdict: Verdict
     objections: list[Objection]
     """Under `unknown`, what holds for only some answers to the question."""
@@ -42,6 +46,7 @@ class Assessment:
 
 
 def read_facts(request: Request, matrix: Matrix) -> StackFacts:
+    """Parse a request as the facts of an installed stack."""
     request = expand_auto(request, matrix)
     return StackFacts(
         read_framework(request.framework, matrix) if request.framework else None,
@@ -54,15 +59,16 @@ def read_facts(request: Request, matrix: Matrix) -> StackFacts:
 
 
 def assess(facts: StackFacts, matrix: Matrix) -> Assessment:
-    wanted = facts.wanted
-    if wanted and wanted.cpu_only:
-        objection = Objection("broken", "cuda-mismatch", f"This build of {wanted.framework.title} has no CUDA in it.")
+    """Judge every install that the facts allow, and return the verdict or the question that would settle it."""
+    spec = facts.wanted
+    if spec and spec.cpu_only:
+        objection = Objection("broken", "cuda-mismatch", f"This build of {spec.framework.title} has no CUDA in it.")
         return Assessment("broken", [objection], PossibleInstall(None, None, None))
     as_typed = _assess_release(facts, matrix)
-    if not wanted or len(patches := patch_releases(wanted)) < 2:
+    if not spec or len(patches := patch_releases(spec)) < 2:
         return as_typed
     first, last = (
-        _assess_release(replace(facts, wanted=replace(wanted, release=patch)), matrix)
+        _assess_release(replace(facts, wanted=replace(spec, release=patch)), matrix)
         for patch in (patches[0], patches[-1])
     )
     # To pip, ==1.3 is 1.3.0, so a mere risk in a later patch raises no question.
@@ -76,7 +82,8 @@ def assess(facts: StackFacts, matrix: Matrix) -> Assessment:
 def _assess_release(facts: StackFacts, matrix: Matrix) -> Assessment:
     combinations = islice(product(*facts.gpus), _MAX_COMBINATIONS)
     answers = sorted(
-        (_assess_cards(facts, cards, matrix) for cards in combinations), key=lambda answer: _gravity(answer.objections)
+        (_assess_gpus(facts, gpus, matrix) for gpus in combinations),
+        key=lambda answer: _worst_severity(answer.objections),
     )
     if answers[0].faulty == answers[-1].faulty:
         return answers[0]
@@ -86,35 +93,40 @@ def _assess_release(facts: StackFacts, matrix: Matrix) -> Assessment:
     )
 
 
-def _gravity(objections: list[Objection]) -> int:
-    return max((_GRAVITY[objection.severity] for objection in objections), default=0)
+def _worst_severity(objections: list[Objection]) -> int:
+    return max((_SEVERITY_RANK[objection.severity] for objection in objections), default=0)
 
 
-def _count(assessment: Assessment) -> int:
+def _fault_count(assessment: Assessment) -> int:
     return sum(objection.severity != "note" for objection in assessment.objections)
 
 
-def _assess_cards(facts: StackFacts, gpus: tuple[Gpu, ...], matrix: Matrix) -> Assessment:
-    wanted = facts.wanted
-    framework, release = (wanted.framework, wanted.release) if wanted else (None, None)
-    knows_cuda = facts.cuda or (wanted and wanted.cuda)
+def _assess_gpus(facts: StackFacts, gpus: tuple[Gpu, ...], matrix: Matrix) -> Assessment:
+    spec = facts.wanted
+    framework, release = (spec.framework, spec.release) if spec else (None, None)
+    knows_cuda = facts.cuda or (spec and spec.cuda)
     outcomes = []
-    for reading in possible_installs(wanted, facts.cuda, facts.cudnn, facts.python):
+    for install in possible_installs(spec, facts.cuda, facts.cudnn, facts.python):
         # A CUDA narrows the releases down, so a defect that they all share counts even where none is named.
-        version = release or (reading.build.version if knows_cuda and reading.build else None)
-        setup = Setup(framework, gpus, reading.build, version, reading.cuda, reading.cudnn, facts.driver)
-        objections = [*reading.mismatches, *judge(setup, matrix)]
-        outcomes.append(Assessment(_VERDICTS[_gravity(objections)], objections, reading))
+        version = release or (install.build.version if knows_cuda and install.build else None)
+        setup = Setup(framework, gpus, install.build, version, install.cuda, install.cudnn, facts.driver)
+        objections = [*install.mismatches, *judge(setup, matrix)]
+        outcomes.append(Assessment(_VERDICTS[_worst_severity(objections)], objections, install))
     likeliest = outcomes[0]
     best = min(
-        outcomes, key=lambda outcome: (_gravity(outcome.objections), len(outcome.reading.mismatches), _count(outcome))
+        outcomes,
+        key=lambda outcome: (
+            _worst_severity(outcome.objections),
+            len(outcome.reading.mismatches),
+            _fault_count(outcome),
+        ),
     )
-    worst = max(outcomes, key=lambda outcome: _gravity(outcome.objections))
+    worst = max(outcomes, key=lambda outcome: _worst_severity(outcome.objections))
     if best.verdict != "ok":
         return best
     if not gpus:
         question = "Which GPU is it? Add --gpu with the name that `nvidia-smi -L` prints."
-    elif wanted and wanted.bounds.startswith("==") and not release and worst.verdict == "ok" and best.reading.build:
+    elif spec and spec.bounds.startswith("==") and not release and worst.verdict == "ok" and best.reading.build:
         # A year or a major version is enough where all its releases fit.
         return best
     elif not knows_cuda and not release:

@@ -16,6 +16,8 @@ TORCH_INDEX = "pytorch"
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A build with the CUDA and cuDNN that it would be installed with."""
+
     build: Build
     cuda: str
     cudnn: str | None
@@ -26,10 +28,13 @@ class Candidate:
 
 @lru_cache(maxsize=256)
 def candidates(name: str, matrix: Matrix) -> tuple[Candidate, ...]:
-    """The newest release first, then the newest CUDA, then the usual index. Searches share them by identity."""
+    """Return a framework's candidates: the newest release first, then the newest CUDA, then PyPI's.
+
+    Searches share them by identity.
+    """
     framework = matrix.find_framework(name)
-    found = [candidate for build in framework.builds for candidate in _ways(framework, build, matrix)]
-    return tuple(sorted(found, key=_preference, reverse=True))
+    options = [candidate for build in framework.builds for candidate in _candidates_of(framework, build, matrix)]
+    return tuple(sorted(options, key=_preference, reverse=True))
 
 
 def _preference(candidate: Candidate) -> tuple[object, ...]:
@@ -37,18 +42,20 @@ def _preference(candidate: Candidate) -> tuple[object, ...]:
     return padded(build.version), padded(candidate.cuda), padded(build.cuda), build.index == DEFAULT_INDEX
 
 
-def _ways(framework: Framework, build: Build, matrix: Matrix) -> Iterator[Candidate]:
+def _candidates_of(framework: Framework, build: Build, matrix: Matrix) -> Iterator[Candidate]:
     obstacle = _obstacle(framework, build)
     if obstacle or framework.supply(build) != "set":
         yield Candidate(build, build.cuda, build.cudnn, obstacle=obstacle)
         return
-    ways = [
+    installable = [
         Candidate(build, libraries.cuda, cudnn, libraries)
         for libraries in _library_sets(framework, build, matrix)
         for cudnn in (libraries.cudnn_within(build.cudnn_range) if build.cudnn_range else [build.cudnn])
     ]
     needs = f"CUDA {build.cuda}" + (f" with cuDNN {build.cudnn}" if build.cudnn else "")
-    yield from ways or [Candidate(build, build.cuda, build.cudnn, obstacle=f"No package of {needs} can be had.")]
+    yield from installable or [
+        Candidate(build, build.cuda, build.cudnn, obstacle=f"No package of {needs} is available.")
+    ]
 
 
 def _library_sets(framework: Framework, build: Build, matrix: Matrix) -> list[LibrarySet]:
@@ -68,7 +75,7 @@ def _library_sets(framework: Framework, build: Build, matrix: Matrix) -> list[Li
 
 def _obstacle(framework: Framework, build: Build) -> str | None:
     if build.unverified:
-        return f"It is not confirmed that the makers of {framework.title} published {framework.distribution(build)}."
+        return f"It is not confirmed that the {framework.title} project published {framework.distribution(build)}."
     if build.index not in (DEFAULT_INDEX, TORCH_INDEX):
         return f"It is only in {build.index}, from which gpuenv does not install."
     if not framework.image and not build.python:

@@ -1,4 +1,4 @@
-"""`check`: a verdict on a stack that someone has, and the smallest change that mends it."""
+"""`check`: a verdict on an existing stack, and the smallest change that fixes it."""
 
 from dataclasses import replace
 
@@ -15,6 +15,8 @@ from gpuenv.stack import Cause, Stack
 
 
 class Finding(MatrixModel):
+    """A problem with a stack, or a likely cause of an error."""
+
     cause: Cause
     message: str
     remedy: str | None = None
@@ -23,6 +25,8 @@ class Finding(MatrixModel):
 
 
 class Judgement(MatrixModel):
+    """The result of `check`."""
+
     verdict: Verdict
     """`ok` means that nothing known speaks against the stack, not that it has been run."""
     findings: tuple[Finding, ...]
@@ -36,7 +40,10 @@ class Judgement(MatrixModel):
 
 
 def check(request: Request, matrix: Matrix | None = None) -> Judgement:
-    """Any fact may be missing. Raises InputError for one that cannot be read."""
+    """Judge an existing stack, and suggest the nearest one that works.
+
+    Any fact of the request may be missing. Raise InputError for one that cannot be read.
+    """
     matrix = matrix or builtin()
     facts = read_facts(request, matrix)
     assessment = assess(facts, matrix)
@@ -56,7 +63,7 @@ def check(request: Request, matrix: Matrix | None = None) -> Judgement:
 
 
 def _by_cause(objections: list[Objection]) -> list[Objection]:
-    """Each cause is named once before any is named again."""
+    """Order objections so that each cause is named once before any is named again."""
     causes = [objection.cause for objection in objections]
     return [
         objection
@@ -65,7 +72,7 @@ def _by_cause(objections: list[Objection]) -> list[Objection]:
 
 
 def context_notes(facts: StackFacts, assessment: Assessment, fix: Stack | None) -> list[str]:
-    """What was assumed, and what else the reader should hear."""
+    """Return notes on what was assumed, and on what the fix changes."""
     build = assessment.reading.build if facts.wanted and facts.wanted.release else None
     notes = [assessment.reading.assumption, facts.wanted.framework.ending if facts.wanted else None]
     if build and build.sass is None:
@@ -90,39 +97,40 @@ def context_notes(facts: StackFacts, assessment: Assessment, fix: Stack | None) 
 
 
 def _changes_major(release: str | None, version: str) -> bool:
-    """A year, as in R2021b, is no major release."""
+    """Return whether two releases differ in major version. A year, as in R2021b, is not one."""
     return bool(release and release[0].isdigit() and padded(release)[0] != padded(version)[0])
 
 
 def blames_a_later_cuda(facts: StackFacts, assessment: Assessment) -> bool:
+    """Return whether a mismatch rests on a CUDA later than the build's, which may only be what nvidia-smi prints."""
     build = assessment.reading.build
     later = build and facts.cuda and padded(facts.cuda) > padded(build.cuda)
     return bool(later and any(objection.cause == "cuda-mismatch" for objection in assessment.objections))
 
 
 def smallest_fix(facts: StackFacts, matrix: Matrix) -> Stack | None:
-    """Keeps the release if it can, then the driver, then the CUDA and the Python."""
-    wanted, gpus = facts.wanted, tuple(dict.fromkeys(gpu for matches in facts.gpus for gpu in matches))
-    if not wanted or not gpus or any(ARM in gpu.traits for gpu in gpus):
+    """Return the nearest stack that fits. It keeps the release if it can, then the driver, the CUDA and the Python."""
+    spec, gpus = facts.wanted, tuple(dict.fromkeys(gpu for matches in facts.gpus for gpu in matches))
+    if not spec or not gpus or any(ARM in gpu.traits for gpu in gpus):
         return None
-    with_driver = Search(matrix, wanted.framework, gpus, driver=facts.driver)
+    with_driver = Search(matrix, spec.framework, gpus, driver=facts.driver)
     searches = [with_driver, replace(with_driver, driver=None)] if facts.driver else [with_driver]
-    release = wanted.release
+    release = spec.release
 
     def distance(option: tuple[Search, JudgedCandidate]) -> tuple[object, ...]:
-        search, trial = option
-        # A defect that only an image mends counts too, since the fix may be installed by hand.
-        flawed = any(objection.severity != "note" for objection in trial.objections)
+        search, judged = option
+        # A defect that only an image works around counts too, since the fix may be installed by hand.
+        flawed = any(objection.severity != "note" for objection in judged.objections)
         if not release:
             return flawed, search is not with_driver
-        leaves_line = padded(trial.candidate.build.version)[:2] != padded(release)[:2]
-        keeps_cuda = facts.cuda and maybe_within(trial.candidate.cuda, f"=={minor_of(facts.cuda)}")
-        return flawed, leaves_line, search is not with_driver, search.steps(trial, release), not keeps_cuda
+        leaves_line = padded(judged.candidate.build.version)[:2] != padded(release)[:2]
+        keeps_cuda = facts.cuda and maybe_within(judged.candidate.cuda, f"=={minor_of(facts.cuda)}")
+        return flawed, leaves_line, search is not with_driver, search.steps(judged, release), not keeps_cuda
 
-    options = [(search, trial) for search in searches for trial in search.fitting]
+    options = [(search, judged) for search in searches for judged in search.fitting]
     if not options:
         return None
-    search, trial = min(options, key=distance)
+    search, judged = min(options, key=distance)
     with_python = replace(search, python=minor_of(facts.python)) if facts.python else search
-    keeps_python = any(option.candidate == trial.candidate for option in with_python.fitting)
-    return (with_python if keeps_python else search).stack(trial)
+    keeps_python = any(option.candidate == judged.candidate for option in with_python.fitting)
+    return (with_python if keeps_python else search).stack(judged)

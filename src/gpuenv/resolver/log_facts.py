@@ -23,6 +23,7 @@ class LogFacts:
 
 
 def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> LogFacts:
+    """Scan a log for known errors, and for the facts that `given` lacks."""
     table = matrix.signatures
     frameworks = (given.wanted.framework,) if given.wanted else matrix.frameworks()
     defects = [*matrix.shared_defects, *(defect for framework in frameworks for defect in framework.defects)]
@@ -61,7 +62,7 @@ def _release_pattern(framework: Framework) -> str:
 
 
 def _framework(
-    given: FrameworkSpec | None,
+    requested: FrameworkSpec | None,
     frameworks: tuple[Framework, ...],
     seen: Mapping[str, list[tuple[str, str]]],
     matrix: Matrix,
@@ -70,8 +71,8 @@ def _framework(
         return len(seen.get(framework.in_logs or "", ())) + len(seen.get(_release_pattern(framework), ()))
 
     framework = max(frameworks, key=mentions)
-    if (given and given.bounds) or not mentions(framework):
-        return given
+    if (requested and requested.bounds) or not mentions(framework):
+        return requested
     for printed, _ in seen.get(_release_pattern(framework), ()):
         text = re.sub(GIT_VERSION, "", printed)
         variant = re.match(r"[-_](cu(?:da)?\d+x?)", text)
@@ -81,18 +82,18 @@ def _framework(
             for version in (release[0], re.split(r"[^\d.ab]|\.\D", release[0].lstrip("vr"))[0]):
                 with suppress(InputError):
                     return read_framework(f"{framework.name}=={version}{tag}", matrix)
-    return given or FrameworkSpec(framework)
+    return requested or FrameworkSpec(framework)
 
 
 def _gpus(values: Mapping[LogFact, list[str]], matrix: Matrix) -> list[list[Gpu]]:
-    """The cards that the log names, or else the capabilities that it reports."""
-    found: dict[LogFact, list[list[Gpu]]] = {"gpu": [], "capability": []}
-    for kind, cards in found.items():
+    """Return the GPUs that the log names, or else the capabilities that it reports."""
+    by_kind: dict[LogFact, list[list[Gpu]]] = {"gpu": [], "capability": []}
+    for kind, gpus in by_kind.items():
         for text in values[kind]:
-            if (readings := matrix.gpus.first_in(text)) and readings not in cards:
-                cards.append(readings)
-    certain = [matches for matches in found["gpu"] if len(matches) == 1]
-    return certain or found["capability"] or found["gpu"][:1]
+            if (possible := matrix.gpus.first_in(text)) and possible not in gpus:
+                gpus.append(possible)
+    certain = [matches for matches in by_kind["gpu"] if len(matches) == 1]
+    return certain or by_kind["capability"] or by_kind["gpu"][:1]
 
 
 def _version(name: LogFact, values: Mapping[LogFact, list[str]]) -> str | None:
@@ -103,9 +104,9 @@ def _version(name: LogFact, values: Mapping[LogFact, list[str]]) -> str | None:
 
 
 def _describe(facts: StackFacts) -> dict[str, str]:
-    wanted = facts.wanted
+    spec = facts.wanted
     return {
-        "framework": f"{wanted.framework.title} {wanted.release or ''}".strip() if wanted else "",
+        "framework": f"{spec.framework.title} {spec.release or ''}".strip() if spec else "",
         "gpu": ", ".join(" or ".join(map(str, matches)) for matches in facts.gpus),
         "driver": str(facts.driver or ""),
         "cuda": facts.cuda or "",

@@ -9,7 +9,7 @@ from typing import IO, cast
 from gpuenv.system.files import detect_encoding
 
 _CHUNK_CHARACTERS = 1 << 20
-_LONGEST_LINE = 4000
+_MAX_LINE_LENGTH = 4000
 _LINES_READ_WHOLE = 10_000
 _CHARACTERS_READ_WHOLE = 8 << 20
 _PIECES_READ_WHOLE = 250
@@ -41,10 +41,10 @@ def decode_log(stream: IO[bytes]) -> Iterator[str]:
 def scan(
     log: Iterable[str], patterns: Iterable[str], alarm_words: Sequence[str]
 ) -> Mapping[str, list[tuple[str, str]]]:
-    """For each pattern seen, its first few matches: the groups joined by dots, and the text around them."""
+    """Return the first few matches of each pattern that occurs: the groups joined by dots, and the text around them."""
     open_patterns = {pattern: _compiled(pattern) for pattern in patterns}
     seen: dict[str, list[tuple[str, str]]] = {}
-    for text in _telling_text(log, alarm_words):
+    for text in _searchable_text(log, alarm_words):
         lowered = text.lower()
         shown = text if len(text) == len(lowered) else lowered
         for pattern, compiled in list(open_patterns.items()):
@@ -59,27 +59,30 @@ def scan(
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """There are more patterns than `re` remembers."""
+    """Compile a pattern once. There are more patterns than `re` caches."""
     return re.compile(pattern, re.MULTILINE)
 
 
 def _excerpt(text: str, match: re.Match[str]) -> str:
-    """The match's line, or as much of it as is quick to read."""
+    """Return the match's line, shortened if it is long."""
     line_start = text.rfind("\n", 0, match.start()) + 1
     start = line_start if match.start() - line_start <= 100 else match.start() - 60
     return "..." * (start > line_start) + text[start : match.start() + 200].partition("\n")[0].strip()[:240]
 
 
-def _telling_text(log: Iterable[str], alarm_words: Sequence[str]) -> Iterator[str]:
-    """All of a log's start. After that, only lines with an alarm word that differ from earlier ones beyond digits."""
+def _searchable_text(log: Iterable[str], alarm_words: Sequence[str]) -> Iterator[str]:
+    """Yield the text worth searching.
+
+    That is all of a log's start, and then only lines with an alarm word that differ from earlier ones beyond digits.
+    """
     alarm = re.compile("|".join(map(re.escape, alarm_words)))
     long_lines, shapes = _LongLines(alarm), set[int]()
     allowance, characters = _LINES_READ_WHOLE, 0
     for block in _whole_lines(log):
         lines = block.split("\n")
-        kept: list[str] = []
+        selected: list[str] = []
         for line in lines[:allowance]:
-            kept += long_lines.telling_pieces(line) if len(line) > _LONGEST_LINE else [line]
+            selected += long_lines.searchable_pieces(line) if len(line) > _MAX_LINE_LENGTH else [line]
         if allowance < len(lines):
             if len(shapes) > _SHAPES_REMEMBERED:
                 shapes.clear()
@@ -88,19 +91,19 @@ def _telling_text(log: Iterable[str], alarm_words: Sequence[str]) -> Iterator[st
                 if hash(shape) in shapes:
                     continue
                 shapes.add(hash(shape))
-                if len(line) > _LONGEST_LINE:
-                    kept += long_lines.telling_pieces(line)
+                if len(line) > _MAX_LINE_LENGTH:
+                    selected += long_lines.searchable_pieces(line)
                 elif alarm.search(line.lower()):
-                    kept.append(line)
+                    selected.append(line)
         characters += len(block)
         allowance = max(0, allowance - len(lines)) if characters < _CHARACTERS_READ_WHOLE else 0
-        if kept:
-            text = "\n".join(kept)
+        if selected:
+            text = "\n".join(selected)
             yield _ODD_SPACE.sub(" ", _COLOUR.sub("", text)).replace("\u2019", "'")
 
 
 class _LongLines:
-    """Cuts very long lines into overlapping pieces, so that no pattern takes long on one.
+    """A splitter of very long lines into overlapping pieces, so that no pattern takes long on one.
 
     Pieces are cut at arbitrary places and so never repeat as lines do. Their runs of three words are compared instead.
     """
@@ -110,9 +113,9 @@ class _LongLines:
         self._allowance = _PIECES_READ_WHOLE
         self._phrases: set[int] = set()
 
-    def telling_pieces(self, line: str) -> Iterator[str]:
-        for start in range(0, len(line), _LONGEST_LINE - 400):
-            piece = line[start : start + _LONGEST_LINE]
+    def searchable_pieces(self, line: str) -> Iterator[str]:
+        for start in range(0, len(line), _MAX_LINE_LENGTH - 400):
+            piece = line[start : start + _MAX_LINE_LENGTH]
             self._allowance -= 1
             if self._allowance >= 0 or (self._alarm.search(piece.lower()) and self._has_a_new_phrase(piece)):
                 yield piece

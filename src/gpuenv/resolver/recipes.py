@@ -1,4 +1,4 @@
-"""From a chosen candidate to the list of what to install."""
+"""The recipe of a chosen candidate: the list of what to install."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -11,6 +11,7 @@ from gpuenv.stack import Recipe
 
 
 def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[RecipePart], matrix: Matrix) -> Recipe:
+    """Return what to install for a candidate, including the workarounds (`mends`) for its defects."""
     build = candidate.build
     parts = [part for part in framework.recipe if part.when.holds(build.version, candidate.cuda, candidate.cudnn)]
     parts = [_libraries(candidate, _joined(part.components for part in parts)), *parts, *mends]
@@ -32,7 +33,7 @@ def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[Rec
 
 
 def _libraries(candidate: Candidate, components: tuple[str, ...]) -> RecipePart:
-    """The components asked for. The set's other wheels are pinned too, in case something brings them in."""
+    """Return these components of the library set. Its other wheels are constrained, in case something needs them."""
     libraries = candidate.libraries
     if not libraries:
         return RecipePart()

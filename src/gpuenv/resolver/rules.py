@@ -18,7 +18,7 @@ _code_support = lru_cache(maxsize=4096)(code_support)
 
 @dataclass(frozen=True)
 class Setup:
-    """A combination. Whatever is None is unknown, and nothing is concluded from it."""
+    """A combination of framework, libraries, GPUs and driver. None means unknown, and nothing is concluded from it."""
 
     framework: Framework | None
     gpus: tuple[Gpu, ...]
@@ -32,6 +32,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Objection:
+    """One reason why a combination may not work."""
+
     severity: Severity
     cause: Cause
     message: str
@@ -40,26 +42,27 @@ class Objection:
 
 
 def judge(setup: Setup, matrix: Matrix) -> list[Objection]:
-    """All that is known against a combination, the gravest first."""
-    found = []
+    """Return all that is known against a combination, the most severe first."""
+    objections = []
     for gpu in setup.gpus:
         libraries = list(_judge_libraries(setup, gpu, matrix))
         hopeless = any(objection.severity == "broken" for objection in libraries)
-        found += [
+        objections += [
             *libraries,
             *(objection for objection in _judge_code(setup, gpu) if not (hopeless and objection.needs_ptx)),
         ]
-    found += [*_judge_driver(setup, matrix), *_judge_defects(setup, matrix)]
-    unique = {objection.message: objection for objection in found}.values()
+    objections += [*_judge_driver(setup, matrix), *_judge_defects(setup, matrix)]
+    unique = {objection.message: objection for objection in objections}.values()
     return sorted(unique, key=lambda objection: ("broken", "risky", "note").index(objection.severity))
 
 
 def support(build: Build, gpu: Gpu) -> Support | None:
+    """Return how a build runs on a GPU, or None if it does not."""
     return _code_support(build.sass or (), build.ptx, gpu.compute_capability)
 
 
 def driver_floor(setup: Setup, matrix: Matrix) -> str | None:
-    """The lowest Linux driver for the libraries and for every card."""
+    """Return the lowest Linux driver for the libraries and for every GPU."""
     floors = [matrix.platform.architecture(gpu.compute_capability).min_driver for gpu in setup.gpus]
     if setup.cuda:
         floors.append(matrix.platform.lowest_driver(setup.cuda, ptx=_runs_on_ptx(setup) or _compiles_ptx(setup)))
@@ -76,26 +79,26 @@ def _compiles_ptx(setup: Setup) -> bool:
 
 
 def _judge_libraries(setup: Setup, gpu: Gpu, matrix: Matrix) -> Iterator[Objection]:
-    own = matrix.platform.architecture(gpu.compute_capability)
-    lender = matrix.platform.architecture(own.borrows_from) if own.borrows_from else own
+    architecture = matrix.platform.architecture(gpu.compute_capability)
+    earliest = matrix.platform.architecture(architecture.borrows_from) if architecture.borrows_from else architecture
     limits = (
-        ("CUDA", setup.cuda, lender.min_cuda, own.min_cuda, own.max_cuda),
-        ("cuDNN", setup.cudnn, lender.min_cudnn, own.min_cudnn, own.max_cudnn),
+        ("CUDA", setup.cuda, earliest.min_cuda, architecture.min_cuda, architecture.max_cuda),
+        ("cuDNN", setup.cudnn, earliest.min_cudnn, architecture.min_cudnn, architecture.max_cudnn),
     )
     for name, version, runs_from, floor, ceiling in limits:
         if not version:
             continue
-        card = f"the {gpu.name} ({own.name}, {gpu.compute_capability})"
+        label = f"the {gpu.name} ({architecture.name}, {gpu.compute_capability})"
         if runs_from and not maybe_within(version, f">={runs_from}"):
-            message = f"{name} {version} predates {card}, which needs {name} {floor} or later."
+            message = f"{name} {version} predates {label}, which needs {name} {floor} or later."
             yield Objection("broken", "arch-too-new", message)
             return
         if ceiling and not maybe_within(version, f"<={ceiling}"):
-            yield Objection("broken", "arch-dropped", f"{name} {version} has dropped {card}: {ceiling} was its last.")
+            yield Objection("broken", "arch-dropped", f"{name} {version} has dropped {label}: {ceiling} was its last.")
             return
         if name == "CUDA" and floor and not maybe_within(version, f">={floor}"):
             message = (
-                f"CUDA {version} predates {card}: earlier 8.x code runs, but kernels compiled at run time may not."
+                f"CUDA {version} predates {label}: earlier 8.x code runs, but kernels compiled at run time may not."
             )
             yield Objection("note", "arch-too-new", message)
 
@@ -141,20 +144,25 @@ def _judge_driver(setup: Setup, matrix: Matrix) -> Iterator[Objection]:
 
 @lru_cache(maxsize=256)
 def _floors(matrix: Matrix, cuda: str, windows: bool) -> tuple[str, str]:
-    """The first driver for this CUDA's machine code, and the first for its PTX."""
+    """Return the first driver for this CUDA's machine code, and the first for its PTX."""
     lowest = matrix.platform.lowest_driver
     return lowest(cuda, windows=windows), lowest(cuda, ptx=True, windows=windows)
 
 
 @lru_cache(maxsize=256)
 def _branch_at_most(driver: Driver, branch: str, matrix: Matrix) -> bool:
-    """Windows numbers a branch on from its name (475.14 is of 470), up to the next branch."""
+    """Return whether a driver is of this branch or an earlier one.
+
+    Windows numbers a branch on from its name (475.14 is of 470), up to the next branch.
+    """
     later = [int(known) for known in matrix.platform.linux_branches if int(known) > int(branch)]
     return not later or number(driver.version)[0] < min(later)
 
 
 def _judge_defects(setup: Setup, matrix: Matrix) -> Iterator[Objection]:
-    cards: list[tuple[str | None, tuple[str, ...]]] = [(gpu.compute_capability, gpu.traits) for gpu in setup.gpus]
+    gpu_facts: list[tuple[str | None, tuple[str, ...]]] = [(gpu.compute_capability, gpu.traits) for gpu in setup.gpus]
     for defect in (*(setup.framework.defects if setup.framework else ()), *matrix.shared_defects):
-        if any(defect.when.holds(setup.release, setup.cuda, setup.cudnn, *card) for card in cards or [(None, ())]):
+        if any(
+            defect.when.holds(setup.release, setup.cuda, setup.cudnn, *facts) for facts in gpu_facts or [(None, ())]
+        ):
             yield Objection(_SEVERITIES[defect.severity], defect.cause, f"{defect.symptom} {defect.remedy}", defect)

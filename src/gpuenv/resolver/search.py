@@ -9,7 +9,7 @@ from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.matrix import Driver, Framework, Gpu, Matrix
 from gpuenv.matrix.framework import DEFAULT_INDEX
-from gpuenv.matrix.gpus import ARM, only_one
+from gpuenv.matrix.gpus import ARM, require_one_capability
 from gpuenv.matrix.versions import maybe_within, minor_of, number, padded, within
 from gpuenv.resolver.auto_gpu import expand_auto
 from gpuenv.resolver.candidates import OLDEST_PYTHON, Candidate, candidates
@@ -21,16 +21,18 @@ from gpuenv.stack import Evidence, Stack, Target
 
 @dataclass(frozen=True)
 class JudgedCandidate:
+    """A candidate with its objections and, if it does not fit the request, the reason."""
+
     candidate: Candidate
     setup: Setup
     objections: list[Objection]
     refusal: str | None
     misfit: bool
-    """Whether the refusal is about the GPUs or the driver, rather than about wishes or installing."""
+    """Whether the refusal is about the GPUs or the driver, rather than the request's constraints or installing."""
 
     @property
     def flaws(self) -> list[Objection]:
-        """What would still be wrong in the image."""
+        """Return the objections that the image has no workaround for."""
         return [objection for objection in self.objections if not (objection.defect and objection.defect.mend)]
 
     @property
@@ -39,7 +41,7 @@ class JudgedCandidate:
 
     @property
     def doubts(self) -> tuple[bool, bool]:
-        """What ranks it below even an older release: it needs PTX, or its facts are only recalled."""
+        """Return what ranks it below even an older release: it needs PTX, or its facts are only recalled."""
         return any(objection.needs_ptx for objection in self.objections), self.candidate.build.evidence == "recalled"
 
 
@@ -51,7 +53,7 @@ def _ranked(trials: Iterable[JudgedCandidate]) -> list[JudgedCandidate]:
 
 @dataclass(frozen=True)
 class Search:
-    """A request that has been read."""
+    """A parsed request, and the search for the candidates that fit it."""
 
     matrix: Matrix
     framework: Framework
@@ -67,22 +69,25 @@ class Search:
 
     @cached_property
     def trials(self) -> list[JudgedCandidate]:
-        """One for each candidate of the releases asked for, the most preferred first."""
-        return [self._try(candidate) for candidate in self._asked()]
+        """Return every candidate of the requested releases, judged, the most preferred first."""
+        return [self._try(candidate) for candidate in self._in_range()]
 
-    def _asked(self) -> list[Candidate]:
+    def _in_range(self) -> list[Candidate]:
         known = candidates(self.framework.name, self.matrix)
         return [candidate for candidate in known if within(candidate.build.version, self.bounds)]
 
     @cached_property
     def fitting(self) -> list[JudgedCandidate]:
-        """The best first: machine code before PTX, checked facts before recalled, then release, defects and CUDA."""
-        return _ranked(self._try(candidate) for candidate in self._asked() if not candidate.obstacle)
+        """Return the candidates that fit, the best first.
+
+        Machine code ranks before PTX, and checked facts before recalled ones. Then come release, defects and CUDA.
+        """
+        return _ranked(self._try(candidate) for candidate in self._in_range() if not candidate.obstacle)
 
     def best(self) -> Stack | None:
-        """The first of `fitting`. Once a release fits with no doubt, the older ones need not be tried."""
+        """Return the stack of the first of `fitting`. Once a release fits with no doubt, older ones are not tried."""
         tried: list[JudgedCandidate] = []
-        for _, release in groupby(self._asked(), lambda candidate: padded(candidate.build.version)):
+        for _, release in groupby(self._in_range(), lambda candidate: padded(candidate.build.version)):
             trials = [self._try(candidate) for candidate in release if not candidate.obstacle]
             tried += trials
             if any(not trial.refusal and not any(trial.doubts) for trial in trials):
@@ -90,7 +95,7 @@ class Search:
         return next(map(self.stack, _ranked(tried)), None)
 
     def steps(self, trial: JudgedCandidate, release: str) -> tuple[bool, int]:
-        """How far a trial's release is from another, as a sort key. Any later one is nearer than an earlier."""
+        """Return how far a candidate's release is from another, as a sort key. Any later is nearer than an earlier."""
         ends = padded(trial.candidate.build.version), padded(release)
         between = {
             version for build in self.framework.builds if min(ends) < (version := padded(build.version)) <= max(ends)
@@ -110,11 +115,11 @@ class Search:
         build = candidate.build
         setup = Setup(self.framework, self.gpus, build, build.version, candidate.cuda, candidate.cudnn, self.driver)
         objections = judge(setup, self.matrix)
-        unmet = self._unmet_wish(candidate)
+        unmet = self._unmet_constraint(candidate)
         misfit = None if unmet else self._misfit(candidate, setup, objections)
         return JudgedCandidate(candidate, setup, objections, unmet or misfit or candidate.obstacle, bool(misfit))
 
-    def _unmet_wish(self, candidate: Candidate) -> str | None:
+    def _unmet_constraint(self, candidate: Candidate) -> str | None:
         build = candidate.build
         if self.built_for and not maybe_within(build.cuda, f"=={self.built_for}"):
             return f"It is built for CUDA {build.cuda}, not {self.built_for}."
@@ -132,13 +137,13 @@ class Search:
         if self.python and build.python_range and not maybe_within(self.python, build.python_range):
             return f"It is for Python {build.pythons}, not {self.python}."
         if self.usual_index_only and build.index != DEFAULT_INDEX:
-            return "It is not in the usual index."
+            return "It is not on PyPI."
         return None
 
     def _misfit(self, candidate: Candidate, setup: Setup, objections: list[Objection]) -> str | None:
         for objection in objections:
-            mended = objection.defect and objection.defect.mend
-            if (objection.severity == "broken" and not mended) or objection.cause == "driver-too-old":
+            has_workaround = objection.defect and objection.defect.mend
+            if (objection.severity == "broken" and not has_workaround) or objection.cause == "driver-too-old":
                 return objection.message
         if not self.allow_ptx and (needs_ptx := [objection.message for objection in objections if objection.needs_ptx]):
             return needs_ptx[0]
@@ -156,8 +161,11 @@ class Search:
         return max(filter(None, floors), key=number)
 
     def stack(self, trial: JudgedCandidate) -> Stack:
+        """Return the stack of a candidate that fits."""
         framework, candidate, build = self.framework, trial.candidate, trial.candidate.build
-        mends = [objection.defect.mend for objection in trial.objections if objection.defect and objection.defect.mend]
+        workarounds = [
+            objection.defect.mend for objection in trial.objections if objection.defect and objection.defect.mend
+        ]
         image = self.matrix.platform.nvidia_image(candidate.cuda)
         return Stack(
             framework=framework.name,
@@ -179,11 +187,11 @@ class Search:
             ),
             why=self._why(trial),
             warnings=self._warnings(trial),
-            recipe=write_recipe(framework, candidate, mends, self.matrix),
+            recipe=write_recipe(framework, candidate, workarounds, self.matrix),
         )
 
     def _evidence(self, candidate: Candidate) -> Evidence:
-        """A certificate speaks for the libraries that ran, which a build with a choice of them must name."""
+        """Return how well the stack is known to work. A certificate covers only the library set that it ran with."""
         build = candidate.build
         libraries = candidate.libraries.name if candidate.libraries else None
         if libraries == build.certified_with and all(gpu.compute_capability in build.certified for gpu in self.gpus):
@@ -194,8 +202,8 @@ class Search:
         build = trial.candidate.build
         code = "PTX" if any(objection.needs_ptx for objection in trial.objections) else "machine code"
         capabilities = ", ".join(dict.fromkeys(gpu.compute_capability for gpu in self.gpus))
-        wishes = (self.bounds, self.built_for, self.cuda, self.cudnn, self.python, self.usual_index_only)
-        limits = ["meets the request"] * any(wishes) + [f"runs on driver {self.driver}"] * bool(self.driver)
+        constraints = (self.bounds, self.built_for, self.cuda, self.cudnn, self.python, self.usual_index_only)
+        limits = ["meets the request"] * any(constraints) + [f"runs on driver {self.driver}"] * bool(self.driver)
         fits = f" that {' and '.join(limits)}" if limits else ""
         return f"{build.version} is the newest installable {self.framework.title} with {code} for {capabilities}{fits}."
 
@@ -208,25 +216,32 @@ class Search:
 
 
 def read_search(request: Request, matrix: Matrix) -> Search:
+    """Parse a request for resolving. Raise InputError for a bad one, and RefusedError for an Arm host's GPU."""
     request = expand_auto(request, matrix)
-    wanted = read_framework(request.framework, matrix)
+    spec = read_framework(request.framework, matrix)
     if not request.gpus:
-        raise InputError("Which GPU is this for?", "Add --gpu with its name, such as rtx2080ti, or --gpu auto.")
-    gpus = [only_one(text, readings) for text in request.gpus for readings in matrix.gpus.read(text)]
+        raise InputError(
+            "Which GPU is this for?", "Name it, such as rtx2080ti, or give `auto` for this host's.", settings=("gpu",)
+        )
+    gpus = [require_one_capability(text, matches) for text in request.gpus for matches in matrix.gpus.read(text)]
     for gpu in gpus:
         if ARM in gpu.traits:
             raise RefusedError(
                 f"The {gpu.name} sits beside an Arm CPU, and gpuenv's images are linux/amd64.",
                 "Use NVIDIA's own arm64 images: JetPack's on a Jetson, NGC's on a server.",
             )
-    if wanted.cpu_only:
-        raise InputError(f"'{request.framework}' is a build without CUDA.", f"Use --framework {wanted.framework.name}.")
+    if spec.cpu_only:
+        raise InputError(
+            f"'{request.framework}' is a build without CUDA.",
+            f"Ask for {spec.framework.name}.",
+            settings=("framework",),
+        )
     return Search(
         matrix,
-        wanted.framework,
+        spec.framework,
         tuple(dict.fromkeys(gpus)),
-        wanted.bounds,
-        wanted.cuda,
+        spec.bounds,
+        spec.cuda,
         request.read_driver(matrix),
         read_version("cuda", request.cuda),
         read_version("cudnn", request.cudnn),

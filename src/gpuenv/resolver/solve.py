@@ -15,6 +15,8 @@ from gpuenv.stack import Stack
 
 
 class SkippedBuild(MatrixModel):
+    """A build that was not chosen, with the reason."""
+
     version: str
     variant: str
     cuda: str
@@ -23,6 +25,8 @@ class SkippedBuild(MatrixModel):
 
 
 class Resolution(MatrixModel):
+    """The result of `explain`."""
+
     stack: Stack
     passed_over: tuple[SkippedBuild, ...]
     """The builds that would have been preferred, each with why it was not."""
@@ -31,13 +35,20 @@ class Resolution(MatrixModel):
 
 
 def resolve(request: Request, matrix: Matrix | None = None) -> Stack:
-    """Raises RefusedError, with the reason and what would work, or InputError."""
+    """Return the best stack for a framework on some GPUs.
+
+    Raise RefusedError, with the reason and what would work, if none fits. Raise InputError for a bad request.
+    """
     search = read_search(request, matrix or builtin())
     return search.best() or no_solution_error(search)
 
 
 def stack_or_reason(request: Request, matrix: Matrix | None = None) -> Stack | str:
-    """As `resolve`, for many questions: it spares the search for what would work, which takes far the longest."""
+    """Return the best stack, or the reason why none fits.
+
+    It suits many requests, since it skips the search for what would work, which is by far the slowest part of
+    `resolve`.
+    """
     try:
         search = read_search(request, matrix or builtin())
     except RefusedError as refusal:
@@ -46,28 +57,28 @@ def stack_or_reason(request: Request, matrix: Matrix | None = None) -> Stack | s
 
 
 def explain(request: Request, matrix: Matrix | None = None) -> Resolution:
-    """As `resolve`, with what was passed over."""
+    """Resolve a request, and also return the builds that were skipped and the best stack for an older driver."""
     search = read_search(request, matrix or builtin())
     stack = search.best() or no_solution_error(search)
     chosen = search.fitting[0]
-    passed_over = []
-    for trial in search.trials[: search.trials.index(chosen)]:
-        candidate, build = trial.candidate, trial.candidate.build
-        flaws = (flaw.message for flaw in trial.flaws if flaw.severity == "risky")
-        reason = trial.refusal or next(flaws, "Its architectures are recalled, not checked.")
-        passed_over.append(
+    skipped = []
+    for judged in search.trials[: search.trials.index(chosen)]:
+        candidate, build = judged.candidate, judged.candidate.build
+        flaws = (flaw.message for flaw in judged.flaws if flaw.severity == "risky")
+        reason = judged.refusal or next(flaws, "Its architectures are recalled, not checked.")
+        skipped.append(
             SkippedBuild(
                 version=build.version, variant=build.variant, cuda=candidate.cuda, cudnn=candidate.cudnn, reason=reason
             )
         )
     older = None if search.driver else replace(search, driver=Driver(str(number(stack.min_driver)[0] - 1))).best()
-    return Resolution(stack=stack, passed_over=tuple(passed_over), for_older_driver=older)
+    return Resolution(stack=stack, passed_over=tuple(skipped), for_older_driver=older)
 
 
 def stacks_for(
     gpus: tuple[str, ...], driver: str | None = None, matrix: Matrix | None = None
 ) -> dict[str, Stack | str]:
-    """For each framework, its best stack or why it has none."""
+    """Return, for each framework, its best stack on these GPUs or the reason why it has none."""
     matrix = matrix or builtin()
     request = expand_auto(Request(gpus=gpus, driver=driver), matrix)
     answers: dict[str, Stack | str] = {}

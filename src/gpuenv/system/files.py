@@ -24,7 +24,7 @@ def detect_encoding(sample: bytes) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file that the user named, within the limit for a text file."""
+    """Read a file that the user named, up to the size limit for a text file."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_TEXT_BYTES + 1)
@@ -36,7 +36,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A file that a person wrote or kept, with plain newlines."""
+    """Read a text file that the user wrote or saved, and normalise its newlines."""
     raw = read_bytes(path)
     try:
         text = raw.decode(detect_encoding(raw))
@@ -54,28 +54,29 @@ def _not_utf8(path: Path, readable_start: bytes) -> InputError:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yields a temporary path to write, which becomes `path` only if the block completes.
+    """Yield a temporary path to write, which becomes `path` only if the block completes.
 
     As with a plain write, a symbolic link stays and its target changes, and a file keeps its permissions.
     """
     target = Path(os.path.realpath(path)) if path.is_symlink() else path
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not a regular file.", "Name another path to write.")
-    with temporary_file(target.parent, target.name) as scratch:
-        yield scratch
+    with temporary_file(target.parent, target.name) as temporary:
+        yield temporary
         with suppress(FileNotFoundError):
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text, atomically unless the path is a device or a pipe."""
     is_stream = path.is_char_device() or path.is_fifo()  # as /dev/stdout is
     with nullcontext(path) if is_stream else atomic_write(path) as target:
         target.write_text(text, encoding="utf-8", newline="\n")
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """All that is not a folder, at any depth. A link inside is listed, and not followed."""
+    """Yield everything but folders, at any depth. A symbolic link is listed, and not followed."""
     for parent, folders, files in os.walk(folder):
         yield from (Path(parent, name) for name in files)
         yield from filter(Path.is_symlink, (Path(parent, name) for name in folders))
@@ -88,20 +89,20 @@ def sha256_of(path: Path) -> str:
 
 @contextmanager
 def write_with_checksum(path: Path) -> Iterator[Path]:
-    """As `replacing`, and keeps the file's hash beside it, for `matches_checksum`."""
-    with atomic_write(path) as scratch:
-        yield scratch
-        sha256 = sha256_of(scratch)
-    write_text(_seal_of(path), sha256)
+    """Write as `atomic_write` does, and save the file's SHA-256 beside it for `matches_checksum`."""
+    with atomic_write(path) as temporary:
+        yield temporary
+        sha256 = sha256_of(temporary)
+    write_text(_checksum_path(path), sha256)
 
 
 def matches_checksum(path: Path) -> bool:
-    """Whether it is there, and is still what `sealing` wrote."""
+    """Return whether the file exists and is still what `write_with_checksum` wrote."""
     try:
-        return _seal_of(path).read_bytes() == sha256_of(path).encode()
+        return _checksum_path(path).read_bytes() == sha256_of(path).encode()
     except OSError:
         return False
 
 
-def _seal_of(path: Path) -> Path:
+def _checksum_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.sha256")

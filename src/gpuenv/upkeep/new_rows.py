@@ -6,13 +6,13 @@ from packaging.version import Version
 
 from gpuenv.lock import Sources
 from gpuenv.matrix import Build, Framework, Matrix, builtin
-from gpuenv.matrix.framework import OWN_FILES
+from gpuenv.matrix.framework import IMPLICIT_SOURCES
 from gpuenv.matrix.versions import number, padded, within
 from gpuenv.progress import SILENT, Progress
 from gpuenv.upkeep.index import WheelIndex
 from gpuenv.upkeep.release import ReleaseFacts, ReleaseReader
 from gpuenv.upkeep.report import Row
-from gpuenv.upkeep.selection import asked_for, in_default_index
+from gpuenv.upkeep.selection import in_default_index, select_frameworks
 from gpuenv.upkeep.wheel import UnreadableError
 from gpuenv.upkeep.wheel_facts import StatedVersion, nearest_python
 
@@ -23,42 +23,47 @@ def refresh(
     sources: Sources | None = None,
     progress: Progress = SILENT,
 ) -> tuple[Row, ...]:
-    """Reads each release that is newer than its package's last row or, given a range, each in it that has no row."""
+    """Return new rows for the releases that the matrices lack, read from their wheels.
+
+    It reads each release that is newer than its package's last row or, given a range, each in it that has no row.
+    """
     matrix = matrix or builtin()
     reader = ReleaseReader(matrix, WheelIndex(sources or Sources()), progress)
-    wanted = {
-        (framework.name, framework.requirement_name(like), version): (framework, like)
-        for framework, bounds in asked_for(frameworks, matrix)
-        for version, like in _missing(framework, bounds, reader.index)
+    missing = {
+        (framework.name, framework.requirement_name(template), version): (framework, template)
+        for framework, bounds in select_frameworks(frameworks, matrix)
+        for version, template in _missing(framework, bounds, reader.index)
     }
-    return tuple(_new_row(framework, version, like, reader) for (*_, version), (framework, like) in wanted.items())
+    return tuple(
+        _new_row(framework, version, template, reader) for (*_, version), (framework, template) in missing.items()
+    )
 
 
 def _missing(framework: Framework, bounds: str, index: WheelIndex) -> Iterator[tuple[str, Build]]:
-    """Each release that has no row, with the row before it in its line."""
-    for line in _lines(framework):
+    """Yield each release that has no row, with its package's previous row."""
+    for line in _rows_by_package(framework):
         wheels = index.wheels(framework.distribution(line[0]))
         # The matrices hold one row for a release and its post-releases: the last.
         offered = sorted({wheel.version for wheel in wheels if not wheel.yanked and _is_final(wheel.version)})
         known = {padded(build.version) for build in line}
         for place, version in {padded(str(release)): str(release) for release in offered}.items():
-            like = next((build for build in reversed(line) if padded(build.version) < place), line[0])
-            is_news = not framework.ended and like is line[-1] and padded(like.version) < place
-            is_wanted = within(version, bounds) if bounds else is_news
-            if is_wanted and place not in known and not _has_moved(framework, like, version):
-                yield version, like
+            template = next((build for build in reversed(line) if padded(build.version) < place), line[0])
+            is_newer = not framework.ended and template is line[-1] and padded(template.version) < place
+            is_wanted = within(version, bounds) if bounds else is_newer
+            if is_wanted and place not in known and not _has_moved(framework, template, version):
+                yield version, template
 
 
-def _lines(framework: Framework) -> list[list[Build]]:
-    """The rows of each package. Nothing is added for one whose publisher is not confirmed."""
+def _rows_by_package(framework: Framework) -> list[list[Build]]:
+    """Return the rows of each package, except those whose publisher is not confirmed."""
     lines: dict[tuple[str, ...], list[Build]] = {}
     for build in in_default_index(framework):
         if not build.unverified:
-            lines.setdefault(_line_of(framework, build), []).append(build)
+            lines.setdefault(_package_key(framework, build), []).append(build)
     return list(lines.values())
 
 
-def _line_of(framework: Framework, build: Build) -> tuple[str, ...]:
+def _package_key(framework: Framework, build: Build) -> tuple[str, ...]:
     return framework.distribution(build), build.variant if _names_variant(framework, build) else ""
 
 
@@ -66,82 +71,88 @@ def _names_variant(framework: Framework, build: Build) -> bool:
     return "{variant}" in (build.package or framework.package)
 
 
-def _has_moved(framework: Framework, like: Build, version: str) -> bool:
-    """Whether the framework had another package's name by then, as with tensorflow-gpu and tensorflow."""
-    if _names_variant(framework, like):
+def _has_moved(framework: Framework, template: Build, version: str) -> bool:
+    """Return whether the framework had moved to another package by then, as from tensorflow-gpu to tensorflow."""
+    if _names_variant(framework, template):
         return False
     earlier = [build for build in in_default_index(framework) if padded(build.version)[:2] <= padded(version)[:2]]
     current = earlier[-1] if earlier else in_default_index(framework)[0]
-    return not _names_variant(framework, current) and framework.distribution(current) != framework.distribution(like)
+    return not _names_variant(framework, current) and framework.distribution(current) != framework.distribution(
+        template
+    )
 
 
 def _is_final(version: Version) -> bool:
     return not (version.is_prerelease or version.local or version.epoch)
 
 
-def _new_row(framework: Framework, version: str, like: Build, reader: ReleaseReader) -> Row:
+def _new_row(framework: Framework, version: str, template: Build, reader: ReleaseReader) -> Row:
     try:
-        release = reader.read(framework, like.model_copy(update={"version": version}))
+        release = reader.read(framework, template.model_copy(update={"version": version}))
     except UnreadableError as error:
-        return Row(framework=framework.name, version=version, variant=like.variant, new=True, problem=error.message)
-    cuda, cuda_is_told = _carried(release.cuda, like.cuda)
+        return Row(framework=framework.name, version=version, variant=template.variant, new=True, problem=error.message)
+    cuda, cuda_is_stated = _version_for_row(release.cuda, template.cuda)
     if "." not in cuda:
-        cuda, cuda_is_told = f"{cuda}.0", False
-    cudnn, cudnn_is_told = _carried(release.cudnn, like.cudnn or "")
-    pythons = _pythons(release, like)
-    told = {"cuda": cuda_is_told, "cudnn": cudnn_is_told or not cudnn, "pythons": bool(release.pythons) or not pythons}
-    variant = like.variant if _names_variant(framework, like) else _variant(like, cuda)
+        cuda, cuda_is_stated = f"{cuda}.0", False
+    cudnn, cudnn_is_stated = _version_for_row(release.cudnn, template.cudnn or "")
+    pythons = _pythons(release, template)
+    stated = {
+        "cuda": cuda_is_stated,
+        "cudnn": cudnn_is_stated or not cudnn,
+        "pythons": bool(release.pythons) or not pythons,
+    }
+    variant = template.variant if _names_variant(framework, template) else _variant(template, cuda)
     values = {
-        "package": like.package,
-        "libraries": like.libraries,
+        "package": template.package,
+        "libraries": template.libraries,
         "released": str(release.uploaded[0]) if release.uploaded else None,
         **pythons,
         "cuda": cuda,
         "cudnn": cudnn,
-        "static_cudnn": "true" if like.static_cudnn and not release.cudnn else None,
-        "accepts_cudnn": like.accepts_cudnn if cudnn == like.cudnn else None,
-        "accepts_cuda": _accepts_cuda(like, cuda),
+        "static_cudnn": "true" if template.static_cudnn and not release.cudnn else None,
+        "accepts_cudnn": template.accepts_cudnn if cudnn == template.cudnn else None,
+        "accepts_cuda": _accepts_cuda(template, cuda),
         "sass": " ".join(release.sass) or "none",
         "ptx": " ".join(release.ptx),
         "evidence": "measured",
-        "recalled": " ".join(key for key, is_told in told.items() if not is_told),
-        "source": " ".join(OWN_FILES),
+        "recalled": " ".join(key for key, is_stated in stated.items() if not is_stated),
+        "source": " ".join(IMPLICIT_SOURCES),
     }
-    given = {key: value for key, value in values.items() if value}
-    return Row(framework=framework.name, version=version, variant=variant, new=True, read=True, values=given)
+    row_values = {key: value for key, value in values.items() if value}
+    return Row(framework=framework.name, version=version, variant=variant, new=True, read=True, values=row_values)
 
 
-def _carried(told: StatedVersion | None, before: str) -> tuple[str, bool]:
-    """The version for a new row, and whether the release itself tells it.
+def _version_for_row(stated: StatedVersion | None, before: str) -> tuple[str, bool]:
+    """Return the version for a new row, and whether the release itself states it.
 
-    Loose metadata such as ~=12.0 must not undo what the row before knew.
+    Loose metadata such as ~=12.0 must not undo what the previous row knew.
     """
-    if not told:
+    if not stated:
         return before, False
-    same_major = bool(before) and number(before)[0] == number(told.version)[0]
-    is_loose = not told.exact or len(number(told.version)) == 1
-    if same_major and is_loose and padded(before) >= padded(told.version):
-        return before, padded(before) == padded(told.version)
-    return told.version, True
+    same_major = bool(before) and number(before)[0] == number(stated.version)[0]
+    is_loose = not stated.exact or len(number(stated.version)) == 1
+    if same_major and is_loose and padded(before) >= padded(stated.version):
+        return before, padded(before) == padded(stated.version)
+    return stated.version, True
 
 
-def _pythons(release: ReleaseFacts, like: Build) -> dict[str, str | None]:
+def _pythons(release: ReleaseFacts, template: Build) -> dict[str, str | None]:
     if not release.pythons:
-        return {"python": like.python, "pythons": like.pythons} if like.pythons else {}
-    default = nearest_python(like.python or release.pythons[0], release.pythons)
+        return {"python": template.python, "pythons": template.pythons} if template.pythons else {}
+    default = nearest_python(template.python or release.pythons[0], release.pythons)
     return {"python": default, "pythons": f"{release.pythons[0]}-{release.pythons[-1]}"}
 
 
-def _variant(like: Build, cuda: str) -> str:
-    """Spelt as the row before spells it: cu132, or cu13."""
-    (major, minor, *_), before = padded(cuda), padded(like.cuda)
+def _variant(template: Build, cuda: str) -> str:
+    """Return the variant for a CUDA, spelt as the previous row spells it: cu132, or cu13."""
+    (major, minor, *_), before = padded(cuda), padded(template.cuda)
     spellings = {f"cu{before[0]}{before[1]}": f"cu{major}{minor}", f"cu{before[0]}": f"cu{major}"}
-    return spellings.get(like.variant, like.variant)
+    return spellings.get(template.variant, template.variant)
 
 
-def _accepts_cuda(like: Build, cuda: str) -> str | None:
-    """A bound that the row before needed is kept, and rises with the CUDA."""
-    if not like.accepts_cuda or cuda == like.cuda:
-        return like.accepts_cuda
+def _accepts_cuda(template: Build, cuda: str) -> str | None:
+    """Return the previous row's CUDA range, if it has one, raised to the new CUDA."""
+    if not template.accepts_cuda or cuda == template.cuda:
+        return template.accepts_cuda
     major = number(cuda)[0]
-    return f">={cuda},<{major + 1}" if major == number(like.cuda)[0] >= 11 else None
+    return f">={cuda},<{major + 1}" if major == number(template.cuda)[0] >= 11 else None

@@ -16,7 +16,7 @@ from gpuenv.matrix.versions import minor_of, number
 from gpuenv.progress import Progress
 from gpuenv.upkeep.index import Wheel, WheelIndex
 from gpuenv.upkeep.wheel import UnreadableError, WheelContents, read_wheel
-from gpuenv.upkeep.wheel_facts import StatedVersion, linked_version, required_version, targets
+from gpuenv.upkeep.wheel_facts import StatedVersion, gpu_targets_of, linked_version, required_version
 
 _LINUX = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64", "os_name": "posix"}
 _CUDA_WHEELS = ("cuda-toolkit", "nvidia-cuda-runtime", "nvidia-cuda-runtime-cu*")
@@ -26,23 +26,27 @@ _FIRST_CUDA_NAMED_BY_MAJOR = 11
 
 @dataclass(frozen=True)
 class ReleaseFacts:
+    """What a release's wheels say of its GPU code, libraries, Pythons and date."""
+
     sass: tuple[str, ...]
     ptx: tuple[str, ...]
     cuda: StatedVersion | None
     cudnn: StatedVersion | None
     pythons: tuple[str, ...]
-    """Those with a wheel, in order. Empty: the wheels are not tied to any."""
+    """The Pythons that have a wheel, in order. Empty: the wheels are not tied to any."""
     uploaded: tuple[date, ...]
 
 
 @dataclass(frozen=True)
 class ReleaseReader:
+    """A reader of releases from a package index."""
+
     matrix: Matrix
     index: WheelIndex
     progress: Progress
 
     def listed(self, framework: Framework, build: Build) -> list[Wheel]:
-        """The wheels of a row that are not yanked. Raises UnreadableError if there are none."""
+        """Return the wheels of a row that are not yanked. Raise UnreadableError if there are none."""
         try:
             version = Version(build.version)
         except InvalidVersion as error:
@@ -51,14 +55,17 @@ class ReleaseReader:
         return _unyanked([wheel for wheel in self.index.wheels(name) if wheel.version == version], f"{name} {version}")
 
     def read(self, framework: Framework, build: Build) -> ReleaseFacts:
-        """`build` gives the release, its requirement and the Python to prefer. Raises UnreadableError."""
-        own = self.listed(framework, build)
+        """Download and read a release, or raise UnreadableError.
+
+        `build` gives the version, the requirement and the Python to prefer.
+        """
+        release_wheels = self.listed(framework, build)
         extras = Requirement(framework.requirement_name(build)).extras
         with self.progress.step(f"Read {framework.distribution(build)} {build.version}"):
-            parts = list(self._family(framework, own, extras, build.python, {framework.distribution(build)}))
+            parts = list(self._family(framework, release_wheels, extras, build.python, {framework.distribution(build)}))
         libraries = [library for _, contents in parts for library in contents.libraries.values()]
         requirements = [requirement for _, contents in parts for requirement in contents.requirements]
-        sass, ptx = targets([library.code for library in libraries if library.code])
+        sass, ptx = gpu_targets_of([library.code for library in libraries if library.code])
         if not sass and not ptx:
             raise UnreadableError("Its core libraries hold no GPU code: it may be a CPU build, or they have moved.")
         cuda = _stated(required_version(requirements, _CUDA_WHEELS), _cuda_of(linked_version(libraries, "libcudart")))
@@ -69,23 +76,23 @@ class ReleaseReader:
             cuda=cuda and StatedVersion(minor_of(cuda.version), cuda.exact),
             cudnn=_stated(required_version(requirements, _CUDNN_WHEELS), linked_version(libraries, "libcudnn")),
             pythons=tuple(sorted(set.intersection(*tied), key=number)) if tied else (),
-            uploaded=tuple(sorted({wheel.uploaded for wheel in own if wheel.uploaded})),
+            uploaded=tuple(sorted({wheel.uploaded for wheel in release_wheels if wheel.uploaded})),
         )
 
     def _family(
         self, framework: Framework, wheels: list[Wheel], extras: set[str], python: str | None, seen: set[str]
     ) -> Iterator[tuple[list[Wheel], WheelContents]]:
-        """JAX, for one, keeps its GPU code in a plug-in that an extra brings."""
+        """Read a wheel, and the framework's other wheels that it requires. JAX keeps its GPU code in a plug-in."""
         chosen = max(wheels, key=lambda wheel: (-_distance(wheel, python), wheel.build))
         core = self.matrix.libraries.frameworks[framework.name].core
         contents = read_wheel(chosen, core, self.index.sources, self.progress)
         # Where no extra is asked for, those on offer still tell which CUDA it wants.
-        telling = (
+        applicable = (
             requirement
             for requirement in contents.requirements
             if _applies(requirement.marker, extras or contents.extras, python)
         )
-        yield wheels, replace(contents, requirements=tuple(telling))
+        yield wheels, replace(contents, requirements=tuple(applicable))
         for requirement in contents.requirements:
             name = canonicalize_name(requirement.name)
             if (
@@ -122,12 +129,12 @@ def _applies(marker: Marker | None, extras: set[str], python: str | None) -> boo
 
 
 def _cuda_of(cudart: str | None) -> str | None:
-    """Every CUDA 11 names its library 11.0."""
+    """Return the CUDA version that libcudart's number implies. Every CUDA 11 names its library 11.0."""
     return str(number(cudart)[0]) if cudart and number(cudart)[0] >= _FIRST_CUDA_NAMED_BY_MAJOR else cudart
 
 
 def _stated(required: StatedVersion | None, linked: str | None) -> StatedVersion | None:
-    """What is linked wins over metadata that names another major version."""
+    """Return the version that a release needs. What it links wins over metadata that names another major version."""
     if linked and not (required and number(required.version)[0] == number(linked)[0]):
         return StatedVersion(linked, exact=True)
     return required

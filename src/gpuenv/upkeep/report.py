@@ -12,7 +12,7 @@ class Correction(Model):
 
 
 class Row(Model):
-    """One build that was looked at."""
+    """The result of `refresh` or `verify` for one build."""
 
     framework: str
     version: str
@@ -24,4 +24,4 @@ class Row(Model):
     """What to write in its line. An empty value removes the key."""
     corrections: tuple[Correction, ...] = ()
     problem: str | None = None
-    """What no edit of its values mends, such as a yanked release."""
+    """A problem that editing its values cannot fix, such as a yanked release."""

@@ -1,4 +1,4 @@
-"""Which frameworks and builds a command is about."""
+"""The frameworks and builds that a command is about."""
 
 from collections.abc import Sequence
 
@@ -11,23 +11,26 @@ from gpuenv.resolver.request import read_framework
 from gpuenv.resolver.search import Search
 
 
-def asked_for(texts: Sequence[str], matrix: Matrix) -> list[tuple[Framework, str]]:
-    """Each framework with the range of its releases, which may be empty. By default, all that have wheels."""
+def select_frameworks(texts: Sequence[str], matrix: Matrix) -> list[tuple[Framework, str]]:
+    """Return each named framework with its range of releases, which may be empty. By default, all that have wheels."""
     if not texts:
         return [(framework, "") for framework in matrix.frameworks() if not framework.image]
-    asked = [read_framework(text, matrix) for text in dict.fromkeys(texts)]
-    for spec in asked:
+    specs = [read_framework(text, matrix) for text in dict.fromkeys(texts)]
+    for spec in specs:
         if spec.framework.image:
-            raise InputError(f"{spec.framework.title} has no wheels to read.", "Edit its rows from its makers' notes.")
-    return [(spec.framework, spec.bounds) for spec in asked]
+            raise InputError(
+                f"{spec.framework.title} has no wheels to read.", "Edit its rows from upstream's release notes."
+            )
+    return [(spec.framework, spec.bounds) for spec in specs]
 
 
 def in_default_index(framework: Framework) -> list[Build]:
+    """Return a framework's builds that are on PyPI."""
     return [build for build in framework.builds if build.index == DEFAULT_INDEX]
 
 
 def chosen_by_default(framework: Framework, matrix: Matrix) -> set[tuple[str, str]]:
-    """The version and variant of each build that `resolve` gives some GPU, from any index or the usual one alone."""
+    """Return the version and variant of each build that `resolve` gives some GPU, from any index or PyPI alone."""
     kinds = {(gpu.compute_capability, gpu.traits): gpu for gpu in matrix.gpus.by_name.values() if ARM not in gpu.traits}
     searches = (
         Search(matrix, framework, (gpu,), usual_index_only=only) for gpu in kinds.values() for only in (False, True)

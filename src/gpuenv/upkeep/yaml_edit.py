@@ -12,7 +12,7 @@ import yaml
 
 from gpuenv.errors import InputError
 from gpuenv.matrix import Build, Matrix, builtin
-from gpuenv.matrix.overlays import Document, identity, rows_of, without_certificates
+from gpuenv.matrix.overlays import Document, build_key, rows_of, without_certificates
 from gpuenv.matrix.versions import padded
 from gpuenv.parsing.documents import MATRIX, compose_yaml, parse_yaml
 from gpuenv.system.files import read_text, write_text
@@ -25,6 +25,8 @@ _ORDER = list(Build.model_fields)
 
 @dataclass(frozen=True)
 class Edit:
+    """A change to one file, not yet written."""
+
     path: Path
     before: str
     """Empty: the file is new."""
@@ -32,19 +34,24 @@ class Edit:
 
     @property
     def diff(self) -> str:
+        """Return the change as a unified diff, which `git apply` takes."""
         name = self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path
         old, new = (f"{side}/{name.as_posix().lstrip('/')}" for side in "ab")
         sides = (self.before.splitlines(), self.after.splitlines())
         return "\n".join(difflib.unified_diff(*sides, old if self.before else "/dev/null", new, n=1, lineterm=""))
 
     def write(self) -> None:
+        """Write the new text to the file, atomically."""
         write_text(self.path.resolve(), self.after)
 
 
 def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]:
-    """The changes to the matrix's last folder, which is the site's if there is one. Nothing is written."""
+    """Return the edits that put these rows into the matrix's last folder, which is the site's if there is one.
+
+    Nothing is written.
+    """
     *lower, folder = (matrix or builtin()).folders
-    found = []
+    changes = []
     for framework in dict.fromkeys(row.framework for row in rows if row.values):
         name = f"frameworks/{framework}.yaml"
         paths = filter(Path.is_file, (base / name for base in lower))
@@ -52,25 +59,31 @@ def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]
         text = before = read_text(folder / name) if (folder / name).is_file() else ""
         for row in (row for row in rows if row.framework == framework and row.values):
             text = _apply(row, text or "format: 1\n", inherited, folder / name)
-        found.append(Edit(folder / name, before, text))
-    return tuple(found)
+        changes.append(Edit(folder / name, before, text))
+    return tuple(changes)
 
 
 def _apply(row: Row, text: str, inherited: Iterable[Document], path: Path) -> str:
     named: Document = {"version": row.version, "variant": row.variant}
     document = _load(text, path)
-    own = rows_of(document, "builds")
-    place = next((at for at, existing in reversed(list(enumerate(own))) if identity(existing) == identity(named)), None)
+    rows_in_file = rows_of(document, "builds")
+    place = next(
+        (at for at, existing in reversed(list(enumerate(rows_in_file))) if build_key(existing) == build_key(named)),
+        None,
+    )
     text = text if text.endswith("\n") else f"{text}\n"
     if place is None:
-        under = {identity(existing): existing for existing in inherited}.get(identity(named), named)
-        line = _updated(without_certificates(under), row.values)
-        place = sum(padded(existing["version"]) <= padded(row.version) for existing in own)
-        edited, expected = _insert(text, _builds_node(text, path), place, line), [*own[:place], line, *own[place:]]
+        inherited_row = {build_key(existing): existing for existing in inherited}.get(build_key(named), named)
+        line = _updated(without_certificates(inherited_row), row.values)
+        place = sum(padded(existing["version"]) <= padded(row.version) for existing in rows_in_file)
+        edited, expected = (
+            _insert(text, _builds_node(text, path), place, line),
+            [*rows_in_file[:place], line, *rows_in_file[place:]],
+        )
     else:
-        line = _updated(own[place], row.values)
+        line = _updated(rows_in_file[place], row.values)
         edited = _replace(text, _builds_node(text, path).value[place], line)
-        expected = [*own[:place], line, *own[place + 1 :]]
+        expected = [*rows_in_file[:place], line, *rows_in_file[place + 1 :]]
     if not _loads_as(edited, document | {"builds": expected}, path):
         raise InputError(
             f"{path} is laid out so that the row of {row.version} cannot be edited without loss.",
@@ -80,7 +93,7 @@ def _apply(row: Row, text: str, inherited: Iterable[Document], path: Path) -> st
 
 
 def _updated(row: Document, values: Mapping[str, str]) -> Document:
-    """A new key goes before the first that follows it in the schema."""
+    """Return a row with new values. A new key goes before the first that follows it in the schema."""
     keys = list(row)
     for key in (key for key in values if key not in row):
         later = (at for at, existing in enumerate(keys) if existing in _ORDER[_ORDER.index(key) :])
@@ -108,7 +121,7 @@ def _builds_node(text: str, path: Path) -> Any:
 
 
 def _end(node: Any) -> int:
-    """A block's own mark lies beyond the comments that follow it."""
+    """Return where a node's text ends. A block's own end mark lies beyond the comments that follow it."""
     if isinstance(node, yaml.ScalarNode) or node.flow_style:
         return int(node.end_mark.index)
     last = node.value[-1]
