@@ -76,7 +76,7 @@ def _read_value(file: UserYaml, name: str, node: yaml.Node) -> object:
         return _read_labels(file, node)
     if isinstance(node, yaml.SequenceNode):
         file.fail(node, f"`{name}` takes one value, not a list.", f"Repeat the whole item for each {name}.")
-    return file.read_with(_READERS[name], name, unquoted(without_odd_spaces(file.text(node))), node)
+    return file.read_with(_READERS[name], unquoted(without_odd_spaces(file.text(node))), node)
 
 
 def _read_labels(file: UserYaml, node: yaml.Node) -> tuple[str, ...]:

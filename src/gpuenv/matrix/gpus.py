@@ -96,7 +96,7 @@ class GpuIndex:
                 name,
                 generation.capability,
                 min(map(float, memory), default=None),
-                tuple(trait for trait, cards in table.traits.items() if name in cards),
+                tuple(trait for trait, names in table.traits.items() if name in names),
             )
             for generation in table.generations
             for name, memory in generation.cards.items()
@@ -191,7 +191,7 @@ class GpuIndex:
 
     def _sizes_beside(self, gpu: Gpu) -> set[str]:
         """Return the memory sizes of all GPUs with this one's model number: 40 and 80 for an A100."""
-        siblings = {card.name for _, card in self._with_model(model_of(words_of(gpu.name)))}
+        siblings = {sibling.name for _, sibling in self._with_model(model_of(words_of(gpu.name)))}
         return {size for row in self._table.generations for name in siblings for size in row.cards.get(name, ())}
 
     @cached_property

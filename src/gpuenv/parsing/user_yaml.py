@@ -152,16 +152,12 @@ class UserYaml:
                     "Put the dashes of one list under each other.",
                 )
 
-    def read_with(self, reader: Callable[[str], _Value], name: str, text: str, node: yaml.Node) -> _Value:
-        """Read the value of the key `name` with `reader`, and add the line to any error.
-
-        The error's `settings` give way to the key, since no option would fix the file.
-        """
+    def read_with(self, reader: Callable[[str], _Value], text: str, node: yaml.Node) -> _Value:
+        """Read a value with `reader`. An error gains the line and loses its `settings`: no option fixes a file."""
         try:
             return reader(text)
         except InputError as error:
-            message = f"{name}: {error.message}" if name in error.settings else error.message
-            self.fail(node, message, error.hint)
+            self.fail(node, error.message, error.hint)
 
     def place(self, node: yaml.Node) -> str:
         """Return a node's file and line, for a message."""

@@ -109,7 +109,7 @@ class _ProjectFile(UserYaml):
 
     def _check_stack_value(self, name: str, text: str, node: yaml.Node) -> None:
         try:
-            self.read_with(self._stack_readers[name], name, text, node)
+            self.read_with(self._stack_readers[name], text, node)
         except InputError:
             if not (name == "gpus" and _is_locked_gpu(text, self.path.with_name("gpuenv.lock"))):
                 raise
