@@ -25,7 +25,7 @@ def test_a_value_that_cannot_be_read_whole_is_refused_with_its_line(tmp_path, te
         find_project(tmp_path)
 
 
-def test_a_sites_card_that_the_lock_names_is_read_without_that_sites_matrices(tmp_path):
+def test_a_sites_gpu_that_the_lock_names_is_read_without_that_sites_matrices(tmp_path):
     (tmp_path / "gpuenv.yaml").write_text("gpus: [lab x1]\n")
     sample = (Path(__file__).parents[1] / "formats/lock-2.yaml").read_text()
     (tmp_path / "gpuenv.lock").write_text(sample)

@@ -128,7 +128,7 @@ def test_a_short_release_is_not_taken_for_one_of_its_patches(release, gpu, bad, 
     answer = judged(f"pytorch=={release}", gpu)
     assert answer.verdict == "risky"
     assert f"holds for {bad} but not for {good}" in answer.question
-    assert [judged(f"pytorch=={each}", gpu).verdict for each in (bad, good)] == ["broken", "ok"]
+    assert [judged(f"pytorch=={patch}", gpu).verdict for patch in (bad, good)] == ["broken", "ok"]
 
 
 def test_a_name_that_is_cut_short_is_not_taken_for_a_whole_one():
@@ -147,8 +147,8 @@ def test_a_build_that_only_the_cuda_suggests_is_named_as_a_guess():
     assert "Taken as" not in judged("paddle==2.4.2.post116", "a10").notes[0]
 
 
-def test_a_mismatch_is_judged_against_the_build_that_suits_the_card():
-    assert [each.cause for each in judged("mxnet==1.9.1", "a100", cuda="12.1").findings] == ["cuda-mismatch"]
+def test_a_mismatch_is_judged_against_the_build_that_suits_the_gpu():
+    assert [finding.cause for finding in judged("mxnet==1.9.1", "a100", cuda="12.1").findings] == ["cuda-mismatch"]
 
 
 @pytest.mark.parametrize(("cuda", "warned"), [("12.2", True), ("10.1", False), ("11.2", False)])
@@ -161,7 +161,7 @@ def test_the_fix_keeps_the_release_and_the_driver_where_it_can():
     assert (fix.version, fix.cuda, fix.python) == ("2.4.1", "11.8", "3.9")
 
 
-def test_the_fix_names_the_driver_where_nothing_else_mends_it():
+def test_the_fix_names_the_driver_where_nothing_else_fixes_it():
     answer = judged("tensorflow==2.18.1", "t4", cuda="12.5", driver="470")
     assert answer.fix.version == "2.18.1"
     assert "Update the driver to 525.60.13 or later." in answer.notes

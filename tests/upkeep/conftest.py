@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-class MadeUpIndex(ThreadingHTTPServer):
+class FakeIndex(ThreadingHTTPServer):
     """A JSON index on loopback, with dates and yanks."""
 
     def __init__(self):
@@ -42,11 +42,15 @@ class MadeUpIndex(ThreadingHTTPServer):
     def publish(self, name, version, files=None, requires=(), pythons="311 312 313", day="2027-01-05", **entry):
         stem, packed = f"{name.replace('-', '_')}-{version}", BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            lines = [f"Name: {name}", "Provides-Extra: cuda", *(f"Requires-Dist: {each}" for each in requires)]
+            lines = [
+                f"Name: {name}",
+                "Provides-Extra: cuda",
+                *(f"Requires-Dist: {requirement}" for requirement in requires),
+            ]
             for path, content in {f"{stem}.dist-info/METADATA": "\n".join(lines), **(files or {})}.items():
                 archive.writestr(path, content)
         content = entry.pop("content", packed.getvalue())
-        tags = [f"cp{each}-cp{each}-manylinux_2_28_x86_64" for each in pythons.split()] or ["py3-none-any"]
+        tags = [f"cp{python}-cp{python}-manylinux_2_28_x86_64" for python in pythons.split()] or ["py3-none-any"]
         for file in (f"{stem}-{tag}.whl" for tag in (*tags, "cp399-cp399-win_amd64")):
             self.contents[file] = content
             known = {"hashes": {"sha256": hashlib.sha256(content).hexdigest()}, "upload-time": f"{day}T10:00:00Z"}
@@ -55,21 +59,21 @@ class MadeUpIndex(ThreadingHTTPServer):
 
 @pytest.fixture
 def only_index(monkeypatch):
-    """Makes an address the one index that pip's and uv's settings name."""
+    """Makes a URL the one index that pip's and uv's settings name."""
 
-    def use(address):
+    def use(url):
         for name in ("PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("PIP_CONFIG_FILE", "/dev/null")
         monkeypatch.setenv("UV_NO_CONFIG", "1")
-        monkeypatch.setenv("PIP_INDEX_URL", address)
+        monkeypatch.setenv("PIP_INDEX_URL", url)
 
     return use
 
 
 @pytest.fixture
 def index(only_index):
-    with MadeUpIndex() as server:
+    with FakeIndex() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         only_index(f"http://127.0.0.1:{server.server_port}/simple")
         yield server
@@ -97,8 +101,8 @@ class Checkout:
         return [line[4:] for line in self.file(framework).read_text().partition("\nbuilds:\n")[2].splitlines()]
 
     def delete_newest(self, framework):
-        """Removes the newest row of the usual index, and returns its build."""
-        build = [each for each in self.matrix.find_framework(framework).builds if each.index == "usual"][-1]
+        """Removes the newest row that is on PyPI, and returns its build."""
+        build = [build for build in self.matrix.find_framework(framework).builds if build.index == "usual"][-1]
         lines = self.file(framework).read_text().splitlines(keepends=True)
         start = f"  - {{version: {build.version}, variant: {build.variant},"
         self.file(framework).write_text("".join(line for line in lines if not line.startswith(start)))

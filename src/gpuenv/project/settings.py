@@ -6,12 +6,11 @@ from pydantic import WithJsonSchema
 
 from gpuenv.lock.model import DebianName
 from gpuenv.model import Model
+from gpuenv.parsing.editor_schema import OptionalText, editor_schema
 from gpuenv.stack import VariableName
 
 FORMAT = 1
 
-# gpuenv reads every value as text, but an editor takes 3.10 for a number.
-_Version = Annotated[str | None, WithJsonSchema({"type": ["string", "number", "null"]})]
 _ONE_OR_MANY = WithJsonSchema({"type": ["array", "string", "null"], "items": {"type": "string"}})
 _Texts = Annotated[tuple[str, ...], _ONE_OR_MANY]
 _VARIABLES = WithJsonSchema(
@@ -29,23 +28,23 @@ class Settings(Model):
     format: Literal[1] = 1
     """The version of this file's format."""
     framework: str | None = None
-    """With versions if you like: mxnet, pytorch<2, tensorflow==2.4. By default, the one in the requirements."""
+    """The framework, with optional versions: mxnet, pytorch<2, tensorflow==2.4. By default, the requirements say."""
     gpus: _Texts = ()
-    """The cards that the image is for: rtx2080ti, sm_86, a cloud instance, or auto."""
-    driver: _Version = None
+    """The GPUs that the image is for: rtx2080ti, sm_86, a cloud instance, or auto."""
+    driver: OptionalText = None
     """The oldest NVIDIA driver that the image must run on."""
-    cuda: _Version = None
+    cuda: OptionalText = None
     """The CUDA version. By default, the newest that fits."""
-    cudnn: _Version = None
+    cudnn: OptionalText = None
     """The cuDNN version. By default, the newest that fits."""
-    python: _Version = None
+    python: OptionalText = None
     """The Python version. By default, one that suits the framework's release."""
     allow_ptx: bool = False
     """Accept a stack that the driver must compile for the GPU, which is risky."""
     base_image: str | None = None
     """Another base image, with glibc."""
     pip: _Texts = ()
-    """Python requirements: pandas<2, or NAME @ git+ADDRESS@REF."""
+    """Python requirements: pandas<2, or NAME @ git+URL@REF."""
     requirements: _Texts = ()
     """Files of Python requirements: a requirements.txt or a pyproject.toml."""
     apt: Annotated[tuple[DebianName, ...], _ONE_OR_MANY] = ()
@@ -65,7 +64,5 @@ class Settings(Model):
 
 
 def json_schema() -> dict[str, Any]:
-    schema = Settings.model_json_schema()
-    for described in schema["properties"].values():
-        del described["title"]
-    return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "title": "gpuenv.yaml"}
+    """Return the JSON Schema of gpuenv.yaml."""
+    return editor_schema(Settings, "gpuenv.yaml")

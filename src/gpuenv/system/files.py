@@ -1,7 +1,7 @@
 """Reading text files, and writing files atomically."""
 
 import hashlib
-import json
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,13 +14,17 @@ from gpuenv.system.tempfiles import temporary_file
 MAX_TEXT_BYTES = 4 << 20
 
 
-def detect_encoding(start: bytes) -> str:
-    """Which of UTF-8, UTF-16 and UTF-32 a text begins in. The json module's detector serves any text."""
-    return json.detect_encoding(start)
+def detect_encoding(sample: bytes) -> str:
+    """Return the encoding of a text: UTF-16 or UTF-32 if it has that byte order mark, and otherwise UTF-8."""
+    from charset_normalizer import from_bytes
+
+    # Free to guess, it takes short files such as `torch~=2.1.0` for Chinese. No amount of punctuation rules a text out.
+    match = from_bytes(sample, cp_isolation=["utf_16", "utf_32"], threshold=math.inf).best()
+    return match.encoding if match else "utf-8-sig"
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file that the user named, within the limit for a text file."""
+    """Read a file that the user named, up to the size limit for a text file."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_TEXT_BYTES + 1)
@@ -32,40 +36,47 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A file that a person wrote or kept, with plain newlines."""
+    """Read a text file that the user wrote or saved, and normalise its newlines."""
     raw = read_bytes(path)
     try:
         text = raw.decode(detect_encoding(raw))
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.") from error
+        raise _not_utf8(path, raw[: error.start]) from error
+    if "\0" in text:  # Binary, or UTF-16 with no byte order mark.
+        raise _not_utf8(path, text.partition("\0")[0].encode())
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _not_utf8(path: Path, readable_start: bytes) -> InputError:
+    line = readable_start.count(b"\n") + 1
+    return InputError(f"{path}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.")
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yields a temporary path to write, which becomes `path` only if the block completes.
+    """Yield a temporary path to write, which becomes `path` only if the block completes.
 
     As with a plain write, a symbolic link stays and its target changes, and a file keeps its permissions.
     """
     target = Path(os.path.realpath(path)) if path.is_symlink() else path
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not a regular file.", "Name another path to write.")
-    with temporary_file(target.parent, target.name) as scratch:
-        yield scratch
+    with temporary_file(target.parent, target.name) as temporary:
+        yield temporary
         with suppress(FileNotFoundError):
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text, atomically unless the path is a device or a pipe."""
     is_stream = path.is_char_device() or path.is_fifo()  # as /dev/stdout is
     with nullcontext(path) if is_stream else atomic_write(path) as target:
         target.write_text(text, encoding="utf-8", newline="\n")
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """All that is not a folder, at any depth. A link inside is listed, and not followed."""
+    """Yield everything but folders, at any depth. A symbolic link is listed, and not followed."""
     for parent, folders, files in os.walk(folder):
         yield from (Path(parent, name) for name in files)
         yield from filter(Path.is_symlink, (Path(parent, name) for name in folders))
@@ -78,20 +89,20 @@ def sha256_of(path: Path) -> str:
 
 @contextmanager
 def write_with_checksum(path: Path) -> Iterator[Path]:
-    """As `replacing`, and keeps the file's hash beside it, for `matches_checksum`."""
-    with atomic_write(path) as scratch:
-        yield scratch
-        sha256 = sha256_of(scratch)
-    write_text(_seal_of(path), sha256)
+    """Write as `atomic_write` does, and save the file's SHA-256 beside it for `matches_checksum`."""
+    with atomic_write(path) as temporary:
+        yield temporary
+        sha256 = sha256_of(temporary)
+    write_text(_checksum_path(path), sha256)
 
 
 def matches_checksum(path: Path) -> bool:
-    """Whether it is there, and is still what `sealing` wrote."""
+    """Return whether the file exists and is still what `write_with_checksum` wrote."""
     try:
-        return _seal_of(path).read_bytes() == sha256_of(path).encode()
+        return _checksum_path(path).read_bytes() == sha256_of(path).encode()
     except OSError:
         return False
 
 
-def _seal_of(path: Path) -> Path:
+def _checksum_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.sha256")
