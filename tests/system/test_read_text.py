@@ -18,7 +18,7 @@ SHORT_TEXTS = [
 ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("text", SHORT_TEXTS)
 def test_a_short_file_is_read_exactly(tmp_path, text, encoding):
     (tmp_path / "file").write_text(text, encoding, newline="\r\n")
@@ -32,8 +32,8 @@ def test_big_endian_utf_16_is_read(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "line"),
-    [(b"six\n# caf\xe9\n", 2), (b"six\n\n# caf\xc3", 3), (b"six\n\0", 2), ("six\n".encode("utf-16-le"), 1)],
-    ids=["Latin-1", "half a character", "a zero", "UTF-16 with no mark"],
+    [(b"six\n# caf\xe9\n", 2), (b"six\n\n# caf\xc3", 3)],
+    ids=["Latin-1", "half a character"],
 )
 def test_another_encoding_is_refused_with_its_line(tmp_path, content, line):
     (tmp_path / "file").write_bytes(content)

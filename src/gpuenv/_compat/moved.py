@@ -160,7 +160,7 @@ NAMES = {
     "files:is_intact": "system.files:matches_checksum",
     "files:replacing": "system.files:atomic_write",
     "files:sealing": "system.files:write_with_checksum",
-    "files:sniff_encoding": "_compat.files:sniff_encoding",
+    "files:sniff_encoding": "system.files:detect_encoding",
     "fleet.github:CardRow": "fleet.github:GpuRow",
     "fleet.locks:keep": "fleet.locks:save_lock",
     "fleet.published:Copy": "fleet.published:PublishedImage",

@@ -1,7 +1,7 @@
 """Reading text files, and writing files atomically."""
 
 import hashlib
-import math
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -15,12 +15,9 @@ MAX_TEXT_BYTES = 4 << 20
 
 
 def detect_encoding(sample: bytes) -> str:
-    """Return the encoding of a text: UTF-16 or UTF-32 if it has that byte order mark, and otherwise UTF-8."""
-    from charset_normalizer import from_bytes
-
-    # Free to guess, it takes short files such as `torch~=2.1.0` for Chinese. No amount of punctuation rules a text out.
-    match = from_bytes(sample, cp_isolation=["utf_16", "utf_32"], threshold=math.inf).best()
-    return match.encoding if match else "utf-8-sig"
+    """Return which of UTF-8, UTF-16 and UTF-32 a text is in, with or without a byte order mark."""
+    # The json module's rule serves any text. A statistical detector takes a line such as `torch~=2.1.0` for Chinese.
+    return json.detect_encoding(sample)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -41,15 +38,9 @@ def read_text(path: Path) -> str:
     try:
         text = raw.decode(detect_encoding(raw))
     except UnicodeDecodeError as error:
-        raise _not_utf8(path, raw[: error.start]) from error
-    if "\0" in text:  # Binary, or UTF-16 with no byte order mark.
-        raise _not_utf8(path, text.partition("\0")[0].encode())
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _not_utf8(path: Path, readable_start: bytes) -> InputError:
-    line = readable_start.count(b"\n") + 1
-    return InputError(f"{path}, line {line}: this is not UTF-8 text.", "Save the file as UTF-8.")
 
 
 @contextmanager
