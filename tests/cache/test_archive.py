@@ -34,7 +34,7 @@ def archive(small_lock, sources, tmp_path, cache):
 def rewritten(path, change):
     """`change` is given the members, as a dictionary of their bytes."""
     with tarfile.open(path) as archive:
-        members = {each.name: archive.extractfile(each).read() for each in archive}
+        members = {member.name: archive.extractfile(member).read() for member in archive}
     change(members)
     with tarfile.open(path, "w") as archive:
         for name, content in members.items():
@@ -62,7 +62,7 @@ def builds_offline(engine, lock):
 
 def test_an_empty_cache_gets_the_packages_of_the_base_and_the_stubs_too(archive, small_lock):
     assert load_archive(archive).lock == small_lock
-    assert [is_cached(each.sha256) for each in (*small_lock.files(), *small_lock.stubs)] == [True] * 3
+    assert [is_cached(file.sha256) for file in (*small_lock.files(), *small_lock.stubs)] == [True] * 3
 
 
 def test_the_first_format_is_still_read():

@@ -46,7 +46,7 @@ def test_a_container_is_removed_after_an_interrupt(each_engine, shell):
     with pytest.raises(KeyboardInterrupt), shell("sleep 60") as container:  # noqa: PT012
         each_engine.api.start(container.id)
         raise KeyboardInterrupt
-    assert container.id not in [each["Id"] for each in each_engine.api.containers(all=True)]
+    assert container.id not in [container["Id"] for container in each_engine.api.containers(all=True)]
 
 
 def test_a_failed_build_shows_the_engines_reason(each_engine, tmp_path):

@@ -30,7 +30,7 @@ def over_ssh(engine_socket, folder, monkeypatch):
     (folder / "ssh").write_text(f'#!/bin/sh\nexec {program("ssh")} {client} "$@"\n')
     (folder / "ssh").chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
-    with subprocess.Popen([program("sshd"), "-D", "-f/dev/null", *(f"-o{each}" for each in server.split())]) as sshd:
+    with subprocess.Popen([program("sshd"), "-D", "-f/dev/null", *(f"-o{word}" for word in server.split())]) as sshd:
         try:
             while sshd.poll() is None and not listens(port):
                 time.sleep(0.02)

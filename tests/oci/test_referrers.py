@@ -16,7 +16,7 @@ def attach(repository, text):
 
 
 def texts(entries):
-    return sorted(each.annotations["text"] for each in entries)
+    return sorted(entry.annotations["text"] for entry in entries)
 
 
 def test_the_referrers_api_is_read_page_by_page_and_needs_no_tag():

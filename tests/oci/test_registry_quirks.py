@@ -194,7 +194,7 @@ def test_a_registry_that_claims_to_list_an_artifact_and_has_no_api(server, regis
     server.intercept = lambda call: "/referrers/" in call.path and answer
     artifact = Referrers(registry).artifact(registry.manifest("1"), "text/plain", b"text")
     Referrers(registry).attach(server.digest, [artifact])
-    assert [each.digest for each in Referrers(registry).of(server.digest)] == [artifact.digest]
+    assert [entry.digest for entry in Referrers(registry).of(server.digest)] == [artifact.digest]
     assert sum(tag.startswith("sha256-") for tag in registry.tags()) == 2
 
 

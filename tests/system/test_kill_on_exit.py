@@ -46,7 +46,7 @@ def test_a_stranger_that_was_given_the_programs_id_is_left_alone():
         )
     with subprocess.Popen(SLEEP) as stranger:
         late = guard.partition("gpuenv-guard ")[2].split()
-        subprocess.run([str(stranger.pid) if each == str(program.pid) else each for each in late], check=True)
+        subprocess.run([str(stranger.pid) if pid == str(program.pid) else pid for pid in late], check=True)
         stranger.kill()
     assert stranger.returncode == -signal.SIGKILL
 

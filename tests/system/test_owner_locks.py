@@ -20,9 +20,9 @@ def abandoned_folder(parent):
 
 
 def test_only_what_an_ended_process_of_this_host_claimed_goes(tmp_path):
-    others = [tmp_path / each for each in ("gpuenv-build", "gpuenv-0123456789ab", "gpuenv-ba9876543210")]
-    for each in others:
-        each.mkdir()
+    others = [tmp_path / name for name in ("gpuenv-build", "gpuenv-0123456789ab", "gpuenv-ba9876543210")]
+    for path in others:
+        path.mkdir()
     of_another_host = tmp_path / f"gpuenv-ba9876543210.00000000{SUFFIX}"
     of_another_host.touch()
     with temporary_folder(tmp_path) as live:
@@ -38,8 +38,8 @@ def test_only_what_an_ended_process_of_this_host_claimed_goes(tmp_path):
 def test_another_users_leftovers_stay(tmp_path):
     require_root()
     dead = abandoned_folder(tmp_path)
-    for each in tmp_path.iterdir():
-        os.chown(each, 12345, 12345)
+    for path in tmp_path.iterdir():
+        os.chown(path, 12345, 12345)
     remove_orphaned_temporary_files(tmp_path)
     assert dead.exists()
 

@@ -36,7 +36,7 @@ class Archive(Model):
     def blobs(self, lock: Lock) -> dict[str, str]:
         """Each file's SHA-256, with a name for people."""
         of_base = dict.fromkeys(self.base.blobs if self.base else (), "a part of the base image")
-        return of_base | {each.sha256: each.file_name for each in (*lock.files(), *lock.stubs)}
+        return of_base | {file.sha256: file.file_name for file in (*lock.files(), *lock.stubs)}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def save_archive(
     with cache_mutex(ARCHIVE_LOCK):
         index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
         fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress)
-        sizes = {each: cached_path(each).stat().st_size for each in index.blobs(lock)}
+        sizes = {sha256: cached_path(sha256).stat().st_size for sha256 in index.blobs(lock)}
         require_free_space(path.absolute().parent, sum(sizes.values()))
         with progress.step(f"Write {path}"), atomic_write(path) as scratch, tarfile.open(scratch, "w") as archive:
             text = index.model_dump_json(indent=2).encode()
@@ -119,7 +119,7 @@ def _read_index(archive: tarfile.TarFile, path: Path) -> Archive:
 
 def _read_files(archive: tarfile.TarFile, blobs: Mapping[str, str], path: Path) -> None:
     """A member's name only picks one of the lock's hashes. Where its bytes go follows from the bytes."""
-    pending = {f"files/{each}": each for each in blobs}
+    pending = {f"files/{sha256}": sha256 for sha256 in blobs}
     while member := archive.next():
         sha256 = pending.pop(member.name, None)
         if not sha256:

@@ -32,7 +32,7 @@ class SavedBase(Model):
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
         config = manifest.body.config.digest if manifest.body.config else manifest.digest
-        layers = tuple(_hex(each.digest) for each in manifest.body.layers)
+        layers = tuple(_hex(layer.digest) for layer in manifest.body.layers)
         return cls(manifest=_hex(manifest.digest), config=_hex(config), layers=layers)
 
     @property
@@ -49,9 +49,9 @@ def save_from_registry(base: RegistryBase) -> SavedBase:
             manifest = registry.manifest(base.digest)
             store_blob([manifest.raw])
         saved = SavedBase.of(manifest)
-        for each in saved.blobs:
-            if not is_cached(each):
-                store_blob(registry.stream_blob(f"sha256:{each}"))
+        for sha256 in saved.blobs:
+            if not is_cached(sha256):
+                store_blob(registry.stream_blob(f"sha256:{sha256}"))
     return saved
 
 
@@ -67,7 +67,7 @@ def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
         archive.require_end()
     entry = json.loads(_document(kept["manifest.json"]))[0]
     return SavedBase(
-        config=kept[entry["Config"]], layers=tuple(kept[links.get(each, each)] for each in entry["Layers"])
+        config=kept[entry["Config"]], layers=tuple(kept[links.get(path, path)] for path in entry["Layers"])
     )
 
 
@@ -122,10 +122,10 @@ def _engine_archive(saved: SavedBase, name: str) -> Iterator[bytes]:
     """As `docker save` writes it. It is made here, so that nothing in a gpuenv archive names a path or a tag."""
     index = json.dumps([{"Config": saved.config, "RepoTags": [name], "Layers": saved.layers}]).encode()
     yield _header("manifest.json", len(index)) + index + _padding(len(index))
-    for each in dict.fromkeys((saved.config, *saved.layers)):
-        size = cached_path(each).stat().st_size
-        yield _header(each, size)
-        with cached_path(each).open("rb") as file:
+    for sha256 in dict.fromkeys((saved.config, *saved.layers)):
+        size = cached_path(sha256).stat().st_size
+        yield _header(sha256, size)
+        with cached_path(sha256).open("rb") as file:
             yield from chunks_of(file)
         yield from filter(None, [_padding(size)])
     yield bytes(2 * tarfile.BLOCKSIZE)

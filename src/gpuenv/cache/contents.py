@@ -75,10 +75,10 @@ class Pruned(Model):
 
 
 def usage() -> tuple[Usage, ...]:
-    sizes = {part: [each.size for each in _entries(part)] for part in _PARTS}
+    sizes = {part: [entry.size for entry in _entries(part)] for part in _PARTS}
     return tuple(
-        Usage(folder=part.folder, holds=part.holds, files=len(each), size=sum(each), pruned=part.pruned)
-        for part, each in sizes.items()
+        Usage(folder=part.folder, holds=part.holds, files=len(file_sizes), size=sum(file_sizes), pruned=part.pruned)
+        for part, file_sizes in sizes.items()
     )
 
 

@@ -54,7 +54,7 @@ class Sources:
     @cached_property
     def _uv_indexes(self) -> list[UvIndex]:
         indexes = uv_indexes()
-        require_valid_urls(" ".join(each.address for each in indexes), "An index in uv's settings")
+        require_valid_urls(" ".join(index.address for index in indexes), "An index in uv's settings")
         return indexes
 
     @property
@@ -70,7 +70,7 @@ class Sources:
     def link_pages(self) -> list[str]:
         """pip passes over a configured folder that does not exist, where uv would fail."""
         configured = self.pip_settings.get("find-links", "").split()
-        usable = [each for each in configured if Path(each).exists() or ("://" in each and not self.offline)]
+        usable = [link for link in configured if Path(link).exists() or ("://" in link and not self.offline)]
         return [str(folder.absolute()) for folder in self.find_links] + usable
 
     @property
@@ -86,7 +86,7 @@ class Sources:
         """
         pip = self.pip_settings
         translated = {
-            "UV_INDEX_URL": None if any(each.default for each in self._uv_indexes) else pip.get("index-url"),
+            "UV_INDEX_URL": None if any(index.default for index in self._uv_indexes) else pip.get("index-url"),
             "UV_INDEX_STRATEGY": "unsafe-best-match" if "extra-index-url" in pip else None,
             "SSL_CERT_FILE": self.ca_bundle,
             "GIT_SSL_CAINFO": self.ca_bundle,
@@ -122,9 +122,9 @@ class Sources:
         """The login of an index, for files on that same server only. Without one, requests looks in netrc."""
         pip = " ".join(self.pip_settings.get(name, "") for name in ("index-url", "extra-index-url")).split()
         others = map(UvIndex, [*pip, self.torch_index or "", *self.link_pages])
-        same_server = [each for each in [*self._uv_indexes, *others] if _server(each.address) == _server(url)]
+        same_server = [index for index in [*self._uv_indexes, *others] if _server(index.address) == _server(url)]
         # One server may hold several indexes, each with a login of its own.
-        same_server.sort(key=lambda each: -len(_folders(each.address) & _folders(url)))
+        same_server.sort(key=lambda index: -len(_folders(index.address) & _folders(url)))
         for index in [UvIndex(url), *same_server]:
             known = urlsplit(index.address)
             if login := index.login or (known.username and (unquote(known.username), unquote(known.password or ""))):
@@ -150,7 +150,7 @@ class Sources:
 
     @property
     def debian_mirrors(self) -> list[str]:
-        return [each.rstrip("/") for each in _addresses_in("GPUENV_DEBIAN_MIRROR").split()]
+        return [mirror.rstrip("/") for mirror in _addresses_in("GPUENV_DEBIAN_MIRROR").split()]
 
 
 def _addresses_in(variable: str) -> str:

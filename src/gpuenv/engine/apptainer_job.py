@@ -64,11 +64,11 @@ class ApptainerJob:
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
         """The regular files of a writable folder. A link there would be followed on the host, so it is passed over."""
-        for each in self._outside(path).iterdir():
-            if not each.is_symlink() and each.is_file():
-                member = tarfile.TarInfo(each.name)
-                member.size = each.stat().st_size
-                with each.open("rb") as content:
+        for file in self._outside(path).iterdir():
+            if not file.is_symlink() and file.is_file():
+                member = tarfile.TarInfo(file.name)
+                member.size = file.stat().st_size
+                with file.open("rb") as content:
                     yield member, content
 
     def run(self, seconds: float, *, renew_on: bytes | None = None, renewals: int = 0) -> Exit:
@@ -114,7 +114,7 @@ class ApptainerJob:
         spec = self._spec
         env = {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ} | dict(spec.env)
         folders = (*(spec.gpu.library_dirs if spec.gpu else ()), *spec.library_dirs)
-        appended = "".join(f'export LD_LIBRARY_PATH="$LD_LIBRARY_PATH":{shlex.quote(each)}\n' for each in folders)
+        appended = "".join(f'export LD_LIBRARY_PATH="$LD_LIBRARY_PATH":{shlex.quote(folder)}\n' for folder in folders)
         return f": >{_OWN}/state/started\n{exports(env)}{appended}exec {shlex.join(spec.command)}\n"
 
     def _command(self) -> list[str]:

@@ -125,7 +125,7 @@ def _own_limits() -> dict[str, int]:
     import resource
 
     limits = {}
-    files, processes = (resource.getrlimit(each)[1] for each in (resource.RLIMIT_NOFILE, resource.RLIMIT_NPROC))
+    files, processes = (resource.getrlimit(limit)[1] for limit in (resource.RLIMIT_NOFILE, resource.RLIMIT_NPROC))
     if 0 < files < _PODMAN_DEFAULT_LIMIT:
         limits["nofile"] = files
     if 0 < processes < _PODMAN_DEFAULT_LIMIT:

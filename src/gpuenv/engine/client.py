@@ -99,7 +99,7 @@ class Engine:
     def images_labelled(self, label: str) -> list[str]:
         """Their IDs."""
         with engine_call("list its images"):
-            return [each["Id"] for each in self.api.images(filters={"label": label})]
+            return [image["Id"] for image in self.api.images(filters={"label": label})]
 
     def local_store(self) -> Path | None:
         """The folder of its images, where that is on this host."""
@@ -213,7 +213,7 @@ class Engine:
             ulimits=[Ulimit(name=limit, soft=most, hard=most) for limit, most in self.cli.ulimits.items()],
             device_requests=[DeviceRequest(**request) for request in gpu.requests],
             devices=[f"{device}:{device}:rwm" for device in gpu.devices],
-            binds=[f"{each.source}:{each.target}:{'rw' if each.writable else 'ro'}" for each in gpu.mounts],
+            binds=[f"{mount.source}:{mount.target}:{'rw' if mount.writable else 'ro'}" for mount in gpu.mounts],
             # SELinux would keep the container from the device nodes and the driver's files.
             security_opt=["label=disable"] if spec.gpu else [],
         )

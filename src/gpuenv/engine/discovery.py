@@ -52,11 +52,11 @@ def connect(name: str | None = None) -> Iterator[Engine]:
                 answering.append(openers[candidate](cleanup))
             except _NoAnswerError as reason:
                 reasons.append(f"{candidate}: {reason}")
-            if any(is_recent(each.name, each.version) for each in answering):
+            if any(is_recent(engine.name, engine.version) for engine in answering):
                 break
         if answering:
             # One that is too old to build still audits, pulls and runs.
-            engine = max(answering, key=lambda each: is_recent(each.name, each.version))
+            engine = max(answering, key=lambda engine: is_recent(engine.name, engine.version))
             remove_orphaned_containers(engine.api, engine.address)
             yield engine
             return

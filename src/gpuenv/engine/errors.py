@@ -45,6 +45,6 @@ def reading_tar(what: str) -> Iterator[None]:
 
 def _root_of(error: BaseException) -> str:
     """The SDK wraps the system's few words in three layers of its libraries' own."""
-    while inner := next((each for each in error.args if isinstance(each, BaseException)), None):
+    while inner := next((argument for argument in error.args if isinstance(argument, BaseException)), None):
         error = inner
     return (getattr(error, "strerror", None) or str(error)).rstrip(".")

@@ -62,7 +62,7 @@ def _driver_folder(root: Path) -> Path | None:
         *re.findall(r"x86-64.* => (.*)/libcuda\.so\.1$", cached, re.MULTILINE),
         f"{_IN_CONTAINER}/lib64",
     ]
-    for folder in (root / each.lstrip("/") for each in folders):
+    for folder in (root / path.lstrip("/") for path in folders):
         if folder.name != "stubs" and all((folder / name).exists() for name in ("libcuda.so.1", "libnvidia-ml.so.1")):
             return folder
     return None

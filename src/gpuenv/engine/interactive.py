@@ -97,7 +97,7 @@ def has_bridge(engine: Engine, image: str) -> bool:
     if engine.name == "docker":
         # Without one, Docker starts the container with no network and drops its ports, both without a word.
         with engine_call("list its networks"):
-            return any(each["Name"] == "bridge" for each in engine.api.networks())
+            return any(network["Name"] == "bridge" for network in engine.api.networks())
     trial = _ask(engine, "run", "--rm", *ulimit_options(engine.cli), "--entrypoint=/bin/sh", image, "-c", ":")
     return trial.status in (0, _NO_SUCH_COMMAND)
 
@@ -108,9 +108,9 @@ def _options(engine: Engine, spec: SessionSpec) -> Iterator[str]:
     yield from ("--rm", "--interactive", "--security-opt=label=disable", f"--workdir={spec.workdir}")
     yield from (*ulimit_options(engine.cli), *spec.options)
     yield from map(mount_option, (*spec.mounts, *gpu.mounts))
-    yield from (f"--device={each}" for each in gpu.devices)
+    yield from (f"--device={device}" for device in gpu.devices)
     for request in gpu.requests:
-        yield from [f"--device={each}" for each in request.get("device_ids", ())] or ["--gpus=all"]
+        yield from [f"--device={device_id}" for device_id in request.get("device_ids", ())] or ["--gpus=all"]
     if not gpu.requests:
         # Where `nvidia` is the default runtime, the image's own variable would bring the driver in.
         yield "--env=NVIDIA_VISIBLE_DEVICES=void"
@@ -133,9 +133,9 @@ def _variables_file(env: Mapping[str, str]) -> Iterator[list[str]]:
     with temporary_folder() as folder:
         path = folder / "env"
         pairs = [f"{name}={value}" for name, value in env.items()]
-        several_lines = [each for each in pairs if "\n" in each or "\r" in each]
-        path.write_bytes(b"".join(os.fsencode(f"{each}\n") for each in pairs if each not in several_lines))
-        yield [f"--env-file={path}", *(f"--env={each}" for each in several_lines)]
+        several_lines = [pair for pair in pairs if "\n" in pair or "\r" in pair]
+        path.write_bytes(b"".join(os.fsencode(f"{pair}\n") for pair in pairs if pair not in several_lines))
+        yield [f"--env-file={path}", *(f"--env={pair}" for pair in several_lines)]
 
 
 def _client(engine: Engine) -> tuple[str, ...]:
@@ -155,7 +155,7 @@ def _handling_signals(handle: Callable[[int], None]) -> Iterator[None]:
     numbers = [signal.SIGINT, signal.SIGTERM, *([] if sys.platform == "win32" else [signal.SIGHUP])]
     in_main_thread = threading.current_thread() is threading.main_thread()
     # What nohup ignores stays ignored.
-    wanted = [each for each in numbers if in_main_thread and signal.getsignal(each) != signal.SIG_IGN]
+    wanted = [number for number in numbers if in_main_thread and signal.getsignal(number) != signal.SIG_IGN]
     before = {each: signal.signal(each, lambda number, frame: handle(number)) for each in wanted}
     try:
         yield

@@ -39,7 +39,7 @@ def remove_orphaned_containers(api: APIClient, address: str) -> None:
 
 def has_orphaned_containers() -> bool:
     """On any engine. It asks none."""
-    return any(has_orphans(each) for each in (cache_dir() / "containers").glob("*"))
+    return any(has_orphans(folder) for folder in (cache_dir() / "containers").glob("*"))
 
 
 def _claims_of(address: str) -> Path:

@@ -45,7 +45,7 @@ def _podmans(file: str, registry: str, repository_path: str) -> Any:
     config = load_config(file)
     partial = {key: config.auths.pop(key) for key in list(config.auths) if "/" in key and "://" not in key}
     repository = PurePosixPath(registry, repository_path)
-    fitting = (partial.get(str(each)) for each in (repository, *repository.parents))
+    fitting = (partial.get(str(namespace)) for namespace in (repository, *repository.parents))
     return next(filter(None, fitting), None) or config.resolve_authconfig(registry)
 
 
@@ -67,11 +67,11 @@ def ca_bundle_for(host: str) -> str | bool:
     engines = (home / ".docker", Path("/etc/docker"), home / ".config/containers", Path("/etc/containers"))
     choices = (
         # The engines take any name that ends so.
-        *(str(each) for folder in engines for each in _certificates(folder / "certs.d" / host)),
+        *(str(path) for folder in engines for path in _certificates(folder / "certs.d" / host)),
         os.environ.get("REQUESTS_CA_BUNDLE"),
         ssl.get_default_verify_paths().cafile,
     )
-    return next((each for each in choices if each and os.access(each, os.R_OK)), True)
+    return next((path for path in choices if path and os.access(path, os.R_OK)), True)
 
 
 def _certificates(folder: Path) -> list[Path]:

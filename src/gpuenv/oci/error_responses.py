@@ -53,6 +53,6 @@ def _stated_reason(reply: requests.Response) -> str:
         body = parse_object(read_body(reply), "An error")
         error = (body.get("errors") or [body])[0]
         parts = map(error.get, ("code", "error", "message", "error_description", "detail", "details"))
-        text = ": ".join(dict.fromkeys(each for each in parts if each and isinstance(each, str)))
+        text = ": ".join(dict.fromkeys(part for part in parts if part and isinstance(part, str)))
         return redact(" ".join(text[:_MAX_REASON_LENGTH].split()))
     return ""

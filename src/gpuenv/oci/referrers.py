@@ -65,7 +65,7 @@ class Referrers:
                 needs_index = True
                 self._registry.put_manifest(artifact, f"{_index_tag(subject)}.{_short(artifact.digest)}")
         if needs_index:
-            self._mend_index(subject, [_entry_for(each) for each in artifacts])
+            self._mend_index(subject, [_entry_for(artifact) for artifact in artifacts])
 
     def _from_the_api(self, subject: str) -> list[Descriptor] | None:
         """None where the registry has no such API."""
@@ -83,8 +83,8 @@ class Referrers:
         # Whoever writes last reads back last, and by then sees the tag of every earlier writer.
         for attempt in range(_MENDING_ROUNDS):
             listed = self._index(subject)
-            entries = {each.digest: each for each in (*listed, *written, *self._unlisted(subject, listed + written))}
-            if entries.keys() == {each.digest for each in listed}:
+            entries = {entry.digest: entry for entry in (*listed, *written, *self._unlisted(subject, listed + written))}
+            if entries.keys() == {entry.digest for entry in listed}:
                 return
             self._registry.put_manifest(Manifest.of(OCI_INDEX, manifests=list(entries.values())), _index_tag(subject))
             time.sleep(random.uniform(0, 0.1 * attempt))
@@ -104,7 +104,7 @@ class Referrers:
     ) -> list[Descriptor]:
         if own_tags is None:
             own_tags = _own_tags_by_index(self._registry.tags())
-        known = {_short(each.digest) for each in listed}
+        known = {_short(entry.digest) for entry in listed}
         found = []
         for tag in own_tags.get(_index_tag(subject), ()):
             if tag.partition(".")[2] not in known:

@@ -32,7 +32,7 @@ def kill_build_steps(pid: int) -> None:
     """On a signal, `podman build` ends at once and leaves its containers running. After a failed step it tidies up."""
     deadline = time.monotonic() + _SECONDS_TO_REACH_A_STEP
     while (own := _namespace(pid)) and _runs(pid) and time.monotonic() < deadline:
-        _send(signal.SIGKILL, (each for each in _descendants(pid) if _namespace(each) not in (own, None)))
+        _send(signal.SIGKILL, (child for child in _descendants(pid) if _namespace(child) not in (own, None)))
         time.sleep(0.05)
 
 
@@ -44,12 +44,12 @@ def start_time_of(pid: int) -> str:
 def _descendants(pid: int) -> list[int]:
     """Known only on Linux."""
     children: dict[int, list[int]] = {}
-    for each in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
-        if facts := _facts(each):
-            children.setdefault(int(facts[1]), []).append(each)
+    for process in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
+        if facts := _facts(process):
+            children.setdefault(int(facts[1]), []).append(process)
     found = children.pop(pid, [])
-    for each in found:
-        found += children.pop(each, [])
+    for child in found:
+        found += children.pop(child, [])
     return found
 
 
@@ -77,9 +77,9 @@ def _runs(pid: int) -> bool:
 
 
 def _send(number: int, pids: Iterable[int]) -> None:
-    for each in pids:
+    for pid in pids:
         with suppress(OSError):
-            os.kill(each, number)
+            os.kill(pid, number)
 
 
 def _drain(output: int) -> None:

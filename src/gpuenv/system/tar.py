@@ -142,7 +142,7 @@ def write_tar(entries: Iterable[TarEntry], target: Path, *, existing: Iterable[s
 
     The `existing` folders get no entry, so that unpacking follows them where they are links.
     """
-    named = {each.name: each for each in entries}
+    named = {entry.name: entry for entry in entries}
     folders = {str(parent) for name in named for parent in PurePosixPath(name).parents[:-1]} - set(existing)
     with tarfile.open(target, "w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
         for name in sorted({*named, *folders}):

@@ -63,10 +63,10 @@ def _holds_a_mount(folder: Path) -> bool:
 def _open_up(folder: Path) -> None:
     """An unpacked image has folders that even their owner may not change."""
     folder.chmod(0o700)
-    for each in folder.iterdir():
-        if each.is_symlink():
+    for child in folder.iterdir():
+        if child.is_symlink():
             continue
-        if each.is_dir():
-            _open_up(each)
+        if child.is_dir():
+            _open_up(child)
         elif os.name == "nt":  # There, a read-only file cannot be removed, and Git makes those.
-            each.chmod(0o600)
+            child.chmod(0o600)
