@@ -25,7 +25,7 @@ def packages(index, tmp_path, monkeypatch):
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NO_PROXY", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gpuenv.download.downloader.RETRY_PAUSES", ())
+    monkeypatch.setattr("gpuenv.net.retry.DOWNLOAD_PAUSES", ())
     set_pip(f"index-url = http://127.0.0.1:{free_port()}/simple")
     write_wheel(tmp_path / "simple", "toy", "1")
     record = {"name": "toy", "version": "1", "build": "0", "build_number": 0, "sha256": "0" * 64, "size": 1}

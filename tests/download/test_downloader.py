@@ -23,7 +23,7 @@ def server(tmp_path, monkeypatch):
     (tmp_path / FILE.file).write_bytes(CONTENT)
     with serving(tmp_path, login=b"me:s3cret") as server:
         monkeypatch.setenv("GPUENV_CONDA_CHANNEL", f"http://me:s3cret@{server.address}")
-        monkeypatch.setattr("gpuenv.download.downloader.RETRY_PAUSES", (0.01,) * 3)
+        monkeypatch.setattr("gpuenv.net.retry.DOWNLOAD_PAUSES", (0.01,) * 3)
         monkeypatch.setattr("gpuenv.download.downloader.STALL_SECONDS", 1)
         yield server
 

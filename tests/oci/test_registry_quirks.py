@@ -8,8 +8,9 @@ import secrets
 import pytest
 
 from gpuenv.errors import HostError
+from gpuenv.net.tls import registry_ca_bundle
 from gpuenv.oci import AccessDeniedError, NotFoundError, Referrers, Registry, parse_reference
-from gpuenv.oci.credentials import ca_bundle_for, find_credentials
+from gpuenv.oci.credentials import find_credentials
 from gpuenv.oci.tokens import bearer_challenge
 from support.hosted_registry import hosted_registry, refusal
 from support.registry import log_in, upload_image
@@ -216,7 +217,7 @@ def test_an_authoritys_file_may_have_any_name_that_the_engines_take(tmp_path, mo
     path = tmp_path / ".config/containers/certs.d/a.example:5000/company.crt"
     path.parent.mkdir(parents=True)
     path.touch()
-    assert ca_bundle_for("a.example:5000") == str(path)
+    assert registry_ca_bundle("a.example:5000") == str(path)
 
 
 @pytest.mark.parametrize(("redirect", "then"), [(303, 404), (303, 429), (307, 404)])

@@ -9,7 +9,7 @@ from typing import IO, Literal
 
 from gpuenv.cache.base_image import SavedBase, restore, save_from_engine, save_from_registry
 from gpuenv.cache.contents import ARCHIVE_LOCK
-from gpuenv.download.blob_store import cache_mutex, cached_path, chunks_of, is_cached, store_blob
+from gpuenv.download.blob_store import cache_mutex, cached_path, is_cached, store_blob
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import InputError
 from gpuenv.lock import BootstrappedBase, Lock, RegistryBase, Sources, fetch, format_lock, parse_lock
@@ -19,6 +19,7 @@ from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import require_free_space
 from gpuenv.system.files import MAX_TEXT_BYTES, atomic_write
 from gpuenv.system.paths import cache_dir
+from gpuenv.system.streams import chunks_of
 from gpuenv.system.tar import CheckedHeader
 
 FORMAT = 1

@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Iterator, Mapping
 from typing import Self
 
-from gpuenv.download.blob_store import cached_path, chunks_of, is_cached, store_blob
+from gpuenv.download.blob_store import cached_path, is_cached, store_blob
 from gpuenv.engine import Engine
 from gpuenv.engine.errors import engine_call, reading_tar
 from gpuenv.engine.push_pull import name_image
@@ -19,7 +19,7 @@ from gpuenv.oci import Manifest, Registry, parse_reference
 from gpuenv.oci.http import MAX_DOCUMENT_BYTES
 from gpuenv.oci.layers import diff_id_of
 from gpuenv.oci.manifests import RemoteImage, parse_object
-from gpuenv.system.streams import stream_of
+from gpuenv.system.streams import chunks_of, stream_of
 from gpuenv.system.tar import TarStream
 
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO
 
 from filelock import FileLock, Timeout
 
@@ -60,13 +59,6 @@ def cache_mutex(name: str, waiting: Callable[[], None] = lambda: None) -> Iterat
         yield
     finally:
         lock.release()
-
-
-_CHUNK_BYTES = 1 << 20
-
-
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: file.read(_CHUNK_BYTES), b"")
 
 
 def store_blob(chunks: Iterable[bytes], expected: str | None = None) -> str:

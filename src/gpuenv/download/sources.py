@@ -11,6 +11,7 @@ from urllib.request import getproxies
 from gpuenv.download.installer_config import CONDA_FORGE, YES, UvIndex, conda_forge_mirror, pip_settings, uv_indexes
 from gpuenv.download.uv_config import ignored_uv_settings
 from gpuenv.errors import InputError
+from gpuenv.net.tls import index_ca_bundle
 from gpuenv.net.urls import require_valid_urls
 from gpuenv.system.paths import home_for_tools
 
@@ -59,8 +60,7 @@ class Sources:
 
     @property
     def ca_bundle(self) -> str | None:
-        variables = (os.environ.get(name) for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))
-        return next(filter(None, [self.pip_settings.get("cert"), *variables]), None)
+        return index_ca_bundle(self.pip_settings.get("cert"))
 
     @property
     def uses_no_index(self) -> bool:

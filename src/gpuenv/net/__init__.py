@@ -1,1 +1,1 @@
-"""HTTP that every client shares: URLs, retries and resumed downloads."""
+"""HTTP that every client shares: URLs, trusted certificates, retries and resumed downloads."""

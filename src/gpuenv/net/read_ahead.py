@@ -1,4 +1,4 @@
-"""Reading from a server without being held by it: a read can be neither interrupted nor given a limit in all."""
+"""Reading from a server in a thread, since a blocked read can be neither cancelled nor given a total time limit."""
 
 import queue
 import threading
@@ -8,21 +8,24 @@ from contextlib import closing, suppress
 from typing import TypeVar
 
 T = TypeVar("T")
-_AHEAD = 16
+_QUEUE_SIZE = 16
 _POLL_SECONDS = 0.1
 
 
 def read_ahead(items: Generator[T, None, None], seconds: float, cancelled: threading.Event) -> Generator[T, None, None]:
-    """Raises TimeoutError when an item takes longer than `seconds`, and InterruptedError once cancelled."""
-    ready: queue.Queue[tuple[T] | Exception] = queue.Queue(_AHEAD)
-    unwanted = threading.Event()
+    """Yield the items, which another thread reads a little ahead.
+
+    Raises TimeoutError when an item takes longer than `seconds`, and InterruptedError once `cancelled` is set.
+    """
+    ready: queue.Queue[tuple[T] | Exception] = queue.Queue(_QUEUE_SIZE)
+    closed = threading.Event()
 
     def read() -> None:
         try:
             with closing(items):
                 for item in items:
                     ready.put((item,))
-                    if unwanted.is_set():
+                    if closed.is_set():
                         return
             ready.put(StopIteration())
         except Exception as error:
@@ -30,14 +33,14 @@ def read_ahead(items: Generator[T, None, None], seconds: float, cancelled: threa
 
     threading.Thread(target=read, daemon=True).start()
     try:
-        while not isinstance(found := _next(ready, seconds, cancelled), StopIteration):
-            if isinstance(found, Exception):
-                raise found
-            yield found[0]
+        while not isinstance(result := _next(ready, seconds, cancelled), StopIteration):
+            if isinstance(result, Exception):
+                raise result
+            yield result[0]
     finally:
-        unwanted.set()
+        closed.set()
         with suppress(queue.Empty):
-            for _ in range(_AHEAD):  # The reader may be waiting for room.
+            for _ in range(_QUEUE_SIZE):  # The reader may be blocked on a full queue.
                 ready.get_nowait()
 
 

@@ -1,9 +1,8 @@
 """What `docker login` or `podman login` stored for a registry, and the authorities that they trust for it."""
 
 import os
-import ssl
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from docker.auth import load_config
@@ -59,23 +58,6 @@ def _podman_auth_files() -> list[str]:
 
 def _user_id() -> int:
     return os.getuid() if hasattr(os, "getuid") else 0
-
-
-def ca_bundle_for(host: str) -> str | bool:
-    """A file of certificate authorities for this host, or True for those that requests brings."""
-    home = expand_home("~")
-    engines = (home / ".docker", Path("/etc/docker"), home / ".config/containers", Path("/etc/containers"))
-    choices = (
-        # The engines take any name that ends so.
-        *(str(path) for folder in engines for path in _certificates(folder / "certs.d" / host)),
-        os.environ.get("REQUESTS_CA_BUNDLE"),
-        ssl.get_default_verify_paths().cafile,
-    )
-    return next((path for path in choices if path and os.access(path, os.R_OK)), True)
-
-
-def _certificates(folder: Path) -> list[Path]:
-    return [folder / "ca.crt", *sorted(folder.glob("*.crt"))] if os.access(folder, os.R_OK) else []
 
 
 keep_released_names(__name__)

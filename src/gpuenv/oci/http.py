@@ -16,14 +16,13 @@ from gpuenv import __version__
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import HostError
 from gpuenv.net import retry
+from gpuenv.net.tls import registry_ca_bundle
 from gpuenv.net.urls import is_loopback
-from gpuenv.oci.credentials import ca_bundle_for
 from gpuenv.oci.errors import BadContentError, RegistryUnreachableError
 from gpuenv.oci.manifests import BAD_CONTENT_HINT
 
 MAX_PARALLEL_REQUESTS = 16
 MAX_DOCUMENT_BYTES = 4 << 20
-MAX_RETRY_AFTER_SECONDS = retry.MAX_RETRY_AFTER_SECONDS
 
 _MAX_REDIRECTS = 5
 _REFERRERS = re.compile(r"/referrers/sha256:[0-9a-f]{64}$")
@@ -47,7 +46,7 @@ class NoTlsError(RegistryUnreachableError):
     """The server answers, in something other than TLS."""
 
 
-class TruncatedResponseError(HostError):
+class TruncatedResponseError(HostError, retry.TransientError):
     """A reply ended before its body did."""
 
 
@@ -116,7 +115,7 @@ class Http:
         origin = origin_of(url)
         if origin not in self._settings:
             proxies = {} if is_loopback(origin[1]) else get_environ_proxies(url)
-            self._settings[origin] = ca_bundle_for(origin[1]), proxies
+            self._settings[origin] = registry_ca_bundle(origin[1]), proxies
         authorities, proxies = self._settings[origin]
         request = requests.Request(method, url, {"User-Agent": f"gpuenv/{__version__}", **headers}, data=body)
         limits = (patience.connect_seconds, patience.read_seconds)

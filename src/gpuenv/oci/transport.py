@@ -6,7 +6,8 @@ from urllib.parse import urljoin
 
 import requests
 
-from gpuenv.net import retry
+from gpuenv.net.resume import Pieces, range_header, read_resuming, start_of, with_positions
+from gpuenv.net.retry import send_with_retries
 from gpuenv.net.urls import is_loopback
 from gpuenv.oci import tokens
 from gpuenv.oci.credentials import find_credentials
@@ -16,7 +17,6 @@ from gpuenv.oci.http import (
     Http,
     NoTlsError,
     Timeouts,
-    TruncatedResponseError,
     chunks_of,
     origin_of,
     read_body,
@@ -69,31 +69,31 @@ class Transport:
     def read(
         self, path: str, what: str, headers: Mapping[str, str] | None = None, limit: int = MAX_DOCUMENT_BYTES
     ) -> tuple[requests.Response, bytes]:
-        """A document. One that breaks off is asked for again."""
-        pauses = iter(self._pauses)
-        while True:
+        """Return the response for a document, and its body. One that is cut off is read again from the start."""
+        body = b""
+
+        def get() -> requests.Response:
+            nonlocal body
             reply = self.request("GET", path, what, headers)
-            try:
-                return reply, read_body(reply, limit)
-            except TruncatedResponseError as error:
-                _wait_or_raise(pauses, error)
+            body = read_body(reply, limit)
+            return reply
+
+        reply = send_with_retries(get, self._pauses)
+        return reply, body
 
     def stream(self, path: str, what: str) -> Iterator[bytes]:
-        """A large file that never changes. One that breaks off is resumed."""
-        pauses, delivered = iter(self._pauses), 0
-        while True:
-            reply = self.request("GET", path, what, {"Range": f"bytes={delivered}-"} if delivered else {})
-            # A registry may ignore the range.
-            position = delivered if reply.status_code == requests.codes.partial_content else 0
-            try:
-                for chunk in chunks_of(reply):
-                    if fresh := chunk[delivered - position :]:
-                        delivered += len(fresh)
-                        yield fresh
-                    position += len(chunk)
-                return
-            except TruncatedResponseError as error:
-                _wait_or_raise(pauses, error)
+        """Yield the chunks of a large file that never changes. One that is cut off is resumed."""
+
+        def read_from(offset: int) -> Pieces:
+            with self.request("GET", path, what, range_header(offset)) as reply:
+                yield from with_positions(chunks_of(reply), start_of(reply, offset))
+
+        delivered = 0
+        for position, chunk in read_resuming(read_from, self._pauses):
+            # A registry that ignores the range sends again what has been delivered.
+            if new_bytes := chunk[max(delivered - position, 0) :]:
+                delivered += len(new_bytes)
+                yield new_bytes
 
     def _send(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes | None, authorization: str | None
@@ -133,9 +133,3 @@ class Transport:
         if not reply.ok:
             raise error_from_response(reply, "a token", self._reference, logged_in=self._logged_in)
         return f"Bearer {tokens.token_in(reply)}"
-
-
-def _wait_or_raise(pauses: Iterator[float], error: TruncatedResponseError) -> None:
-    if (pause := next(pauses, None)) is None:
-        raise error
-    retry.wait_with_jitter(pause)

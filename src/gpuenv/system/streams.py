@@ -1,15 +1,23 @@
-"""Reading a sequence of chunks as a file, for tarfile and its like."""
+"""Conversions between a binary file and a sequence of chunks."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
+
+CHUNK_BYTES = 1 << 20
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    """Read the rest of a file in chunks."""
+    return iter(lambda: file.read(CHUNK_BYTES), b"")
 
 
 def stream_of(chunks: Iterable[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Chunks(chunks), buffer_size=1 << 20)
+    """Return a file that reads the chunks, for tarfile and its like."""
+    return io.BufferedReader(_ChunkReader(chunks), buffer_size=CHUNK_BYTES)
 
 
-class _Chunks(io.RawIOBase):
+class _ChunkReader(io.RawIOBase):
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks = filter(None, chunks)
         self._rest = memoryview(b"")

@@ -69,7 +69,11 @@ def _wheel(file: IndexFile) -> Wheel | None:
         url=file.url,
         version=version,
         build=build,
-        pythons=tuple(sorted((f"{interpreter[2]}.{interpreter[3:]}" for interpreter in tied if interpreter[3:].isdigit()), key=number)),
+        pythons=tuple(
+            sorted(
+                (f"{interpreter[2]}.{interpreter[3:]}" for interpreter in tied if interpreter[3:].isdigit()), key=number
+            )
+        ),
         sha256=file.sha256,
         size=file.size,
         uploaded=date.fromisoformat(file.uploaded[:10]) if file.uploaded else None,
