@@ -1,9 +1,9 @@
 """All that a lock needs, as one tar file: an index that holds the lock, then each file under its SHA-256."""
 
-import io
 import tarfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import IO, Literal
 
@@ -20,7 +20,8 @@ from gpuenv.system.disk_space import require_free_space
 from gpuenv.system.files import MAX_TEXT_BYTES, atomic_write
 from gpuenv.system.paths import cache_dir
 from gpuenv.system.streams import chunks_of
-from gpuenv.system.tar import CheckedHeader
+from gpuenv.system.tar import TarMember, write_members
+from gpuenv.system.tar_reader import CheckedHeader
 
 FORMAT = 1
 _INDEX = "gpuenv-archive.json"
@@ -56,14 +57,11 @@ def save_archive(
     with cache_mutex(ARCHIVE_LOCK):
         index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
         fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress)
-        sizes = {sha256: cached_path(sha256).stat().st_size for sha256 in index.blobs(lock)}
-        require_free_space(path.absolute().parent, sum(sizes.values()))
-        with progress.step(f"Write {path}"), atomic_write(path) as scratch, tarfile.open(scratch, "w") as archive:
-            text = index.model_dump_json(indent=2).encode()
-            _add(archive, _INDEX, len(text), io.BytesIO(text))
-            for sha256, size in sizes.items():
-                with cached_path(sha256).open("rb") as file:
-                    _add(archive, f"files/{sha256}", size, file)
+        paths = {f"files/{sha256}": cached_path(sha256) for sha256 in index.blobs(lock)}
+        require_free_space(path.absolute().parent, sum(blob.stat().st_size for blob in paths.values()))
+        contents: dict[str, bytes | Path] = {_INDEX: index.model_dump_json(indent=2).encode(), **paths}
+        with progress.step(f"Write {path}"), atomic_write(path) as temporary:
+            write_members(starmap(TarMember, contents.items()), temporary)
 
 
 def load_archive(path: Path, engine: Engine | None = None, progress: Progress = SILENT) -> Loaded:
@@ -101,13 +99,6 @@ def _needed(engine: Engine | None, base: str) -> Engine:
     if not engine:
         raise NoEngineError(f"The base image {base} needs an engine, and none answers.", "Start it, then try again.")
     return engine
-
-
-def _add(archive: tarfile.TarFile, name: str, size: int, content: IO[bytes]) -> None:
-    """With no owner and no time, so that the same lock gives the same archive."""
-    member = tarfile.TarInfo(name)
-    member.size = size
-    archive.addfile(member, content)
 
 
 def _read_index(archive: tarfile.TarFile, path: Path) -> Archive:

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import tarfile
 from collections.abc import Iterator, Mapping
 from typing import Self
 
@@ -20,7 +19,8 @@ from gpuenv.oci.http import MAX_DOCUMENT_BYTES
 from gpuenv.oci.layers import diff_id_of
 from gpuenv.oci.manifests import RemoteImage, parse_object
 from gpuenv.system.streams import chunks_of, stream_of
-from gpuenv.system.tar import TarStream
+from gpuenv.system.tar import TarMember, tar_chunks
+from gpuenv.system.tar_reader import TarStream
 
 
 class SavedBase(Model):
@@ -119,26 +119,10 @@ def _diff_id(sha256: str) -> str | None:
 
 
 def _engine_archive(saved: SavedBase, name: str) -> Iterator[bytes]:
-    """As `docker save` writes it. It is made here, so that nothing in a gpuenv archive names a path or a tag."""
-    index = json.dumps([{"Config": saved.config, "RepoTags": [name], "Layers": saved.layers}]).encode()
-    yield _header("manifest.json", len(index)) + index + _padding(len(index))
-    for sha256 in dict.fromkeys((saved.config, *saved.layers)):
-        size = cached_path(sha256).stat().st_size
-        yield _header(sha256, size)
-        with cached_path(sha256).open("rb") as file:
-            yield from chunks_of(file)
-        yield from filter(None, [_padding(size)])
-    yield bytes(2 * tarfile.BLOCKSIZE)
-
-
-def _header(name: str, size: int) -> bytes:
-    member = tarfile.TarInfo(name)
-    member.size = size
-    return member.tobuf()
-
-
-def _padding(size: int) -> bytes:
-    return bytes(-size % tarfile.BLOCKSIZE)
+    """Stream the base as `docker save` would. It is made here, so that no gpuenv archive can name a path or a tag."""
+    manifest = json.dumps([{"Config": saved.config, "RepoTags": [name], "Layers": saved.layers}]).encode()
+    blobs = (TarMember(sha256, cached_path(sha256)) for sha256 in dict.fromkeys((saved.config, *saved.layers)))
+    return tar_chunks([TarMember("manifest.json", manifest), *blobs])
 
 
 def _document(sha256: str) -> bytes:

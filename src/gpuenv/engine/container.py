@@ -15,7 +15,8 @@ from docker.errors import NotFound
 from gpuenv.engine.errors import engine_call, reading_tar
 from gpuenv.errors import HostError
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar import TarStream
+from gpuenv.system.tar import TarMember, tar_chunks
+from gpuenv.system.tar_reader import TarStream
 
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 """How a user or a scheduler names the cards that may be used."""
@@ -24,7 +25,6 @@ MAX_OUTPUT_BYTES = 64 << 20
 MAX_COPIED_ENTRIES = 10_000
 """Files, folders and links under one path. Any more are passed over."""
 KEPT_OUTPUT_BYTES = 256 << 10
-_PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,10 @@ class Container:
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None:
         """Copies files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
+        members = [TarMember(path.lstrip("/"), type=tarfile.DIRTYPE, mode=0o777) for path in writable_dirs]
+        members += [TarMember(path.lstrip("/"), content) for path, content in files.items()]
         with engine_call("copy files into a container"):
-            self._api.put_archive(self.id, "/", _as_tar(files, writable_dirs))
+            self._api.put_archive(self.id, "/", tar_chunks(members))
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
         """The regular files at or under a path, streamed. Their names and sizes are the container's word."""
@@ -161,18 +163,3 @@ class _Watchdog:
                 return
         self.fired = True
         self._container.kill()
-
-
-def _as_tar(files: Mapping[str, bytes], writable_dirs: tuple[str, ...]) -> Iterator[bytes]:
-    """In pieces, so that large files are not held twice."""
-    for path in writable_dirs:
-        folder = tarfile.TarInfo(path.lstrip("/"))
-        folder.type, folder.mode = tarfile.DIRTYPE, 0o777
-        yield folder.tobuf()
-    for path, content in files.items():
-        member = tarfile.TarInfo(path.lstrip("/"))
-        member.size, member.mode = len(content), 0o644
-        yield member.tobuf()
-        yield from (content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES))
-        yield bytes(-len(content) % tarfile.BLOCKSIZE)
-    yield bytes(2 * tarfile.BLOCKSIZE)

@@ -4,7 +4,7 @@ import hashlib
 import tarfile
 from typing import IO
 
-from gpuenv.system.tar import decompressed
+from gpuenv.system.tar_reader import decompressed
 
 
 def diff_id_of(layer: IO[bytes]) -> str | None:

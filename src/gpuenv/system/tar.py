@@ -1,0 +1,91 @@
+"""Writing tar archives whose bytes depend on nothing but their members."""
+
+import errno
+import tarfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+
+from gpuenv.image_layout import EPOCH
+from gpuenv.system.streams import CHUNK_BYTES
+from gpuenv.system.tar_reader import TarStream as TarStream
+from gpuenv.system.tar_reader import decompressed as decompressed
+from gpuenv.system.tar_reader import unpacked_limit as unpacked_limit
+
+
+@dataclass(frozen=True)
+class TarMember:
+    """One member of an archive, exactly as it is written. Root owns it."""
+
+    name: str
+    content: bytes | Path = b""
+    type: bytes = tarfile.REGTYPE
+    mode: int = 0o644
+    mtime: int = 0
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class TarEntry:
+    """A file or symbolic link of this host, to be stored under `name` by `write_tar`."""
+
+    name: str
+    source: Path
+    executable: bool = False
+    link: str | None = None
+
+
+def tar_chunks(members: Iterable[TarMember], tar_format: int = tarfile.PAX_FORMAT) -> Iterator[bytes]:
+    """Yield an archive of the members, in their order. No chunk is empty, and no file is held in memory.
+
+    The bytes are those that tarfile would write, but tarfile can only write to a file, and engines take a stream.
+    """
+    length = 0
+    for member in members:
+        for chunk in filter(None, _member_chunks(member, tar_format)):
+            length += len(chunk)
+            yield chunk
+    end_marker = 2 * tarfile.BLOCKSIZE
+    yield bytes(end_marker + -(length + end_marker) % tarfile.RECORDSIZE)
+
+
+def write_members(members: Iterable[TarMember], target: Path, tar_format: int = tarfile.PAX_FORMAT) -> None:
+    """Write an archive of the members, in their order."""
+    with target.open("wb") as file:
+        file.writelines(tar_chunks(members, tar_format))
+
+
+def write_tar(entries: Iterable[TarEntry], target: Path, *, existing: Iterable[str] = ()) -> None:
+    """Write a reproducible archive of the entries and their parent folders.
+
+    Its bytes do not depend on the entries' order, the host, the owner, the time or the umask. The `existing` folders
+    get no member, so that unpacking follows them where they are links.
+    """
+    by_name = {entry.name: entry for entry in entries}
+    folders = {str(parent) for name in by_name for parent in PurePosixPath(name).parents[:-1]} - set(existing)
+    members = (_member_for(name, by_name.get(name)) for name in sorted({*by_name, *folders}))
+    write_members(members, target, tarfile.GNU_FORMAT)
+
+
+def _member_for(name: str, entry: TarEntry | None) -> TarMember:
+    if not entry:
+        return TarMember(name, type=tarfile.DIRTYPE, mode=0o755, mtime=EPOCH)
+    mode = 0o755 if entry.executable else 0o644
+    if entry.link:
+        return TarMember(name, type=tarfile.SYMTYPE, mode=mode, mtime=EPOCH, link=entry.link)
+    return TarMember(name, entry.source, mode=mode, mtime=EPOCH)
+
+
+def _member_chunks(member: TarMember, tar_format: int) -> Iterator[bytes]:
+    header, content = tarfile.TarInfo(member.name), member.content
+    header.type, header.mode, header.mtime, header.linkname = member.type, member.mode, member.mtime, member.link
+    header.size = remaining = len(content) if isinstance(content, bytes) else content.stat().st_size
+    yield header.tobuf(tar_format, encoding="utf-8")
+    with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        while remaining:
+            if not (chunk := file.read(min(remaining, CHUNK_BYTES))):
+                raise OSError(errno.EIO, "It became shorter while it was being read", str(content))
+            remaining -= len(chunk)
+            yield chunk
+    yield bytes(-header.size % tarfile.BLOCKSIZE)
