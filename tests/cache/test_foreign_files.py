@@ -18,7 +18,7 @@ from support.published import KeyPair
 
 CACHE_FOLDERS = (
     ". contexts contexts/mxnet contexts/mxnet/layers contexts/own conda-forge conda-forge/index tools files files/aa "
-    "bases built inventories rehearsals locks certificates homes"
+    "bases built inventories rehearsals locks certificates homes home home/.cache"
 )
 PROJECT_FOLDERS = ". gpuenv-build gpuenv-build/layers gpuenv-build/tools out out/layers out/tools/steps .devcontainer"
 NAMES = (

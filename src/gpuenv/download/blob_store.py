@@ -9,12 +9,12 @@ from filelock import FileLock, Timeout
 
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import sha256_of
-from gpuenv.system.paths import cache_dir
+from gpuenv.system.paths import CacheFolder
 from gpuenv.system.tempfiles import temporary_file
 
 
 def cached_path(sha256: str) -> Path:
-    return cache_dir() / "files" / sha256[:2] / sha256
+    return CacheFolder.FILES.path / sha256[:2] / sha256
 
 
 def is_cached(sha256: str) -> bool:
@@ -25,7 +25,7 @@ def is_cached(sha256: str) -> bool:
 
 def temporary_blob() -> AbstractContextManager[Path]:
     """A path to write a file whose hash is not yet known. It is removed unless it is given to `admit`."""
-    return temporary_file(cache_dir() / "files", "incoming")
+    return temporary_file(CacheFolder.FILES.path, "incoming")
 
 
 def add_to_store(file: Path, sha256: str) -> Path:
@@ -37,7 +37,7 @@ def add_to_store(file: Path, sha256: str) -> Path:
 
 def mutex_path(name: str) -> Path:
     """The file that `exclusive` locks. Locking empties it, so its name is one that nobody else would choose."""
-    return cache_dir() / "locks" / f"{name}.gpuenv-mutex"
+    return CacheFolder.LOCKS.path / f"{name}.gpuenv-mutex"
 
 
 @contextmanager

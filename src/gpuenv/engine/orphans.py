@@ -12,7 +12,7 @@ from docker.errors import NotFound
 from gpuenv.engine.errors import engine_call
 from gpuenv.errors import HostError
 from gpuenv.system.owner_locks import has_orphans, owner_lock, remove_orphans
-from gpuenv.system.paths import cache_dir
+from gpuenv.system.paths import CacheFolder
 
 
 class ClaimedName:
@@ -39,11 +39,11 @@ def remove_orphaned_containers(api: APIClient, address: str) -> None:
 
 def has_orphaned_containers() -> bool:
     """On any engine. It asks none."""
-    return any(has_orphans(folder) for folder in (cache_dir() / "containers").glob("*"))
+    return any(has_orphans(folder) for folder in CacheFolder.CONTAINERS.path.glob("*"))
 
 
 def _claims_of(address: str) -> Path:
-    return cache_dir() / "containers" / hashlib.sha256(address.encode()).hexdigest()[:16]
+    return CacheFolder.CONTAINERS.path / hashlib.sha256(address.encode()).hexdigest()[:16]
 
 
 def _remove(api: APIClient, path: Path) -> bool:

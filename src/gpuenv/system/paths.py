@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,30 @@ from platformdirs import user_cache_path, user_data_path
 from gpuenv.errors import HostError
 
 _PACKAGE = Path(__file__).parents[1]
+
+
+class CacheFolder(StrEnum):
+    """Every folder in the cache. `gpuenv.cache.contents` says what each holds, and whether it is pruned."""
+
+    FILES = "files"
+    BASES = "bases"
+    TOOLS = "tools"
+    CONTEXTS = "contexts"
+    CONDA_FORGE = "conda-forge"
+    BUILT = "built"
+    INVENTORIES = "inventories"
+    REHEARSALS = "rehearsals"
+    TOOLS_HOME = "home"
+    # These two belong in the user's data folder, under the same names. They are here if that cannot be written.
+    CERTIFICATES = "certificates"
+    RUN_HOMES = "homes"
+    # These two hold only empty lock files.
+    LOCKS = "locks"
+    CONTAINERS = "containers"
+
+    @property
+    def path(self) -> Path:
+        return cache_dir() / self.value
 
 
 def data_dir(name: Literal["matrices", "smoke", "templates"]) -> Path:
@@ -43,7 +68,7 @@ def home_dir() -> Path | None:
 
 def home_for_tools() -> dict[str, str]:
     """HOME for a user who has none: rattler would stop, and uv would write in the current folder."""
-    return {} if home_dir() else {"HOME": str(cache_dir() / "home")}
+    return {} if home_dir() else {"HOME": str(CacheFolder.TOOLS_HOME.path)}
 
 
 def expand_home(path: str) -> Path:
