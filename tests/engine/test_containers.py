@@ -35,7 +35,7 @@ def test_a_hang_is_killed_however_often_it_asks_for_time(shell):
 
 
 def test_endless_output_is_stopped_and_only_its_end_is_kept(shell, monkeypatch):
-    monkeypatch.setattr("gpuenv.engine.container.MAX_OUTPUT_BYTES", 1 << 20)
+    monkeypatch.setattr("gpuenv.engine.bounded_run.MAX_OUTPUT_BYTES", 1 << 20)
     with shell(f"yes {'x' * 2000}") as container:
         ended = container.run(120)
     assert (ended.flooded, ended.timed_out) == (True, False)

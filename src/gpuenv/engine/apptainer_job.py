@@ -7,30 +7,29 @@ import shlex
 import signal
 import subprocess
 import tarfile
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from gpuenv._compat import keep_released_names
+from gpuenv.engine.bounded_run import Exit, run_bounded
 from gpuenv.engine.container import (
-    GPU_CHOICE_VARIABLES,
-    KEPT_OUTPUT_BYTES,
-    MAX_OUTPUT_BYTES,
     ContainerSpec,
-    Exit,
     GpuAccess,
     Mount,
+    gpu_choice_variables,
 )
+from gpuenv.engine.container_options import mount_option
 from gpuenv.engine.errors import EngineRefusalError
-from gpuenv.engine.interactive import mount_option
 from gpuenv.system.process import kill_on_exit
 
 NV = GpuAccess("Apptainer's --nv")
 
 COLOUR = re.compile(r"\x1b\[\d*m")
 _OWN = "/gpuenv-job"
+_POLL_SECONDS = 0.2
 
 
 def clean_environment() -> dict[str, str]:
@@ -82,37 +81,21 @@ class ApptainerJob:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        assert process.stdout
-        tail, total, deadline = b"", 0, time.monotonic() + seconds
-        with kill_on_exit(process):
-            try:
-                while total <= MAX_OUTPUT_BYTES and (left := deadline - time.monotonic()) > 0:
-                    if not select.select([process.stdout], [], [], left)[0]:
-                        continue
-                    if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
-                        with suppress(subprocess.TimeoutExpired):
-                            process.wait(max(deadline - time.monotonic(), 1))
-                        break
-                    if renew_on and renewals and renew_on in tail[1 - len(renew_on) :] + chunk:
-                        renewals, deadline = renewals - 1, time.monotonic() + seconds
-                    tail, total = (tail + chunk)[-KEPT_OUTPUT_BYTES:], total + len(chunk)
-            finally:
-                if unfinished := process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.stdout.close()
-                status = process.wait()
-        output, flooded = tail.decode(errors="replace"), total > MAX_OUTPUT_BYTES
+        group = _ProcessGroup(process)
+        with kill_on_exit(process), closing(group):
+            ended = run_bounded(group.output(), group.wait, group.kill, seconds, renew_on, renewals)
         if not self._outside(f"{_OWN}/state/started").exists():
-            reason = COLOUR.sub("", output).strip()[-400:]
+            reason = COLOUR.sub("", ended.output).strip()[-400:]
             raise EngineRefusalError(
                 f"Apptainer could not start the image: {reason}", "Check that `apptainer exec` works for this user."
             )
-        return Exit(status if status >= 0 else 128 - status, output, unfinished and not flooded, flooded)
+        # If it had ended by itself, what used the time up was only a stray process that held its output open.
+        return replace(ended, timed_out=ended.timed_out and process.returncode == -signal.SIGKILL)
 
     def _start_script(self) -> str:
         """In a file, since a variable may hold a licence, and Apptainer lets no option set HOME."""
         spec = self._spec
-        env = {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ} | dict(spec.env)
+        env = gpu_choice_variables() | dict(spec.env)
         folders = (*(spec.gpu.library_dirs if spec.gpu else ()), *spec.library_dirs)
         appended = "".join(f'export LD_LIBRARY_PATH="$LD_LIBRARY_PATH":{shlex.quote(folder)}\n' for folder in folders)
         return f": >{_OWN}/state/started\n{exports(env)}{appended}exec {shlex.join(spec.command)}\n"
@@ -132,6 +115,39 @@ class ApptainerJob:
 
     def _outside(self, path: str) -> Path:
         return self._scratch / "files" / path.lstrip("/")
+
+
+class _ProcessGroup:
+    """A process that leads a session of its own, together with its children."""
+
+    def __init__(self, leader: "subprocess.Popen[bytes]") -> None:
+        assert leader.stdout
+        self._leader, self._stdout = leader, leader.stdout
+        self._killed = False
+
+    def output(self) -> Iterator[bytes]:
+        """Yield what it prints until it ends or is killed. A process that left the group may keep the pipe open."""
+        while not self._killed:
+            if select.select([self._stdout], [], [], _POLL_SECONDS)[0]:
+                if not (chunk := os.read(self._stdout.fileno(), 1 << 16)):
+                    return
+                yield chunk
+
+    def wait(self) -> int:
+        """Wait for the leader, and return its exit status as a shell would."""
+        status = self._leader.wait()
+        return status if status >= 0 else 128 - status
+
+    def kill(self) -> None:
+        self._killed = True
+        if self._leader.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._leader.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        self._stdout.close()
+        self._leader.wait()
 
 
 keep_released_names(__name__)

@@ -11,11 +11,12 @@ from typing import Any
 
 from docker import APIClient
 from docker.errors import NotFound
-from docker.types import DeviceRequest, LogConfig, Ulimit
+from docker.types import LogConfig
 from docker.utils import parse_repository_tag
 
 from gpuenv.engine.cli import EngineCli
-from gpuenv.engine.container import GPU_CHOICE_VARIABLES, Container, ContainerSpec, GpuAccess
+from gpuenv.engine.container import Container, ContainerSpec, gpu_choice_variables
+from gpuenv.engine.container_options import NO_GPU, ContainerOptions
 from gpuenv.engine.errors import EngineRefusalError, engine_call
 from gpuenv.engine.orphans import container_name
 from gpuenv.engine.store import store_folder, uses_containerd
@@ -195,27 +196,19 @@ class Engine:
             self.api.ping()
 
     def _create(self, name: str, spec: ContainerSpec) -> str:
-        gpu = spec.gpu or GpuAccess("none")
+        gpu = spec.gpu or NO_GPU
         env = dict(spec.env)
         if spec.gpu and self.is_local:
-            env = {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ} | env
+            env = gpu_choice_variables() | env
         if library_dirs := gpu.library_dirs + spec.library_dirs:
             image_env = self.image(spec.image).env
             env = gpu.variables(image_env) | env
             env["LD_LIBRARY_PATH"] = ":".join(filter(None, [image_env.get("LD_LIBRARY_PATH"), *library_dirs]))
-        if not gpu.requests:
-            # Where `nvidia` is the default runtime, the image's own variable would bring the driver in.
-            env["NVIDIA_VISIBLE_DEVICES"] = "void"
+        options = ContainerOptions(
+            self.cli, gpu, "host" if spec.host_network else "none", disable_selinux=bool(spec.gpu)
+        )
         host_config = self.api.create_host_config(
-            network_mode="host" if spec.host_network else "none",
-            shm_size=_SHARED_MEMORY_BYTES,
-            log_config=LogConfig(type="none"),
-            ulimits=[Ulimit(name=limit, soft=most, hard=most) for limit, most in self.cli.ulimits.items()],
-            device_requests=[DeviceRequest(**request) for request in gpu.requests],
-            devices=[f"{device}:{device}:rwm" for device in gpu.devices],
-            binds=[f"{mount.source}:{mount.target}:{'rw' if mount.writable else 'ro'}" for mount in gpu.mounts],
-            # SELinux would keep the container from the device nodes and the driver's files.
-            security_opt=["label=disable"] if spec.gpu else [],
+            shm_size=_SHARED_MEMORY_BYTES, log_config=LogConfig(type="none"), **options.host_config()
         )
         with engine_call("create a container"):
             created = self.api.create_container(
@@ -223,7 +216,7 @@ class Engine:
                 name=name,
                 entrypoint=[spec.command[0]],
                 command=list(spec.command[1:]),
-                environment=env,
+                environment={**env, **options.env},
                 host_config=host_config,
                 # A first process ignores SIGTERM, and Podman would wait ten seconds for it at each forced removal.
                 stop_signal="SIGKILL",

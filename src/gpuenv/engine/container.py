@@ -1,8 +1,7 @@
 """One container: files in, a bounded run, files out."""
 
+import os
 import tarfile
-import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ from typing import IO, Any
 from docker import APIClient
 from docker.errors import NotFound
 
+from gpuenv._compat import keep_released_names
+from gpuenv.engine.bounded_run import Exit, run_bounded
 from gpuenv.engine.errors import engine_call, reading_tar
 from gpuenv.errors import HostError
 from gpuenv.system.streams import stream_of
@@ -21,10 +22,8 @@ from gpuenv.system.tar_reader import TarStream
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 """How a user or a scheduler names the cards that may be used."""
 
-MAX_OUTPUT_BYTES = 64 << 20
 MAX_COPIED_ENTRIES = 10_000
 """Files, folders and links under one path. Any more are passed over."""
-KEPT_OUTPUT_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,11 @@ class GpuAccess:
         return {name: value for name, value in needed.items() if name not in image_env}
 
 
+def gpu_choice_variables() -> dict[str, str]:
+    """Return those of GPU_CHOICE_VARIABLES that are set for this process."""
+    return {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ}
+
+
 def driver_variables(folder: str) -> dict[str, str]:
     """Triton, and so torch.compile, asks `ldconfig -p` for the driver, and that knows nothing of mounted files."""
     return {"TRITON_LIBCUDA_PATH": folder}
@@ -71,16 +75,6 @@ class ContainerSpec:
     """Appended to the image's LD_LIBRARY_PATH."""
     host_network: bool = False
     """Otherwise there is no network at all."""
-
-
-@dataclass(frozen=True)
-class Exit:
-    status: int
-    output: str
-    """The end of stdout and stderr together."""
-    timed_out: bool = False
-    flooded: bool = False
-    """It was stopped for printing more than MAX_OUTPUT_BYTES."""
 
 
 class Container:
@@ -114,52 +108,21 @@ class Container:
             yield from self._api.export(self.id)
 
     def run(self, seconds: float, *, renew_on: bytes | None = None, renewals: int = 0) -> Exit:
-        """Runs to the end, or is killed after `seconds`. Printing `renew_on` restarts the clock, `renewals` times."""
-        watchdog = _Watchdog(self, seconds)
-        tail, total = b"", 0
-        with engine_call("run a container"):
-            output = self._api.attach(self.id, stream=True)
+        """Start the container and wait for it to end. It is killed after `seconds`, or if it prints too much.
+
+        Printing `renew_on` restarts the clock, up to `renewals` times.
+        """
+        with engine_call("run a container"), closing(self._api.attach(self.id, stream=True)) as output:
             self._api.start(self.id)
-            with closing(output), closing(watchdog.start()):
-                for chunk in output:
-                    # The mark may be split over two chunks.
-                    if renew_on and renewals and renew_on in tail[1 - len(renew_on) :] + chunk:
-                        renewals -= 1
-                        watchdog.renew()
-                    if total <= MAX_OUTPUT_BYTES < total + len(chunk):
-                        # A kill returns only once the output is drained, so this thread must go on reading.
-                        threading.Thread(target=self.kill, daemon=True).start()
-                    tail, total = (tail + chunk)[-KEPT_OUTPUT_BYTES:], total + len(chunk)
-                status = self._api.wait(self.id)["StatusCode"]
-        return Exit(status, tail.decode(errors="replace"), watchdog.fired, total > MAX_OUTPUT_BYTES)
+            return run_bounded(output, self._wait, self.kill, seconds, renew_on, renewals)
 
     def kill(self) -> None:
         # It may have just ended by itself; a dead engine shows in the next call.
         with suppress(HostError), engine_call("stop a container"):
             self._api.kill(self.id)
 
+    def _wait(self) -> int:
+        return int(self._api.wait(self.id)["StatusCode"])
 
-class _Watchdog:
-    def __init__(self, container: Container, seconds: float) -> None:
-        self._container = container
-        self._seconds = seconds
-        self._closed = threading.Event()
-        self.fired = False
 
-    def start(self) -> "_Watchdog":
-        self.renew()
-        threading.Thread(target=self._watch, daemon=True).start()
-        return self
-
-    def renew(self) -> None:
-        self._deadline = time.monotonic() + self._seconds
-
-    def close(self) -> None:
-        self._closed.set()
-
-    def _watch(self) -> None:
-        while (left := self._deadline - time.monotonic()) > 0:
-            if self._closed.wait(left):
-                return
-        self.fired = True
-        self._container.kill()
+keep_released_names(__name__)

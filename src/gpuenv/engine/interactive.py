@@ -1,7 +1,5 @@
 """A container attached to this process's terminal. The engine's own client drives it, since the SDK has no terminal."""
 
-import csv
-import io
 import os
 import secrets
 import shutil
@@ -16,6 +14,7 @@ from dataclasses import dataclass, field
 from gpuenv.engine.cli import ulimit_options
 from gpuenv.engine.client import Engine
 from gpuenv.engine.container import Container, GpuAccess, Mount
+from gpuenv.engine.container_options import NO_GPU, ContainerOptions
 from gpuenv.engine.errors import engine_call
 from gpuenv.errors import HostError
 from gpuenv.system.process import ToolResult, run_tool
@@ -103,28 +102,12 @@ def has_bridge(engine: Engine, image: str) -> bool:
 
 
 def _options(engine: Engine, spec: SessionSpec) -> Iterator[str]:
-    gpu = spec.gpu or GpuAccess("none")
-    # SELinux would keep the container from the user's folder, and relabelling that is not ours to do.
-    yield from ("--rm", "--interactive", "--security-opt=label=disable", f"--workdir={spec.workdir}")
-    yield from (*ulimit_options(engine.cli), *spec.options)
-    yield from map(mount_option, (*spec.mounts, *gpu.mounts))
-    yield from (f"--device={device}" for device in gpu.devices)
-    for request in gpu.requests:
-        yield from [f"--device={device_id}" for device_id in request.get("device_ids", ())] or ["--gpus=all"]
-    if not gpu.requests:
-        # Where `nvidia` is the default runtime, the image's own variable would bring the driver in.
-        yield "--env=NVIDIA_VISIBLE_DEVICES=void"
-    if spec.host_network:
-        yield "--network=host"
-    else:
+    options = ContainerOptions(
+        engine.cli, spec.gpu or NO_GPU, "host" if spec.host_network else None, disable_selinux=True, mounts=spec.mounts
+    )
+    yield from ("--rm", "--interactive", f"--workdir={spec.workdir}", *options.arguments(), *spec.options)
+    if not spec.host_network:
         yield from (f"--publish=127.0.0.1:{outer}:{inner}" for outer, inner in spec.ports.items())
-
-
-def mount_option(mount: Mount) -> str:
-    line = io.StringIO()
-    fields = ["type=bind", f"source={mount.source}", f"target={mount.target}"]
-    csv.writer(line).writerow(fields if mount.writable else [*fields, "readonly"])
-    return f"--mount={line.getvalue().rstrip()}"
 
 
 @contextmanager
@@ -156,7 +139,7 @@ def _handling_signals(handle: Callable[[int], None]) -> Iterator[None]:
     in_main_thread = threading.current_thread() is threading.main_thread()
     # What nohup ignores stays ignored.
     wanted = [number for number in numbers if in_main_thread and signal.getsignal(number) != signal.SIG_IGN]
-    before = {each: signal.signal(each, lambda number, frame: handle(number)) for each in wanted}
+    before = {number: signal.signal(number, lambda received, frame: handle(received)) for number in wanted}
     try:
         yield
     finally:

@@ -6,12 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from gpuenv.image_layout import EPOCH
 from gpuenv.system.streams import CHUNK_BYTES
 from gpuenv.system.tar_reader import TarStream as TarStream
 from gpuenv.system.tar_reader import decompressed as decompressed
 from gpuenv.system.tar_reader import unpacked_limit as unpacked_limit
+
+_Format = Literal[1, 2]
+"""tarfile.GNU_FORMAT or tarfile.PAX_FORMAT."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class TarEntry:
     link: str | None = None
 
 
-def tar_chunks(members: Iterable[TarMember], tar_format: int = tarfile.PAX_FORMAT) -> Iterator[bytes]:
+def tar_chunks(members: Iterable[TarMember], tar_format: _Format = tarfile.PAX_FORMAT) -> Iterator[bytes]:
     """Yield an archive of the members, in their order. No chunk is empty, and no file is held in memory.
 
     The bytes are those that tarfile would write, but tarfile can only write to a file, and engines take a stream.
@@ -50,7 +54,7 @@ def tar_chunks(members: Iterable[TarMember], tar_format: int = tarfile.PAX_FORMA
     yield bytes(end_marker + -(length + end_marker) % tarfile.RECORDSIZE)
 
 
-def write_members(members: Iterable[TarMember], target: Path, tar_format: int = tarfile.PAX_FORMAT) -> None:
+def write_members(members: Iterable[TarMember], target: Path, tar_format: _Format = tarfile.PAX_FORMAT) -> None:
     """Write an archive of the members, in their order."""
     with target.open("wb") as file:
         file.writelines(tar_chunks(members, tar_format))
@@ -77,7 +81,7 @@ def _member_for(name: str, entry: TarEntry | None) -> TarMember:
     return TarMember(name, entry.source, mode=mode, mtime=EPOCH)
 
 
-def _member_chunks(member: TarMember, tar_format: int) -> Iterator[bytes]:
+def _member_chunks(member: TarMember, tar_format: _Format) -> Iterator[bytes]:
     header, content = tarfile.TarInfo(member.name), member.content
     header.type, header.mode, header.mtime, header.linkname = member.type, member.mode, member.mtime, member.link
     header.size = remaining = len(content) if isinstance(content, bytes) else content.stat().st_size
