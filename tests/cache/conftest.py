@@ -14,7 +14,7 @@ def sources(tmp_path):
 
 @pytest.fixture
 def small_lock(sources):
-    """It installs nothing, as for a framework that comes with its base. Its files only travel."""
+    """It installs nothing, as for a framework that comes with its base. Its files are only saved and loaded."""
 
     def file(index, name):
         (sources.find_links[0] / name).write_text(name * 500)

@@ -70,7 +70,7 @@ def test_the_first_format_is_still_read():
     assert (loaded.files, loaded.lock.stack.framework) == (3, "mxnet")
 
 
-def test_an_engines_own_base_travels(each_engine, small_lock, sources, tmp_path, cache):
+def test_an_engines_own_base_is_saved_and_loaded(each_engine, small_lock, sources, tmp_path, cache):
     with small_image(each_engine, tmp_path / "base", {"origin": unique_tag()}) as name:
         lock = small_lock.model_copy(
             update={"base": LocalBase(image=name, digest=each_engine.image(name).content.digest)}
@@ -82,7 +82,9 @@ def test_an_engines_own_base_travels(each_engine, small_lock, sources, tmp_path,
         assert builds_offline(each_engine, lock).startswith("localhost/gpuenv-test:")
 
 
-def test_a_registrys_base_travels_and_is_held_to_the_locks_digest(each_engine, small_lock, sources, tmp_path, cache):
+def test_a_registrys_base_is_saved_and_checked_against_the_locks_digest(
+    each_engine, small_lock, sources, tmp_path, cache
+):
     with running_registry(tmp_path / "registry") as registry:
         name, files = f"{registry}/base:1", {"bin/busybox": Path(program("busybox")).read_bytes(), "origin": registry}
         base = RegistryBase(image=name, digest=upload_image(name, tar_of(files), {"Env": ["PATH=/bin"]}))
@@ -103,7 +105,7 @@ def test_a_registrys_base_travels_and_is_held_to_the_locks_digest(each_engine, s
 
 
 @pytest.mark.parametrize(
-    ("change", "words"),
+    ("change", "message"),
     [
         (lambda members: members.update({list(members)[1]: b"other bytes"}), "libc-1.deb does not have the SHA-256"),
         (lambda members: members.update({list(members)[1]: Path("elsewhere")}), "not a plain file"),
@@ -114,8 +116,8 @@ def test_a_registrys_base_travels_and_is_held_to_the_locks_digest(each_engine, s
         (lambda members: with_index(members, format=2), "format 2"),
     ],
 )
-def test_a_damaged_archive_is_refused_and_leaves_only_whole_files(archive, cache, tmp_path, change, words):
-    with pytest.raises(InputError, match=words):
+def test_a_damaged_archive_is_refused_and_leaves_only_whole_files(archive, cache, tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
         load_archive(rewritten(archive, change))
     assert all(is_cached(path.name) for path in cache.glob("files/**/*") if path.is_file())
     assert not list(tmp_path.rglob("outside"))
@@ -132,11 +134,11 @@ def test_an_archive_that_is_cut_anywhere_is_refused(archive, cache):
 
 def test_loading_never_replaces_the_users_lock(archive, small_lock, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    own = small_lock.model_copy(update={"stubs": ()})
-    write_lock(own, Path("gpuenv.lock"))
+    users_lock = small_lock.model_copy(update={"stubs": ()})
+    write_lock(users_lock, Path("gpuenv.lock"))
     assert gpuenv(["cache", "load", str(archive)]) == 0
     assert "gpuenv build --lock gpuenv.offline.lock --offline" in capsys.readouterr().out
-    assert (read_lock(Path("gpuenv.lock")), read_lock(Path("gpuenv.offline.lock"))) == (own, small_lock)
+    assert (read_lock(Path("gpuenv.lock")), read_lock(Path("gpuenv.offline.lock"))) == (users_lock, small_lock)
     assert gpuenv(["cache", "save", "again.tar", "--lock", "gpuenv.offline.lock"]) == 0
     assert Path("again.tar").read_bytes() == archive.read_bytes()
 
@@ -156,20 +158,20 @@ def test_a_named_lock_replaces_only_the_one_that_was_saved(archive, small_lock, 
     assert "is not the archive's lock" in capsys.readouterr().err
 
 
-def test_replacing_an_earlier_archives_lock_is_said(archive, small_lock, tmp_path, monkeypatch, capsys):
+def test_replacing_an_earlier_archives_lock_is_reported(archive, small_lock, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name in ("gpuenv.lock", "gpuenv.offline.lock"):
         write_lock(small_lock.model_copy(update={"stubs": ()}), Path(name))
-    for said in (True, False):
+    for is_reported in (True, False):
         assert gpuenv(["cache", "load", str(archive)]) == 0
-        assert ("held another lock" in capsys.readouterr().err) == said
+        assert ("held another lock" in capsys.readouterr().err) == is_reported
 
 
-@pytest.mark.parametrize(("options", "words"), [((), "Make one with `gpuenv lock`"), (("--lock", "."), "each lock")])
-def test_saving_without_one_lock_names_the_next_step(tmp_path, monkeypatch, capsys, options, words):
+@pytest.mark.parametrize(("options", "message"), [((), "Make one with `gpuenv lock`"), (("--lock", "."), "each lock")])
+def test_saving_without_one_lock_names_the_next_step(tmp_path, monkeypatch, capsys, options, message):
     monkeypatch.chdir(tmp_path)
     assert gpuenv(["cache", "save", "all.tar", *options]) == 2
-    assert words in capsys.readouterr().err
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.full
@@ -181,7 +183,7 @@ def test_a_bootstrapped_image_is_built_and_rehearsed_with_an_empty_cache_and_no_
     try:
         for command in (["cache", "load", "toy.tar"], ["build", "--lock", "gpuenv.lock", "--offline", "--tag", tag]):
             line = [*no_network, sys.executable, "-m", "gpuenv", *command, "--json"]
-            answer = subprocess.run(line, cwd=tmp_path, env=env, stdout=subprocess.PIPE, check=True).stdout
+            output = subprocess.run(line, cwd=tmp_path, env=env, stdout=subprocess.PIPE, check=True).stdout
     finally:
         engine.remove_image(tag)
-    assert json.loads(answer)["status"] == "rehearsed"
+    assert json.loads(output)["status"] == "rehearsed"

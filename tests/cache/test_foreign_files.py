@@ -28,17 +28,17 @@ NAMES = (
 BASE = LocalBase(image="base", digest=f"sha256:{'0' * 64}")
 
 
-def plant(chance, top, folders, elsewhere):
+def plant_foreign_files(rng, top, folders, elsewhere):
     """Files, links to files, dangling links, and folders that are links."""
-    for number in range(chance.randint(3, 25)):
-        folder, target = top / chance.choice(folders.split()), elsewhere / f"{top.name}-{number}"
-        kind = chance.choice(["file", "file", "link", "dangling link", "linked folder"])
+    for number in range(rng.randint(3, 25)):
+        folder, target = top / rng.choice(folders.split()), elsewhere / f"{top.name}-{number}"
+        kind = rng.choice(["file", "file", "link", "dangling link", "linked folder"])
         if kind == "linked folder" and not os.path.lexists(folder):
             folder.parent.mkdir(parents=True, exist_ok=True)
             target.mkdir()
             folder.symlink_to(target)
         folder.mkdir(parents=True, exist_ok=True)
-        if os.path.lexists(path := folder / chance.choice(NAMES.split())):
+        if os.path.lexists(path := folder / rng.choice(NAMES.split())):
             continue
         if kind in ("link", "dangling link"):
             path.symlink_to(target)
@@ -54,8 +54,8 @@ def state_of(path):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_commands_leave_them_as_they_are(seed, small_lock, sources, cache, tmp_path, monkeypatch):
-    chance, project, elsewhere = random.Random(seed), tmp_path / "project", tmp_path / "elsewhere"
+def test_commands_leave_foreign_files_as_they_are(seed, small_lock, sources, cache, tmp_path, monkeypatch):
+    rng, project, elsewhere = random.Random(seed), tmp_path / "project", tmp_path / "elsewhere"
     for folder in (cache, project, elsewhere):
         folder.mkdir()
     monkeypatch.chdir(project)
@@ -65,10 +65,10 @@ def test_commands_leave_them_as_they_are(seed, small_lock, sources, cache, tmp_p
     write_lock(small_lock, tmp_path / "other.lock")
     assert gpuenv(f"cache save ../other.tar --lock ../other.lock {links}".split()) == 0
     assert gpuenv(f"render --lock gpuenv.lock --offline {links} --output out".split()) == 0
-    own = {*files_under(tmp_path)}
-    plant(chance, cache, CACHE_FOLDERS, elsewhere)
-    plant(chance, project, PROJECT_FOLDERS, elsewhere)
-    before = {path: state_of(path) for path in files_under(tmp_path) if path not in own}
+    gpuenvs_files = {*files_under(tmp_path)}
+    plant_foreign_files(rng, cache, CACHE_FOLDERS, elsewhere)
+    plant_foreign_files(rng, project, PROJECT_FOLDERS, elsewhere)
+    before = {path: state_of(path) for path in files_under(tmp_path) if path not in gpuenvs_files}
 
     commands = [
         "cache show",
@@ -81,14 +81,14 @@ def test_commands_leave_them_as_they_are(seed, small_lock, sources, cache, tmp_p
         f"build --lock gpuenv.lock --offline {links}",
         "keygen",
     ]
-    for command in chance.sample(commands, len(commands)):
+    for command in rng.sample(commands, len(commands)):
         status = gpuenv(command.split())
         assert status == 0 or not command.startswith(("cache show", "cache prune"))
         assert {path: state_of(path) for path in before} == before, command
 
 
 @pytest.mark.parametrize("as_link", [False, True])
-def test_a_build_goes_round_a_folder_that_is_in_its_way(engine, small_lock, sources, cache, tmp_path, as_link):
+def test_a_build_avoids_a_folder_that_is_in_its_way(engine, small_lock, sources, cache, tmp_path, as_link):
     folder = tmp_path / "mine" if as_link else cache / "contexts/mxnet"
     for made in (folder, cache / "contexts"):
         made.mkdir(parents=True, exist_ok=True)

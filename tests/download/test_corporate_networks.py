@@ -1,4 +1,4 @@
-"""Behind a company's walls: logins, mirrors, a proxy and a private CA, each on loopback."""
+"""A company's network: credentials, mirrors, a proxy and a private CA, each on loopback."""
 
 import json
 import os
@@ -53,12 +53,12 @@ def get_conda_package():
     assert Downloader(sources).adopt(locate_conda([file], sources)[file.file][0])[1] == 1
 
 
-def test_a_login_in_uvs_file_serves_downloads_too_and_wins_over_pips_index(index, tmp_path):
+def test_credentials_in_uvs_file_serve_downloads_too_and_win_over_pips_index(index, tmp_path):
     (tmp_path / "uv.toml").write_text(f'[[index]]\nurl = "http://me:s3%2Fcret@{index.address}/simple"\ndefault = true')
     get_wheel()
 
 
-def test_so_does_the_login_of_a_named_index(index, tmp_path, monkeypatch):
+def test_a_named_indexs_credentials_serve_downloads_too(index, tmp_path, monkeypatch):
     table = f'[[tool.uv.index]]\nname = "our-lab"\nurl = "http://{index.address}/simple"\ndefault = true'
     (tmp_path / "pyproject.toml").write_text(table)
     monkeypatch.setenv("UV_INDEX_OUR_LAB_USERNAME", "me")
@@ -78,7 +78,7 @@ def test_netrc_and_condarc(index, tmp_path, monkeypatch):
 
 
 def test_pips_proxy_carries_everything(index, tmp_path, monkeypatch):
-    """Nothing listens at the index's own address. A proxy is asked for whole addresses, so they are its paths."""
+    """Nothing listens at the index's own URL. A proxy is asked for whole URLs, so they are its paths."""
     index.login, closed = None, f"127.0.0.1:{free_port()}"
     (tmp_path / "http:").mkdir()
     (tmp_path / "http:" / closed).symlink_to(tmp_path)
@@ -92,29 +92,36 @@ def test_pips_proxy_carries_everything(index, tmp_path, monkeypatch):
 def serving_with_a_private_ca(folder):
     request = [program("openssl"), "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     request += ["-config", os.devnull]  # The system's settings add extensions, and a repeated one is an error.
-    signs = ["-addext", "keyUsage=keyCertSign", "-addext", "basicConstraints=critical,CA:TRUE"]
-    own = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE", "-subj", "/CN=index"]
+    ca_options = ["-addext", "keyUsage=keyCertSign", "-addext", "basicConstraints=critical,CA:TRUE"]
+    server_options = [
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-addext",
+        "basicConstraints=CA:FALSE",
+        "-subj",
+        "/CN=index",
+    ]
     for options in (
-        ["-keyout", "ca.key", "-out", "ca.pem", "-subj", "/CN=CA", *signs],
-        ["-keyout", "own.key", "-out", "own.pem", "-CA", "ca.pem", "-CAkey", "ca.key", *own],
+        ["-keyout", "ca.key", "-out", "ca.pem", "-subj", "/CN=CA", *ca_options],
+        ["-keyout", "server.key", "-out", "server.pem", "-CA", "ca.pem", "-CAkey", "ca.key", *server_options],
     ):
         subprocess.run([*request, *options], cwd=folder, check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "own.pem", folder / "own.key")
+    context.load_cert_chain(folder / "server.pem", folder / "server.key")
     with serving(folder) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         yield f"https://{server.address}"
 
 
 def test_a_private_ca_is_trusted_only_when_pip_is_told_to(tmp_path, monkeypatch):
-    with serving_with_a_private_ca(tmp_path) as address:
-        set_pip(f"index-url = {address}/simple")
+    with serving_with_a_private_ca(tmp_path) as url:
+        set_pip(f"index-url = {url}/simple")
         with pytest.raises(GpuenvError, match="certificate"):
             get_wheel()
-        set_pip(f"index-url = {address}/simple", "trusted-host = 127.0.0.1")
+        set_pip(f"index-url = {url}/simple", "trusted-host = 127.0.0.1")
         with pytest.warns(match="Unverified"):
             get_wheel()
-        set_pip(f"index-url = {address}/simple", f"cert = {tmp_path / 'ca.pem'}")
-        monkeypatch.setenv("GPUENV_CONDA_CHANNEL", f"{address}/conda-forge")
+        set_pip(f"index-url = {url}/simple", f"cert = {tmp_path / 'ca.pem'}")
+        monkeypatch.setenv("GPUENV_CONDA_CHANNEL", f"{url}/conda-forge")
         get_wheel()
         get_conda_package()

@@ -7,8 +7,10 @@ from email.utils import formatdate
 import pytest
 
 from gpuenv.download.blob_store import cached_path
+from gpuenv.download.downloader import Downloader
 from gpuenv.errors import HostError
 from gpuenv.lock import LocalBase, Lock, LockedFile, Sources, fetch
+from support.commands import eventually
 from support.files_server import serving
 from support.toy import toy_stack
 
@@ -63,8 +65,22 @@ def test_a_download_that_gets_further_each_time_outlasts_the_retries(server):
     assert (len(server.requests), cached_path(SHA256).read_bytes()) == (6, CONTENT)
 
 
+@pytest.mark.parametrize("fault", ["stall", (503, {"Retry-After": 50})], ids=["in a read", "in a pause"])
+def test_a_cancelled_download_gives_up_at_once(server, tmp_path, monkeypatch, fault):
+    monkeypatch.setattr("gpuenv.download.downloader.STALL_SECONDS", 50)
+    server.faults.append(fault)
+    downloader = Downloader(Sources())
+    with ThreadPoolExecutor(1) as pool:
+        download = pool.submit(downloader.download, f"http://me:s3cret@{server.address}/{FILE.file}", tmp_path / "copy")
+        eventually(lambda: not server.faults, "the request")
+        time.sleep(0.2)
+        downloader.cancel()
+        with pytest.raises(HostError, match="cancelled"):
+            download.result(20)
+
+
 @pytest.mark.parametrize("as_date", [False, True])
-def test_a_pause_that_the_server_asks_for_is_kept(server, as_date):
+def test_retry_after_is_obeyed(server, as_date):
     until = int(time.time()) + 2
     server.faults.append((429, {"Retry-After": formatdate(until, usegmt=True) if as_date else 2}))
     fetch(LOCK)
@@ -72,7 +88,7 @@ def test_a_pause_that_the_server_asks_for_is_kept(server, as_date):
 
 
 @pytest.mark.parametrize(
-    ("faults", "words"),
+    ("faults", "message"),
     [
         (["damaged"], f"the lock says {SHA256}"),
         (["endless"], f"longer than the {len(CONTENT)} bytes"),
@@ -82,9 +98,9 @@ def test_a_pause_that_the_server_asks_for_is_kept(server, as_date):
         ([(429, {"Retry-After": "Fri, 99 Foo 99999"})] * 4, "answers 429 Too Many Requests.$"),
     ],
 )
-def test_a_failure_names_its_cause_but_no_password_and_the_next_try_succeeds(server, faults, words):
+def test_a_failure_names_its_cause_but_no_password_and_the_next_try_succeeds(server, faults, message):
     server.faults += faults
-    with pytest.raises(HostError, match=words) as raised:
+    with pytest.raises(HostError, match=message) as raised:
         fetch(LOCK)
     assert "s3cret" not in raised.value.message + raised.value.hint
     assert not cached_path(SHA256).exists()
@@ -92,10 +108,10 @@ def test_a_failure_names_its_cause_but_no_password_and_the_next_try_succeeds(ser
     assert cached_path(SHA256).read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize("left", [b"wrong", CONTENT + b"more"], ids=["damaged", "too long"])
-def test_a_bad_partial_file_is_started_again(server, left):
+@pytest.mark.parametrize("partial_content", [b"wrong", CONTENT + b"more"], ids=["damaged", "too long"])
+def test_a_bad_partial_file_is_started_again(server, partial_content):
     cached_path(SHA256).parent.mkdir(parents=True)
-    cached_path(SHA256).with_suffix(".part").write_bytes(left)
+    cached_path(SHA256).with_suffix(".part").write_bytes(partial_content)
     fetch(LOCK)
     assert cached_path(SHA256).read_bytes() == CONTENT
 
@@ -107,7 +123,7 @@ def test_offline_takes_folders_and_asks_no_server(server, tmp_path):
     assert (server.requests, cached_path(SHA256).read_bytes()) == ([], CONTENT)
 
 
-def test_a_full_disk_is_foreseen(server):
+def test_free_space_is_checked_before_any_download(server):
     with pytest.raises(HostError, match="The downloads need"):
         fetch(LOCK, [FILE.model_copy(update={"size": 1 << 60})])
     assert server.requests == []

@@ -52,10 +52,10 @@ def test_a_build_gives_its_own_image_though_another_takes_the_name(each_engine, 
         engine = replace(engine, cli=PodmanCli(("podman", "--remote", url), engine.cli.ulimits))
 
     def then_another_build(*arguments, **options):
-        finished = run_tool(*arguments, **options)
+        result = run_tool(*arguments, **options)
         monkeypatch.setattr(client, "run_tool", run_tool)
         build(engine, context_with(tmp_path / "other", f"not-{text}"), tag)
-        return finished
+        return result
 
     monkeypatch.setattr(client, "run_tool", then_another_build)
     image = build(engine, context_with(tmp_path / "own", text), tag)

@@ -46,7 +46,7 @@ def test_a_container_is_removed_after_an_interrupt(each_engine, shell):
     with pytest.raises(KeyboardInterrupt), shell("sleep 60") as container:  # noqa: PT012
         each_engine.api.start(container.id)
         raise KeyboardInterrupt
-    assert container.id not in [container["Id"] for container in each_engine.api.containers(all=True)]
+    assert container.id not in [listed["Id"] for listed in each_engine.api.containers(all=True)]
 
 
 def test_a_failed_build_shows_the_engines_reason(each_engine, tmp_path):
@@ -69,8 +69,8 @@ def test_a_named_engine_that_is_down_is_not_replaced_by_another(tmp_path, monkey
         pass
 
 
-def test_only_a_container_with_gpus_gets_the_users_choice_of_cards(shell, monkeypatch):
+def test_only_a_container_with_gpus_gets_the_users_choice_of_gpus(shell, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,3")
-    for gpu, seen in ((GpuAccess("any"), "2,3"), (None, "")):
+    for gpu, expected in ((GpuAccess("any"), "2,3"), (None, "")):
         with shell("echo $CUDA_VISIBLE_DEVICES", gpu=gpu) as container:
-            assert container.run(60).output.strip() == seen
+            assert container.run(60).output.strip() == expected

@@ -29,16 +29,16 @@ def test_an_image_keeps_its_content_through_a_pull_and_a_push(each_engine, host)
     digest = upload_image(f"{name}/from:1", tar_of({"unique": secrets.token_hex()}), {"Cmd": ["/unique"]})
     pulled = pull_image(each_engine, f"{name}/from@{digest}")
     try:
-        said = push_image(each_engine, pulled.id, f"{name}/to:2")
+        reported_digest = push_image(each_engine, pulled.id, f"{name}/to:2")
     finally:
         each_engine.api.remove_image(pulled.id, force=True)
-    arrived = Registry(parse_reference(f"{name}/to")).image("2")
-    assert arrived.content == pulled.content == Registry(parse_reference(f"{name}/from")).image("1").content
-    assert said == arrived.digest or (said is None and each_engine.name == "podman")
+    pushed = Registry(parse_reference(f"{name}/to")).image("2")
+    assert pushed.content == pulled.content == Registry(parse_reference(f"{name}/from")).image("1").content
+    assert reported_digest == pushed.digest or (reported_digest is None and each_engine.name == "podman")
 
 
 def test_a_failed_pull_is_an_error(each_engine, host):
-    with pytest.raises(HostError, match=r"could not pull .*(unknown|not found)"):
+    with pytest.raises(HostError, match=r"could not pull .*(unknown|not details)"):
         pull_image(each_engine, f"{host}/absent:1")
 
 
@@ -67,8 +67,8 @@ def test_an_image_that_was_pulled_by_digest_outlasts_pushes_to_its_repository(ea
     reference = f"{name}@{upload_image(f'{name}:1', tar_of({'unique': secrets.token_hex()}))}"
 
     def as_newer_dockers_do(image):
-        found = inspect(image)
-        return found | {"RepoTags": list({*found["RepoTags"], reference})}
+        details = inspect(image)
+        return details | {"RepoTags": list({*details["RepoTags"], reference})}
 
     monkeypatch.setattr(each_engine.api, "inspect_image", as_newer_dockers_do)
     pulled = pull_image(each_engine, reference)

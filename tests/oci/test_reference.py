@@ -42,9 +42,9 @@ def test_bad_references_are_refused(text):
 
 @pytest.mark.parametrize("text", ["me:hunter2@example.org/a", "https://me:hunter2@example.org/a"])
 def test_a_password_in_a_reference_is_not_repeated(text):
-    with pytest.raises(InputError) as refusal:
+    with pytest.raises(InputError) as raised:
         parse_reference(text)
-    assert "hunter2" not in refusal.value.message + refusal.value.hint
+    assert "hunter2" not in raised.value.message + raised.value.hint
 
 
 @given(st.text("ab1A._-/:@[] \n", max_size=14) | st.binary(max_size=30).map(lambda raw: raw.decode("latin-1")))
@@ -70,6 +70,6 @@ def test_only_this_machine_counts_as_loopback():
         ("https://example.org/v2/", "file:///token"),
     ],
 )
-def test_a_registry_cannot_lead_out_of_tls(source, target):
+def test_a_registry_cannot_redirect_out_of_tls(source, target):
     with pytest.raises(HostError, match="no TLS"):
         require_safe_redirect(source, target)

@@ -46,7 +46,7 @@ def test_eight_writers_at_once_lose_nothing_from_the_index_that_other_tools_read
     assert texts(index.body.manifests) == list("abcdefgh")
 
 
-def test_what_a_stopped_writer_left_out_of_the_index_is_read_and_then_mended():
+def test_what_a_stopped_writer_left_out_of_the_index_is_read_and_then_repaired():
     with hosted_registry(has_referrers_api=False) as server:
         repository = f"{server.host}/lab"
         digest = upload_image(f"{repository}:1", b"layer")

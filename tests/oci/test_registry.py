@@ -20,7 +20,7 @@ from gpuenv.oci.manifests import DOCKER_INDEX
 from support.hosted_registry import hosted_registry, refusal
 from support.registry import free_port, log_in, upload_image
 
-LOGIN = ("ada", "hunter2")
+CREDENTIALS = ("ada", "hunter2")
 
 
 def client(server, **options):
@@ -117,7 +117,7 @@ def test_a_long_wait_is_reported_instead(server, pauses):
 
 
 @pytest.mark.parametrize(("quick", "tries"), [(False, 4), (True, 1)])
-def test_retries_end(server, pauses, quick, tries):
+def test_retries_are_limited(server, pauses, quick, tries):
     server.intercept = lambda call: refusal(502)
     with pytest.raises(HostError, match="HTTP 502"):
         client(server, quick=quick).tags()
@@ -125,8 +125,8 @@ def test_retries_end(server, pauses, quick, tries):
 
 
 def test_a_token_is_reused_widened_for_a_push_and_renewed(server, docker_config):
-    server.login = LOGIN
-    log_in(docker_config, server.host, *LOGIN)
+    server.login = CREDENTIALS
+    log_in(docker_config, server.host, *CREDENTIALS)
     registry = client(server)
     manifest = registry.image("1").manifest
     registry.put_manifest(manifest, "2")
@@ -137,9 +137,9 @@ def test_a_token_is_reused_widened_for_a_push_and_renewed(server, docker_config)
 
 @pytest.mark.parametrize("user", ["ada", "<token>"])
 def test_a_credential_helper_gives_a_password_or_an_identity_token(server, docker_config, monkeypatch, user):
-    server.login = LOGIN
+    server.login = CREDENTIALS
     helper = docker_config / "docker-credential-test"
-    helper.write_text(f"#!/bin/sh\necho '{json.dumps({'Username': user, 'Secret': LOGIN[1]})}'\n")
+    helper.write_text(f"#!/bin/sh\necho '{json.dumps({'Username': user, 'Secret': CREDENTIALS[1]})}'\n")
     helper.chmod(0o755)
     monkeypatch.setenv("PATH", str(docker_config), prepend=os.pathsep)
     (docker_config / "config.json").write_text(json.dumps({"credHelpers": {server.host: "test"}}))
@@ -147,28 +147,28 @@ def test_a_credential_helper_gives_a_password_or_an_identity_token(server, docke
     assert [call.method for call in server.calls if call.path == "/token"] == ["GET" if user == "ada" else "POST"]
 
 
-def test_podmans_login_is_used_too(server, tmp_path, monkeypatch):
-    server.login = LOGIN
-    log_in(tmp_path / "podman", server.host, *LOGIN)
+def test_podmans_credentials_are_used_too(server, tmp_path, monkeypatch):
+    server.login = CREDENTIALS
+    log_in(tmp_path / "podman", server.host, *CREDENTIALS)
     monkeypatch.setenv("REGISTRY_AUTH_FILE", str(tmp_path / "podman" / "config.json"))
     assert client(server).tags() == ["1"]
 
 
-def test_a_denial_says_whether_there_was_a_login_and_does_not_repeat_it(server, docker_config):
-    server.login = LOGIN
-    log_in(docker_config, "another.example.org", *LOGIN)
-    with pytest.raises(AccessDeniedError, match="without a login"):
+def test_a_denial_says_whether_there_were_credentials_and_does_not_repeat_them(server, docker_config):
+    server.login = CREDENTIALS
+    log_in(docker_config, "another.example.org", *CREDENTIALS)
+    with pytest.raises(AccessDeniedError, match="without credentials"):
         client(server).tags()
     assert not any("Authorization" in call.headers for call in server.calls)
     log_in(docker_config, server.host, "ada", "mistyped")
-    with pytest.raises(AccessDeniedError, match="with the stored login") as denial:
+    with pytest.raises(AccessDeniedError, match="with the stored credentials") as denial:
         client(server).tags()
     assert "mistyped" not in denial.value.message + denial.value.hint
 
 
 def test_credentials_do_not_follow_a_redirect_a_link_or_an_upload_to_another_host(server, docker_config):
-    log_in(docker_config, server.host, *LOGIN)
-    server.login = LOGIN
+    log_in(docker_config, server.host, *CREDENTIALS)
+    server.login = CREDENTIALS
     registry = client(server)
     layer = registry.image("1").layers[0].digest
     with hosted_registry(blobs=server.blobs) as storage:
@@ -182,7 +182,7 @@ def test_credentials_do_not_follow_a_redirect_a_link_or_an_upload_to_another_hos
         registry.blob(layer)
         registry.tags()
         registry.put_blob(b"new", "text/plain")
-        storage.login = LOGIN
+        storage.login = CREDENTIALS
         with pytest.raises(AccessDeniedError):
             registry.blob(layer)
     assert len(storage.calls) == 4

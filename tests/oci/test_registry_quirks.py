@@ -31,32 +31,32 @@ def registry(server):
 
 
 @pytest.fixture
-def helper(server, docker_config, monkeypatch):
+def credential_helper(server, docker_config, monkeypatch):
     """A credential helper. Call it with the password that it gives from then on."""
     program = docker_config / "docker-credential-test"
     monkeypatch.setenv("PATH", str(docker_config), prepend=os.pathsep)
     (docker_config / "config.json").write_text(json.dumps({"credHelpers": {server.host: "test"}}))
 
-    def give(password):
+    def set_password(password):
         program.write_text(f"#!/bin/sh\necho '{json.dumps({'Username': 'ada', 'Secret': password})}'\n")
         program.chmod(0o755)
 
-    return give
+    return set_password
 
 
 def encoded(password):
     return base64.b64encode(f"ada:{password}".encode()).decode()
 
 
-def test_a_helpers_password_that_has_run_out_is_asked_for_again(server, registry, helper):
+def test_an_expired_password_is_asked_of_the_credential_helper_again(server, registry, credential_helper):
     for password in ("first", "an hour later"):
-        helper(password)
+        credential_helper(password)
         server.login = ("ada", password)
         server.tokens.clear()
         assert registry.tags() == ["1"]
 
 
-def test_so_it_is_where_the_registry_says_403_of_it(server, registry, helper):
+def test_an_expired_password_is_renewed_after_a_403_too(server, registry, credential_helper):
     def check(call):
         if "Authorization" not in call.headers:
             return refusal(401, WWW_Authenticate='Basic realm="hosted"')
@@ -64,11 +64,11 @@ def test_so_it_is_where_the_registry_says_403_of_it(server, registry, helper):
 
     server.intercept = check
     for valid in ("first", "twelve hours later"):
-        helper(valid)
+        credential_helper(valid)
         assert registry.tags() == ["1"]
     valid = "revoked"
     server.calls.clear()
-    with pytest.raises(AccessDeniedError, match=r"with the stored login.*It has expired"):
+    with pytest.raises(AccessDeniedError, match=r"with the stored credentials.*It has expired"):
         registry.tags()
     # Repeating a refused password can lock an account.
     assert sum("Authorization" in call.headers for call in server.calls) == 1
@@ -121,7 +121,7 @@ def test_the_bearer_challenge_is_found_among_others(header):
 
 
 @pytest.mark.parametrize(
-    ("body", "said"),
+    ("body", "reason"),
     [
         ({"errors": [{"code": "DENIED", "message": None, "detail": "over quota"}]}, ", DENIED: over quota"),
         ({"errors": [{"code": "DENIED", "message": "no", "detail": {}}]}, ", DENIED: no"),
@@ -132,9 +132,9 @@ def test_the_bearer_challenge_is_found_among_others(header):
         ({"errors": "no"}, ""),
     ],
 )
-def test_the_reason_is_found_in_each_shape_of_error(server, registry, body, said):
+def test_the_reason_is_found_in_each_shape_of_error(server, registry, body, reason):
     server.intercept = lambda call: (400 if "error" in body else 401, {}, json.dumps(body).encode())
-    with pytest.raises(AccessDeniedError, match=rf"\(HTTP 40\d{said}\)"):
+    with pytest.raises(AccessDeniedError, match=rf"\(HTTP 40\d{reason}\)"):
         registry.tags()
 
 
@@ -184,6 +184,26 @@ def test_a_layer_that_breaks_off_is_resumed(server, registry, pauses, knows_rang
     assert 0 == starts[0] < starts[1] < starts[2]
 
 
+def test_a_layer_that_gets_further_each_time_outlasts_the_retries(server, registry, pauses):
+    content = secrets.token_bytes(4 << 20)
+    digest = registry.put_blob(content, "application/octet-stream").digest
+
+    def always_cut(call):
+        rest = content[int(call.headers.get("Range", "bytes=0-")[6:-1]) :]
+        return 206 if rest != content else 200, {"Content-Length": len(rest), "Connection": "close"}, rest[: 1 << 19]
+
+    server.intercept = always_cut
+    assert b"".join(registry.stream_blob(digest)) == content
+    assert len(pauses) == 7
+
+
+def test_a_layer_that_always_restarts_and_breaks_off_is_given_up(server, registry, pauses):
+    server.intercept = lambda call: (200, {"Content-Length": 4 << 20, "Connection": "close"}, bytes(1 << 20))
+    with pytest.raises(HostError, match="broke off"):
+        list(registry.stream_blob(server.digest))
+    assert len(pauses) == 3
+
+
 def test_a_document_that_breaks_off_is_read_again(server, registry, pauses):
     replies = iter([(200, {"Content-Length": 100, "Connection": "close"}, b"{")])
     server.intercept = lambda call: next(replies, None)
@@ -199,7 +219,7 @@ def test_a_registry_that_claims_to_list_an_artifact_and_has_no_api(server, regis
     assert sum(tag.startswith("sha256-") for tag in registry.tags()) == 2
 
 
-def test_podmans_narrowest_login_counts_and_its_lasting_file_is_read(tmp_path, monkeypatch):
+def test_podmans_persistent_file_is_read_and_its_longest_match_wins(tmp_path, monkeypatch):
     monkeypatch.delenv("REGISTRY_AUTH_FILE")
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path / "run"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
@@ -212,7 +232,7 @@ def test_podmans_narrowest_login_counts_and_its_lasting_file_is_read(tmp_path, m
     assert find_credentials("a.example", "laboratory") is None
 
 
-def test_an_authoritys_file_may_have_any_name_that_the_engines_take(tmp_path, monkeypatch):
+def test_a_ca_file_may_have_any_name_that_the_engines_accept(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     path = tmp_path / ".config/containers/certs.d/a.example:5000/company.crt"
     path.parent.mkdir(parents=True)

@@ -38,24 +38,26 @@ with kill_on_exit(subprocess.Popen({SLEEP})):
     assert python(host, code).wait(PATIENCE_SECONDS / 3) == 0
 
 
-def test_a_stranger_that_was_given_the_programs_id_is_left_alone():
+def test_another_process_that_reuses_the_programs_id_is_left_alone():
     with subprocess.Popen(SLEEP) as program, kill_on_exit(program):
         (guard,) = eventually(
             lambda: [line for line in processes_with("cmdline", str(program.pid)).values() if "gpuenv-guard" in line],
             "the guard",
         )
-    with subprocess.Popen(SLEEP) as stranger:
-        late = guard.partition("gpuenv-guard ")[2].split()
-        subprocess.run([str(stranger.pid) if pid == str(program.pid) else pid for pid in late], check=True)
-        stranger.kill()
-    assert stranger.returncode == -signal.SIGKILL
+    with subprocess.Popen(SLEEP) as other_process:
+        reaper_command = guard.partition("gpuenv-guard ")[2].split()
+        subprocess.run(
+            [str(other_process.pid) if word == str(program.pid) else word for word in reaper_command], check=True
+        )
+        other_process.kill()
+    assert other_process.returncode == -signal.SIGKILL
 
 
 def test_stopping_needs_no_proc_folder(tmp_path, monkeypatch):
-    """As on macOS, where a program that has ended seems to run until its parent asks after it."""
-    source = process._STOPPING.read_text().replace('"/proc', f'"{tmp_path}/none').replace("END = 30", "END = 600")
-    (tmp_path / "stopping.py").write_text(f"import signal; signal.alarm(20)\n{source}\nopen('{tmp_path}/ended', 'w')")
-    monkeypatch.setattr(process, "_STOPPING", tmp_path / "stopping.py")
+    """As on macOS, where a program that has ended seems to run until its parent waits for it."""
+    source = process._REAPER.read_text().replace('"/proc', f'"{tmp_path}/none').replace("END = 30", "END = 600")
+    (tmp_path / "reaper.py").write_text(f"import signal; signal.alarm(20)\n{source}\nopen('{tmp_path}/ended', 'w')")
+    monkeypatch.setattr(process, "_REAPER", tmp_path / "reaper.py")
     monkeypatch.setattr("gpuenv.system.reaper.start_time_of", lambda pid: "")
     with subprocess.Popen(SLEEP) as program, kill_on_exit(program):
         pass

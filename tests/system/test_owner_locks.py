@@ -1,4 +1,4 @@
-"""What a sweep must leave alone."""
+"""What the removal of orphans must leave alone."""
 
 import errno
 import os
@@ -12,41 +12,41 @@ from gpuenv.system.tempfiles import remove_orphaned_temporary_files, temporary_f
 from support.commands import require_root, small_disk
 
 
-def abandoned_folder(parent):
+def orphaned_folder(parent):
     script = "import os, pathlib, sys; from gpuenv.system.tempfiles import temporary_folder\n"
     script += "with temporary_folder(pathlib.Path(sys.argv[1])) as folder: print(folder, flush=True); os._exit(0)"
     name = subprocess.run([sys.executable, "-c", script, parent], capture_output=True, text=True, check=True).stdout
     return parent / name.strip()
 
 
-def test_only_what_an_ended_process_of_this_host_claimed_goes(tmp_path):
+def test_only_what_an_ended_process_of_this_host_owned_is_removed(tmp_path):
     others = [tmp_path / name for name in ("gpuenv-build", "gpuenv-0123456789ab", "gpuenv-ba9876543210")]
     for path in others:
         path.mkdir()
     of_another_host = tmp_path / f"gpuenv-ba9876543210.00000000{SUFFIX}"
     of_another_host.touch()
     with temporary_folder(tmp_path) as live:
-        dead = abandoned_folder(tmp_path)
-        (dead / "link").symlink_to(others[0])
-        (dead / "shut/inner").mkdir(parents=True)
-        (dead / "shut").chmod(0)
+        orphan = orphaned_folder(tmp_path)
+        (orphan / "link").symlink_to(others[0])
+        (orphan / "shut/inner").mkdir(parents=True)
+        (orphan / "shut").chmod(0)
         remove_orphaned_temporary_files(tmp_path)
-        assert (live.exists(), dead.exists()) == (True, False)
+        assert (live.exists(), orphan.exists()) == (True, False)
     assert set(tmp_path.iterdir()) == {*others, of_another_host}
 
 
-def test_another_users_leftovers_stay(tmp_path):
+def test_another_users_orphans_stay(tmp_path):
     require_root()
-    dead = abandoned_folder(tmp_path)
+    orphan = orphaned_folder(tmp_path)
     for path in tmp_path.iterdir():
         os.chown(path, 12345, 12345)
     remove_orphaned_temporary_files(tmp_path)
-    assert dead.exists()
+    assert orphan.exists()
 
 
 def test_a_folder_stays_for_as_long_as_something_is_mounted_in_it(tmp_path):
     (parent := tmp_path / "a b").mkdir()
-    with small_disk(abandoned_folder(parent) / "dev", "1m") as mounted:
+    with small_disk(orphaned_folder(parent) / "dev", "1m") as mounted:
         (mounted / "device").touch()
         remove_orphaned_temporary_files(parent)
         assert (mounted / "device").exists()
@@ -56,7 +56,7 @@ def test_a_folder_stays_for_as_long_as_something_is_mounted_in_it(tmp_path):
 
 @pytest.mark.parametrize("number", [None, errno.ENOSYS, errno.ENOLCK], ids=["grants all", "Lustre", "NFS"])
 @pytest.mark.filterwarnings("error")
-def test_nothing_is_swept_from_a_disk_whose_locks_do_not_work(tmp_path, monkeypatch, number):
+def test_nothing_is_removed_from_a_disk_whose_locks_do_not_work(tmp_path, monkeypatch, number):
     def flock(*_):
         if number:
             raise OSError(number, os.strerror(number))

@@ -1,4 +1,4 @@
-"""All that a lock needs, as one tar file: an index that holds the lock, then each file under its SHA-256."""
+"""Offline archives: all that a lock needs as one tar file. An index with the lock comes first, then each file."""
 
 import tarfile
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from itertools import starmap
 from pathlib import Path
 from typing import IO, Literal
 
-from gpuenv.cache.base_image import SavedBase, restore, save_from_engine, save_from_registry
+from gpuenv.cache.base_image import SavedBase, restore_base, save_from_engine, save_from_registry
 from gpuenv.cache.contents import ARCHIVE_LOCK
 from gpuenv.download.blob_store import cache_mutex, cached_path, is_cached, store_blob
 from gpuenv.engine import Engine, NoEngineError
@@ -25,10 +25,12 @@ from gpuenv.system.tar_reader import CheckedHeader
 
 FORMAT = 1
 _INDEX = "gpuenv-archive.json"
-_REMEDY = "Copy the archive again, or make a new one with `gpuenv cache save`."
+_HINT = "Copy the archive again, or make a new one with `gpuenv cache save`."
 
 
 class Archive(Model):
+    """The index of an archive, which is its first member."""
+
     format: Literal[1] = 1
     lock: str
     """The lock's own text, which has its own format."""
@@ -36,24 +38,30 @@ class Archive(Model):
     """None for a bootstrapped base, whose packages are among the lock's files."""
 
     def blobs(self, lock: Lock) -> dict[str, str]:
-        """Each file's SHA-256, with a name for people."""
-        of_base = dict.fromkeys(self.base.blobs if self.base else (), "a part of the base image")
-        return of_base | {file.sha256: file.file_name for file in (*lock.files(), *lock.stubs)}
+        """Return the SHA-256 of each file that the archive must hold, with a name for messages."""
+        base_blobs = dict.fromkeys(self.base.blobs if self.base else (), "a part of the base image")
+        return base_blobs | {file.sha256: file.file_name for file in (*lock.files(), *lock.stubs)}
 
 
 @dataclass(frozen=True)
 class Loaded:
+    """What `load_archive` loaded."""
+
     lock: Lock
     """The lock to build here."""
     base_renamed: bool
     """Whether `lock` differs from the one that was saved: it has the same base, as an image of this engine."""
     files: int
+    """How many files the archive holds."""
 
 
 def save_archive(
     lock: Lock, path: Path, *, sources: Sources | None = None, engine: Engine | None = None, progress: Progress = SILENT
 ) -> None:
-    """Fetches what the cache lacks. Only a base that is an engine's own image needs `engine`."""
+    """Write a lock and all of its files, base image included, to one tar file.
+
+    What the cache lacks is downloaded first. `engine` is needed only for a base that is an engine's own image.
+    """
     with cache_mutex(ARCHIVE_LOCK):
         index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
         fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress)
@@ -65,7 +73,7 @@ def save_archive(
 
 
 def load_archive(path: Path, engine: Engine | None = None, progress: Progress = SILENT) -> Loaded:
-    """Fills the cache, and gives `engine` the base image if the lock has one. Needs no network."""
+    """Fill the cache from an archive, and load its base image, if any, into `engine`. This needs no network."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.", "Check the path.")
     with cache_mutex(ARCHIVE_LOCK):
@@ -76,13 +84,13 @@ def load_archive(path: Path, engine: Engine | None = None, progress: Progress = 
                 blobs = index.blobs(lock)
                 _read_files(archive, blobs, path)
         except tarfile.TarError as error:
-            raise InputError(f"{path} is damaged, compressed, or no archive at all: {error}.", _REMEDY) from error
+            raise InputError(f"{path} is damaged, compressed, or no archive at all: {error}.", _HINT) from error
         if isinstance(lock.base, BootstrappedBase):
             return Loaded(lock, False, len(blobs))
         if not index.base:
-            raise InputError(f"{path} lacks the base image.", _REMEDY)
+            raise InputError(f"{path} lacks the base image.", _HINT)
         with progress.step("Load the base image"):
-            base = restore(index.base, lock.base, _needed(engine, lock.base.image))
+            base = restore_base(index.base, lock.base, _require_engine(engine, lock.base.image))
     return Loaded(lock.model_copy(update={"base": base}), base != lock.base, len(blobs))
 
 
@@ -92,10 +100,10 @@ def _save_base(lock: Lock, engine: Engine | None, progress: Progress) -> SavedBa
     with progress.step(f"Copy {lock.base.image}"):
         if isinstance(lock.base, RegistryBase):
             return save_from_registry(lock.base)
-        return save_from_engine(lock.base, _needed(engine, lock.base.image))
+        return save_from_engine(lock.base, _require_engine(engine, lock.base.image))
 
 
-def _needed(engine: Engine | None, base: str) -> Engine:
+def _require_engine(engine: Engine | None, base: str) -> Engine:
     if not engine:
         raise NoEngineError(f"The base image {base} needs an engine, and none answers.", "Start it, then try again.")
     return engine
@@ -105,30 +113,30 @@ def _read_index(archive: tarfile.TarFile, path: Path) -> Archive:
     member = archive.next()
     if not member or member.name != _INDEX or member.size > 2 * MAX_TEXT_BYTES:
         raise InputError(f"{path} is not an archive that `gpuenv cache save` wrote.", "Check the path.")
-    data = parse_json(_content(archive, member, path).read(), f"The index of {path}", _REMEDY)
-    return validate_stored(Archive, data, newest_format=FORMAT, source=str(path), remedy=_REMEDY)
+    data = parse_json(_member_content(archive, member, path).read(), f"The index of {path}", _HINT)
+    return validate_stored(Archive, data, newest_format=FORMAT, source=str(path), remedy=_HINT)
 
 
 def _read_files(archive: tarfile.TarFile, blobs: Mapping[str, str], path: Path) -> None:
-    """A member's name only picks one of the lock's hashes. Where its bytes go follows from the bytes."""
+    """Store the archive's files. Each goes where its own hash says; its name only picks the hash to expect."""
     pending = {f"files/{sha256}": sha256 for sha256 in blobs}
     while member := archive.next():
         sha256 = pending.pop(member.name, None)
         if not sha256:
-            raise InputError(f"{path} holds {member.name[:80]!r}, which its lock does not need.", _REMEDY)
+            raise InputError(f"{path} holds {member.name[:80]!r}, which its lock does not need.", _HINT)
         if is_cached(sha256):
             continue
-        if member.size <= path.stat().st_size:  # Otherwise the read names the damage.
+        if member.size <= path.stat().st_size:  # Otherwise the read reports the damage.
             require_free_space(cache_dir(), member.size)
-        if store_blob(chunks_of(_content(archive, member, path)), sha256) != sha256:
-            raise InputError(f"In {path}, {blobs[sha256]} does not have the SHA-256 that it must.", _REMEDY)
+        if store_blob(chunks_of(_member_content(archive, member, path)), sha256) != sha256:
+            raise InputError(f"In {path}, {blobs[sha256]} does not have the SHA-256 that is recorded for it.", _HINT)
     if pending:
         first = blobs[next(iter(pending.values()))]
-        raise InputError(f"{path} is cut short: it lacks {len(pending)} of its files, such as {first}.", _REMEDY)
+        raise InputError(f"{path} is cut short: it lacks {len(pending)} of its files, such as {first}.", _HINT)
 
 
-def _content(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path) -> IO[bytes]:
+def _member_content(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path) -> IO[bytes]:
     content = archive.extractfile(member) if member.isfile() and not member.issparse() else None
     if not content:
-        raise InputError(f"In {path}, {member.name} is not a plain file.", _REMEDY)
+        raise InputError(f"In {path}, {member.name} is not a plain file.", _HINT)
     return content

@@ -1,10 +1,11 @@
-"""A base image as files in the cache: taken from its registry or engine, and given to another engine."""
+"""A base image as files in the cache: saved from its registry or engine, and loaded into another engine."""
 
 import json
 import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Self
 
+from gpuenv._compat import keep_released_names
 from gpuenv.download.blob_store import cached_path, is_cached, store_blob
 from gpuenv.engine import Engine
 from gpuenv.engine.errors import engine_call, reading_tar
@@ -24,8 +25,10 @@ from gpuenv.system.tar_reader import TarStream
 
 
 class SavedBase(Model):
+    """The SHA-256 of each file that makes up a base image."""
+
     manifest: Sha256 | None = None
-    """A registry's, which ties the rest to the lock's digest."""
+    """Only for a base from a registry. It ties the rest to the lock's digest."""
     config: Sha256
     layers: tuple[Sha256, ...]
 
@@ -41,10 +44,10 @@ class SavedBase(Model):
 
 
 def save_from_registry(base: RegistryBase) -> SavedBase:
-    """Not from an engine, which cannot give back the bytes that the lock's digest names."""
+    """Download a base into the cache. An engine cannot give back the bytes that the lock's digest names."""
     with Registry(parse_reference(base.image)) as registry:
         if is_cached(_hex(base.digest)):
-            manifest = Manifest(_document(_hex(base.digest)))
+            manifest = Manifest(_read_document(_hex(base.digest)))
         else:
             manifest = registry.manifest(base.digest)
             store_blob([manifest.raw])
@@ -56,59 +59,66 @@ def save_from_registry(base: RegistryBase) -> SavedBase:
 
 
 def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
-    image, kept, links = engine.image(provide_base(base, engine)), {}, {}
+    """Copy an engine's own image into the cache."""
+    image, stored, links = engine.image(provide_base(base, engine)), {}, {}
     with reading_tar(f"The engine's copy of {base.image}"), engine_call(f"save {base.image}"):
         archive = TarStream(stream_of(engine.api.get_image(image.id)))
         for member in archive:
             if member.issym():  # A layer that occurs twice.
                 links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
             elif member.isfile():
-                kept[member.name] = store_blob(chunks_of(archive.content(member)))
+                stored[member.name] = store_blob(chunks_of(archive.content(member)))
         archive.require_end()
-    entry = json.loads(_document(kept["manifest.json"]))[0]
+    entry = json.loads(_read_document(stored["manifest.json"]))[0]
     return SavedBase(
-        config=kept[entry["Config"]], layers=tuple(kept[links.get(path, path)] for path in entry["Layers"])
+        config=stored[entry["Config"]], layers=tuple(stored[links.get(path, path)] for path in entry["Layers"])
     )
 
 
-def restore(saved: SavedBase, base: RegistryBase | LocalBase, engine: Engine) -> RegistryBase | LocalBase:
-    """Gives the engine the base. Returns `base` if the engine finds it by that name, else one of the same content."""
-    content = _proven_content(saved, base)
-    present = engine.find_image(base_reference(base))
-    if present and present.content == content:
+def restore_base(saved: SavedBase, base: RegistryBase | LocalBase, engine: Engine) -> RegistryBase | LocalBase:
+    """Load a saved base into the engine.
+
+    Return `base` if the engine can find it by that name, or else a local base with the same content.
+    """
+    content = _verified_content(saved, base)
+    existing = engine.find_image(base_reference(base))
+    if existing and existing.content == content:
         return base
-    own_name = f"localhost/gpuenv-base:{_hex(content.digest)[:16]}"
+    fallback_name = f"localhost/gpuenv-base:{_hex(content.digest)[:16]}"
     with engine_call("load the base image"):
-        events = list(engine.api.load_image(_engine_archive(saved, own_name)) or ())
-    image = engine.find_image(own_name)
+        events = list(engine.api.load_image(_engine_archive(saved, fallback_name)) or ())
+    image = engine.find_image(fallback_name)
     reason = next(filter(None, map(_failure_in, events)), None)
     if reason or not image or image.content != content:
-        engine.remove_image(own_name)
+        engine.remove_image(fallback_name)
         reason = reason or "it has other content afterwards"
-        raise HostError(f"{engine.name} could not load the base image: {reason}", "Check its free disk, and try again.")
+        raise HostError(
+            f"{engine.name} could not load the base image: {reason}", "Check its free disk space, and try again."
+        )
     # Only a pull gives an image a registry's digest. And a name that is taken is not ours to move.
-    if isinstance(base, RegistryBase) or present:
-        return LocalBase(image=own_name, digest=content.digest)
+    if isinstance(base, RegistryBase) or existing:
+        return LocalBase(image=fallback_name, digest=content.digest)
     name_image(engine, image.id, base.image)
-    engine.remove_image(own_name)
+    engine.remove_image(fallback_name)
     return base
 
 
 def _failure_in(event: Mapping[str, str]) -> str | None:
-    """Docker's containerd store keeps an image that it could not unpack, and only mentions that."""
+    """Return an event's error. Docker's containerd store keeps an image that it cannot unpack, and only logs that."""
     text = event.get("stream", "").strip()
     return event.get("error") or (text if text.startswith("Error unpacking") else None)
 
 
-def _proven_content(saved: SavedBase, base: RegistryBase | LocalBase) -> ImageContent:
-    manifest = Manifest(_document(saved.manifest) if saved.manifest else b"{}")
-    content = RemoteImage(manifest, parse_object(_document(saved.config), "The base's configuration")).content
+def _verified_content(saved: SavedBase, base: RegistryBase | LocalBase) -> ImageContent:
+    """Return the saved base's content, after checking that it is the lock's base."""
+    manifest = Manifest(_read_document(saved.manifest) if saved.manifest else b"{}")
+    content = RemoteImage(manifest, parse_object(_read_document(saved.config), "The base's configuration")).content
     if isinstance(base, RegistryBase):
-        proven = manifest.digest == base.digest and SavedBase.of(manifest) == saved
+        matches = manifest.digest == base.digest and SavedBase.of(manifest) == saved
     else:
         # Docker's containerd store loads layers that are not the ones that the configuration names.
-        proven = content.digest == base.digest and tuple(map(_diff_id, saved.layers)) == content.diff_ids
-    if not proven:
+        matches = content.digest == base.digest and tuple(map(_diff_id, saved.layers)) == content.diff_ids
+    if not matches:
         raise InputError(f"The archive's base is not the lock's {base.image}.", "Save the archive again.")
     return content
 
@@ -125,10 +135,13 @@ def _engine_archive(saved: SavedBase, name: str) -> Iterator[bytes]:
     return tar_chunks([TarMember("manifest.json", manifest), *blobs])
 
 
-def _document(sha256: str) -> bytes:
+def _read_document(sha256: str) -> bytes:
     with cached_path(sha256).open("rb") as file:
         return file.read(MAX_DOCUMENT_BYTES)
 
 
 def _hex(digest: str) -> str:
     return digest.removeprefix("sha256:")
+
+
+keep_released_names(__name__)

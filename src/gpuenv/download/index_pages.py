@@ -31,15 +31,17 @@ _HINT = "Check the network, and pip's or uv's index settings."
 
 
 class PageRefusedError(HostError):
-    """401 or 403. Some indexes answer 403 for a package that they lack."""
+    """The index answered 401 or 403. Some indexes answer 403 for a package that they lack."""
 
 
 class CredentialsRefusedError(PageRefusedError):
-    """401."""
+    """The index answered 401."""
 
 
 @dataclass(frozen=True)
 class IndexFile:
+    """One file that a package's page lists."""
+
     name: str
     url: str
     sha256: str | None = None
@@ -48,88 +50,93 @@ class IndexFile:
     """An ISO 8601 time."""
     requires_python: str | None = None
     yanked: str | None = None
-    """Why, if it is."""
+    """The reason, if it is yanked."""
     has_metadata: bool = False
-    """Its metadata is served beside it (PEP 658)."""
+    """Whether its metadata is served beside it (PEP 658)."""
 
 
 def index_urls(env: dict[str, str]) -> list[str]:
-    """Those that uv would search with these variables: the main one, then the others from the strongest down.
+    """Return the indexes that uv would search with these variables: the main one, then the others by priority.
 
-    uv knows the default and its own files, and names them if it solves for nothing.
+    uv knows the default index and its own configuration files, and prints the result when it solves for nothing.
     """
     options = ["--emit-index-url", "--no-header", "--color=never", f"--python={sys.executable}"]
-    with temporary_folder() as scratch:
-        finished = run_tool([find_uv_bin(), "pip", "compile", os.devnull, *options], with_own_config(env, scratch))
+    with temporary_folder() as folder:
+        result = run_tool([find_uv_bin(), "pip", "compile", os.devnull, *options], with_own_config(env, folder))
     prefixes = ("--index-url ", "--extra-index-url ")
-    addresses = [line.partition(" ")[2] for line in finished.lines if line.startswith(prefixes)]
-    if finished.status or not addresses:
-        raise HostError(f"uv names no package index:\n{finished.tail()}", _HINT)
-    return [address if "://" in address else Path(address).absolute().as_uri() for address in addresses]
+    urls = [line.partition(" ")[2] for line in result.lines if line.startswith(prefixes)]
+    if result.status or not urls:
+        raise HostError(f"uv names no package index:\n{result.tail()}", _HINT)
+    return [url if "://" in url else Path(url).absolute().as_uri() for url in urls]
 
 
 def read_page(
     index: str, package: str, sources: Sources, session: requests.Session, pauses: Iterable[float] = PAUSES
 ) -> list[IndexFile]:
-    """The package's files in that index, which may be none."""
-    url, kind, text = _read(f"{index.rstrip('/')}/{package}/", sources, session, pauses)
+    """Return the files that an index lists for a package. There are none if it lacks the package."""
+    url, content_type, text = _fetch_page(f"{index.rstrip('/')}/{package}/", sources, session, pauses)
     try:
-        entries = json.loads(text)["files"] if kind.startswith(JSON_PAGE) else _Links(url, text).entries
-        return [_file(entry, url) for entry in entries]
+        entries = json.loads(text)["files"] if content_type.startswith(JSON_PAGE) else _LinkParser(url, text).entries
+        return [_parse_entry(entry, url) for entry in entries]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise HostError(f"{redact(url)} is not a package index's page.", _HINT) from error
 
 
-def _read(url: str, sources: Sources, session: requests.Session, pauses: Iterable[float]) -> tuple[str, str, str]:
-    """The final address, the type and the text, which is empty if the index lacks the package."""
+def _fetch_page(url: str, sources: Sources, session: requests.Session, pauses: Iterable[float]) -> tuple[str, str, str]:
+    """Return the final URL, the content type and the text, which is empty if the index lacks the package."""
     if url.startswith("file:"):
         page = Path(url2pathname(urlsplit(url).path), "index.html")
         return url, "text/html", page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
     get = partial(session.get, url, headers=_ACCEPT, timeout=(10, STALL_SECONDS), **sources.request_options(url))
     try:
-        reply = send_with_retries(get, pauses)
+        response = send_with_retries(get, pauses)
     except requests.RequestException as error:
         raise HostError(f"Cannot read {url}: {type(error).__name__}.", _HINT) from error
-    if reply.status_code == 404:
+    if response.status_code == 404:
         return url, "", ""
-    if not reply.ok:
-        kind = {401: CredentialsRefusedError, 403: PageRefusedError}.get(reply.status_code, HostError)
-        raise kind(f"Cannot read {url}: the server answers {reply.status_code} {reply.reason}.", _HINT)
-    return without_credentials(reply.url), reply.headers.get("Content-Type", ""), reply.content.decode(errors="replace")
+    if not response.ok:
+        error_class = {401: CredentialsRefusedError, 403: PageRefusedError}.get(response.status_code, HostError)
+        raise error_class(f"Cannot read {url}: the server answers {response.status_code} {response.reason}.", _HINT)
+    return (
+        without_credentials(response.url),
+        response.headers.get("Content-Type", ""),
+        response.content.decode(errors="replace"),
+    )
 
 
-class _Links(HTMLParser):
-    """An HTML page's files, in the form of a JSON page's."""
+class _LinkParser(HTMLParser):
+    """A parser that collects an HTML page's files in the form that a JSON page has them."""
 
-    def __init__(self, address: str, text: str) -> None:
+    def __init__(self, page_url: str, text: str) -> None:
         super().__init__()
         self.entries: list[dict[str, Any]] = []
-        self._base = address
+        self._base = page_url
         self.feed(text)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = dict(attrs)
+        attributes = dict(attrs)
         if tag == "base":
-            self._base = urljoin(self._base, given.get("href") or "")
-        elif tag == "a" and (link := given.get("href")):
+            self._base = urljoin(self._base, attributes.get("href") or "")
+        elif tag == "a" and (link := attributes.get("href")):
             url, fragment = urldefrag(urljoin(self._base, link))
             self.entries.append(
                 {
                     "filename": unquote(urlsplit(url).path.rpartition("/")[2]),
                     "url": url,
                     "hashes": dict(parse_qsl(fragment)),
-                    "upload-time": given.get("data-upload-time"),
-                    "requires-python": given.get("data-requires-python"),
-                    "yanked": "data-yanked" in given and (given["data-yanked"] or True),
-                    "core-metadata": given.get("data-core-metadata", given.get("data-dist-info-metadata")),
+                    "upload-time": attributes.get("data-upload-time"),
+                    "requires-python": attributes.get("data-requires-python"),
+                    "yanked": "data-yanked" in attributes and (attributes["data-yanked"] or True),
+                    "core-metadata": attributes.get("data-core-metadata", attributes.get("data-dist-info-metadata")),
                 }
             )
 
 
-def _file(entry: dict[str, Any], page: str) -> IndexFile:
+def _parse_entry(entry: dict[str, Any], page_url: str) -> IndexFile:
     url, yanked, uploaded = entry["url"], entry.get("yanked"), entry.get("upload-time")
-    url = url if url.startswith("https://") else urljoin(page, url)  # Joining is most of the time that a page takes.
-    if url.lower().startswith("file:") and not page.startswith("file:"):
+    # urljoin would take most of the time that a page needs.
+    url = url if url.startswith("https://") else urljoin(page_url, url)
+    if url.lower().startswith("file:") and not page_url.startswith("file:"):
         raise ValueError("a server's page names a file of this host")
     if uploaded:
         date.fromisoformat(uploaded[:10])

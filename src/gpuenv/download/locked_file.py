@@ -1,4 +1,4 @@
-"""A file to download, named by its index and its SHA-256."""
+"""A lock's record of one file to download. It lives here since the matrices list such files too."""
 
 from typing import Annotated, Literal
 
@@ -8,12 +8,12 @@ from gpuenv.model import Model, Sha256
 from gpuenv.stack import FileName
 
 Version = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._+~:!-]*$")]
-
-
 _SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._+~%!-]*"
 
 
 class LockedFile(Model):
+    """A file to download, identified by its kind of index, its name and its SHA-256."""
+
     index: Literal["pip", "pytorch", "conda-forge", "apt", "url", "git"]
     """The kind of index that serves it. The user's configuration says where that is."""
     name: FileName
@@ -23,14 +23,16 @@ class LockedFile(Model):
     sha256: Sha256
     size: NonNegativeInt | None = None
     url: Annotated[str, StringConstraints(pattern=r"^(git\+(https?|ssh|file)|https?)://[!-~]+$")] | None = None
-    """Only where the user's requirement names an address. A Git repository's has its commit."""
+    """Set only where the user's requirement names a URL. A Git URL includes the commit."""
     added: bool = False
-    """It is not the stack's, so it goes in a layer above the stack."""
+    """Whether the project added it. Then it goes in a layer above the stack's own files."""
 
     @property
     def file_name(self) -> str:
+        """Its name, without any folders."""
         return self.file.rpartition("/")[2]
 
     @property
     def is_source_archive(self) -> bool:
+        """Whether it is a Python package that must be built before it can be installed."""
         return self.index in ("pip", "url", "git") and not self.file.endswith(".whl")

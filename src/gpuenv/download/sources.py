@@ -1,4 +1,4 @@
-"""Where packages come from. gpuenv knows no address: each is a tool's default, or in the user's configuration."""
+"""Where packages come from. gpuenv has no URLs of its own: each is a tool's default, or in the user's configuration."""
 
 import os
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from gpuenv.net.tls import index_ca_bundle
 from gpuenv.net.urls import require_valid_urls
 from gpuenv.system.paths import home_for_tools
 
-_PROXIED = ("http", "https", "no")
-_REPEATABLE = ("extra-index-url", "find-links", "trusted-host")
-_CHOOSING = (
+_PROXY_SCHEMES = ("http", "https", "no")
+_LIST_SETTINGS = ("extra-index-url", "find-links", "trusted-host")
+_SELECTION_SETTINGS = (
     *("constraint", "build-constraint", "requirement", "no-deps", "require-hashes", "ignore-requires-python"),
     *("pre", "all-releases", "only-final", "only-binary", "no-binary", "prefer-binary", "uploaded-prior-to"),
 )
@@ -26,26 +26,30 @@ _NO = ("0", "false", "no", "off")
 
 @dataclass(frozen=True)
 class Sources:
+    """The indexes, mirrors, proxy and credentials to download with, read from pip's, uv's and conda's settings."""
+
     offline: bool = False
     """Use only the cache, `find_links` and the engine's own images."""
     find_links: tuple[Path, ...] = ()
     """Folders of package files."""
     pip_options: tuple[tuple[str, str], ...] = ()
-    """Those of a requirements file, such as ("extra-index-url", ADDRESS). They go on top of pip's settings."""
+    """A requirements file's options, such as ("extra-index-url", URL). They go on top of pip's settings."""
 
     def __post_init__(self) -> None:
         for folder in self.find_links:
             if not folder.is_dir():
-                raise InputError(f"--find-links names {folder}, which is not a folder.", "Check the path.")
+                raise InputError(
+                    f"{folder} is not a folder.", "Name a folder of package files.", settings=("find_links",)
+                )
 
     @cached_property
     def pip_settings(self) -> dict[str, str]:
-        """As `pip install` would see them."""
+        """pip's settings, as `pip install` would see them."""
         settings = pip_settings()
         for key, value in self.pip_options:
             if key == "index-url":  # In a requirements file, it takes the place of every index so far.
                 settings.pop("extra-index-url", None)
-            settings[key] = f"{settings.get(key, '')} {value}".strip() if key in _REPEATABLE else value
+            settings[key] = f"{settings.get(key, '')} {value}".strip() if key in _LIST_SETTINGS else value
         for key in ("index-url", "extra-index-url", "find-links", "proxy"):
             require_valid_urls(settings.get(key, ""), f"pip's setting {key}")
         for scheme in ("http", "https", "all"):
@@ -60,29 +64,35 @@ class Sources:
 
     @property
     def ca_bundle(self) -> str | None:
+        """The file of certificate authorities that the user has named, if any."""
         return index_ca_bundle(self.pip_settings.get("cert"))
 
     @property
     def uses_no_index(self) -> bool:
+        """Whether package indexes are off, through `offline` or pip's `no-index`."""
         return self.offline or self.pip_settings.get("no-index", "").lower() in YES
 
     @property
     def link_pages(self) -> list[str]:
-        """pip passes over a configured folder that does not exist, where uv would fail."""
+        """The folders and pages of `find_links` and of pip's `find-links`.
+
+        As in pip, a configured folder that does not exist is skipped. uv would fail on it.
+        """
         configured = self.pip_settings.get("find-links", "").split()
         usable = [link for link in configured if Path(link).exists() or ("://" in link and not self.offline)]
         return [str(folder.absolute()) for folder in self.find_links] + usable
 
     @property
     def ignored_settings(self) -> list[str]:
-        """Those of pip and uv that would change which packages they choose, and that a lock does not follow."""
-        pip = [f"pip's {key}" for key in _CHOOSING if self.pip_settings.get(key, "no").lower() not in _NO]
+        """The user's pip and uv settings that would change which packages are chosen, and that a lock ignores."""
+        pip = [f"pip's {key}" for key in _SELECTION_SETTINGS if self.pip_settings.get(key, "no").lower() not in _NO]
         return [*pip, *(f"uv's {key}" for key in ignored_uv_settings())]
 
     def uv_environment(self) -> dict[str, str]:
-        """uv ignores pip's settings, so they are translated. No address goes in an argument.
+        """Return the environment to run uv in. uv ignores pip's settings, so they become its variables.
 
-        Lists are joined. Otherwise a requirements file wins over uv's own settings, and those win over pip's.
+        That also keeps URLs, which may hold passwords, off the command line. Lists are joined. Otherwise a requirements
+        file wins over uv's own settings, and those win over pip's.
         """
         pip = self.pip_settings
         translated = {
@@ -104,13 +114,13 @@ class Sources:
 
     @property
     def proxy_variables(self) -> dict[str, str]:
-        """In lower case, which is all that apt reads."""
-        proxies = {f"{scheme}_proxy": value for scheme, value in getproxies().items() if scheme in _PROXIED}
+        """The proxy variables, in lower case, which is all that apt reads."""
+        proxies = {f"{scheme}_proxy": value for scheme, value in getproxies().items() if scheme in _PROXY_SCHEMES}
         proxy = self.pip_settings.get("proxy")
         return proxies | ({"http_proxy": proxy, "https_proxy": proxy} if proxy else {})
 
     def request_options(self, url: str) -> dict[str, Any]:
-        """The login, trust and proxy for that address, as requests takes them."""
+        """Return the credentials, trusted CAs and proxy for a URL, as keyword arguments for requests."""
         proxy = self.pip_settings.get("proxy")
         return {
             "auth": self.login_for(url),
@@ -119,48 +129,54 @@ class Sources:
         }
 
     def login_for(self, url: str) -> tuple[str, str] | None:
-        """The login of an index, for files on that same server only. Without one, requests looks in netrc."""
-        pip = " ".join(self.pip_settings.get(name, "") for name in ("index-url", "extra-index-url")).split()
-        others = map(UvIndex, [*pip, self.torch_index or "", *self.link_pages])
-        same_server = [index for index in [*self._uv_indexes, *others] if _server(index.address) == _server(url)]
-        # One server may hold several indexes, each with a login of its own.
-        same_server.sort(key=lambda index: -len(_folders(index.address) & _folders(url)))
+        """Return the user and password for a URL: its own, or those of an index on the same server.
+
+        If there are none, requests looks in netrc.
+        """
+        pip_urls = " ".join(self.pip_settings.get(name, "") for name in ("index-url", "extra-index-url")).split()
+        other_indexes = map(UvIndex, [*pip_urls, self.torch_index or "", *self.link_pages])
+        same_server = [index for index in [*self._uv_indexes, *other_indexes] if _server(index.address) == _server(url)]
+        # One server may hold several indexes, each with its own credentials.
+        same_server.sort(key=lambda index: -len(_parent_paths(index.address) & _parent_paths(url)))
         for index in [UvIndex(url), *same_server]:
-            known = urlsplit(index.address)
-            if login := index.login or (known.username and (unquote(known.username), unquote(known.password or ""))):
-                return login
+            parts = urlsplit(index.address)
+            if index.login:
+                return index.login
+            if parts.username:
+                return unquote(parts.username), unquote(parts.password or "")
         return None
 
     def is_trusted(self, url: str) -> bool:
-        """Whether the user has said that this server's certificate is not to be checked."""
+        """Return whether the user has turned the certificate check off for this server."""
         parts = urlsplit(url)
         trusted = self.uv_environment().get("UV_INSECURE_HOST", "").split()
         return parts.hostname in trusted or f"{parts.hostname}:{parts.port or 443}" in trusted
 
     @property
     def torch_index(self) -> str | None:
-        """A mirror of PyTorch's own index: the address under which cu126/ and its like stand."""
-        return _addresses_in("GPUENV_TORCH_INDEX").rstrip("/") or None
+        """The URL of a mirror of PyTorch's index, if there is one. cu126/ and its like are under it."""
+        return _urls_in("GPUENV_TORCH_INDEX").rstrip("/") or None
 
     @property
     def conda_channel(self) -> str:
-        """conda-forge, by name or as a mirror's address."""
-        chosen = _addresses_in("GPUENV_CONDA_CHANNEL")
-        return chosen or require_valid_urls(conda_forge_mirror() or CONDA_FORGE, "conda's mirror of conda-forge")
+        """conda-forge's name, or the URL of a mirror of it."""
+        channel = _urls_in("GPUENV_CONDA_CHANNEL")
+        return channel or require_valid_urls(conda_forge_mirror() or CONDA_FORGE, "conda's mirror of conda-forge")
 
     @property
     def debian_mirrors(self) -> list[str]:
-        return [mirror.rstrip("/") for mirror in _addresses_in("GPUENV_DEBIAN_MIRROR").split()]
+        """The URLs in GPUENV_DEBIAN_MIRROR."""
+        return [mirror.rstrip("/") for mirror in _urls_in("GPUENV_DEBIAN_MIRROR").split()]
 
 
-def _addresses_in(variable: str) -> str:
+def _urls_in(variable: str) -> str:
     return require_valid_urls(os.environ.get(variable, ""), variable)
 
 
-def _folders(address: str) -> set[PurePosixPath]:
-    return set(PurePosixPath(urlsplit(address).path, "file").parents)
+def _parent_paths(url: str) -> set[PurePosixPath]:
+    return set(PurePosixPath(urlsplit(url).path, "file").parents)
 
 
-def _server(address: str) -> tuple[str, str]:
-    parts = urlsplit(address)
+def _server(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
     return parts.scheme, parts.netloc.rpartition("@")[2].lower()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpuenv._compat import keep_released_names
-from gpuenv.engine.apptainer_job import COLOUR, NV, ApptainerJob, clean_environment, exports
+from gpuenv.engine.apptainer_job import COLOUR_CODE, NV, ApptainerJob, clean_environment, export_commands
 from gpuenv.engine.client import Engine, ImageInfo
 from gpuenv.engine.container import ContainerSpec, GpuAccess
 from gpuenv.engine.errors import engine_call
@@ -20,13 +20,13 @@ from gpuenv.system.files import atomic_write, sha256_of
 from gpuenv.system.process import ToolResult, run_tool
 from gpuenv.system.tempfiles import temporary_folder
 
-_MAGIC, _MAGIC_AT = b"SIF_MAGIC", 32
+_MAGIC, _MAGIC_OFFSET = b"SIF_MAGIC", 32
 _ENV_SCRIPT = ".singularity.d/env/10-docker2singularity.sh"
 
 
 @dataclass(frozen=True)
 class OpenSif:
-    """A private, unpacked copy of a file. What is read here, what runs and what was hashed are the same bytes."""
+    """A private, unpacked copy of a SIF file. What is read, what runs and what was hashed are the same bytes."""
 
     root: Path
     sha256: str
@@ -35,17 +35,18 @@ class OpenSif:
 
     @property
     def image(self) -> ImageInfo:
-        """Its content is this file and no layer, so it never equals that of an engine's image that holds anything."""
+        """The file as an image. It is identified by its hash and has no layers, so no engine's image equals it."""
         digest = f"sha256:{self.sha256}"
         return ImageInfo(digest, self.size, (), {"Cmd": [self.name, digest]}, (), "amd64")
 
     @contextmanager
     def container(self, spec: ContainerSpec) -> Iterator[ApptainerJob]:
+        """Yield a job that is not yet started. Its files are removed afterwards."""
         with temporary_folder(self.root.parent) as folder:
             yield ApptainerJob(_program(), self.root, folder, spec)
 
     def env(self) -> dict[str, str]:
-        """Its variables are set by scripts, so only a run shows them."""
+        """Return the image's environment variables. Scripts set them, so this has to run it."""
         with self.container(ContainerSpec("", ("/bin/sh", "-c", "cat /proc/self/environ >/gpuenv-env/all"))) as job:
             job.put({}, ("/gpuenv-env",))
             ended = job.run(120)
@@ -56,36 +57,39 @@ class OpenSif:
 
 
 def gpu_access_methods(root: Path = Path("/")) -> list[GpuAccess]:
+    """Return Apptainer's way to reach the GPUs, or nothing if this host has no driver."""
     return [NV] if (root / "dev/nvidiactl").exists() or (root / "dev/dxg").exists() else []
 
 
 def require_sif(path: Path) -> None:
+    """Raise InputError unless the file is an Apptainer image."""
     try:
         with path.open("rb") as file:
-            start = file.read(_MAGIC_AT + len(_MAGIC))
+            start = file.read(_MAGIC_OFFSET + len(_MAGIC))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
-    if start[_MAGIC_AT:] != _MAGIC:
+    if start[_MAGIC_OFFSET:] != _MAGIC:
         raise InputError(f"{path} is not an Apptainer image.", "`gpuenv export apptainer` writes one.")
 
 
 @contextmanager
 def open_sif(path: Path, progress: Progress = SILENT) -> Iterator[OpenSif]:
+    """Unpack a SIF file into a temporary folder, for the length of the block."""
     require_sif(path)
-    with _scratch() as folder:
+    with _work_folder() as folder:
         with progress.step(f"Unpack {path}"):
             # The user's file may be replaced at any time.
             copy = shutil.copyfile(path, folder / "image.sif")
             opened = OpenSif(folder / "root", sha256_of(copy), copy.stat().st_size)
-            _require_one_file_system(_apptainer(f"read {path}", "sif", "list", copy), path)
-            _apptainer(f"unpack {path}", "build", "--sandbox", opened.root, copy)
+            _require_one_file_system(_run_apptainer(f"read {path}", "sif", "list", copy), path)
+            _run_apptainer(f"unpack {path}", "build", "--sandbox", opened.root, copy)
             copy.unlink()
         yield opened
 
 
 def write_sif(engine: Engine, image: ImageInfo, path: Path, env: Mapping[str, str], progress: Progress) -> None:
-    """`env` is added to the image's own variables."""
-    with _scratch() as folder:
+    """Convert an engine's image to a SIF file. `env` is added to the image's own variables."""
+    with _work_folder() as folder:
         saved, root = folder / "image.tar", folder / "root"
         with (
             progress.step(f"Copy the image from {engine.name}"),
@@ -94,15 +98,17 @@ def write_sif(engine: Engine, image: ImageInfo, path: Path, env: Mapping[str, st
         ):
             file.writelines(engine.api.get_image(image.id))
         with progress.step("Unpack it"):
-            _apptainer("unpack the image", "build", "--disable-cache", "--sandbox", root, f"docker-archive:{saved}")
+            _run_apptainer("unpack the image", "build", "--disable-cache", "--sandbox", root, f"docker-archive:{saved}")
             saved.unlink()
-        # Apptainer's own script lets the shell expand the values, and one stray backquote loses all, PATH included.
+        # Apptainer's own script lets the shell expand the values, and one stray backquote loses them all, even PATH.
         script = root / _ENV_SCRIPT
         if script.resolve() != script:
-            raise RefusedError(f"In the image, /{_ENV_SCRIPT} leads elsewhere.", "Remove that link from the image.")
-        script.write_text(f"#!/bin/sh\n{exports({**env, **image.env})}", encoding="utf-8")
-        with progress.step(f"Compress it into {path}"), atomic_write(path.absolute()) as scratch:
-            _apptainer(f"write {path}", "build", scratch, root)
+            raise RefusedError(
+                f"In the image, /{_ENV_SCRIPT} is reached through a symbolic link.", "Remove that link from the image."
+            )
+        script.write_text(f"#!/bin/sh\n{export_commands({**env, **image.env})}", encoding="utf-8")
+        with progress.step(f"Compress it into {path}"), atomic_write(path.absolute()) as temporary:
+            _run_apptainer(f"write {path}", "build", temporary, root)
 
 
 def _require_one_file_system(listing: ToolResult, path: Path) -> None:
@@ -115,11 +121,11 @@ def _require_one_file_system(listing: ToolResult, path: Path) -> None:
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
-    """Clusters set APPTAINER_TMPDIR to a disk that can hold an image."""
+def _work_folder() -> Iterator[Path]:
+    """Check Apptainer's version, and yield a temporary folder. Clusters set APPTAINER_TMPDIR to a large disk."""
     require_recent("apptainer", run_tool([_program(), "--version"]).tail(1))
-    chosen = os.environ.get("APPTAINER_TMPDIR")
-    with temporary_folder(Path(chosen) if chosen else None) as folder:
+    parent = os.environ.get("APPTAINER_TMPDIR")
+    with temporary_folder(Path(parent) if parent else None) as folder:
         yield folder.resolve()
 
 
@@ -132,14 +138,14 @@ def _program() -> str:
     )
 
 
-def _apptainer(doing: str, *arguments: str | Path) -> ToolResult:
-    finished = run_tool([_program(), *arguments], clean_environment())
-    if finished.status:
+def _run_apptainer(action: str, *arguments: str | Path) -> ToolResult:
+    result = run_tool([_program(), *arguments], clean_environment())
+    if result.status:
         raise HostError(
-            f"Apptainer could not {doing}:\n{COLOUR.sub('', finished.tail(4))}",
-            "Check that the file is whole, that Apptainer works for this user, and that APPTAINER_TMPDIR has room.",
+            f"Apptainer could not {action}:\n{COLOUR_CODE.sub('', result.tail(4))}",
+            "Check that the file is complete, that Apptainer works for this user, and that APPTAINER_TMPDIR has space.",
         )
-    return finished
+    return result
 
 
 keep_released_names(__name__)

@@ -1,4 +1,4 @@
-"""One bounded run under Apptainer, shut off from the host as a container of an engine is: files in, files out."""
+"""One run under Apptainer, isolated from the host as an engine's container is: files in, a bounded run, files out."""
 
 import os
 import re
@@ -27,43 +27,46 @@ from gpuenv.system.process import kill_on_exit
 
 NV = GpuAccess("Apptainer's --nv")
 
-COLOUR = re.compile(r"\x1b\[\d*m")
-_OWN = "/gpuenv-job"
+COLOUR_CODE = re.compile(r"\x1b\[\d*m")
+_JOB_FOLDER = "/gpuenv-job"
 _POLL_SECONDS = 0.2
 
 
 def clean_environment() -> dict[str, str]:
-    """Without the user's binds, overlays and variables for Apptainer, any of which would change what runs."""
+    """Return this process's environment without the user's Apptainer settings, which would change what runs."""
     changes_the_run = re.compile(r"(APPTAINER|SINGULARITY)(ENV)?_(?!TMPDIR$|CACHEDIR$|CONFIGDIR$)")
     return {name: value for name, value in os.environ.items() if not changes_the_run.match(name)}
 
 
-def exports(env: Mapping[str, str]) -> str:
-    """As a shell's script. A name that a shell cannot set is left out."""
-    named = {name: value for name, value in env.items() if name.isascii() and name.isidentifier()}
-    return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in named.items())
+def export_commands(env: Mapping[str, str]) -> str:
+    """Return shell commands that export the variables. A name that a shell cannot set is left out."""
+    settable = {name: value for name, value in env.items() if name.isascii() and name.isidentifier()}
+    return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in settable.items())
 
 
 class ApptainerJob:
-    """The image is read-only, so files go in and out through folders of `scratch`, bound at the same paths."""
+    """Apptainer's counterpart of `Container`.
+
+    The image is read-only, so files go in and out through folders of `scratch`, which are bind-mounted.
+    """
 
     def __init__(self, program: str, root: Path, scratch: Path, spec: ContainerSpec) -> None:
         self._program, self._root, self._scratch, self._spec = program, root, scratch, spec
-        self._writable: dict[str, bool] = {}
+        self._is_writable: dict[str, bool] = {}
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None:
-        """Each path must be under a top-level folder that the image does not need, since that is bound over."""
+        """Copy files in. Each must be under a top-level folder that the image does not need, since a mount hides it."""
         for path, content in files.items():
-            self._outside(path).parent.mkdir(parents=True, exist_ok=True)
-            self._outside(path).write_bytes(content)
-            self._writable.setdefault(f"/{PurePosixPath(path).parts[1]}", False)
+            self._host_path(path).parent.mkdir(parents=True, exist_ok=True)
+            self._host_path(path).write_bytes(content)
+            self._is_writable.setdefault(f"/{PurePosixPath(path).parts[1]}", False)
         for path in writable_dirs:
-            self._outside(path).mkdir(parents=True, exist_ok=True)
-            self._writable[path] = True
+            self._host_path(path).mkdir(parents=True, exist_ok=True)
+            self._is_writable[path] = True
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
-        """The regular files of a writable folder. A link there would be followed on the host, so it is passed over."""
-        for file in self._outside(path).iterdir():
+        """Yield the regular files of a writable folder. Links are skipped, since they would be followed on the host."""
+        for file in self._host_path(path).iterdir():
             if not file.is_symlink() and file.is_file():
                 member = tarfile.TarInfo(file.name)
                 member.size = file.stat().st_size
@@ -71,8 +74,8 @@ class ApptainerJob:
                     yield member, content
 
     def run(self, seconds: float, *, renew_on: bytes | None = None, renewals: int = 0) -> Exit:
-        """As `Container.run`. Raises EngineRefusalError if Apptainer itself fails, which says nothing of the image."""
-        self.put({f"{_OWN}/start": self._start_script().encode()}, (f"{_OWN}/state",))
+        """Run as `Container.run` does. Raises EngineRefusalError if Apptainer, rather than the image, fails."""
+        self.put({f"{_JOB_FOLDER}/start": self._start_script().encode()}, (f"{_JOB_FOLDER}/state",))
         process = subprocess.Popen(
             self._command(),
             env=clean_environment(),
@@ -84,8 +87,8 @@ class ApptainerJob:
         group = _ProcessGroup(process)
         with kill_on_exit(process), closing(group):
             ended = run_bounded(group.output(), group.wait, group.kill, seconds, renew_on, renewals)
-        if not self._outside(f"{_OWN}/state/started").exists():
-            reason = COLOUR.sub("", ended.output).strip()[-400:]
+        if not self._host_path(f"{_JOB_FOLDER}/state/started").exists():
+            reason = COLOUR_CODE.sub("", ended.output).strip()[-400:]
             raise EngineRefusalError(
                 f"Apptainer could not start the image: {reason}", "Check that `apptainer exec` works for this user."
             )
@@ -93,27 +96,34 @@ class ApptainerJob:
         return replace(ended, timed_out=ended.timed_out and process.returncode == -signal.SIGKILL)
 
     def _start_script(self) -> str:
-        """In a file, since a variable may hold a licence, and Apptainer lets no option set HOME."""
+        """Return the script that sets the variables and starts the command.
+
+        They go in a file, since one may hold a licence, and Apptainer lets no option set HOME.
+        """
         spec = self._spec
         env = gpu_choice_variables() | dict(spec.env)
         folders = (*(spec.gpu.library_dirs if spec.gpu else ()), *spec.library_dirs)
-        appended = "".join(f'export LD_LIBRARY_PATH="$LD_LIBRARY_PATH":{shlex.quote(folder)}\n' for folder in folders)
-        return f": >{_OWN}/state/started\n{exports(env)}{appended}exec {shlex.join(spec.command)}\n"
+        library_path = "".join(
+            f'export LD_LIBRARY_PATH="$LD_LIBRARY_PATH":{shlex.quote(folder)}\n' for folder in folders
+        )
+        return f": >{_JOB_FOLDER}/state/started\n{export_commands(env)}{library_path}exec {shlex.join(spec.command)}\n"
 
     def _command(self) -> list[str]:
         gpu, temporary = self._spec.gpu, self._scratch / "temporary"
         temporary.mkdir()
-        mounts = [Mount(str(self._outside(path)), path, writable) for path, writable in sorted(self._writable.items())]
+        mounts = [
+            Mount(str(self._host_path(path)), path, writable) for path, writable in sorted(self._is_writable.items())
+        ]
         return [
             *(self._program, "--silent", "exec", "--containall", "--no-mount=bind-paths,hostfs,cwd", "--pwd=/"),
             f"--workdir={temporary}",
             *([] if self._spec.host_network else ["--net", "--network=none"]),
             *(["--nv"] if gpu == NV else []),
             *map(mount_option, (*mounts, *(gpu.mounts if gpu else ()))),
-            *(str(self._root), "/bin/sh", f"{_OWN}/start"),
+            *(str(self._root), "/bin/sh", f"{_JOB_FOLDER}/start"),
         ]
 
-    def _outside(self, path: str) -> Path:
+    def _host_path(self, path: str) -> Path:
         return self._scratch / "files" / path.lstrip("/")
 
 

@@ -16,49 +16,55 @@ from gpuenv.image_layout import EPOCH
 
 _FIRST_DOCKER_THAT_NEEDS_BUILDX = 23
 _PODMAN_DEFAULT_LIMIT = 1 << 20
-_ON_VFS = (
+_VFS_NOTE = (
     "Podman stores images with vfs, which copies them whole, so this is slow and its layers are merged. "
     "Set its driver to overlay (on Debian, install containers-storage), then `podman system reset`, which empties it."
 )
 
 
 class EngineCli(Protocol):
+    """How to run an engine's command-line client."""
+
     @property
     def program(self) -> tuple[str, ...]:
         """The start of any command line."""
 
     @property
-    def env(self) -> Mapping[str, str]: ...
+    def env(self) -> Mapping[str, str]:
+        """The environment to run it in."""
 
     @property
     def ulimits(self) -> Mapping[str, int]:
-        """Limits that every container must be given."""
+        """The limits that every container must be given."""
 
     @property
     def drawback(self) -> str | None:
-        """What makes builds worse on this host, and its remedy."""
+        """A note on what makes builds worse on this host, and how to fix it."""
 
-    def build_command(self, context: Path, tag: str) -> list[str]: ...
+    def build_command(self, context: Path, tag: str) -> list[str]:
+        """Return the command that builds the folder's Dockerfile with no network."""
 
 
 @dataclass(frozen=True)
 class DockerCli:
+    """The `docker` client."""
+
     address: str | None = None
-    """None: the one that the user's variables and context choose, as for the SDK."""
+    """The engine's URL. None: the one that the user's variables and context choose, as the SDK does."""
     ulimits: Mapping[str, int] = field(default_factory=dict)
     drawback: str | None = None
 
     @property
     def env(self) -> Mapping[str, str]:
-        chosen = {"DOCKER_HOST": self.address} if self.address else {}
+        host = {"DOCKER_HOST": self.address} if self.address else {}
         # Another builder would keep the image to itself.
         inherited = {name: value for name, value in os.environ.items() if name != "BUILDX_BUILDER"}
         # The client spends half its time collecting garbage while it sends the context, unless its heap may grow.
-        return {"GOGC": "1000", **inherited, **chosen, "DOCKER_BUILDKIT": "1", "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
+        return {"GOGC": "1000", **inherited, **host, "DOCKER_BUILDKIT": "1", "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
 
     @cached_property
     def program(self) -> tuple[str, ...]:
-        """The first client on PATH that can use BuildKit: a bare new client often hides an older, able one."""
+        """The first client on PATH that can use BuildKit. A new one without buildx often hides an older one."""
         for folder in os.get_exec_path():
             if (client := shutil.which("docker", path=folder)) and _has_buildkit(client, self.env):
                 return (client,)
@@ -76,14 +82,16 @@ class DockerCli:
 
 @dataclass(frozen=True)
 class PodmanCli:
+    """The `podman` client."""
+
     program: tuple[str, ...]
     ulimits: Mapping[str, int] = field(default_factory=dict)
     copies_layers: bool = False
-    """Its store is vfs, where every step that is kept is a whole copy of the image."""
+    """Whether its store is vfs, where every step that is kept is a whole copy of the image."""
 
     @property
     def drawback(self) -> str | None:
-        return _ON_VFS if self.copies_layers else None
+        return _VFS_NOTE if self.copies_layers else None
 
     @property
     def env(self) -> Mapping[str, str]:
@@ -101,25 +109,27 @@ class PodmanCli:
 
 
 def ulimit_options(cli: EngineCli) -> list[str]:
-    return [f"--ulimit={name}={most}:{most}" for name, most in cli.ulimits.items()]
+    """Return the `--ulimit` options that every container must be given."""
+    return [f"--ulimit={name}={limit}:{limit}" for name, limit in cli.ulimits.items()]
 
 
 def local_podman(info: Mapping[str, Any]) -> PodmanCli:
-    """`info` is what `podman info` printed."""
+    """Return the client for this host's own Podman. `info` is what `podman info` printed."""
     # crun refuses to start on a host that mounts both versions of cgroups.
     hybrid_cgroups = Path("/sys/fs/cgroup/unified").is_dir()
     needs_runc = hybrid_cgroups and info["host"]["ociRuntime"]["name"] == "crun" and shutil.which("runc")
     program = ("podman", "--runtime=runc") if needs_runc else ("podman",)
-    return PodmanCli(program, _own_limits(), copies_layers=info["store"]["graphDriverName"] == "vfs")
+    return PodmanCli(program, _host_ulimits(), copies_layers=info["store"]["graphDriverName"] == "vfs")
 
 
 def podman_info() -> Mapping[str, Any] | None:
-    answer = _ask(["podman", "info", "--format=json"])
-    return json.loads(answer) if answer else None
+    """Return what `podman info` prints, or None if it fails."""
+    output = _output_of(["podman", "info", "--format=json"])
+    return json.loads(output) if output else None
 
 
-def _own_limits() -> dict[str, int]:
-    """Podman raises these limits by default, and fails where the host does not allow that."""
+def _host_ulimits() -> dict[str, int]:
+    """Return this process's limits where they are below Podman's defaults, which it would fail to set."""
     if sys.platform != "linux":
         return {}
     import resource
@@ -135,13 +145,14 @@ def _own_limits() -> dict[str, int]:
 
 
 def _has_buildkit(client: str, env: Mapping[str, str]) -> bool:
-    major = (_ask([client, "--version"], env) or "").removeprefix("Docker version ").partition(".")[0]
+    major = (_output_of([client, "--version"], env) or "").removeprefix("Docker version ").partition(".")[0]
     if major.isdigit() and int(major) < _FIRST_DOCKER_THAT_NEEDS_BUILDX:
         return True
-    return _ask([client, "buildx", "version"], env) is not None
+    return _output_of([client, "buildx", "version"], env) is not None
 
 
-def _ask(command: Sequence[str], env: Mapping[str, str] | None = None) -> str | None:
+def _output_of(command: Sequence[str], env: Mapping[str, str] | None = None) -> str | None:
+    """Return what a command prints, or None if it fails."""
     try:
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, check=True).stdout
     except (OSError, subprocess.SubprocessError):

@@ -30,7 +30,7 @@ from gpuenv.system.tempfiles import temporary_folder
 _SHARED_MEMORY_BYTES = 1 << 30
 _STEP_ECHO = re.compile(r"RUN --mount|/bin/sh -c |^-+$|^#\d+ sha256:")
 _IMAGE_ID = re.compile(r"sha256:[0-9a-f]{64}")
-_IF_IT_IS_GONE = (
+_IMAGE_GONE_HINT = (
     "If it had one, build or pull it again. An image that has lost its last name goes at the next prune, "
     "and with Docker's containerd store as soon as `docker build` takes that name."
 )
@@ -38,6 +38,8 @@ _IF_IT_IS_GONE = (
 
 @dataclass(frozen=True)
 class ImageInfo:
+    """An image in an engine, as `docker image inspect` describes it."""
+
     id: str
     size: int
     diff_ids: tuple[str, ...]
@@ -48,19 +50,24 @@ class ImageInfo:
 
     @property
     def content(self) -> ImageContent:
+        """What identifies it in any registry or engine: its uncompressed layers and how it runs."""
         return ImageContent.of(self.diff_ids, self.config)
 
     @property
     def labels(self) -> Mapping[str, str]:
+        """Its labels, by name."""
         return self.config.get("Labels") or {}
 
     @property
     def env(self) -> Mapping[str, str]:
+        """Its environment variables, by name."""
         return dict(entry.partition("=")[::2] for entry in self.config.get("Env") or ())
 
 
 @dataclass(frozen=True)
 class Engine:
+    """A connection to Docker or Podman. `connect` makes one."""
+
     name: str
     """docker or podman."""
     version: str
@@ -69,41 +76,44 @@ class Engine:
     api: APIClient
     cli: EngineCli
     address: str = ""
-    """Tells it from this user's other engines."""
+    """What tells it from this user's other engines, such as its URL."""
 
     @property
     def how_to_free_space(self) -> str:
+        """The hint for an error about its full disk."""
         return f"Free some space in its store: `{self.name} system df` shows what takes it."
 
     def find_image(self, name: str) -> ImageInfo | None:
+        """Return the image of this name or ID, or None if the engine has none."""
         with engine_call(f"inspect {name}"):
             try:
-                found = self.api.inspect_image(name)
+                details = self.api.inspect_image(name)
             except NotFound:
                 return None
         return ImageInfo(
-            id=found["Id"],
-            size=found["Size"],
-            diff_ids=tuple(found["RootFS"].get("Layers") or ()),
-            config=found.get("Config") or {},
-            repo_digests=tuple(found.get("RepoDigests") or ()),
-            architecture=found["Architecture"],
+            id=details["Id"],
+            size=details["Size"],
+            diff_ids=tuple(details["RootFS"].get("Layers") or ()),
+            config=details.get("Config") or {},
+            repo_digests=tuple(details.get("RepoDigests") or ()),
+            architecture=details["Architecture"],
         )
 
     def image(self, name: str) -> ImageInfo:
-        found = self.find_image(name)
-        if not found:
-            hint = _IF_IT_IS_GONE if _IMAGE_ID.fullmatch(name) else f"`{self.name} images` lists those it has."
+        """Return the image of this name or ID. Raises InputError if the engine has none."""
+        image = self.find_image(name)
+        if not image:
+            hint = _IMAGE_GONE_HINT if _IMAGE_ID.fullmatch(name) else f"`{self.name} images` lists those it has."
             raise InputError(f"{self.name} has no image named {name}.", hint)
-        return found
+        return image
 
     def images_labelled(self, label: str) -> list[str]:
-        """Their IDs."""
+        """Return the IDs of the images that have a label, given as NAME or NAME=VALUE."""
         with engine_call("list its images"):
             return [image["Id"] for image in self.api.images(filters={"label": label})]
 
     def local_store(self) -> Path | None:
-        """The folder of its images, where that is on this host."""
+        """Return the folder that holds its images, or None if that is not on this host."""
         info = self.info()
         # A socket here may lead into a virtual machine, as Docker Desktop's does.
         if not (self.is_local and os.path.isdir(info["DockerRootDir"])):  # noqa: PTH112 (never raises)
@@ -112,13 +122,14 @@ class Engine:
         return folder if os.path.isdir(folder) else None  # noqa: PTH112
 
     def remove_image(self, name: str) -> None:
+        """Remove an image's name, and the image with its last name. A missing image is no error."""
         with engine_call(f"remove {name}"), suppress(NotFound):
             self.api.remove_image(name)
 
     def build(self, context: Path, tag: str, progress: Progress = SILENT, *, afresh: bool = False) -> ImageInfo:
-        """Builds the folder's Dockerfile with no network, and returns that image, even if `tag` has moved on since.
+        """Build the folder's Dockerfile with no network, and return that image, even if `tag` has moved on since.
 
-        `afresh`: no step is taken from the engine's cache.
+        With `afresh`, no step is taken from the engine's cache.
         """
         if self.cli.drawback:
             progress.note(self.cli.drawback)
@@ -128,28 +139,29 @@ class Engine:
         with temporary_folder() as folder:
             id_file = folder / "id"
             self._run_build(context, tag, [*options, f"--iidfile={id_file}"], progress)
-            return self._built(id_file.read_text().strip() if id_file.exists() else "")
+            return self._built_image(id_file.read_text().strip() if id_file.exists() else "")
 
     def _build_then_name(self, context: Path, tag: str, options: list[str], progress: Progress) -> ImageInfo:
-        """With the containerd store, --iidfile may hold a digest that names no image.
+        """Build under a temporary name and then tag the image, as Docker's containerd store needs.
 
-        And there a build deletes the image whose last name it takes, whereas naming an image keeps the other.
+        There, --iidfile may hold a digest that names no image. And a build deletes the image whose last name it takes,
+        whereas tagging keeps that image.
         """
-        own_name = f"localhost/gpuenv/building:{secrets.token_hex(6)}"
+        temporary_name = f"localhost/gpuenv/building:{secrets.token_hex(6)}"
         try:
-            self._run_build(context, own_name, options, progress)
-            image = self._built(own_name)
+            self._run_build(context, temporary_name, options, progress)
+            image = self._built_image(temporary_name)
             with engine_call(f"name an image {tag}"):
                 self.api.tag(image.id, *parse_repository_tag(tag))
         finally:
             with suppress(HostError):  # An engine that has died must not hide the first error.
-                self.remove_image(own_name)
-        return self._built(image.id)
+                self.remove_image(temporary_name)
+        return self._built_image(image.id)
 
-    def _built(self, name: str) -> ImageInfo:
+    def _built_image(self, name: str) -> ImageInfo:
         if not (image := name and self.find_image(name)):
             raise HostError(
-                f"The build ended well, but {self.name} does not have its image.",
+                f"The build succeeded, but {self.name} does not have its image.",
                 "Use the engine's default builder, remove no images meanwhile, and run the same command again.",
             )
         return image
@@ -158,41 +170,43 @@ class Engine:
         command = [*self.cli.build_command(context, tag), *options]
         on_this_host = self.name == "podman" and "--remote" not in command
         try:
-            finished = run_tool(command, self.cli.env, progress, builds_in_containers=on_this_host)
+            result = run_tool(command, self.cli.env, progress, builds_in_containers=on_this_host)
         except DiskFullError as error:
             raise DiskFullError(error.message, self.how_to_free_space) from error
-        if finished.status:
+        if result.status:
             self._require_alive("build the image")
             # Both engines repeat the failed step's whole text several times, which would bury its output.
-            own_output = [line[:300] for line in finished.lines if not _STEP_ECHO.search(line)]
+            step_output = [line[:300] for line in result.lines if not _STEP_ECHO.search(line)]
             raise HostError(
-                f"{self.name} could not build the image:\n{replace(finished, lines=tuple(own_output)).tail()}",
-                "Mend the cause above and run the same command again. --verbose shows the whole log.",
+                f"{self.name} could not build the image:\n{replace(result, lines=tuple(step_output)).tail()}",
+                "Fix the cause above and run the same command again. Verbose output has the whole log.",
+                settings=("verbose",),
             )
 
     @contextmanager
     def container(self, spec: ContainerSpec) -> Iterator[Container]:
-        """A container that is not yet started, and is removed whatever happens."""
-        with container_name(self.api, self.address) as claim:
+        """Yield a container that is not yet started. It is removed afterwards, whatever happens."""
+        with container_name(self.api, self.address) as reservation:
             try:
-                created = self._create(claim.name, spec)
+                created = self._create(reservation.name, spec)
             except EngineRefusalError as error:
-                claim.may_yet_appear = False
+                reservation.may_yet_appear = False
                 if _IMAGE_ID.fullmatch(spec.image) and not self.find_image(spec.image):
-                    raise EngineRefusalError(error.message, _IF_IT_IS_GONE) from error
+                    raise EngineRefusalError(error.message, _IMAGE_GONE_HINT) from error
                 raise
-            claim.may_yet_appear = False
+            reservation.may_yet_appear = False
             yield Container(self.api, created)
             # An engine that shuts down kills its containers first, and that is no fault of their image.
             self._require_alive("run a container")
 
     def info(self) -> Mapping[str, Any]:
+        """Return the engine's description of itself, as `docker info` shows it."""
         with engine_call("describe itself"):
             return dict(self.api.info())
 
-    def _require_alive(self, doing: str) -> None:
+    def _require_alive(self, action: str) -> None:
         self.api.close()  # It takes no new connection while it shuts down, but still answers on old ones.
-        with engine_call(doing):
+        with engine_call(action):
             self.api.ping()
 
     def _create(self, name: str, spec: ContainerSpec) -> str:

@@ -1,4 +1,4 @@
-"""One container: files in, a bounded run, files out."""
+"""One container: what it is made from, copying files in and out, and running it."""
 
 import os
 import tarfile
@@ -20,14 +20,16 @@ from gpuenv.system.tar import TarMember, tar_chunks
 from gpuenv.system.tar_reader import TarStream
 
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
-"""How a user or a scheduler names the cards that may be used."""
+"""How a user or a scheduler names the GPUs that may be used."""
 
 MAX_COPIED_ENTRIES = 10_000
-"""Files, folders and links under one path. Any more are passed over."""
+"""The most files, folders and links that are read under one path. Any more are skipped."""
 
 
 @dataclass(frozen=True)
 class Mount:
+    """A folder, file or volume that is mounted in a container."""
+
     source: str
     """A path on the engine's machine, or the name of a volume."""
     target: str
@@ -45,10 +47,10 @@ class GpuAccess:
     library_dirs: tuple[str, ...] = ()
     """Folders in the container that must go on LD_LIBRARY_PATH."""
     lack: str | None = None
-    """Why it is likely to fail, and the remedy."""
+    """Why it is likely to fail, and how to fix that."""
 
     def variables(self, image_env: Mapping[str, str]) -> dict[str, str]:
-        """What a program needs beside LD_LIBRARY_PATH to find a driver that is mounted, unless the image sets it."""
+        """Return the variables, besides LD_LIBRARY_PATH, that locate a mounted driver and that the image lacks."""
         needed = driver_variables(self.library_dirs[0]) if self.library_dirs else {}
         return {name: value for name, value in needed.items() if name not in image_env}
 
@@ -59,12 +61,17 @@ def gpu_choice_variables() -> dict[str, str]:
 
 
 def driver_variables(folder: str) -> dict[str, str]:
-    """Triton, and so torch.compile, asks `ldconfig -p` for the driver, and that knows nothing of mounted files."""
+    """Return the variables that point to a driver mounted in `folder`.
+
+    Triton, and so torch.compile, asks `ldconfig -p` for the driver, and that knows nothing of mounted files.
+    """
     return {"TRITON_LIBCUDA_PATH": folder}
 
 
 @dataclass(frozen=True)
 class ContainerSpec:
+    """What a container runs, and what it may use of its host."""
+
     image: str
     command: tuple[str, ...]
     """Replaces both the image's entry point and its command."""
@@ -74,23 +81,25 @@ class ContainerSpec:
     library_dirs: tuple[str, ...] = ()
     """Appended to the image's LD_LIBRARY_PATH."""
     host_network: bool = False
-    """Otherwise there is no network at all."""
+    """Whether it shares the host's network. Otherwise it has none at all."""
 
 
 class Container:
+    """A container that `Engine.container` created."""
+
     def __init__(self, api: APIClient, container_id: str) -> None:
         self._api = api
         self.id = container_id
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None:
-        """Copies files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
+        """Copy files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
         members = [TarMember(path.lstrip("/"), type=tarfile.DIRTYPE, mode=0o777) for path in writable_dirs]
         members += [TarMember(path.lstrip("/"), content) for path, content in files.items()]
         with engine_call("copy files into a container"):
             self._api.put_archive(self.id, "/", tar_chunks(members))
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
-        """The regular files at or under a path, streamed. Their names and sizes are the container's word."""
+        """Yield the regular files at or under a path, as streams. Do not trust their names and sizes."""
         with engine_call("copy files out of a container"):
             try:
                 chunks, _ = self._api.get_archive(self.id, path)
@@ -103,7 +112,7 @@ class Container:
                         yield member, archive.content(member)
 
     def export(self) -> Iterator[bytes]:
-        """The whole file system, as a tar stream."""
+        """Yield the whole file system as a tar stream."""
         with engine_call("export a container"):
             yield from self._api.export(self.id)
 
@@ -117,6 +126,7 @@ class Container:
             return run_bounded(output, self._wait, self.kill, seconds, renew_on, renewals)
 
     def kill(self) -> None:
+        """Kill the container if it is running."""
         # It may have just ended by itself; a dead engine shows in the next call.
         with suppress(HostError), engine_call("stop a container"):
             self._api.kill(self.id)

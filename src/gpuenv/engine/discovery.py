@@ -29,51 +29,54 @@ _REQUEST_SECONDS = 900
 
 
 class NoEngineError(HostError):
-    pass
+    """No container engine answers."""
 
 
 class _NoAnswerError(Exception):
-    pass
+    """One engine does not answer. The text says why."""
 
 
 @contextmanager
 def connect(name: str | None = None) -> Iterator[Engine]:
-    """The engine named here or by GPUENV_ENGINE; else what DOCKER_HOST names; else Docker, then Podman."""
-    openers = {"docker": _docker, "podman": _podman}
+    """Connect to a container engine for the length of the block. Raises NoEngineError if none answers.
+
+    It is the one that `name` or GPUENV_ENGINE names; else the one at DOCKER_HOST; else Docker, then Podman.
+    """
+    connectors = {"docker": _connect_docker, "podman": _connect_podman}
     name = name or os.environ.get("GPUENV_ENGINE")
-    if name and name not in openers:
+    if name and name not in connectors:
         raise InputError(f"gpuenv knows no engine named {name!r}.", "Choose docker or podman.")
     # A user who names a remote engine must not silently get a local one.
-    candidates = [name] if name else ["docker"] if os.environ.get("DOCKER_HOST") else list(openers)
-    reasons, answering = [], []
+    candidates = [name] if name else ["docker"] if os.environ.get("DOCKER_HOST") else list(connectors)
+    reasons, engines = [], []
     with ExitStack() as cleanup:
         for candidate in candidates:
             try:
-                answering.append(openers[candidate](cleanup))
+                engines.append(connectors[candidate](cleanup))
             except _NoAnswerError as reason:
                 reasons.append(f"{candidate}: {reason}")
-            if any(is_recent(engine.name, engine.version) for engine in answering):
+            if any(is_recent(engine.name, engine.version) for engine in engines):
                 break
-        if answering:
+        if engines:
             # One that is too old to build still audits, pulls and runs.
-            engine = max(answering, key=lambda engine: is_recent(engine.name, engine.version))
+            engine = max(engines, key=lambda engine: is_recent(engine.name, engine.version))
             remove_orphaned_containers(engine.api, engine.address)
             yield engine
             return
     hint = "Start Docker, or install Podman, which needs no daemon: sudo apt-get install podman runc"
     if not name and os.environ.get("DOCKER_HOST"):
-        hint += "\nWhile DOCKER_HOST is set, no other engine is tried: mend it, or unset it."
+        hint += "\nWhile DOCKER_HOST is set, no other engine is tried: fix it, or unset it."
     raise NoEngineError(f"No container engine answers ({'; '.join(reasons)}).", hint)
 
 
-def _docker(cleanup: ExitStack) -> Engine:
-    """Whatever serves Docker's API at the user's address, which may be Podman."""
-    address, tunnel = os.environ.get("DOCKER_HOST"), None
+def _connect_docker(cleanup: ExitStack) -> Engine:
+    """Connect to whatever serves Docker's API at the user's URL, which may be Podman."""
+    url, tunnel = os.environ.get("DOCKER_HOST"), None
     try:
-        address = address or ContextAPI.kwargs_from_context().get("base_url")
-        over_ssh = address is not None and address.startswith("ssh://")
-        if address and over_ssh and hasattr(socket, "AF_UNIX"):
-            tunnel = cleanup.enter_context(ssh_tunnel(address))
+        url = url or ContextAPI.kwargs_from_context().get("base_url")
+        over_ssh = url is not None and url.startswith("ssh://")
+        if url and over_ssh and hasattr(socket, "AF_UNIX"):
+            tunnel = cleanup.enter_context(ssh_tunnel(url))
             client = docker.DockerClient(tunnel, timeout=_FIRST_ANSWER_SECONDS)
         else:
             client = docker.from_env(timeout=_FIRST_ANSWER_SECONDS)
@@ -81,28 +84,26 @@ def _docker(cleanup: ExitStack) -> Engine:
         version = api.version()
     except (DockerException, requests.RequestException) as error:
         denied = "Permission denied" in str(error)
-        reason = (
-            "this user may not use its socket" if denied else f"nothing answers at {redact(address or 'its socket')}"
-        )
+        reason = "this user may not use its socket" if denied else f"nothing answers at {redact(url or 'its socket')}"
         raise _NoAnswerError(reason) from error
     api.timeout = _REQUEST_SECONDS
     is_local = api.base_url.startswith("http+docker://local") and not over_ssh
     if any("Podman" in component["Name"] for component in version.get("Components", ())):
-        cli = _cli_of_podman_service(api, tunnel or address, is_local)
-        return Engine("podman", version["Version"], is_local, api, cli, address or "docker")
-    return Engine("docker", version["Version"], is_local, api, DockerCli(tunnel), address or "docker")
+        cli = _cli_of_podman_service(api, tunnel or url, is_local)
+        return Engine("podman", version["Version"], is_local, api, cli, url or "docker")
+    return Engine("docker", version["Version"], is_local, api, DockerCli(tunnel), url or "docker")
 
 
-def _cli_of_podman_service(api: docker.APIClient, address: str | None, is_local: bool) -> EngineCli:
-    """Building in the service's own store spares sending it the context."""
+def _cli_of_podman_service(api: docker.APIClient, url: str | None, is_local: bool) -> EngineCli:
+    """Return the local client if it shares the service's store, which saves sending the context, or a remote one."""
     info = podman_info() if is_local else None
     if info and info["store"]["graphRoot"] == api.info()["DockerRootDir"]:
         return local_podman(info)
-    return PodmanCli(("podman", "--remote", *([f"--url={address}"] if address else [])))
+    return PodmanCli(("podman", "--remote", *([f"--url={url}"] if url else [])))
 
 
-def _podman(cleanup: ExitStack) -> Engine:
-    """Podman has no daemon, so its API is served for as long as gpuenv needs it."""
+def _connect_podman(cleanup: ExitStack) -> Engine:
+    """Start Podman's API service, since it has no daemon, and connect to it. `cleanup` stops it."""
     if not shutil.which("podman"):
         raise _NoAnswerError("not installed")
     info = podman_info()
@@ -110,10 +111,10 @@ def _podman(cleanup: ExitStack) -> Engine:
         raise _NoAnswerError("`podman info` fails")
     cli = local_podman(info)
     folder = cleanup.enter_context(temporary_folder())
-    address = f"unix://{folder}/podman.sock"
+    url = f"unix://{folder}/podman.sock"
     service = subprocess.Popen(
         # The idle limit ends a service whose guard was killed too.
-        [*cli.program, "system", "service", "--time=7200", address],
+        [*cli.program, "system", "service", "--time=7200", url],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -124,7 +125,7 @@ def _podman(cleanup: ExitStack) -> Engine:
     deadline = time.monotonic() + _FIRST_ANSWER_SECONDS
     while service.poll() is None and time.monotonic() < deadline:
         try:
-            api = docker.APIClient(address, timeout=_REQUEST_SECONDS)
+            api = docker.APIClient(url, timeout=_REQUEST_SECONDS)
         except DockerException:
             time.sleep(0.02)
         else:

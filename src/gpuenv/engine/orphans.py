@@ -1,4 +1,4 @@
-"""Containers that a killed gpuenv, or a dying engine, left. Each has a claim in the cache, which says whose it is."""
+"""Removing the containers that a killed gpuenv or a dying engine left. Each has an owner lock in the cache."""
 
 import hashlib
 from collections.abc import Iterator
@@ -15,34 +15,37 @@ from gpuenv.system.owner_locks import has_orphans, owner_lock, remove_orphans
 from gpuenv.system.paths import CacheFolder
 
 
-class ClaimedName:
+class ReservedName:
+    """The name of a container that this process is about to create."""
+
     def __init__(self) -> None:
         self.name = ""
         self.may_yet_appear = True
-        """Its creation has not been answered, so the engine may finish that after a removal has found nothing."""
+        """True until the engine answers the request to create it, which it may finish after a removal found nothing."""
 
 
 @contextmanager
-def container_name(api: APIClient, address: str) -> Iterator[ClaimedName]:
-    """Whatever has this name is removed afterwards or, failing that, by a later command."""
-    folder, container = _claims_of(address), ClaimedName()
+def container_name(api: APIClient, address: str) -> Iterator[ReservedName]:
+    """Reserve a name. The container that has it is removed afterwards or, failing that, by a later command."""
+    folder, reservation = _lock_folder(address), ReservedName()
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    with owner_lock(folder, lambda path: _remove(api, path) and not container.may_yet_appear) as path:
-        container.name = path.name
-        yield container
+    with owner_lock(folder, lambda path: _remove(api, path) and not reservation.may_yet_appear) as path:
+        reservation.name = path.name
+        yield reservation
 
 
 def remove_orphaned_containers(api: APIClient, address: str) -> None:
-    remove_orphans(_claims_of(address), partial(_remove, api))
+    """Remove the containers that ended gpuenv processes left on this engine."""
+    remove_orphans(_lock_folder(address), partial(_remove, api))
 
 
 def has_orphaned_containers() -> bool:
-    """On any engine. It asks none."""
+    """Return whether any engine may have orphans. It looks only at the cache."""
     return any(has_orphans(folder) for folder in CacheFolder.CONTAINERS.path.glob("*"))
 
 
-def _claims_of(address: str) -> Path:
+def _lock_folder(address: str) -> Path:
     return CacheFolder.CONTAINERS.path / hashlib.sha256(address.encode()).hexdigest()[:16]
 
 

@@ -1,6 +1,6 @@
 """An engine behind ssh://, served on a private local socket.
 
-The SDK's own SSH transport cannot end a container's output stream, and passes over the user's ssh settings.
+The SDK's own SSH transport cannot end a container's output stream, and ignores the user's ssh settings.
 """
 
 import shlex
@@ -16,7 +16,7 @@ from gpuenv.system.tempfiles import temporary_folder
 
 @contextmanager
 def ssh_tunnel(address: str) -> Iterator[str]:
-    """Yields a unix:// address. Each connection to it becomes an ssh session, as with Docker's own client."""
+    """Yield a unix:// URL for an ssh:// one. Each connection becomes an ssh session, as with Docker's own client."""
     sessions: list[subprocess.Popen[bytes]] = []
     with temporary_folder() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(folder / "engine.sock"))
@@ -32,11 +32,14 @@ def ssh_tunnel(address: str) -> Iterator[str]:
                 session.wait()
 
 
-def _ssh_command(address: str) -> list[str]:
-    parts = urlsplit(address)
-    login = [*(["-l", parts.username] if parts.username else []), *(["-p", str(parts.port)] if parts.port else [])]
+def _ssh_command(url: str) -> list[str]:
+    parts = urlsplit(url)
+    user_and_port = [
+        *(["-l", parts.username] if parts.username else []),
+        *(["-p", str(parts.port)] if parts.port else []),
+    ]
     remote = ["docker", *([f"--host=unix://{parts.path}"] if parts.path.strip("/") else []), "system", "dial-stdio"]
-    return ["ssh", "-T", "-oBatchMode=yes", *login, "--", parts.hostname or "", shlex.join(remote)]
+    return ["ssh", "-T", "-oBatchMode=yes", *user_and_port, "--", parts.hostname or "", shlex.join(remote)]
 
 
 def _serve(listener: socket.socket, command: list[str], sessions: list["subprocess.Popen[bytes]"]) -> None:
@@ -45,5 +48,5 @@ def _serve(listener: socket.socket, command: list[str], sessions: list["subproce
             connection, _ = listener.accept()
             with connection:
                 # In a session of its own, so that Ctrl-C does not end it before the containers are removed.
-                end = connection.fileno()
-                sessions.append(subprocess.Popen(command, stdin=end, stdout=end, start_new_session=True))
+                descriptor = connection.fileno()
+                sessions.append(subprocess.Popen(command, stdin=descriptor, stdout=descriptor, start_new_session=True))

@@ -14,12 +14,15 @@ _SYSTEM_ROOT = "/var/lib/containerd"
 
 
 def uses_containerd(info: Mapping[str, Any]) -> bool:
-    """Docker's containerd image store, the default of new installations from Docker 29 on."""
+    """Return whether Docker uses the containerd image store, the default of new installations from Docker 29 on."""
     return ["driver-type", "io.containerd.snapshotter.v1"] in (info.get("DriverStatus") or ())
 
 
 def store_folder(info: Mapping[str, Any]) -> Path:
-    """For an engine on this host. No API names containerd's folder, so that is read from how it was started."""
+    """Return the image folder of an engine on this host.
+
+    No API names containerd's folder, so that is read from how it was started.
+    """
     if uses_containerd(info) and (socket := _socket_of(info)):
         # The last stands for the system's containerd, whose process may be hidden from this user.
         for command in (*_commands_of("containerd"), ""):
@@ -36,14 +39,17 @@ def _socket_of(info: Mapping[str, Any]) -> str | None:
     if "name=rootless" in (info.get("SecurityOptions") or ()):
         return None
     daemons = list(_commands_of("dockerd"))
-    named = [command for command in daemons if _option(command, "--data-root") == info["DockerRootDir"]]
-    unnamed = [command for command in daemons if not _option(command, "--data-root")]
-    given = _option(next(iter(named + unnamed), ""), "--containerd")
-    return given or (_SYSTEM_SOCKET if os.path.exists(_SYSTEM_SOCKET) else None)  # noqa: PTH110 (never raises)
+    with_this_root = [command for command in daemons if _option(command, "--data-root") == info["DockerRootDir"]]
+    with_default_root = [command for command in daemons if not _option(command, "--data-root")]
+    socket = _option(next(iter(with_this_root + with_default_root), ""), "--containerd")
+    return socket or (_SYSTEM_SOCKET if os.path.exists(_SYSTEM_SOCKET) else None)  # noqa: PTH110 (never raises)
 
 
 def _root_if_serving(socket: str, command: str) -> str | None:
-    """An option wins over the configuration file, and that over the default."""
+    """Return the folder of the containerd with this command line, or None if it serves another socket.
+
+    An option wins over the configuration file, and that over the default.
+    """
     file = _option(command, "--config", "-c")
     try:
         config = tomllib.loads(Path(file or _SYSTEM_CONFIG).read_text())
@@ -51,14 +57,14 @@ def _root_if_serving(socket: str, command: str) -> str | None:
         if file:
             return None
         config = {}
-    served = _option(command, "--address", "-a") or config.get("grpc", {}).get("address") or _SYSTEM_SOCKET
-    if os.path.realpath(served) != os.path.realpath(socket):
+    its_socket = _option(command, "--address", "-a") or config.get("grpc", {}).get("address") or _SYSTEM_SOCKET
+    if os.path.realpath(its_socket) != os.path.realpath(socket):
         return None
     return _option(command, "--root") or config.get("root") or _SYSTEM_ROOT
 
 
 def _commands_of(program: str) -> Iterator[str]:
-    """The command line of each running process of it, with a NUL after each word."""
+    """Yield the command line of each running process of a program, with a NUL after each word."""
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             command = os.fsdecode((process / "cmdline").read_bytes())
@@ -67,5 +73,5 @@ def _commands_of(program: str) -> Iterator[str]:
 
 
 def _option(command: str, *names: str) -> str | None:
-    found = re.search(rf"\0(?:{'|'.join(names)})[=\0]([^\0]+)", command)
-    return found[1] if found else None
+    match = re.search(rf"\0(?:{'|'.join(names)})[=\0]([^\0]+)", command)
+    return match[1] if match else None

@@ -1,4 +1,4 @@
-"""Image references, registry logins and the OCI distribution protocol."""
+"""Image references, registry credentials and a client for the OCI distribution protocol."""
 
 from gpuenv._compat import keep_released_names
 from gpuenv.oci.errors import AccessDeniedError, BadContentError, NotFoundError, RegistryUnreachableError

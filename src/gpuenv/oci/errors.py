@@ -1,22 +1,22 @@
-"""The ways in which a registry fails that callers tell apart."""
+"""The registry failures that callers tell apart."""
 
 from gpuenv.errors import HostError, InputError, RefusedError
 
 
 class RegistryUnreachableError(HostError):
-    """No registry answers at that address."""
+    """No registry answers at that host, or its TLS certificate is not trusted."""
 
 
 class AccessDeniedError(HostError):
-    """Many registries say this of a repository that does not exist, too."""
+    """The registry denied access. Many registries also do that for a repository that does not exist."""
 
 
 class RejectedRequestError(HostError):
-    """How some registries answer a request that they do not know, in place of a 404."""
+    """The registry rejected the request. Some answer so, in place of a 404, when they lack an API."""
 
 
 class DeadRedirectError(HostError):
-    """The registry pointed to another host, which answered 404."""
+    """The registry redirected to another host, which answered 404."""
 
 
 class NotFoundError(InputError):

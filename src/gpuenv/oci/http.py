@@ -1,4 +1,4 @@
-"""HTTP as registries need it: time-outs, retries, bounded replies, and redirects that carry no credentials."""
+"""HTTP as registries need it: timeouts, retries, responses of limited size, and redirects that carry no credentials."""
 
 import re
 import socket
@@ -30,12 +30,14 @@ _REFERRERS = re.compile(r"/referrers/sha256:[0-9a-f]{64}$")
 
 @dataclass(frozen=True)
 class Timeouts:
+    """How long to wait for a registry, and how often to retry."""
+
     connect_seconds: float
     read_seconds: float
     pauses: tuple[float, ...]
-    """Seconds before each further try."""
+    """The seconds to wait before each retry."""
     after_time_out: "Timeouts | None" = None
-    """For one more try. A refusal says that nothing is there, whereas silence may be a slow network."""
+    """For one more try after a timeout. A refused connection is final, whereas silence may be a slow network."""
 
 
 DEFAULT_TIMEOUTS = Timeouts(10, 60, retry.PAUSES)
@@ -43,47 +45,48 @@ QUICK_TIMEOUTS = Timeouts(3, 5, (), after_time_out=Timeouts(10, 20, ()))
 
 
 class NoTlsError(RegistryUnreachableError):
-    """The server answers, in something other than TLS."""
+    """The server answers, but not with TLS."""
 
 
 class TruncatedResponseError(HostError, retry.TransientError):
-    """A reply ended before its body did."""
+    """The connection ended before the response's body did."""
 
 
 def origin_of(url: str) -> tuple[str, str]:
+    """Return a URL's scheme and host. The host has no port if that is the default one."""
     parts = urlsplit(url)
     return parts.scheme, parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
 def require_safe_redirect(source: str, target: str) -> None:
-    """A server may send us on over TLS; in the clear, only from this machine to this machine."""
+    """Refuse a redirect to a URL without TLS, unless it leads from plain HTTP to this machine."""
     (source_scheme, source_host), (scheme, host) = origin_of(source), origin_of(target)
     if scheme != "https" and not (scheme == source_scheme == "http" and is_loopback(host)):
         raise HostError(
             f"The registry at {source_host} points to {scheme}://{host}, which has no TLS.",
-            "Ask whoever runs the registry to serve that address over HTTPS.",
+            "Ask whoever runs the registry to serve that URL over HTTPS.",
         )
 
 
 class Http:
-    """Safe to use from several threads."""
+    """A connection pool that retries and follows redirects safely. Safe to use from several threads."""
 
     def __init__(self, patience: Timeouts) -> None:
-        self._patience = patience
+        self._timeouts = patience
         self._adapter = HTTPAdapter(pool_maxsize=MAX_PARALLEL_REQUESTS)
-        self._settings: dict[tuple[str, str], tuple[str | bool, dict[str, str]]] = {}
+        self._settings_by_origin: dict[tuple[str, str], tuple[str | bool, dict[str, str]]] = {}
 
     def close(self) -> None:
         self._adapter.close()
 
     def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> requests.Response:
-        """The reply's body is still to be read, by `chunks_of` or `read_body`."""
+        """Send a request and return the response, whose body is still to be read with `iter_body` or `read_body`."""
         for _ in range(_MAX_REDIRECTS + 1):
             try:
-                send = partial(self._send_in_time, method, url, headers, body)
-                reply = retry.send_with_retries(send, self._patience.pauses)
+                send = partial(self._send_with_timeouts, method, url, headers, body)
+                reply = retry.send_with_retries(send, self._timeouts.pauses)
             except requests.RequestException as error:
-                raise _unreachable(url, error) from None
+                raise _unreachable_error(url, error) from None
             if not reply.is_redirect:
                 return reply
             target = urljoin(url, reply.headers["Location"])
@@ -95,34 +98,39 @@ class Http:
             require_safe_redirect(url, target)
             if origin_of(target) != origin_of(url):
                 if method == "POST" and body:
-                    raise HostError(f"{origin_of(url)[1]} redirects a login to another host.", BAD_CONTENT_HINT)
+                    raise HostError(
+                        f"{origin_of(url)[1]} redirects a request with credentials to another host.", BAD_CONTENT_HINT
+                    )
                 headers = {name: value for name, value in headers.items() if name != "Authorization"}
             url = target
-        raise HostError(f"{origin_of(url)[1]} redirects without end.", BAD_CONTENT_HINT)
+        raise HostError(f"{origin_of(url)[1]} redirects too many times.", BAD_CONTENT_HINT)
 
-    def _send_in_time(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> requests.Response:
+    def _send_with_timeouts(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None
+    ) -> requests.Response:
         try:
-            return self._send_once(method, url, headers, body, self._patience)
+            return self._send_once(method, url, headers, body, self._timeouts)
         except requests.RequestException as error:
-            if not (self._patience.after_time_out and _timed_out(error)):
+            if not (self._timeouts.after_time_out and _timed_out(error)):
                 raise
-        return self._send_once(method, url, headers, body, self._patience.after_time_out)
+        return self._send_once(method, url, headers, body, self._timeouts.after_time_out)
 
     def _send_once(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, patience: Timeouts
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeouts: Timeouts
     ) -> requests.Response:
-        # A bare adapter, since a session would add cookies and replace our login with one from .netrc.
+        # A bare adapter, since a session would add cookies and replace our credentials with those in .netrc.
         origin = origin_of(url)
-        if origin not in self._settings:
+        if origin not in self._settings_by_origin:
             proxies = {} if is_loopback(origin[1]) else get_environ_proxies(url)
-            self._settings[origin] = registry_ca_bundle(origin[1]), proxies
-        authorities, proxies = self._settings[origin]
+            self._settings_by_origin[origin] = registry_ca_bundle(origin[1]), proxies
+        ca_bundle, proxies = self._settings_by_origin[origin]
         request = requests.Request(method, url, {"User-Agent": f"gpuenv/{__version__}", **headers}, data=body)
-        limits = (patience.connect_seconds, patience.read_seconds)
-        return self._adapter.send(request.prepare(), stream=True, timeout=limits, verify=authorities, proxies=proxies)
+        limits = (timeouts.connect_seconds, timeouts.read_seconds)
+        return self._adapter.send(request.prepare(), stream=True, timeout=limits, verify=ca_bundle, proxies=proxies)
 
 
-def chunks_of(reply: requests.Response) -> Iterator[bytes]:
+def iter_body(reply: requests.Response) -> Iterator[bytes]:
+    """Yield a response's body in chunks, and close it."""
     with closing(reply):
         try:
             yield from reply.iter_content(1 << 18)
@@ -134,9 +142,10 @@ def chunks_of(reply: requests.Response) -> Iterator[bytes]:
 
 
 def read_body(reply: requests.Response, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+    """Return a response's body, and close it. Raises BadContentError past `limit` bytes."""
     body = bytearray()
     with closing(reply):
-        for chunk in chunks_of(reply):
+        for chunk in iter_body(reply):
             body += chunk
             if len(body) > limit:
                 host = origin_of(reply.url)[1]
@@ -144,36 +153,36 @@ def read_body(reply: requests.Response, limit: int = MAX_DOCUMENT_BYTES) -> byte
     return bytes(body)
 
 
-def _first_error(error: BaseException) -> BaseException:
+def _innermost_error(error: BaseException) -> BaseException:
     while cause := error.__cause__ or error.__context__:
         error = cause
     return error
 
 
 def _timed_out(error: requests.RequestException) -> bool:
-    """requests has other names for it where a proxy or the name server is silent."""
-    first = _first_error(error)
-    no_name_server = isinstance(first, socket.gaierror) and first.errno == socket.EAI_AGAIN
-    return isinstance(error, requests.Timeout) or isinstance(first, TimeoutError) or no_name_server
+    """Return whether it was a timeout. requests has other names for a silent proxy or name server."""
+    innermost = _innermost_error(error)
+    no_name_server = isinstance(innermost, socket.gaierror) and innermost.errno == socket.EAI_AGAIN
+    return isinstance(error, requests.Timeout) or isinstance(innermost, TimeoutError) or no_name_server
 
 
 def _root_cause(error: BaseException) -> str:
-    """requests' own text repeats the whole address, whose query may hold a signature."""
-    error = _first_error(error)
+    """Describe the innermost error. requests' own text repeats the whole URL, whose query may hold a signature."""
+    error = _innermost_error(error)
     return str(getattr(error, "strerror", None) or error or type(error).__name__)
 
 
-def _unreachable(url: str, error: requests.RequestException) -> HostError:
+def _unreachable_error(url: str, error: requests.RequestException) -> HostError:
     host, cause = origin_of(url)[1], _root_cause(error)
     if "CERTIFICATE_VERIFY_FAILED" in cause:
         return RegistryUnreachableError(
             f"The TLS certificate of {host} is not trusted: {cause}.",
-            f"If its authority is your own, save that as /etc/docker/certs.d/{host}/ca.crt, or set REQUESTS_CA_BUNDLE.",
+            f"If you have your own CA, save it as /etc/docker/certs.d/{host}/ca.crt, or set REQUESTS_CA_BUNDLE.",
         )
     if isinstance(error, requests.exceptions.SSLError):
         return NoTlsError(f"{host} does not speak TLS: {cause}.", "Only a registry on this machine may do without it.")
     return RegistryUnreachableError(
-        f"No registry answers at {host}: {cause}.", "Check the address, the network and HTTPS_PROXY."
+        f"No registry answers at {host}: {cause}.", "Check the host name, the network and HTTPS_PROXY."
     )
 
 

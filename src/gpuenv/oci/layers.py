@@ -1,4 +1,4 @@
-"""An image's configuration names each layer by the hash of its unpacked bytes."""
+"""A layer's diff ID: the hash of its uncompressed bytes, by which an image's configuration names it."""
 
 import hashlib
 import tarfile
@@ -8,11 +8,11 @@ from gpuenv.system.tar_reader import decompressed
 
 
 def diff_id_of(layer: IO[bytes]) -> str | None:
-    """None if it is damaged."""
-    hashed, unpacked = hashlib.sha256(), decompressed(layer)
+    """Return the layer's diff ID, or None if the layer is damaged."""
+    digest, uncompressed = hashlib.sha256(), decompressed(layer)
     try:
-        while block := unpacked.read(1 << 20):
-            hashed.update(block)
+        while block := uncompressed.read(1 << 20):
+            digest.update(block)
     except tarfile.ReadError:
         return None
-    return f"sha256:{hashed.hexdigest()}"
+    return f"sha256:{digest.hexdigest()}"

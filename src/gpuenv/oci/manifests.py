@@ -1,4 +1,4 @@
-"""The documents that a registry holds. Others write them, so unknown keys are allowed."""
+"""The documents that a registry holds. Other tools write them too, so unknown keys are allowed."""
 
 import json
 from collections.abc import Mapping
@@ -22,6 +22,7 @@ BAD_CONTENT_HINT = "Try again. If it happens again, tell whoever runs the regist
 
 
 def parse_object(raw: bytes, what: str) -> dict[str, Any]:
+    """Parse a JSON object. `what` begins the message of the BadContentError for anything else."""
     try:
         data = json.loads(raw)
     except (ValueError, RecursionError):
@@ -31,14 +32,17 @@ def parse_object(raw: bytes, what: str) -> dict[str, Any]:
     return data
 
 
-class _Document(Model):
+class _OciDocument(Model):
     model_config = ConfigDict(extra="allow", alias_generator=to_camel, validate_by_name=True)
 
     def as_json(self) -> dict[str, Any]:
+        """Return it as JSON data, with the specification's keys and without defaults."""
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
-class Descriptor(_Document):
+class Descriptor(_OciDocument):
+    """A pointer to a blob or a manifest: its media type, digest and size."""
+
     media_type: str
     digest: Digest
     size: NonNegativeInt
@@ -48,11 +52,12 @@ class Descriptor(_Document):
 
     @classmethod
     def of(cls, content: bytes, media_type: str, **more: Any) -> Self:
+        """Return the descriptor of some content. `more` sets its other fields."""
         return cls(media_type=media_type, digest=digest_of_bytes(content), size=len(content), **more)
 
 
-class ManifestBody(_Document):
-    """An image's or an artifact's manifest, or an index."""
+class ManifestBody(_OciDocument):
+    """The parsed manifest of an image or an artifact, or a parsed index."""
 
     media_type: str | None = None
     artifact_type: str | None = None
@@ -70,22 +75,25 @@ class ManifestBody(_Document):
 
 @dataclass(frozen=True)
 class Manifest:
-    """Kept as bytes, since writing it again would change its digest."""
+    """A manifest or an index. It is kept as bytes, since serialising it again would change its digest."""
 
     raw: bytes
     served_as: str = OCI_MANIFEST
 
     @classmethod
     def of(cls, media_type: str, **fields: Any) -> Self:
+        """Make a manifest from its fields, which are named as in the JSON."""
         document = {"schemaVersion": 2, "mediaType": media_type, **fields}
         return cls(json.dumps(document, separators=(",", ":"), default=Descriptor.as_json).encode())
 
     @cached_property
     def digest(self) -> str:
+        """The digest of its bytes."""
         return digest_of_bytes(self.raw)
 
     @cached_property
     def body(self) -> ManifestBody:
+        """Its parsed content. Raises BadContentError if it is malformed."""
         what = f"The manifest {self.digest}"
         try:
             return ManifestBody.model_validate(parse_object(self.raw, what))
@@ -94,23 +102,29 @@ class Manifest:
 
     @property
     def media_type(self) -> str:
+        """The media type that it states, or else the one that it was served with."""
         return self.body.media_type or self.served_as
 
     @property
     def is_index(self) -> bool:
+        """Whether it lists other manifests, such as one for each platform."""
         return self.media_type in (OCI_INDEX, DOCKER_INDEX)
 
     @property
     def descriptor(self) -> Descriptor:
+        """The descriptor that points to it."""
         return Descriptor.of(self.raw, self.media_type)
 
     @property
     def download_size(self) -> int:
+        """The total size of its compressed layers, in bytes."""
         return sum(layer.size for layer in self.body.layers)
 
 
 @dataclass(frozen=True)
 class RemoteImage:
+    """An image in a registry: its manifest and its configuration."""
+
     manifest: Manifest
     """For linux/amd64; never an index."""
     config: Mapping[str, Any]
@@ -118,14 +132,17 @@ class RemoteImage:
 
     @property
     def digest(self) -> str:
+        """The digest of its manifest."""
         return self.manifest.digest
 
     @property
     def layers(self) -> tuple[Descriptor, ...]:
+        """Its layers, from the bottom up."""
         return self.manifest.body.layers
 
     @property
     def content(self) -> ImageContent:
+        """What identifies it in any registry or engine: its uncompressed layers and how it runs."""
         try:
             return ImageContent.of(self.config["rootfs"]["diff_ids"], self.config.get("config") or {})
         except (KeyError, TypeError, AttributeError, ValidationError) as error:

@@ -1,4 +1,4 @@
-"""One repository in a registry. Everything that is asked for by digest is checked against it."""
+"""The client for one repository in a registry. Everything that is asked for by digest is checked against it."""
 
 import hashlib
 from collections.abc import Iterator
@@ -30,7 +30,10 @@ _ACCEPT = {"Accept": ", ".join((OCI_MANIFEST, OCI_INDEX, DOCKER_MANIFEST, DOCKER
 
 
 class Registry:
-    """`quick` gives up soon, and tries again only after a time-out. Safe to use from several threads."""
+    """A client for one repository. Use it in a `with` block. Safe to use from several threads.
+
+    With `quick`, it gives up soon, and retries only after a timeout.
+    """
 
     def __init__(self, reference: Reference, *, quick: bool = False) -> None:
         self.reference = reference
@@ -43,6 +46,7 @@ class Registry:
         self._transport.close()
 
     def manifest(self, tag_or_digest: str) -> Manifest:
+        """Fetch a manifest or an index."""
         by_digest = DIGEST.fullmatch(tag_or_digest)
         name = tag_or_digest if by_digest else parse_tag(tag_or_digest)
         reply, raw = self._transport.read(f"manifests/{name}", name if by_digest else f"the tag {name}", _ACCEPT)
@@ -52,38 +56,41 @@ class Registry:
         return manifest
 
     def image_manifest(self, tag_or_digest: str) -> Manifest:
-        """The manifest for linux/amd64, through an index if there is one."""
+        """Fetch the manifest for linux/amd64, through an index if there is one."""
         manifest = self.manifest(tag_or_digest)
         if manifest.is_index:
-            chosen = next(filter(_is_linux_amd64, manifest.body.manifests), None)
-            if not chosen:
-                raise self._no_image(tag_or_digest)
-            manifest = self.manifest(chosen.digest)
+            entry = next(filter(_is_linux_amd64, manifest.body.manifests), None)
+            if not entry:
+                raise self._no_image_error(tag_or_digest)
+            manifest = self.manifest(entry.digest)
         return manifest
 
     def image(self, tag_or_digest: str) -> RemoteImage:
+        """Fetch the manifest and the configuration of the linux/amd64 image."""
         manifest = self.image_manifest(tag_or_digest)
         if not manifest.body.config:
-            raise self._no_image(tag_or_digest)
+            raise self._no_image_error(tag_or_digest)
         config = parse_object(self.blob(manifest.body.config.digest), f"The configuration of {manifest.digest}")
         if (config.get("os"), config.get("architecture")) != ("linux", "amd64"):
-            raise self._no_image(tag_or_digest)
+            raise self._no_image_error(tag_or_digest)
         return RemoteImage(manifest, config)
 
     def blob(self, digest: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+        """Fetch a blob of at most `limit` bytes into memory."""
         _, content = self._transport.read(*_blob_at(digest), limit=limit)
         self._require_match(digest, digest_of_bytes(content))
         return content
 
     def stream_blob(self, digest: str) -> Iterator[bytes]:
-        """A wrong hash shows only at the end, so trust nothing until the iterator is exhausted."""
-        hashed = hashlib.sha256()
+        """Yield a blob in chunks. A wrong hash shows only at the end, so trust nothing before that."""
+        actual = hashlib.sha256()
         for chunk in self._transport.stream(*_blob_at(digest)):
-            hashed.update(chunk)
+            actual.update(chunk)
             yield chunk
-        self._require_match(digest, f"sha256:{hashed.hexdigest()}")
+        self._require_match(digest, f"sha256:{actual.hexdigest()}")
 
     def has_blob(self, digest: str) -> bool:
+        """Return whether the repository has the blob."""
         try:
             read_body(self._transport.request("HEAD", *_blob_at(digest)))
         except NotFoundError:
@@ -91,14 +98,16 @@ class Registry:
         return True
 
     def tags(self) -> list[str]:
-        found: set[str] = set()
+        """Return all of the repository's tags, sorted."""
+        tags: set[str] = set()
         for page in self.pages("tags/list", "the repository"):
             listed = parse_object(page, f"The tag list of {self.reference.repository}").get("tags")
             if isinstance(listed, list):
-                found.update(tag for tag in listed if isinstance(tag, str) and is_tag(tag))
-        return sorted(found)
+                tags.update(tag for tag in listed if isinstance(tag, str) and is_tag(tag))
+        return sorted(tags)
 
     def pages(self, path: str, what: str) -> Iterator[bytes]:
+        """Yield each page of a list at `path` in the repository. `what` names the list in an error."""
         for _ in range(MAX_PAGES):
             reply, page = self._transport.read(path, what, {"Accept": f"application/json, {OCI_INDEX}"})
             yield page
@@ -108,7 +117,7 @@ class Registry:
         raise BadContentError(f"A list in {self.reference.repository} has over {MAX_PAGES} pages.", BAD_CONTENT_HINT)
 
     def put_blob(self, content: bytes, media_type: str) -> Descriptor:
-        """For documents. Layers go through the engine."""
+        """Upload a small blob, unless the repository has it. Layers are pushed through the engine."""
         blob = Descriptor.of(content, media_type)
         if not self.has_blob(blob.digest):
             location = self._start_upload()
@@ -121,7 +130,7 @@ class Registry:
         return blob
 
     def put_manifest(self, manifest: Manifest, tag: str | None = None) -> bool:
-        """Whether the registry says that it lists it among the referrers of its subject."""
+        """Upload a manifest. Return whether the registry says that it lists it among its subject's referrers."""
         name = parse_tag(tag) if tag else manifest.digest
         what, headers = f"writing {'the tag ' if tag else ''}{name}", {"Content-Type": manifest.media_type}
         try:
@@ -130,7 +139,7 @@ class Registry:
             raise
         except HostError:
             # Where tags are immutable, even writing the same again is refused.
-            if tag and self._names(tag, manifest):
+            if tag and self._tag_points_to(tag, manifest):
                 return False
             raise
         read_body(reply)
@@ -138,7 +147,7 @@ class Registry:
         return "OCI-Subject" in reply.headers
 
     def require_push_access(self) -> None:
-        """Opens an upload and cancels it, which stores nothing."""
+        """Raise unless this user may push. It starts an upload and cancels it, which stores nothing."""
         location = self._start_upload()
         with suppress(HostError, NotFoundError):
             read_body(self._transport.request("DELETE", location, "an upload"))
@@ -147,7 +156,7 @@ class Registry:
         reply = self._transport.request("POST", "blobs/uploads/", "an upload")
         read_body(reply)
         if "Location" not in reply.headers:
-            raise HostError(f"{self.reference.registry} gave no address for an upload.", BAD_CONTENT_HINT)
+            raise HostError(f"{self.reference.registry} gave no URL for an upload.", BAD_CONTENT_HINT)
         return urljoin(reply.url, reply.headers["Location"])
 
     def _finish_upload(self, location: str, digest: str, content: bytes) -> None:
@@ -155,7 +164,7 @@ class Registry:
         headers = {"Content-Type": "application/octet-stream"}
         read_body(self._transport.request("PUT", url, "an upload", headers, content))
 
-    def _names(self, tag: str, manifest: Manifest) -> bool:
+    def _tag_points_to(self, tag: str, manifest: Manifest) -> bool:
         with suppress(GpuenvError):
             return self.manifest(tag).digest == manifest.digest
         return False
@@ -166,14 +175,14 @@ class Registry:
                 f"{self.reference.repository}: the content of {expected} does not match its digest.", BAD_CONTENT_HINT
             )
 
-    def _no_image(self, name: str) -> NotFoundError:
+    def _no_image_error(self, name: str) -> NotFoundError:
         return NotFoundError(
             f"{self.reference.repository}: {name} holds no image for linux/amd64.", "Name an image for that platform."
         )
 
 
 def _blob_at(digest: str) -> tuple[str, str]:
-    """Its path, and its name in a message."""
+    """Return a blob's path, and its name for a message."""
     if not DIGEST.fullmatch(digest):
         raise InputError(f"{digest[:80]!r} is not a digest.", "Write `sha256:` and 64 hexadecimal digits.")
     return f"blobs/{digest}", f"the blob {digest}"

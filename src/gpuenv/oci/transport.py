@@ -1,4 +1,4 @@
-"""Requests to one repository: finding its scheme, staying logged in, and reading a reply to its end."""
+"""Requests to one repository: finding its scheme, staying authenticated, and reading a response to its end."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -17,20 +17,20 @@ from gpuenv.oci.http import (
     Http,
     NoTlsError,
     Timeouts,
-    chunks_of,
+    iter_body,
     origin_of,
     read_body,
     require_safe_redirect,
 )
 from gpuenv.oci.reference import Reference
 
-# The refusals that each renewal answers. ECR says 403 of an expired login. And a new token may last only 60 s, which
-# one wait for a rate limit uses up.
+# The statuses that lead to a first renewal, and to a second. ECR answers 403 to expired credentials. And a new token
+# may last only 60 s, which one wait for a rate limit uses up.
 _RENEWALS = ((401, 403), (401,))
 
 
 class Transport:
-    """Safe to use from several threads."""
+    """An authenticated connection to one repository. Safe to use from several threads."""
 
     def __init__(self, reference: Reference, patience: Timeouts) -> None:
         self._reference = reference
@@ -40,7 +40,7 @@ class Transport:
         self._authorization: str | None = None
         self._logged_in = False
         self._actions = "pull"
-        self._renewing = threading.Lock()
+        self._renewal_lock = threading.Lock()
 
     def close(self) -> None:
         self._http.close()
@@ -48,20 +48,23 @@ class Transport:
     def request(
         self, method: str, path: str, what: str, headers: Mapping[str, str] | None = None, body: bytes | None = None
     ) -> requests.Response:
-        """A successful reply. `path` is within the repository, or an address that the registry gave."""
+        """Send a request and return its response, or raise if it failed.
+
+        `path` is within the repository, or a URL that the registry gave. `what` names the thing in an error.
+        """
         if method not in ("GET", "HEAD") and self._actions == "pull":
-            # A token that is too narrow may get a 403, which names no way to a wider one.
+            # A token that is too narrow may get a 403, with no challenge for a wider one.
             self._actions, self._authorization = "pull,push", None
-        used = self._authorization
-        reply = self._send(method, path, headers or {}, body, used)
+        authorization = self._authorization
+        reply = self._send(method, path, headers or {}, body, authorization)
         for statuses in _RENEWALS:
             if reply.status_code not in statuses or origin_of(reply.url) != origin_of(self._base):
                 break
-            if (renewed := self._renew(used, reply)) == used:
+            if (renewed := self._renew(authorization, reply)) == authorization:
                 break
             reply.close()
-            used = renewed
-            reply = self._send(method, path, headers or {}, body, used)
+            authorization = renewed
+            reply = self._send(method, path, headers or {}, body, authorization)
         if not reply.ok:
             raise error_from_response(reply, what, self._reference, logged_in=self._logged_in)
         return reply
@@ -86,7 +89,7 @@ class Transport:
 
         def read_from(offset: int) -> Pieces:
             with self.request("GET", path, what, range_header(offset)) as reply:
-                yield from with_positions(chunks_of(reply), start_of(reply, offset))
+                yield from with_positions(iter_body(reply), start_of(reply, offset))
 
         delivered = 0
         for position, chunk in read_resuming(read_from, self._pauses):
@@ -101,35 +104,38 @@ class Transport:
         base = self._base
         url = urljoin(base, path)
         require_safe_redirect(base, url)
-        own = {"Authorization": authorization} if authorization and origin_of(url) == origin_of(base) else {}
+        auth_header = {"Authorization": authorization} if authorization and origin_of(url) == origin_of(base) else {}
         try:
-            return self._http.send(method, url, {**headers, **own}, body)
+            return self._http.send(method, url, {**headers, **auth_header}, body)
         except NoTlsError:
             if not (is_loopback(self._reference.registry) and base.startswith("https:")):
                 raise
         self._base = base.replace("https:", "http:", 1)
         return self._send(method, path, headers, body, authorization)
 
-    def _renew(self, used: str | None, refused: requests.Response) -> str | None:
-        with self._renewing:
+    def _renew(self, rejected: str | None, reply: requests.Response) -> str | None:
+        with self._renewal_lock:
             # Another thread may have renewed it meanwhile.
-            if self._authorization in (used, None):
-                self._authorization = self._answer(refused.headers.get("WWW-Authenticate") or self._root_challenge())
+            if self._authorization in (rejected, None):
+                self._authorization = self._answer_challenge(
+                    reply.headers.get("WWW-Authenticate") or self._root_challenge()
+                )
             return self._authorization
 
     def _root_challenge(self) -> str:
-        """Engines ask here first, so some registries name their way of logging in nowhere else."""
+        """Ask /v2/ for a challenge. Engines ask there first, so some registries send theirs nowhere else."""
         with self._send("GET", "/v2/", {}, None, None) as reply:
             return reply.headers.get("WWW-Authenticate", "")
 
-    def _answer(self, header: str) -> str | None:
-        login = find_credentials(self._reference.registry, self._reference.path)
-        self._logged_in = bool(login)
+    def _answer_challenge(self, header: str) -> str | None:
+        """Return the Authorization header that answers a WWW-Authenticate header."""
+        credentials = find_credentials(self._reference.registry, self._reference.path)
+        self._logged_in = bool(credentials)
         challenge = tokens.bearer_challenge(header)
         if "realm" not in challenge:
-            return tokens.basic(login)
+            return tokens.basic_authorization(credentials)
         require_safe_redirect(self._base, challenge["realm"])
-        reply = tokens.request_token(self._http, challenge, login, self._reference.path, self._actions)
+        reply = tokens.request_token(self._http, challenge, credentials, self._reference.path, self._actions)
         if not reply.ok:
             raise error_from_response(reply, "a token", self._reference, logged_in=self._logged_in)
-        return f"Bearer {tokens.token_in(reply)}"
+        return f"Bearer {tokens.read_token(reply)}"

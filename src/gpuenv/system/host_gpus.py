@@ -12,6 +12,8 @@ _WSL_FOLDER = "/usr/lib/wsl/lib"
 
 
 class HostGpu(Model):
+    """One GPU of this machine, with the version of its driver."""
+
     name: str
     compute_capability: Capability | None
     """None where the driver is too old to report it."""
@@ -19,7 +21,7 @@ class HostGpu(Model):
 
 
 def detect_gpus() -> tuple[HostGpu, ...]:
-    """Empty where there is no GPU, or no working driver."""
+    """Return this machine's GPUs. There are none if it has no working driver."""
     rows = _query("name,driver_version,compute_cap") or _query("name,driver_version")
     return tuple(
         HostGpu(name=name, driver=driver, compute_capability=next(filter(re.compile(r"\d+\.\d$").match, rest), None))
@@ -28,7 +30,7 @@ def detect_gpus() -> tuple[HostGpu, ...]:
 
 
 def has_windows_driver() -> bool:
-    """WSL uses Windows' driver, and reports its number."""
+    """Return whether this is Windows or WSL, which uses Windows' driver and reports its version."""
     return platform.system() == "Windows" or "microsoft" in platform.release().lower()
 
 
@@ -38,7 +40,7 @@ def _query(fields: str) -> list[list[str]]:
         return []
     command = [program, f"--query-gpu={fields}", "--format=csv,noheader"]
     try:
-        answer = subprocess.run(command, capture_output=True, text=True, timeout=30, check=True)
+        result = subprocess.run(command, capture_output=True, text=True, timeout=30, check=True)
     except (OSError, subprocess.SubprocessError):
         return []
-    return [row for row in csv.reader(answer.stdout.splitlines(), skipinitialspace=True) if len(row) > 1]
+    return [row for row in csv.reader(result.stdout.splitlines(), skipinitialspace=True) if len(row) > 1]

@@ -1,7 +1,8 @@
-"""Temporary things that a later command removes if their maker was killed.
+"""Owner locks, which let a later command remove the temporary things of a process that was killed.
 
-Each has a claim: an empty file, named after it, that its maker keeps locked. The system unlocks that however a process
-ends, so a claim that can be locked is abandoned. No process ID is trusted, and what has no claim is never touched.
+An owner lock is an empty file, named after the thing, that its owner keeps locked. The system unlocks it however the
+process ends, so a thing whose lock can be taken is an orphan. No process ID is trusted, and a thing that has no owner
+lock is never touched.
 """
 
 import os
@@ -16,57 +17,61 @@ from pathlib import Path
 
 SUFFIX = ".claim"
 Remove = Callable[[Path], bool]
-"""Removes what bears this path's name, and says whether it is gone. If not, its claim stays, for a later sweep."""
+"""Removes the thing of this name, and returns whether it is gone. If not, its lock file stays for a later try."""
 
 # On some shared disks, another host's locks cannot be seen.
-_ENDING = f".{zlib.crc32(platform.node().encode(errors='replace')):08x}{SUFFIX}"
-_CLAIM = re.compile(rf"((\..+\.)?gpuenv-[0-9a-f]{{12}}(\.tmp)?){re.escape(_ENDING)}")
+_HOST_SUFFIX = f".{zlib.crc32(platform.node().encode(errors='replace')):08x}{SUFFIX}"
+_LOCK_NAME = re.compile(rf"((\..+\.)?gpuenv-[0-9a-f]{{12}}(\.tmp)?){re.escape(_HOST_SUFFIX)}")
 
 
 @contextmanager
 def owner_lock(folder: Path, remove: Remove, *, becomes: str | None = None) -> Iterator[Path]:
-    """Yields a new name in `folder`, which is removed afterwards. That of a file which `becomes` another is hidden."""
+    """Yield a new path in `folder`, which this process owns, and `remove` it afterwards.
+
+    `becomes` is the name that a file will be renamed to. Its temporary name is then a hidden one.
+    """
     while True:
         name = f"gpuenv-{secrets.token_hex(6)}"
         path = folder / (f".{becomes[:40]}.{name}.tmp" if becomes else name)
-        with closing(_Claim(path, "xb")) as claim:
-            # A sweep may come between making the file and locking it.
-            if claim.is_anothers or (claim.is_held and not claim.path.exists()):
+        with closing(_LockFile(path, "xb")) as lock:
+            # `remove_orphans` may run between making the file and locking it.
+            if lock.is_held_elsewhere or (lock.is_held and not lock.path.exists()):
                 continue
             try:
                 yield path
             finally:
                 if remove(path):
-                    claim.drop()
+                    lock.delete()
             return
 
 
 def remove_orphans(folder: Path, remove: Remove) -> None:
-    """Removes what this user's ended processes on this host left in `folder`."""
-    for path, claim in _abandoned(folder):
+    """Remove what this user's ended processes on this host left in `folder`."""
+    for path, lock in _orphans_in(folder):
         if remove(path):
-            claim.drop()
+            lock.delete()
 
 
 def has_orphans(folder: Path) -> bool:
-    return bool(list(_abandoned(folder)))
+    return bool(list(_orphans_in(folder)))
 
 
-class _Claim:
-    """Opened and, if it can be, locked. On a disk that is read-only or takes no locks it is neither held nor another's.
+class _LockFile:
+    """An open lock file, locked if possible.
 
-    Not filelock: on Windows that deletes a file as it unlocks it, and on a disk without locks it trusts a process ID.
+    On a disk that is read-only or has no locks, it is neither held nor held elsewhere. This does not use filelock: on
+    Windows that deletes a file as it unlocks it, and on a disk without locks it trusts a process ID.
     """
 
-    def __init__(self, of: Path, mode: str = "r+b") -> None:
-        self.path = of.with_name(of.name + _ENDING)
-        self.is_held = self.is_anothers = False
+    def __init__(self, owned: Path, mode: str = "r+b") -> None:
+        self.path = owned.with_name(owned.name + _HOST_SUFFIX)
+        self.is_held = self.is_held_elsewhere = False
         self._opened = ExitStack()
         with suppress(OSError):
-            self.is_held = _lock(self._opened.enter_context(self.path.open(mode)).fileno())
-            self.is_anothers = not self.is_held
+            self.is_held = _try_lock(self._opened.enter_context(self.path.open(mode)).fileno())
+            self.is_held_elsewhere = not self.is_held
 
-    def drop(self) -> None:
+    def delete(self) -> None:
         if sys.platform == "win32":  # There, an open file cannot be removed.
             self.close()
         with suppress(OSError):
@@ -76,32 +81,32 @@ class _Claim:
         self._opened.close()
 
 
-def _abandoned(folder: Path) -> Iterator[tuple[Path, _Claim]]:
-    """Each is held until the next is asked for, so that two sweeps do not remove the same thing."""
-    for path in _claimed_in(folder):
-        with closing(_Claim(path)) as claim:
-            if claim.is_held and _shuts_others_out(path):
-                yield path, claim
+def _orphans_in(folder: Path) -> Iterator[tuple[Path, _LockFile]]:
+    """Yield each orphan with its lock, which is held meanwhile so that two commands do not remove the same thing."""
+    for path in _owned_paths(folder):
+        with closing(_LockFile(path)) as lock:
+            if lock.is_held and _lock_is_exclusive(path):
+                yield path, lock
 
 
-def _shuts_others_out(path: Path) -> bool:
-    """Some disks grant every lock."""
-    with closing(_Claim(path)) as second:
-        return second.is_anothers
+def _lock_is_exclusive(path: Path) -> bool:
+    """Return whether a second lock is refused while the first is held. Some disks grant every lock."""
+    with closing(_LockFile(path)) as second:
+        return second.is_held_elsewhere
 
 
-def _claimed_in(folder: Path) -> Iterator[Path]:
-    """By this user, on this host."""
+def _owned_paths(folder: Path) -> Iterator[Path]:
+    """Yield the paths that have an owner lock of this user and this host."""
     with suppress(OSError):
         for entry in list(os.scandir(folder)):
-            if (found := _CLAIM.fullmatch(entry.name)) and entry.is_file(follow_symlinks=False):
+            if (match := _LOCK_NAME.fullmatch(entry.name)) and entry.is_file(follow_symlinks=False):
                 with suppress(FileNotFoundError):
                     if not hasattr(os, "geteuid") or entry.stat().st_uid == os.geteuid():
-                        yield folder / found[1]
+                        yield folder / match[1]
 
 
-def _lock(descriptor: int) -> bool:
-    """False if another holds it."""
+def _try_lock(descriptor: int) -> bool:
+    """Lock a file without waiting. Return False if it is locked already."""
     if sys.platform == "win32":
         import msvcrt
 

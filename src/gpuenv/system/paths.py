@@ -38,28 +38,28 @@ class CacheFolder(StrEnum):
 
 
 def data_dir(name: Literal["matrices", "smoke", "templates"]) -> Path:
-    """A wheel carries these folders inside the package; a checkout has them at its root."""
+    """Return a folder of gpuenv's own data. A wheel has these inside the package, and a checkout at its root."""
     packaged = _PACKAGE / "data" / name
     return packaged if packaged.is_dir() else _PACKAGE.parents[1] / name
 
 
 def cache_dir() -> Path:
-    """Holds what can be downloaded or made again."""
-    if folder := _named_by("GPUENV_CACHE_DIR") or _by_convention(user_cache_path):
+    """Return the cache folder, which holds what can be downloaded or made again."""
+    if folder := _folder_from_variable("GPUENV_CACHE_DIR") or _platform_folder(user_cache_path):
         return folder
     raise HostError("This user has no home folder to keep the cache in.", "Set GPUENV_CACHE_DIR, or HOME.")
 
 
 def user_data_dir() -> Path:
-    """Holds what cannot be made again. For a user who has no home to write in, that goes in the cache."""
-    if folder := _named_by("GPUENV_DATA_DIR"):
+    """Return the folder for what cannot be made again. For a user with no writable home, that is the cache."""
+    if folder := _folder_from_variable("GPUENV_DATA_DIR"):
         return folder
-    folder = _by_convention(user_data_path)
+    folder = _platform_folder(user_data_path)
     return folder if folder and os.access(nearest_existing(folder), os.W_OK) else cache_dir()
 
 
 def home_dir() -> Path | None:
-    """None for a user with no HOME and no account, as in `docker run --user 1234`."""
+    """Return the user's home, or None if there is no HOME and no account, as in `docker run --user 1234`."""
     try:
         return Path.home()
     except RuntimeError:
@@ -67,26 +67,26 @@ def home_dir() -> Path | None:
 
 
 def home_for_tools() -> dict[str, str]:
-    """HOME for a user who has none: rattler would stop, and uv would write in the current folder."""
+    """Return a HOME variable for a user who has none. rattler would stop, and uv would write in the current folder."""
     return {} if home_dir() else {"HOME": str(CacheFolder.TOOLS_HOME.path)}
 
 
 def expand_home(path: str) -> Path:
-    """As a shell does: a `~` that names nobody's home stays. `Path.expanduser` would raise."""
+    """Expand `~` as a shell does, leaving one that names nobody's home. `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def nearest_existing(path: Path) -> Path:
-    """The path itself, or else the deepest folder above it that exists."""
+    """Return the path if it exists, or else the deepest folder above it that does."""
     return next(folder for folder in (path.absolute(), *path.absolute().parents) if os.access(folder, os.F_OK))
 
 
-def _named_by(variable: str) -> Path | None:
-    chosen = os.environ.get(variable)
-    return expand_home(chosen).absolute() if chosen else None
+def _folder_from_variable(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return expand_home(value).absolute() if value else None
 
 
-def _by_convention(locate: Callable[..., Path]) -> Path | None:
+def _platform_folder(locate: Callable[..., Path]) -> Path | None:
     try:
         folder = locate("gpuenv", appauthor=False)
     except RuntimeError:

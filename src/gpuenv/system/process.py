@@ -18,16 +18,19 @@ from gpuenv.system import reaper
 from gpuenv.system.disk_space import raise_if_disk_was_full
 from gpuenv.system.secret_variables import SECRET_VARIABLES
 
-_STOPPING = Path(reaper.__file__)
+_REAPER = Path(reaper.__file__)
 
 
 @dataclass(frozen=True)
 class ToolResult:
+    """The exit status and output of a program."""
+
     status: int
     lines: tuple[str, ...]
     """The end of its output, both streams together."""
 
     def tail(self, count: int = 15) -> str:
+        """Return the last lines, indented for a message."""
         return "\n".join(f"  {line}" for line in self.lines[-count:])
 
 
@@ -39,7 +42,10 @@ def run_tool(
     *,
     builds_in_containers: bool = False,
 ) -> ToolResult:
-    """Raises DiskFullError if it fails for want of room, which no caller should take for a fault of its input."""
+    """Run a program to its end. Its output is redacted, and passed to `progress` line by line.
+
+    Raises DiskFullError if it fails on a full disk, which no caller should blame on its input.
+    """
     lines: deque[str] = deque(maxlen=kept_lines)
     try:
         process = subprocess.Popen(
@@ -50,7 +56,7 @@ def run_tool(
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            # Ctrl-C must not reach such a program: see `stopping.fail_steps`.
+            # Ctrl-C must not reach such a program: see `reaper.kill_build_steps`.
             start_new_session=builds_in_containers,
         )
     except OSError as error:
@@ -68,13 +74,16 @@ def run_tool(
 
 @contextmanager
 def kill_on_exit(process: "subprocess.Popen[Any]", *, builds_in_containers: bool = False) -> Iterator[None]:
-    """The process does not outlive the block, even if gpuenv is killed: a shell waits for gpuenv's end of a pipe."""
+    """Stop the process and its children when the block ends, even if gpuenv is killed.
+
+    A small shell waits for gpuenv's end of a pipe to close, and then runs reaper.py.
+    """
     outputs = [process.stdout.fileno()] if process.stdout else []
-    way = "steps" if builds_in_containers else "all"
-    stop = [sys.executable, "-IS", str(_STOPPING), str(process.pid), reaper.start_time_of(process.pid), way]
+    mode = "steps" if builds_in_containers else "all"
+    reaper_command = [sys.executable, "-IS", str(_REAPER), str(process.pid), reaper.start_time_of(process.pid), mode]
     try:
         guard = subprocess.Popen(
-            ["/bin/sh", "-c", 'read -r _; exec "$@"', "gpuenv-guard", *stop, *map(str, outputs)],
+            ["/bin/sh", "-c", 'read -r _; exec "$@"', "gpuenv-guard", *reaper_command, *map(str, outputs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -17,63 +17,65 @@ from gpuenv.matrix.versions import number
 
 @dataclass(frozen=True)
 class Wheel:
-    """One that Linux on x86-64 can install."""
+    """A wheel that Linux on x86-64 can install."""
 
     name: str
     url: str
     version: Version
     build: BuildTag
     pythons: tuple[str, ...]
-    """Empty: it is not tied to a minor version."""
+    """The Python versions that it is built for. Empty if it is not tied to a minor version."""
     sha256: str | None
     size: int | None
     uploaded: date | None
     yanked: str | None
-    """Why, if it is."""
+    """The reason, if it is yanked."""
 
 
 class WheelIndex:
+    """The wheels in all of the user's indexes. Each package's pages are read once."""
+
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self._listed: dict[str, tuple[Wheel, ...]] = {}
+        self._wheels: dict[str, tuple[Wheel, ...]] = {}
 
     def wheels(self, distribution: str) -> tuple[Wheel, ...]:
+        """Return a package's wheels. Where two indexes have the same file name, the first one's is used."""
         name = canonicalize_name(distribution)
-        if name not in self._listed:
-            found: dict[str, Wheel] = {}
+        if name not in self._wheels:
+            by_name: dict[str, Wheel] = {}
             with requests.Session() as session:
-                for address in self._addresses:
-                    for wheel in filter(None, map(_wheel, read_page(address, name, self.sources, session))):
-                        found.setdefault(wheel.name, wheel)
-            self._listed[name] = tuple(found.values())
-        return self._listed[name]
+                for url in self._index_urls:
+                    for wheel in filter(None, map(_as_wheel, read_page(url, name, self.sources, session))):
+                        by_name.setdefault(wheel.name, wheel)
+            self._wheels[name] = tuple(by_name.values())
+        return self._wheels[name]
 
     @cached_property
-    def _addresses(self) -> list[str]:
+    def _index_urls(self) -> list[str]:
         if self.sources.uses_no_index:
             raise HostError("This host is set to use no package index.", "Unset pip's `no-index`.")
         return index_urls(self.sources.uv_environment())
 
 
-def _wheel(file: IndexFile) -> Wheel | None:
+def _as_wheel(file: IndexFile) -> Wheel | None:
     try:
         _, version, build, tags = parse_wheel_filename(file.name)
     except (InvalidWheelFilename, InvalidVersion):
         return None
-    usable = [tag for tag in tags if _is_ours(tag.platform) and tag.interpreter.startswith(("cp", "py"))]
-    if not usable:
+    usable_tags = [
+        tag for tag in tags if _is_supported_platform(tag.platform) and tag.interpreter.startswith(("cp", "py"))
+    ]
+    if not usable_tags:
         return None
-    tied = {tag.interpreter for tag in usable if tag.interpreter.startswith("cp") and tag.abi != "abi3"}
+    interpreters = {tag.interpreter for tag in usable_tags if tag.interpreter.startswith("cp") and tag.abi != "abi3"}
+    pythons = (f"{interpreter[2]}.{interpreter[3:]}" for interpreter in interpreters if interpreter[3:].isdigit())
     return Wheel(
         name=file.name,
         url=file.url,
         version=version,
         build=build,
-        pythons=tuple(
-            sorted(
-                (f"{interpreter[2]}.{interpreter[3:]}" for interpreter in tied if interpreter[3:].isdigit()), key=number
-            )
-        ),
+        pythons=tuple(sorted(pythons, key=number)),
         sha256=file.sha256,
         size=file.size,
         uploaded=date.fromisoformat(file.uploaded[:10]) if file.uploaded else None,
@@ -81,7 +83,7 @@ def _wheel(file: IndexFile) -> Wheel | None:
     )
 
 
-def _is_ours(platform: str) -> bool:
+def _is_supported_platform(platform: str) -> bool:
     return platform == "any" or (platform.startswith(("manylinux", "linux")) and platform.endswith("_x86_64"))
 
 
