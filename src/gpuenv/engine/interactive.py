@@ -76,7 +76,7 @@ def session(engine: Engine, spec: SessionSpec) -> Iterator[Session]:
     """Yield a container that is not yet started. The engine removes it when it ends, even if gpuenv was killed."""
     name = f"gpuenv-{secrets.token_hex(6)}"
     has_terminal = os.isatty(0) and os.isatty(1)
-    options = [f"--name={name}", *(["--tty"] if has_terminal else []), *_create_options(engine, spec)]
+    options = [f"--name={name}", *(["--tty"] if has_terminal else []), *_options(engine, spec)]
     try:
         with _variables_file(spec.env) as variables:
             # A first process gets no signal that it has no handler for, so an init goes first where there is one.
@@ -105,7 +105,7 @@ def has_bridge(engine: Engine, image: str) -> bool:
     return result.status in (0, _NO_SUCH_COMMAND)
 
 
-def _create_options(engine: Engine, spec: SessionSpec) -> Iterator[str]:
+def _options(engine: Engine, spec: SessionSpec) -> Iterator[str]:
     options = ContainerOptions(
         engine.cli, spec.gpu or NO_GPU, "host" if spec.host_network else None, disable_selinux=True, mounts=spec.mounts
     )
