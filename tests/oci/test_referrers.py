@@ -16,7 +16,7 @@ def attach(repository, text):
 
 
 def texts(entries):
-    return sorted(each.annotations["text"] for each in entries)
+    return sorted(entry.annotations["text"] for entry in entries)
 
 
 def test_the_referrers_api_is_read_page_by_page_and_needs_no_tag():
@@ -46,7 +46,7 @@ def test_eight_writers_at_once_lose_nothing_from_the_index_that_other_tools_read
     assert texts(index.body.manifests) == list("abcdefgh")
 
 
-def test_what_a_stopped_writer_left_out_of_the_index_is_read_and_then_mended():
+def test_what_a_stopped_writer_left_out_of_the_index_is_read_and_then_repaired():
     with hosted_registry(has_referrers_api=False) as server:
         repository = f"{server.host}/lab"
         digest = upload_image(f"{repository}:1", b"layer")

@@ -1,8 +1,7 @@
-"""One container: files in, a bounded run, files out."""
+"""One container: what it is made from, copying files in and out, and running it."""
 
+import os
 import tarfile
-import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -12,23 +11,25 @@ from typing import IO, Any
 from docker import APIClient
 from docker.errors import NotFound
 
+from gpuenv._compat import keep_released_names
+from gpuenv.engine.bounded_run import Exit, run_bounded
 from gpuenv.engine.errors import engine_call, reading_tar
 from gpuenv.errors import HostError
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar import TarStream
+from gpuenv.system.tar import TarMember, tar_chunks
+from gpuenv.system.tar_reader import TarStream
 
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
-"""How a user or a scheduler names the cards that may be used."""
+"""How a user or a scheduler names the GPUs that may be used."""
 
-MAX_OUTPUT_BYTES = 64 << 20
 MAX_COPIED_ENTRIES = 10_000
-"""Files, folders and links under one path. Any more are passed over."""
-KEPT_OUTPUT_BYTES = 256 << 10
-_PIECE_BYTES = 1 << 20
+"""The most files, folders and links that are read under one path. Any more are skipped."""
 
 
 @dataclass(frozen=True)
 class Mount:
+    """A folder, file or volume that is mounted in a container."""
+
     source: str
     """A path on the engine's machine, or the name of a volume."""
     target: str
@@ -46,21 +47,31 @@ class GpuAccess:
     library_dirs: tuple[str, ...] = ()
     """Folders in the container that must go on LD_LIBRARY_PATH."""
     lack: str | None = None
-    """Why it is likely to fail, and the remedy."""
+    """Why it is likely to fail, and how to fix that."""
 
     def variables(self, image_env: Mapping[str, str]) -> dict[str, str]:
-        """What a program needs beside LD_LIBRARY_PATH to find a driver that is mounted, unless the image sets it."""
+        """Return the variables, besides LD_LIBRARY_PATH, that locate a mounted driver and that the image lacks."""
         needed = driver_variables(self.library_dirs[0]) if self.library_dirs else {}
         return {name: value for name, value in needed.items() if name not in image_env}
 
 
+def gpu_choice_variables() -> dict[str, str]:
+    """Return those of GPU_CHOICE_VARIABLES that are set for this process."""
+    return {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ}
+
+
 def driver_variables(folder: str) -> dict[str, str]:
-    """Triton, and so torch.compile, asks `ldconfig -p` for the driver, and that knows nothing of mounted files."""
+    """Return the variables that point to a driver mounted in `folder`.
+
+    Triton, and so torch.compile, asks `ldconfig -p` for the driver, and that knows nothing of mounted files.
+    """
     return {"TRITON_LIBCUDA_PATH": folder}
 
 
 @dataclass(frozen=True)
 class ContainerSpec:
+    """What a container runs, and what it may use of its host."""
+
     image: str
     command: tuple[str, ...]
     """Replaces both the image's entry point and its command."""
@@ -70,31 +81,25 @@ class ContainerSpec:
     library_dirs: tuple[str, ...] = ()
     """Appended to the image's LD_LIBRARY_PATH."""
     host_network: bool = False
-    """Otherwise there is no network at all."""
-
-
-@dataclass(frozen=True)
-class Exit:
-    status: int
-    output: str
-    """The end of stdout and stderr together."""
-    timed_out: bool = False
-    flooded: bool = False
-    """It was stopped for printing more than MAX_OUTPUT_BYTES."""
+    """Whether it shares the host's network. Otherwise it has none at all."""
 
 
 class Container:
+    """A container that `Engine.container` created."""
+
     def __init__(self, api: APIClient, container_id: str) -> None:
         self._api = api
         self.id = container_id
 
     def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None:
-        """Copies files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
+        """Copy files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
+        members = [TarMember(path.lstrip("/"), type=tarfile.DIRTYPE, mode=0o777) for path in writable_dirs]
+        members += [TarMember(path.lstrip("/"), content) for path, content in files.items()]
         with engine_call("copy files into a container"):
-            self._api.put_archive(self.id, "/", _as_tar(files, writable_dirs))
+            self._api.put_archive(self.id, "/", tar_chunks(members))
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
-        """The regular files at or under a path, streamed. Their names and sizes are the container's word."""
+        """Yield the regular files at or under a path, as streams. Do not trust their names and sizes."""
         with engine_call("copy files out of a container"):
             try:
                 chunks, _ = self._api.get_archive(self.id, path)
@@ -107,72 +112,27 @@ class Container:
                         yield member, archive.content(member)
 
     def export(self) -> Iterator[bytes]:
-        """The whole file system, as a tar stream."""
+        """Yield the whole file system as a tar stream."""
         with engine_call("export a container"):
             yield from self._api.export(self.id)
 
     def run(self, seconds: float, *, renew_on: bytes | None = None, renewals: int = 0) -> Exit:
-        """Runs to the end, or is killed after `seconds`. Printing `renew_on` restarts the clock, `renewals` times."""
-        watchdog = _Watchdog(self, seconds)
-        tail, total = b"", 0
-        with engine_call("run a container"):
-            output = self._api.attach(self.id, stream=True)
+        """Start the container and wait for it to end. It is killed after `seconds`, or if it prints too much.
+
+        Printing `renew_on` restarts the clock, up to `renewals` times.
+        """
+        with engine_call("run a container"), closing(self._api.attach(self.id, stream=True)) as output:
             self._api.start(self.id)
-            with closing(output), closing(watchdog.start()):
-                for chunk in output:
-                    # The mark may be split over two chunks.
-                    if renew_on and renewals and renew_on in tail[1 - len(renew_on) :] + chunk:
-                        renewals -= 1
-                        watchdog.renew()
-                    if total <= MAX_OUTPUT_BYTES < total + len(chunk):
-                        # A kill returns only once the output is drained, so this thread must go on reading.
-                        threading.Thread(target=self.kill, daemon=True).start()
-                    tail, total = (tail + chunk)[-KEPT_OUTPUT_BYTES:], total + len(chunk)
-                status = self._api.wait(self.id)["StatusCode"]
-        return Exit(status, tail.decode(errors="replace"), watchdog.fired, total > MAX_OUTPUT_BYTES)
+            return run_bounded(output, self._wait, self.kill, seconds, renew_on, renewals)
 
     def kill(self) -> None:
+        """Kill the container if it is running."""
         # It may have just ended by itself; a dead engine shows in the next call.
         with suppress(HostError), engine_call("stop a container"):
             self._api.kill(self.id)
 
-
-class _Watchdog:
-    def __init__(self, container: Container, seconds: float) -> None:
-        self._container = container
-        self._seconds = seconds
-        self._closed = threading.Event()
-        self.fired = False
-
-    def start(self) -> "_Watchdog":
-        self.renew()
-        threading.Thread(target=self._watch, daemon=True).start()
-        return self
-
-    def renew(self) -> None:
-        self._deadline = time.monotonic() + self._seconds
-
-    def close(self) -> None:
-        self._closed.set()
-
-    def _watch(self) -> None:
-        while (left := self._deadline - time.monotonic()) > 0:
-            if self._closed.wait(left):
-                return
-        self.fired = True
-        self._container.kill()
+    def _wait(self) -> int:
+        return int(self._api.wait(self.id)["StatusCode"])
 
 
-def _as_tar(files: Mapping[str, bytes], writable_dirs: tuple[str, ...]) -> Iterator[bytes]:
-    """In pieces, so that large files are not held twice."""
-    for path in writable_dirs:
-        folder = tarfile.TarInfo(path.lstrip("/"))
-        folder.type, folder.mode = tarfile.DIRTYPE, 0o777
-        yield folder.tobuf()
-    for path, content in files.items():
-        member = tarfile.TarInfo(path.lstrip("/"))
-        member.size, member.mode = len(content), 0o644
-        yield member.tobuf()
-        yield from (content[start : start + _PIECE_BYTES] for start in range(0, len(content), _PIECE_BYTES))
-        yield bytes(-len(content) % tarfile.BLOCKSIZE)
-    yield bytes(2 * tarfile.BLOCKSIZE)
+keep_released_names(__name__)
