@@ -1,5 +1,6 @@
 """Reading a log of any size, in constant memory, for known errors and for facts about the stack."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,7 +30,9 @@ def decode_log(stream: IO[bytes]) -> Iterator[str]:
     open.
     """
     buffer = io.BufferedReader(cast(io.RawIOBase, stream))
-    text = io.TextIOWrapper(buffer, detect_encoding(buffer.peek()), errors="ignore", newline="")
+    # Only a byte order mark counts. Zeros say nothing, since log rotation leaves them too.
+    encoding = detect_encoding(buffer.peek()[: len(codecs.BOM_UTF8)])
+    text = io.TextIOWrapper(buffer, encoding, errors="ignore", newline="")
     try:
         yield from iter(partial(text.read, _CHUNK_CHARACTERS), "")
     finally:
