@@ -45,8 +45,11 @@ def examine_host(engine: Engine | NoEngineError) -> tuple[Observation, ...]:
         found += _gpu_access(engine, gpus)
         if store := engine.local_store():
             disks["Disk for images"] = (store, _ENGINE_BYTES, f"see `{engine.name} system df`")
-    found += [_disk(topic, *each) for topic, each in disks.items()]
-    return (*found, *installed_frameworks({each.name: each.version for each in distributions() if each.name}, gpus))
+    found += [_disk(topic, *disk) for topic, disk in disks.items()]
+    return (
+        *found,
+        *installed_frameworks({package.name: package.version for package in distributions() if package.name}, gpus),
+    )
 
 
 def _problem(topic: str, error: HostError) -> Observation:
@@ -89,7 +92,7 @@ def _gpu_access(engine: Engine, gpus: Sequence[HostGpu]) -> Iterator[Observation
         return
     image = next(iter(engine.images_labelled(STACK_LABEL)), None)
     if not image:
-        message = f"not tried, for want of an image. The ways would be: {'; '.join(each.name for each in ways)}"
+        message = f"not tried, for want of an image. The ways would be: {'; '.join(method.name for method in ways)}"
         yield Observation(topic=topic, state="note", message=message, remedy="Build any image, then ask again.")
         return
     try:
@@ -100,7 +103,7 @@ def _gpu_access(engine: Engine, gpus: Sequence[HostGpu]) -> Iterator[Observation
         expected = isinstance(error, NoFittingGpuError) and not gpus
         yield _problem(topic, error).model_copy(update={"state": "note" if expected else "problem"})
     else:
-        names = ", ".join(each.name for each in host.gpus)
+        names = ", ".join(visible.name for visible in host.gpus)
         yield Observation(topic=topic, state="ok", message=f"{names}, through {host.access.name}")
 
 
@@ -118,15 +121,15 @@ def installed_frameworks(installed: dict[str, str], gpus: Sequence[HostGpu]) -> 
     versions = {str(canonicalize_name(name)): version for name, version in installed.items()}
 
     def matching(*patterns: str) -> list[str]:
-        return sorted(name for name in versions if any(fnmatchcase(name, each) for each in patterns))
+        return sorted(name for name in versions if any(fnmatchcase(name, pattern) for pattern in patterns))
 
-    cuda, cudnn = (next(map(versions.get, matching(each)), None) for each in (_CUDA_WHEELS, _CUDNN_WHEELS))
+    cuda, cudnn = (next(map(versions.get, matching(wheels)), None) for wheels in (_CUDA_WHEELS, _CUDNN_WHEELS))
     # The longest name says the most, as jax-cuda12-plugin does beside jax.
-    names = [max(found, key=len) for each in frameworks() if (found := matching(*each.distributions))]
+    names = [max(found, key=len) for framework in frameworks() if (found := matching(*framework.distributions))]
     for name in names:
         request = Request(
             framework=f"{name}=={versions[name]}",
-            gpus=tuple(dict.fromkeys(each.compute_capability or each.name for each in gpus)),
+            gpus=tuple(dict.fromkeys(gpu.compute_capability or gpu.name for gpu in gpus)),
             driver=gpus[0].driver if gpus else None,
             driver_system="windows" if has_windows_driver() else "linux",
             cuda=cuda and ".".join(cuda.split(".")[:2]),
@@ -148,7 +151,7 @@ def _checked(topic: str, request: Request) -> Observation:
     if judged.verdict == "unknown":
         remedy = f"{judged.question} Give that to `{command_line('gpuenv check', request)}`."
         return Observation(topic=topic, state="note", message="too few facts to tell", remedy=remedy)
-    message = f"{judged.verdict}: {' '.join(each.message for each in judged.findings)}"
+    message = f"{judged.verdict}: {' '.join(finding.message for finding in judged.findings)}"
     return Observation(
         topic=topic, state="problem", message=message, remedy=judged.command or "See `gpuenv list stacks`."
     )

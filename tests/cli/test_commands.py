@@ -61,9 +61,9 @@ def test_a_traceback_needs_debug():
 def test_every_command_has_an_example():
     def leaves(command):
         below = getattr(command, "commands", {}).values()
-        return [leaf for each in below for leaf in leaves(each)] or [command]
+        return [leaf for child in below for leaf in leaves(child)] or [command]
 
-    assert [each.name for each in leaves(typer.main.get_command(create_app())) if "Example" not in each.help] == []
+    assert [leaf.name for leaf in leaves(typer.main.get_command(create_app())) if "Example" not in leaf.help] == []
 
 
 def test_build_of_a_lock_answers_with_the_contracts_keys(gpuenv, engine, toy, tmp_path, monkeypatch):
@@ -118,7 +118,11 @@ def test_doctor_gives_a_remedy_for_each_problem(gpuenv, nvidia_smi, tmp_path, mo
     monkeypatch.delenv("GPUENV_ENGINE", raising=False)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
     status, answer = gpuenv("doctor")
-    problems = {each["topic"]: each["remedy"] for each in answer["observations"] if each["state"] == "problem"}
+    problems = {
+        observation["topic"]: observation["remedy"]
+        for observation in answer["observations"]
+        if observation["state"] == "problem"
+    }
     assert status == 1
     assert "podman" in problems["Engine"]
     assert "While DOCKER_HOST is set" in problems["Engine"]
@@ -128,7 +132,7 @@ def test_doctor_gives_a_remedy_for_each_problem(gpuenv, nvidia_smi, tmp_path, mo
 def test_doctor_checks_the_installed_frameworks_against_this_hosts_card():
     installed = {"torch": "2.0.1", "nvidia_cuda_runtime_cu11": "11.7.99", "numpy": "1.26.4"}
     h100 = HostGpu(name="NVIDIA H100 PCIe", compute_capability="9.0", driver="580.65.06")
-    found = {each.topic: each for each in installed_frameworks(installed, [h100])}
+    found = {observation.topic: observation for observation in installed_frameworks(installed, [h100])}
     assert found["torch 2.0.1"].state == "problem"
     assert found["torch 2.0.1"].remedy.startswith("gpuenv build --framework pytorch==")
 

@@ -36,7 +36,7 @@ def base(host, engine, monkeypatch):
     upload_image(name, tar_of(files, {"bin/sh": "busybox"}), {"Env": ["PATH=/bin"]})
     yield name
     for image in engine.api.images():
-        if host in str([image.get(each) for each in ("RepoDigests", "Labels")]):
+        if host in str([image.get(key) for key in ("RepoDigests", "Labels")]):
             engine.api.remove_image(image["Id"], force=True)
 
 
@@ -75,7 +75,7 @@ def test_the_workflow_job_by_job(engine, base, repository, ours, tmp_path):
 
     # One card has no runner, and the runner of another has lost its GPU.
     succeeded, first = run("first")
-    assert [each.name for each in first.jobs] == ["plan", "build", "certify", "publish", "certify", "catalog"]
+    assert [job.name for job in first.jobs] == ["plan", "build", "certify", "publish", "certify", "catalog"]
     assert not succeeded
     plan, build, certify, publish, broken, _ = first.jobs
     assert "::warning title=gpuenv::The fleet names no runner for h100" in plan.log
@@ -83,7 +83,7 @@ def test_the_workflow_job_by_job(engine, base, repository, ours, tmp_path):
     assert "1 build job and 3 certify jobs" in plan.summary
     assert "### Image: built" in build.summary
     assert "published: " in publish.summary
-    assert [each for each in first.jobs if "signing-key" in each.secrets_seen] == [publish]
+    assert [job for job in first.jobs if "signing-key" in job.secrets_seen] == [publish]
     assert certify.secrets_seen == {"pull-login"}
     (entry,) = read_catalog(repository, [ours.key.public]).images
     assert entry.certified_for == ("7.5",)
@@ -91,12 +91,12 @@ def test_the_workflow_job_by_job(engine, base, repository, ours, tmp_path):
 
     working.append(["ampere"])
     succeeded, second = run("second")
-    assert (succeeded, [each.name for each in second.jobs]) == (True, ["plan", "certify", "publish", "catalog"])
+    assert (succeeded, [job.name for job in second.jobs]) == (True, ["plan", "certify", "publish", "catalog"])
     (again,) = read_catalog(repository, [ours.key.public]).images
     assert (again.reference, again.certified_for) == (entry.reference, ("7.5", "8.6"))
 
     succeeded, third = run("third")
-    assert (succeeded, [each.name for each in third.jobs]) == (True, ["plan", "catalog"])
+    assert (succeeded, [job.name for job in third.jobs]) == (True, ["plan", "catalog"])
 
 
 def test_one_machine_goes_on_past_a_failure_and_pushes_only_what_is_certified(

@@ -26,10 +26,10 @@ def test_each_pair_gets_what_it_would_alone_and_no_two_images_could_be_one(plan)
     gpus = [("k80", "470"), ("t4", "470"), ("rtx2080ti", "580"), ("gtx1660", "535"), ("a100", "535"), ("h100", "580")]
     names = builtin().framework_names
     planned = plan(json.dumps({"frameworks": names, "gpus": [{"gpu": gpu, "driver": at} for gpu, at in gpus]}))
-    served = {(each.stack.framework, gpu.gpu): each.stack for each in planned.images for gpu in each.gpus}
-    reasons = {(each.framework, each.gpu.split()[0]): each.reason for each in planned.impossible}
+    served = {(image.stack.framework, gpu.gpu): image.stack for image in planned.images for gpu in image.gpus}
+    reasons = {(pair.framework, pair.gpu.split()[0]): pair.reason for pair in planned.impossible}
     assert len(served) + len(reasons) == len(names) * len(gpus)
-    for name, gpu, driver in ((name, *each) for name in names for each in gpus):
+    for name, gpu, driver in ((name, *host) for name in names for host in gpus):
         request = Request(framework=name, gpus=(gpu,), driver=driver)
         if (name, gpu) in reasons:
             with pytest.raises(RefusedError) as refusal:
@@ -40,13 +40,13 @@ def test_each_pair_gets_what_it_would_alone_and_no_two_images_could_be_one(plan)
         assert versions(shared) == versions(alone)
         assert alone.recipe.env.items() <= shared.recipe.env.items()
         assert number(shared.min_driver) <= number(alone.min_driver)
-    assert len({versions(each.stack) for each in planned.images}) == len(planned.images) == len(planned.build)
-    runs = [(each.image, each.compute_capability) for each in planned.certify]
-    assert sorted(runs) == sorted({(each.name, gpu.capability) for each in planned.images for gpu in each.gpus})
+    assert len({versions(image.stack) for image in planned.images}) == len(planned.images) == len(planned.build)
+    runs = [(job.image, job.compute_capability) for job in planned.certify]
+    assert sorted(runs) == sorted({(image.name, gpu.capability) for image in planned.images for gpu in image.gpus})
 
 
 def test_a_mend_for_one_card_does_not_split_an_image(plan):
-    alone = [resolve(Request(framework="tensorflow==2.15", gpus=(each,))).recipe.env for each in ("t4", "a100")]
+    alone = [resolve(Request(framework="tensorflow==2.15", gpus=(gpu,))).recipe.env for gpu in ("t4", "a100")]
     assert alone[0] != alone[1]
     (image,) = plan("frameworks: [tensorflow==2.15, tensorflow<2.16]\ngpus: [t4, a100]").images
     assert image.stack.recipe.env == alone[0] | alone[1]
@@ -70,15 +70,15 @@ def test_of_one_capability_the_card_with_a_runner_and_the_oldest_driver_certifie
 )
 def test_exclusions(plan, exclusion, pairs):
     planned = plan(f"frameworks: [pytorch, pytorch<2, mxnet]\ngpus: [t4, rtx2080ti, rtx5090]\nexclude: [{exclusion}]")
-    assert {f"{each.framework} {each.gpu}" for each in planned.excluded} == pairs
-    assert sum(len(each.gpus) for each in planned.images) + len(planned.impossible) == 9 - len(pairs)
+    assert {f"{pair.framework} {pair.gpu}" for pair in planned.excluded} == pairs
+    assert sum(len(image.gpus) for image in planned.images) + len(planned.impossible) == 9 - len(pairs)
 
 
 def test_naming_a_gpu_keeps_only_its_jobs_and_changes_no_image(plan):
     text = "frameworks: [mxnet, pytorch]\ngpus: [t4, a100, {gpu: k80, driver: 470}]"
     narrow, whole = plan(text, gpus=["rtx2080ti"]), plan(text)
-    assert [each.gpu for each in narrow.certify] == ["t4", "t4"]
-    assert all(each in whole.images for each in narrow.images)
+    assert [job.gpu for job in narrow.certify] == ["t4", "t4"]
+    assert all(image in whole.images for image in narrow.images)
     assert len(narrow.build) == 2 < len(whole.build)
     assert plan("frameworks: [mxnet]\ngpus: [t4, rtx5090]", gpus=["t4"]).impossible == ()
     with pytest.raises(InputError, match="no GPU with the compute capability of h100"):
@@ -90,8 +90,8 @@ MIXED = "frameworks: [pytorch, cntk]\ngpus: [{gpu: t4, driver: 535}, {gpu: t4, d
 
 def test_naming_a_driver_shares_the_jobs_out_among_one_cards_hosts(plan):
     whole = plan(MIXED)
-    old, new = (plan(MIXED, gpus=["t4"], driver=each) for each in ("470", "535.104.05"))
-    assert [each.driver for each in (*old.certify, *new.certify)] == ["470.82.01", "470.82.01", "535"]
+    old, new = (plan(MIXED, gpus=["t4"], driver=driver) for driver in ("470", "535.104.05"))
+    assert [job.driver for job in (*old.certify, *new.certify)] == ["470.82.01", "470.82.01", "535"]
     assert {*old.certify, *new.certify, *plan(MIXED, gpus=["v100"], driver="550").certify} == {*whole.certify}
     assert [(len(part.images), len(part.build)) for part in (old, new)] == [(2, 2), (2, 1)]
     with pytest.raises(InputError, match=r"no such GPU with driver 470\.57"):
@@ -143,20 +143,20 @@ def test_the_table_tells_one_cards_hosts_apart_and_says_nothing_of_a_repository_
     assert "t4 with driver 535, t4 with driver 470.82.01, v100" in text
     assert "published" not in text
     _, result = gpuenv("plan", fleet_file(MIXED), "--gpu", "t4", "--driver", "535", "--json")
-    assert [each["driver"] for each in result["certify"]] == ["535"]
+    assert [job["driver"] for job in result["certify"]] == ["535"]
 
 
 def test_github_gets_no_job_that_no_runner_would_take(plan):
     matrix = github_matrix(plan("frameworks: [pytorch]\ngpus: [{gpu: t4, runner: a}, a100, {gpu: k80, driver: 470}]"))
     assert [[card.gpu for card in row.cards] for row in matrix.include] == [["t4"]]
-    assert [each.gpu for each in matrix.without_runner] == ["a100", "k80"]
+    assert [job.gpu for job in matrix.without_runner] == ["a100", "k80"]
 
 
 def test_past_githubs_limit_whole_images_wait_for_the_next_run(plan):
-    frameworks = [{"framework": "mxnet", "base_image": f"localhost/base:{each}"} for each in range(90)]
-    gpus = [{"gpu": each, "runner": each} for each in ("v100", "t4", "a100")]
+    frameworks = [{"framework": "mxnet", "base_image": f"localhost/base:{number}"} for number in range(90)]
+    gpus = [{"gpu": gpu, "runner": gpu} for gpu in ("v100", "t4", "a100")]
     matrix = github_matrix(plan(json.dumps({"frameworks": frameworks, "gpus": gpus})))
-    assert (sum(len(each.cards) for each in matrix.include), len(matrix.deferred)) == (255, 5)
+    assert (sum(len(row.cards) for row in matrix.include), len(matrix.deferred)) == (255, 5)
 
 
 def test_the_table_gives_reasons_and_only_a_wholly_impossible_fleet_fails(gpuenv, fleet_file):

@@ -46,8 +46,8 @@ def publish(repository, ours):
         attachments, manifest = Attachments(image.registry), image.image.manifest
         attachments.attach(manifest, [attachments.lock(manifest, format_lock(lock).encode())])
         fields = {"stack": lock.stack, "lock_digest": lock.digest, "suite": suite_digest()} | fields
-        for each in capabilities:
-            image.certify(key, each, **fields)
+        for capability in capabilities:
+            image.certify(key, capability, **fields)
         return image
 
     return run
@@ -56,18 +56,18 @@ def publish(repository, ours):
 @pytest.fixture
 def locks(plan, tmp_path):
     """MXNet's and JAX's, by path."""
-    return {tmp_path / each["lock"]: read_lock(tmp_path / each["lock"]) for each in plan(FLEET, "--lock")["build"]}
+    return {tmp_path / job["lock"]: read_lock(tmp_path / job["lock"]) for job in plan(FLEET, "--lock")["build"]}
 
 
 @pytest.fixture
 def published(locks, publish):
-    return [publish(each) for each in locks.values()]
+    return [publish(lock) for lock in locks.values()]
 
 
 def jobs(planned):
-    builds = [f"build {each['image'].split('-')[0]}" for each in planned["build"]]
+    builds = [f"build {job['image'].split('-')[0]}" for job in planned["build"]]
     runs = planned["certify"]
-    return builds + [f"{each['image'].split('-')[0]} {each['compute_capability']}: {each['why']}" for each in runs]
+    return builds + [f"{job['image'].split('-')[0]} {job['compute_capability']}: {job['why']}" for job in runs]
 
 
 def anew(name):
@@ -93,11 +93,11 @@ def test_one_changed_pin_brings_back_only_the_images_that_it_touches(plan, locks
 def test_a_new_card_or_driver_certifies_the_published_image_and_builds_nothing(plan, locks, published):
     planned = plan(FLEET.replace("}]", "}, {gpu: a100, driver: 580}]"), "--lock")
     assert jobs(planned) == ["mxnet 8.0: not certified", "jax 8.0: not certified"]
-    assert [each["reference"] for each in planned["certify"]] == [each.reference for each in published]
+    assert [job["reference"] for job in planned["certify"]] == [image.reference for image in published]
     assert {path: read_lock(path) for path in locks} == locks
     assert jobs(plan(FLEET.replace("580", "580.65.06"))) == jobs(plan(FLEET.replace("rtx2080ti", "t4"))) == []
     assert jobs(plan(FLEET.replace("580", "580.82", 1))) == [
-        f"{each} 7.5: certified on driver 580.65.06, not 580.82" for each in ("mxnet", "jax")
+        f"{name} 7.5: certified on driver 580.65.06, not 580.82" for name in ("mxnet", "jax")
     ]
 
 
@@ -134,7 +134,7 @@ def test_anothers_image_a_projects_and_one_with_the_wrong_lock_are_not_the_fleet
 def test_an_image_that_cannot_be_locked_holds_back_no_other(plan):
     planned = plan(FLEET.replace("mxnet", "cupy"), "--lock", status=1)
     assert jobs(planned) == anew("jax")
-    assert [each["message"] for each in planned["unlocked"]] == ["No wheel fits."]
+    assert [failure["message"] for failure in planned["unlocked"]] == ["No wheel fits."]
 
 
 def test_a_lock_under_anothers_name_is_refused(plan, locks):

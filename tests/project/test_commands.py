@@ -38,7 +38,7 @@ def gpuenv(index, tmp_path, monkeypatch, capsys):
 
 
 def pins(path="gpuenv.lock"):
-    return {each.name: each.version for each in read_lock(Path(path)).pip if each.added}
+    return {file.name: file.version for file in read_lock(Path(path)).pip if file.added}
 
 
 def test_a_project_from_init_to_upgrade(gpuenv, tmp_path, monkeypatch):

@@ -103,7 +103,7 @@ def test_a_dev_container_names_the_image_and_replaces_no_file_unasked(image, tmp
 
 
 def test_without_apptainer_the_lack_is_named(image, tmp_path, monkeypatch, capsys):
-    folders = [each for each in os.get_exec_path() if not Path(each, "apptainer").exists()]
+    folders = [folder for folder in os.get_exec_path() if not Path(folder, "apptainer").exists()]
     monkeypatch.setenv("PATH", ":".join(folders))
     assert gpuenv(["export", "apptainer", "--image", image, "--output", str(tmp_path / "a.sif")]) == 3
     assert "no `apptainer` program" in capsys.readouterr().err

@@ -49,18 +49,23 @@ def audit_command(
 
 
 def describe_audit(report: "AuditReport") -> str:
-    facts = [("Framework", f"{each.name} {each.version} ({each.python or each.program})") for each in report.frameworks]
+    facts = [
+        ("Framework", f"{framework.name} {framework.version} ({framework.python or framework.program})")
+        for framework in report.frameworks
+    ]
     driver = report.min_driver and f"{report.min_driver} or later (inferred)"
     facts += [
         (name, text) for name, text in (("CUDA", report.cuda), ("cuDNN", report.cudnn), ("Driver", driver)) if text
     ]
-    findings = (f"{each.severity} ({each.cause}): {each.message}" for each in (*report.errors, *report.warnings))
+    findings = (
+        f"{finding.severity} ({finding.cause}): {finding.message}" for finding in (*report.errors, *report.warnings)
+    )
     verdict = "The audit passed. Nothing was run." if report.passed else "The audit failed."
     return "\n\n".join(filter(None, [table(facts), _coverage_table(report), "\n".join(findings), verdict]))
 
 
 def _coverage_table(report: "AuditReport") -> str:
-    cells = {(each.library, f"{each.gpu} ({each.compute_capability})"): each.support for each in report.coverage}
+    cells = {(entry.library, f"{entry.gpu} ({entry.compute_capability})"): entry.support for entry in report.coverage}
     libraries, gpus = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
     rows = [(posixpath.basename(library), *(cells[library, gpu] for gpu in gpus)) for library in libraries]
     return table([("Core library", *gpus), *rows]) if rows else ""

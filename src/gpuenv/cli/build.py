@@ -184,7 +184,7 @@ def lock(
     ) as job:
         note_changed_inputs(job.lock, job.sources, job.progress)
         files, output = set(job.lock.files()), job.path
-    size = sum(each.size or 0 for each in files)
+    size = sum(file.size or 0 for file in files)
     if as_json:
         say_json(
             {"lock": output, "digest": job.lock.digest, "files": len(files), "size": size, "stack": job.lock.stack}

@@ -40,13 +40,13 @@ def show(as_json: options.Json = False) -> None:
     from gpuenv.system.paths import cache_dir, user_data_dir
 
     parts = usage()
-    total = sum(each.size for each in parts)
+    total = sum(part.size for part in parts)
     if as_json:
         say_json({"folder": cache_dir(), "size": total, "parts": parts, "data_folder": user_data_dir()})
         return
     rows = [
-        (each.folder, str(each.files), format_size(each.size), each.holds + " (never pruned)" * (not each.pruned))
-        for each in parts
+        (part.folder, str(part.files), format_size(part.size), part.holds + " (never pruned)" * (not part.pruned))
+        for part in parts
     ]
     say(f"{cache_dir()} holds {format_size(total)}.\n\n{table([('FOLDER', 'FILES', 'SIZE', 'HOLDS'), *rows])}")
     say(f"\nCertificates, and the HOME of `gpuenv run`, are kept in {user_data_dir()}.")

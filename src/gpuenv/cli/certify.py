@@ -52,8 +52,8 @@ def certify(
             runtime = engine.name
             outcome = certification.certify(engine, image, gpus=gpu or (), plan=plan, progress=progress)
     if output:
-        for each in outcome.certificates:
-            certification.write_certificate(each, output / each.file_name)
+        for certificate in outcome.certificates:
+            certification.write_certificate(certificate, output / certificate.file_name)
     write_junit(outcome, junit)
     report_outcome(outcome, runtime)
     if as_json:

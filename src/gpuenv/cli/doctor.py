@@ -26,8 +26,10 @@ def doctor(as_json: options.Json = False) -> None:
         say_json({"observations": observations})
     else:
         rows: list[tuple[str, str, str]] = []
-        for each in observations:
-            rows.append((each.state, each.topic, each.message))
-            rows += (("", "", line) for line in (each.remedy or "").splitlines())
+        for observation in observations:
+            rows.append((observation.state, observation.topic, observation.message))
+            rows += (("", "", line) for line in (observation.remedy or "").splitlines())
         say(table(rows))
-    raise typer.Exit(RefusedError.exit_status if any(each.state == "problem" for each in observations) else 0)
+    raise typer.Exit(
+        RefusedError.exit_status if any(observation.state == "problem" for observation in observations) else 0
+    )

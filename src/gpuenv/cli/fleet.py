@@ -34,7 +34,11 @@ def build_plan(context: typer.Context) -> NoReturn:
     from gpuenv.lock import Sources
     from gpuenv.publish import check_destination
 
-    given = {each.opts[0].lstrip("-"): context.params[each.name] for each in context.command.params if each.name}
+    given = {
+        parameter.opts[0].lstrip("-"): context.params[parameter.name]
+        for parameter in context.command.params
+        if parameter.name
+    }
     if other := next((name for name, value in given.items() if value and name not in _SHARED_OPTIONS.split()), None):
         raise InputError(f"--{other} is about one image, and --plan about a fleet's.", "Leave one out.")
     path, gpus = Path(given["plan"]), make_request(None, given["gpu"]).gpus
@@ -60,19 +64,19 @@ def build_plan(context: typer.Context) -> NoReturn:
             planned, engine, destination=destination, workloads=workloads, sources=sources, progress=progress
         )
     _report(planned, results, engine.name, given["json"])
-    raise typer.Exit(max([exit_status_of(planned), *(each.exit_status for each in results)]))
+    raise typer.Exit(max([exit_status_of(planned), *(result.exit_status for result in results)]))
 
 
 def _report(planned: "FleetPlan", results: Sequence["ImageResult"], engine_name: str, as_json: bool) -> None:
     details = []
-    for each in results:
-        if each.outcome:
-            report_outcome(each.outcome, engine_name)
-            details += [describe_outcome(each.outcome, engine_name)] * (each.outcome.status == "failed")
-        if each.publication:
-            details.append(describe_publication(each.publication))
-        if each.error:
-            details.append(f"{each.name}: {each.error.message}\n{each.error.hint}")
+    for result in results:
+        if result.outcome:
+            report_outcome(result.outcome, engine_name)
+            details += [describe_outcome(result.outcome, engine_name)] * (result.outcome.status == "failed")
+        if result.publication:
+            details.append(describe_publication(result.publication))
+        if result.error:
+            details.append(f"{result.name}: {result.error.message}\n{result.error.hint}")
             github_actions.annotate("error", details[-1])
     overview = table([("IMAGE", "STATUS", "CERTIFIED FOR", ""), *map(_row, results)])
     parts = [*details, describe_pairs("Impossible", planned.impossible), overview]

@@ -40,21 +40,21 @@ def write_junit(outcome: "Outcome", path: Path | None) -> None:
 def report_outcome(outcome: "Outcome", engine_name: str) -> None:
     """To the page of a GitHub Actions run."""
     github_actions.summarise(f"Image: {outcome.status}", describe_outcome(outcome, engine_name))
-    for each in (*outcome.audit_errors, *_failures(outcome)):
-        github_actions.annotate("error", f"{outcome.image}: {each}")
-    for each in outcome.audit_warnings:
-        github_actions.annotate("warning", f"{outcome.image}: {each}")
+    for error in (*outcome.audit_errors, *_failures(outcome)):
+        github_actions.annotate("error", f"{outcome.image}: {error}")
+    for warning in outcome.audit_warnings:
+        github_actions.annotate("warning", f"{outcome.image}: {warning}")
 
 
 def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
-    several = len({each.framework for each in outcome.workloads}) > 1
-    rows = [_row(each, several) for each in outcome.workloads]
+    several = len({workload.framework for workload in outcome.workloads}) > 1
+    rows = [_row(workload, several) for workload in outcome.workloads]
     workloads = table([("Workload", "Device", "Outcome", "Error", ""), *rows])
     summary = [
-        *(("Audit error", each) for each in outcome.audit_errors),
-        *(("Audit warning", each) for each in outcome.audit_warnings),
+        *(("Audit error", error) for error in outcome.audit_errors),
+        *(("Audit warning", warning) for warning in outcome.audit_warnings),
         ("Image", f"{outcome.image} ({format_size(outcome.size)}, in {engine_name})"),
-        *(("Ran on", _hardware(each)) for each in outcome.certificates),
+        *(("Ran on", _hardware(certificate)) for certificate in outcome.certificates),
         ("Status", f"{outcome.status}: {_MEANINGS[outcome.status]}"),
         ("Certified for", ", ".join(outcome.certified_for)),
         ("No GPU ran it", " ".join((outcome.not_certified_because or "").split())),
@@ -74,10 +74,10 @@ def _row(result: "WorkloadResult", with_framework: bool) -> tuple[str, ...]:
 def _failures(outcome: "Outcome") -> list[str]:
     """One paragraph for each distinct message, since one fault often fails many workloads."""
     names: dict[str, list[str]] = {}
-    for each in outcome.workloads:
-        if each.outcome == "failed":
-            cause = f"\nLikeliest cause: {each.cause}" if each.cause else ""
-            names.setdefault(f"{each.message}{cause}", []).append(each.name)
+    for workload in outcome.workloads:
+        if workload.outcome == "failed":
+            cause = f"\nLikeliest cause: {workload.cause}" if workload.cause else ""
+            names.setdefault(f"{workload.message}{cause}", []).append(workload.name)
     return [
         f"{', '.join(dict.fromkeys(failed))} failed:\n  " + message.replace("\n", "\n  ")
         for message, failed in names.items()
@@ -87,7 +87,9 @@ def _failures(outcome: "Outcome") -> list[str]:
 def _hardware(certificate: "Certificate") -> str:
     count = f"{len(certificate.gpus)} x " if len(certificate.gpus) > 1 else ""
     first = certificate.frameworks[0]
-    loaded = "".join(f", {name} {each}" for name, each in (("CUDA", first.cuda), ("cuDNN", first.cudnn)) if each)
+    loaded = "".join(
+        f", {name} {version}" for name, version in (("CUDA", first.cuda), ("cuDNN", first.cudnn)) if version
+    )
     return f"{count}{certificate.gpus[0].name}, driver {certificate.driver}{loaded}, {certificate.created:%Y-%m-%d}"
 
 

@@ -40,7 +40,7 @@ def check_by_building_again(
 
 def _describe(found: "Reproduction", engine: "Engine") -> str:
     if found.differences:
-        lines = [f"  {each.path}: {each.how}" for each in found.differences[:_MOST_NAMED]]
+        lines = [f"  {difference.path}: {difference.how}" for difference in found.differences[:_MOST_NAMED]]
         unnamed = len(found.differences) - _MOST_NAMED
         return "\n".join(
             ["The second build differs:", *lines, *[f"  and {unnamed} more; --json has all"] * (unnamed > 0)]

@@ -22,7 +22,7 @@ def summarise(title: str, text: str) -> None:
     shown = printable(text)
     if len(shown) > _MAX_SUMMARY_CHARACTERS:
         shown = shown[:_MAX_SUMMARY_CHARACTERS] + "\n(The log has the rest.)"
-    fence = "`" * max(len(each) + 1 for each in ["``", *re.findall("`+", shown)])
+    fence = "`" * max(len(backticks) + 1 for backticks in ["``", *re.findall("`+", shown)])
     _append("GITHUB_STEP_SUMMARY", f"### {title}\n\n{fence}text\n{shown}\n{fence}\n\n")
 
 

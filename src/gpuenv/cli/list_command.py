@@ -71,8 +71,13 @@ def frameworks(as_json: options.Json = False) -> None:
     from gpuenv import matrix
 
     rows = [
-        {"name": each.name, "oldest": each.builds[0].version, "newest": each.builds[-1].version, "note": each.ending}
-        for each in matrix.frameworks()
+        {
+            "name": framework.name,
+            "oldest": framework.builds[0].version,
+            "newest": framework.builds[-1].version,
+            "note": framework.ending,
+        }
+        for framework in matrix.frameworks()
     ]
     _show("frameworks", rows, as_json)
 

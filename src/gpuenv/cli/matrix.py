@@ -92,16 +92,18 @@ def _finish(rows: Sequence["Row"], summary: str, write: bool, as_json: bool) -> 
     from gpuenv.upkeep import edits
 
     changes = edits(rows)
-    diff = "\n".join(each.diff for each in changes)
-    for each in changes if write else ():
-        each.write()
+    diff = "\n".join(edit.diff for edit in changes)
+    for edit in changes if write else ():
+        edit.write()
     if as_json:
-        say_json({"rows": rows, "diff": diff, "written": [str(each.path) for each in changes if write]})
+        say_json({"rows": rows, "diff": diff, "written": [str(edit.path) for edit in changes if write]})
     else:
         if diff:
             say(diff)
         for row in rows:
-            wrong = (f"`{each.key}` is {each.found}, not {each.was}." for each in row.corrections)
+            wrong = (
+                f"`{correction.key}` is {correction.found}, not {correction.was}." for correction in row.corrections
+            )
             for finding in filter(None, (*wrong, row.problem)):
                 tell(f"{row.framework} {row.version} ({row.variant}): {finding}")
         tell(summary + ((" The change is written." if write else " --write makes the change.") if diff else ""))

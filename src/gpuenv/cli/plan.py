@@ -74,9 +74,9 @@ def plan(
         say_json(planned)
     else:
         say(text)
-    for each in planned.unlocked:
-        github_actions.annotate("error", f"{each.image} cannot be locked: {each.message}\n{each.hint}")
-    raise typer.Exit(max([exit_status_of(planned), *(each.exit_status for each in planned.unlocked)]))
+    for failure in planned.unlocked:
+        github_actions.annotate("error", f"{failure.image} cannot be locked: {failure.message}\n{failure.hint}")
+    raise typer.Exit(max([exit_status_of(planned), *(failure.exit_status for failure in planned.unlocked)]))
 
 
 def _public_keys(paths: Sequence[Path]) -> Sequence["PublicKey"]:
@@ -105,14 +105,14 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
 
     matrix = github_matrix(planned)
     warnings = []
-    if lacking := dict.fromkeys(each.gpu for each in matrix.without_runner):
+    if lacking := dict.fromkeys(job.gpu for job in matrix.without_runner):
         warnings.append(f"The fleet names no runner for {', '.join(lacking)}, so nothing is certified there.")
     if matrix.deferred:
         more = _count(matrix.deferred, "image")
         warnings.append(f"A run has room for {MAX_JOBS} certify jobs. Run it again for {more} more.")
-    for each in warnings:
-        tell(f"warning: {each}")
-        github_actions.annotate("warning", each)
+    for warning in warnings:
+        tell(f"warning: {warning}")
+        github_actions.annotate("warning", warning)
     line = json.dumps(matrix.model_dump(mode="json", include={"include"}), separators=(",", ":"))
     say(line)
     github_actions.set_output("matrix", line)
@@ -124,7 +124,7 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
 def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
     """A job's reason is what the repository lacks, so there is none to give where no repository was read."""
     rows = [row if reasons else row[:-1] for row in (("IMAGE", "JOB", "GPU", "RUNNER", "WHY"), *_rows(planned))]
-    unlocked = [f"{each.image} cannot be locked: {each.message}\n{each.hint}" for each in planned.unlocked]
+    unlocked = [f"{failure.image} cannot be locked: {failure.message}\n{failure.hint}" for failure in planned.unlocked]
     counts = (_count(planned.build, "build job"), _count(planned.certify, "certify job"))
     parts = [
         table(rows) if planned.images else "",
@@ -140,22 +140,22 @@ def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
 def _rows(planned: "FleetPlan") -> Iterator[tuple[str, ...]]:
     why_idle = dict.fromkeys(planned.left_to_other_hosts, _LEFT_TO_OTHERS)
     why_idle |= {failure.image: "cannot be locked" for failure in planned.unlocked}
-    hosts = {(each.gpu, each.driver) for image in planned.images for each in image.gpus}
+    hosts = {(host.gpu, host.driver) for image in planned.images for host in image.gpus}
     drivers = Counter(gpu for gpu, _ in hosts)
     for image, build, runs in planned.by_image():
-        cards = ", ".join(dict.fromkeys(each.label if drivers[each.gpu] > 1 else each.gpu for each in image.gpus))
+        cards = ", ".join(dict.fromkeys(host.label if drivers[host.gpu] > 1 else host.gpu for host in image.gpus))
         rows = [("build", cards, "", runs[0].why)] if build else []
-        for each in runs:
-            card = f"{each.gpu} ({each.compute_capability}{f', driver {each.driver}' if each.driver else ''})"
-            rows.append(("certify", card, ", ".join(each.runner) or "none", "" if build else each.why))
+        for job in runs:
+            card = f"{job.gpu} ({job.compute_capability}{f', driver {job.driver}' if job.driver else ''})"
+            rows.append(("certify", card, ", ".join(job.runner) or "none", "" if build else job.why))
         idle = ("none", cards, "", why_idle.get(image.name, "published and certified"))
         yield from ((image.name * (position == 0), *row) for position, row in enumerate(rows or [idle]))
 
 
 def describe_pairs(title: str, pairs: Iterable["UnservedPair"]) -> str:
     gpus = defaultdict(list)
-    for each in pairs:
-        gpus[each.framework, each.reason].append(each.gpu)
+    for pair in pairs:
+        gpus[pair.framework, pair.reason].append(pair.gpu)
     lines = [f"  {framework} on {', '.join(names)}: {reason}" for (framework, reason), names in gpus.items()]
     return "\n".join([f"{title}:", *lines]) if lines else ""
 

@@ -131,7 +131,7 @@ def _describe_catalog(found: "Catalog", unfiltered: int) -> str:
         libraries = (image.libraries.cuda, image.libraries.cudnn, image.libraries.python)
         cards = dict.fromkeys(f"{gpu_names_of(run)} ({run.compute_capability})" for run in image.certificates)
         facts = (f">={image.min_driver}", format_size(image.size), f"{image.created:%Y-%m-%d}", ", ".join(image.tags))
-        rows.append((image.title, *(each or "-" for each in libraries), ", ".join(cards), *facts))
+        rows.append((image.title, *(version or "-" for version in libraries), ", ".join(cards), *facts))
     lines = [] if found.verified else ["NOT VERIFIED: without --key, this is only what the registry claims."]
     if found.images:
         lines.append(table(rows))
@@ -140,7 +140,7 @@ def _describe_catalog(found: "Catalog", unfiltered: int) -> str:
     else:
         lines.append(f"{found.repository} has no certified image.")
     if found.left_out:
-        shown = [(each.tags[0], each.reason) for each in found.left_out[:_LEFT_OUT_SHOWN]]
+        shown = [(entry.tags[0], entry.reason) for entry in found.left_out[:_LEFT_OUT_SHOWN]]
         more = len(found.left_out) - len(shown)
         lines += ["", "Left out:", table(shown, "  "), *([f"  and {more} more (see --json)"] if more else [])]
     return "\n".join(lines)

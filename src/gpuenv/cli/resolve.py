@@ -53,7 +53,7 @@ def resolve(
         say(f"\nFor an older driver, from {older.min_driver}: {older.package} {older.version} with CUDA {older.cuda}.")
     if explain and answer.passed_over:
         say("\nPassed over:")
-        say(table(((each.version, each.variant, each.reason) for each in answer.passed_over), indent="  "))
+        say(table(((build.version, build.variant, build.reason) for build in answer.passed_over), indent="  "))
     elif explain:
         say("\nNothing was passed over: this is the newest build that was asked for.")
     say(f"\nNext: {resolver.command_for(answer.stack)}")
@@ -144,7 +144,7 @@ def _say_details(answer: "Judgement | Diagnosis") -> None:
         cudnn = f" and cuDNN {fix.cudnn}" if fix.cudnn else ""
         lead = "What is known to fit is" if answer.verdict == "unknown" else "The smallest change is to"
         say(f"\n{lead} {fix.package} {fix.version} with CUDA {fix.cuda}{cudnn}:\n  {answer.command}")
-        for warning in (each for each in fix.warnings if each not in answer.notes):
+        for warning in (text for text in fix.warnings if text not in answer.notes):
             say(f"Warning: {warning}")
     elif answer.command:
         say("\nTo tell the stack from your program, run gpuenv's workloads on this GPU:")

@@ -52,7 +52,7 @@ def run(
     from gpuenv.engine import connect
 
     ports, variables = dict(map(_read_port, port or ())), dict(map(_read_variable, env or ()))
-    mounts = [_read_volume(each) for each in volume or ()]
+    mounts = [_read_volume(text) for text in volume or ()]
     progress = TerminalProgress()
     with connect() as engine:
         status = use.run(
@@ -70,8 +70,8 @@ def run(
 
 
 def _read_port(text: str) -> tuple[int, int]:
-    numbers = [int(each) for each in text.split(":")] if re.fullmatch(r"([0-9]{1,5}:)?[0-9]{1,5}", text) else []
-    if not numbers or not all(0 < each < 1 << 16 for each in numbers):
+    numbers = [int(part) for part in text.split(":")] if re.fullmatch(r"([0-9]{1,5}:)?[0-9]{1,5}", text) else []
+    if not numbers or not all(0 < number < 1 << 16 for number in numbers):
         raise InputError(f"--port {text} is not a port.", "Write 8888, or 9000:8888 for another port on this host.")
     return numbers[0], numbers[-1]
 

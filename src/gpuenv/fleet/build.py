@@ -45,8 +45,8 @@ def build_fleet(
     progress: Progress = SILENT,
 ) -> list[ImageResult]:
     """One result for each image that has jobs or could not be locked. The plan must have been made with locking."""
-    results = [ImageResult(name=each.image, error=each) for each in plan.unlocked]
-    pending = [each for each in plan.by_image() if each[2]]
+    results = [ImageResult(name=unlocked.image, error=unlocked) for unlocked in plan.unlocked]
+    pending = [jobs for jobs in plan.by_image() if jobs[2]]
     if destination and pending:
         note_if_nothing_can_be_pushed(engine, progress)
     for position, (image, build, runs) in enumerate(pending, 1):
@@ -77,7 +77,7 @@ def _examine(
     assert reference
     if not engine.find_image(reference):
         pull_with_retry(engine, reference, progress)
-    capabilities = [each.compute_capability for each in runs]
+    capabilities = [job.compute_capability for job in runs]
     return certify(engine, reference, gpus=capabilities, plan=workloads, progress=progress)
 
 

@@ -36,9 +36,9 @@ def github_matrix(plan: FleetPlan) -> GithubMatrix:
     rows, deferred, room = [], [], MAX_JOBS
     for image, build, runs in plan.by_image():
         cards = tuple(
-            GpuRow(gpu=each.gpu, compute_capability=each.compute_capability, runner=each.runner)
-            for each in runs
-            if each.runner
+            GpuRow(gpu=job.gpu, compute_capability=job.compute_capability, runner=job.runner)
+            for job in runs
+            if job.runner
         )
         if len(cards) > room:
             deferred.append(image.name)
@@ -46,7 +46,7 @@ def github_matrix(plan: FleetPlan) -> GithubMatrix:
             room -= len(cards)
             lock, reference = build.lock.name if build else "", runs[0].reference or ""
             rows.append(ImageRow(name=image.name, tag=image.tag, lock=lock, reference=reference, cards=cards))
-    without_runner = tuple(each for each in plan.certify if not each.runner)
+    without_runner = tuple(job for job in plan.certify if not job.runner)
     return GithubMatrix(include=tuple(rows), without_runner=without_runner, deferred=tuple(deferred))
 
 

@@ -95,9 +95,9 @@ def _together(pairs: Sequence[_Pair]) -> Stack | None:
         cuda=stack.cuda,
         cudnn=stack.cudnn,
         python=stack.python,
-        allow_ptx=any(each.framework.allow_ptx for each in pairs),
+        allow_ptx=any(pair.framework.allow_ptx for pair in pairs),
     )
-    joint = stack_or_reason(pinned.request([each.gpu.gpu for each in pairs]))
+    joint = stack_or_reason(pinned.request([pair.gpu.gpu for pair in pairs]))
     return joint if isinstance(joint, Stack) and _versions(joint) == _versions(stack) else None
 
 
@@ -108,20 +108,20 @@ def _image(common: Stack, pairs: Sequence[_Pair]) -> FleetImage:
     stack = common.model_copy(
         update={
             "base_image": base_image or common.base_image,
-            "gpus": _in_order(target for each in alone for target in each.gpus),
+            "gpus": _in_order(target for single in alone for target in single.gpus),
             # The highest floor is a new card's own, and would bar the image from an old card on its old driver.
-            "min_driver": min((each.min_driver for each in alone), key=number),
-            "evidence": next((each.evidence for each in alone if each.evidence != "certified"), "certified"),
+            "min_driver": min((single.min_driver for single in alone), key=number),
+            "evidence": next((single.evidence for single in alone if single.evidence != "certified"), "certified"),
             "why": "These are the versions that each of its GPUs gets alone.",
-            "warnings": tuple(dict.fromkeys(warning for each in alone for warning in each.warnings)),
+            "warnings": tuple(dict.fromkeys(warning for single in alone for warning in single.warnings)),
         }
     )
-    gpus = tuple(dict.fromkeys(each.gpu for each in pairs))
+    gpus = tuple(dict.fromkeys(pair.gpu for pair in pairs))
     return FleetImage(name=_name(stack), stack=stack, base_image=base_image, gpus=gpus)
 
 
 def _in_order(targets: Iterable[Target]) -> tuple[Target, ...]:
-    return tuple(sorted(set(targets), key=lambda each: (float(each.compute_capability), each.name)))
+    return tuple(sorted(set(targets), key=lambda target: (float(target.compute_capability), target.name)))
 
 
 def _name(stack: Stack) -> str:

@@ -58,16 +58,16 @@ class FleetPlan(Model):
     """The images that serve the chosen hosts, but whose jobs go to hosts with another driver."""
 
     def by_image(self) -> Iterator[tuple[FleetImage, BuildJob | None, list[CertifyJob]]]:
-        builds, runs = {each.image: each for each in self.build}, defaultdict(list)
-        for each in self.certify:
-            runs[each.image].append(each)
-        return ((each, builds.get(each.name), runs[each.name]) for each in self.images)
+        builds, runs = {build.image: build for build in self.build}, defaultdict(list)
+        for job in self.certify:
+            runs[job.image].append(job)
+        return ((image, builds.get(image.name), runs[image.name]) for image in self.images)
 
 
 def certify_jobs(image: FleetImage, copies: Sequence["PublishedImage"]) -> Iterator[CertifyJob]:
     # `certify` refuses a driver below the floor that an image was built with.
     floor = number(image.stack.min_driver)
-    runnable = next((each.entry.reference for each in copies if number(each.lock.stack.min_driver) <= floor), None)
+    runnable = next((copy.entry.reference for copy in copies if number(copy.lock.stack.min_driver) <= floor), None)
     for gpu in certifying_hosts(image):
         if why := _what_is_lacking(copies, gpu):
             yield CertifyJob(
@@ -84,20 +84,20 @@ def certify_jobs(image: FleetImage, copies: Sequence["PublishedImage"]) -> Itera
 def certifying_hosts(image: FleetImage) -> list[FleetGpu]:
     """For each capability, one that has a runner, and of those the one with the oldest driver: the harder test."""
     chosen: dict[str, FleetGpu] = {}
-    for gpu in sorted(image.gpus, key=lambda each: (not each.runner, not each.driver, number(each.driver or ""))):
+    for gpu in sorted(image.gpus, key=lambda host: (not host.runner, not host.driver, number(host.driver or ""))):
         chosen.setdefault(gpu.capability, gpu)
-    return sorted(chosen.values(), key=lambda each: float(each.capability))
+    return sorted(chosen.values(), key=lambda host: float(host.capability))
 
 
 def _what_is_lacking(copies: Sequence["PublishedImage"], gpu: FleetGpu) -> str | None:
     if not copies:
         return "not published"
-    if not any(gpu.capability in each.entry.certified_for for each in copies):
+    if not any(gpu.capability in copy.entry.certified_for for copy in copies):
         return "not certified"
-    drivers = [run.driver for each in copies for run in each.current if run.compute_capability == gpu.capability]
+    drivers = [run.driver for copy in copies for run in copy.current if run.compute_capability == gpu.capability]
     if not drivers:
         return "certified with other workloads"
     asked = number(gpu.driver or "")
-    if any(number(each)[: len(asked)] == asked for each in drivers):
+    if any(number(driver)[: len(asked)] == asked for driver in drivers):
         return None
     return f"certified on driver {drivers[0]}, not {gpu.driver}"

@@ -40,7 +40,7 @@ def plan_fleet(
     """
     needed = cover(fleet)
     hosts = _chosen_hosts(fleet, expand_auto(Request(gpus=tuple(gpus))).gpus, driver)
-    chosen, kinds = {each.label for each in hosts}, {(each.gpu, each.driver) for each in hosts}
+    chosen, kinds = {host.label for host in hosts}, {(host.gpu, host.driver) for host in hosts}
     for exclusion in needed.unused_exclusions:
         named = " on ".join(filter(None, (exclusion.framework, exclusion.gpu)))
         progress.note(f"The exclusion of {named} matches no pair of the fleet.")
@@ -61,10 +61,10 @@ def plan_fleet(
             unlocked.append(Failure.of(image.name, error))
             continue
         if lock:
-            copies = [each for each in copies if each.has_the_pins_of(lock)]
-        jobs = [each for each in certify_jobs(image, copies) if (each.gpu, each.driver) in kinds]
+            copies = [copy for copy in copies if copy.has_the_pins_of(lock)]
+        jobs = [job for job in certify_jobs(image, copies) if (job.gpu, job.driver) in kinds]
         certify += jobs
-        if any(not each.reference for each in jobs):
+        if any(not job.reference for job in jobs):
             build.append(BuildJob(image=image.name, tag=image.tag, lock=path))
             lock = lock and lock.model_copy(update={"stack": image.stack})
         if locking and lock and lock != kept:
@@ -73,26 +73,26 @@ def plan_fleet(
         images=tuple(serving),
         build=tuple(build),
         certify=tuple(certify),
-        impossible=tuple(each for each in needed.impossible if each.gpu in chosen),
-        excluded=tuple(each for each in needed.excluded if each.gpu in chosen),
+        impossible=tuple(pair for pair in needed.impossible if pair.gpu in chosen),
+        excluded=tuple(pair for pair in needed.excluded if pair.gpu in chosen),
         unlocked=tuple(unlocked),
         left_to_other_hosts=tuple(image.name for image in serving if image not in images),
     )
 
 
 def _chosen_hosts(fleet: Fleet, gpus: Sequence[str], driver: str | None) -> list[FleetGpu]:
-    capabilities = {find_gpu(each).compute_capability for each in gpus}
-    hosts = [each for each in fleet.gpus if not gpus or each.capability in capabilities]
+    capabilities = {find_gpu(name).compute_capability for name in gpus}
+    hosts = [host for host in fleet.gpus if not gpus or host.capability in capabilities]
     if not hosts:
-        known = ", ".join(dict.fromkeys(each.gpu for each in fleet.gpus))
+        known = ", ".join(dict.fromkeys(host.gpu for host in fleet.gpus))
         raise InputError(
             f"The fleet has no GPU with the compute capability of {' or '.join(gpus)}.", f"Its GPUs are {known}."
         )
     if not driver:
         return hosts
     version = parse_driver(driver).version
-    if not (with_driver := [each for each in hosts if not each.driver or agrees(each.driver, version)]):
-        known = ", ".join(dict.fromkeys(each.label for each in hosts))
+    if not (with_driver := [host for host in hosts if not host.driver or agrees(host.driver, version)]):
+        known = ", ".join(dict.fromkeys(host.label for host in hosts))
         raise InputError(f"The fleet has no such GPU with driver {version}.", f"It has {known}.")
     return with_driver
 

@@ -47,9 +47,9 @@ def find_copies(
     except NotFoundError:
         progress.note(f"{repository} does not exist yet, so nothing is published.")
         return {}
-    names = {installs(each.stack): each.name for each in images}
-    newest_first = sorted(catalog.images, key=lambda each: each.created, reverse=True)
-    entries = [each for each in newest_first if each.stack and installs(each.stack) in names]
+    names = {installs(image.stack): image.name for image in images}
+    newest_first = sorted(catalog.images, key=lambda entry: entry.created, reverse=True)
+    entries = [entry for entry in newest_first if entry.stack and installs(entry.stack) in names]
     with Registry(parse_reference(repository)) as registry, ThreadPoolExecutor(MAX_PARALLEL_REQUESTS) as pool:
         locks = list(pool.map(partial(_attached_lock, registry, Referrers(registry, registry.tags())), entries))
     copies = defaultdict(list)

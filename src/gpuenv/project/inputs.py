@@ -76,11 +76,11 @@ def read_requirements(project: Project) -> Requirements:
     found = Requirements()
     for name in project.settings.requirements:
         found.read(project.locate(name))
-    inline = [parse_requirement(each, "pip") for each in project.settings.pip]
-    names = {each.name for each in inline}
+    inline = [parse_requirement(text, "pip") for text in project.settings.pip]
+    names = {requirement.name for requirement in inline}
     replaced = dict.fromkeys(str(line) for line in found.wanted if line.name in names and line not in inline)
     found.notes += (f"`pip` or --pip takes the place of {line} in the requirements files." for line in replaced)
-    found.wanted = [*(each for each in found.wanted if each.name not in names), *inline]
+    found.wanted = [*(requirement for requirement in found.wanted if requirement.name not in names), *inline]
     return found
 
 

@@ -46,7 +46,7 @@ class Project:
     def overridden(self, options: Settings) -> "Project":
         """What `options` sets takes the place of the file's. Packages and requirements files add to the file's."""
         own, changes = self.settings, options.model_dump(exclude_defaults=True)
-        pip = [parse_requirement(each, "--pip") for each in options.pip]
+        pip = [parse_requirement(text, "--pip") for text in options.pip]
         names = {new.name for new in pip}
         kept = [text for text in own.pip if Requirement(text).name not in names]
         replaced = [text for text in own.pip if text not in (*kept, *map(str, pip))]
@@ -54,7 +54,7 @@ class Project:
         changes |= {
             "pip": (*kept, *map(str, pip)),
             "apt": (*own.apt, *options.apt),
-            "requirements": (*own.requirements, *(str(Path(each).absolute()) for each in options.requirements)),
+            "requirements": (*own.requirements, *(str(Path(name).absolute()) for name in options.requirements)),
         }
         return replace(self, settings=own.model_copy(update=changes), notes=self.notes + notes)
 
@@ -71,7 +71,7 @@ def find_project(path: Path | None = None) -> Project | None:
 
 
 def project_files(folder: Path) -> list[Path]:
-    return sorted(each for each in folder.iterdir() if each.name.lower() in _FILE_NAMES)
+    return sorted(path for path in folder.iterdir() if path.name.lower() in _FILE_NAMES)
 
 
 def image_name(project: Project | None, lock: Lock) -> str:

@@ -42,7 +42,7 @@ class Account:
             # Rootless Docker cannot map a user to itself. There, the container's root is that user.
             return ("--userns=keep-id", user) if engine_name == "podman" else ("--user=0:0",)
         unmapped = ["--userns=host"] if "name=userns" in security else []
-        return (user, *unmapped, *(f"--group-add={each}" for each in self.groups))
+        return (user, *unmapped, *(f"--group-add={gid}" for gid in self.groups))
 
     def lasting_home(self) -> Path:
         """On this host. The driver and the frameworks keep their compiled kernels under HOME."""
@@ -55,9 +55,9 @@ class Account:
     def tables(self, container: Container) -> dict[str, bytes]:
         """The image's users and groups, with this account. Many libraries fail for a uid that has no name."""
         users, groups = _table(container, "/etc/passwd"), _table(container, "/etc/group")
-        users = [each for each in users if each[0] != self.name and each[2] != str(self.uid)]
+        users = [user for user in users if user[0] != self.name and user[2] != str(self.uid)]
         users.append([self.name, "x", str(self.uid), str(self.gid), "", HOME, "/bin/sh"])
-        named = {each[2] for each in groups}
+        named = {group[2] for group in groups}
         groups += [[f"group{gid}", "x", str(gid), ""] for gid in {self.gid, *self.groups} if str(gid) not in named]
         tables = {"/etc/passwd": users, "/etc/group": groups}
         return {path: "".join(f"{':'.join(row)}\n" for row in rows).encode() for path, rows in tables.items()}

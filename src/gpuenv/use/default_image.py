@@ -20,7 +20,7 @@ def current_image(engine: Engine, progress: Progress = SILENT) -> str:
     project = find_project()
     path = (project or Project()).lock_path
     if not path.exists():
-        above = None if project else next((each for each in Path.cwd().parents if (each / path).is_file()), None)
+        above = None if project else next((parent for parent in Path.cwd().parents if (parent / path).is_file()), None)
         hint = f"{above} has one: run the command there, or name an image with --image." if above else _NEXT_STEP
         raise InputError(f"There is no {path} here, so there is no image to use.", hint)
     lock = read_lock(path)

@@ -17,7 +17,7 @@ _HAS_A_DEVICE = "test -e /dev/nvidiactl || test -e /dev/dxg"
 
 def checked_gpu(engine: Engine, image: str, inventory: Inventory, progress: Progress, check: bool) -> GpuAccess | None:
     """None where this host has no GPU. A GPU that is there but cannot be used is an error, not a slow run."""
-    python = next((each.python for each in inventory.frameworks if each.python), None)
+    python = next((framework.python for framework in inventory.frameworks if framework.python), None)
     try:
         if not (python or inventory.has_file("*/bin/python3")):
             access = _way_with_a_device(engine, image)
@@ -33,7 +33,7 @@ def checked_gpu(engine: Engine, image: str, inventory: Inventory, progress: Prog
         _require_fit(inventory, host, progress)
     elif check:
         progress.note("The image has no framework that gpuenv knows, so its fit to the GPU is not checked.")
-    cards = ", ".join(each.name for each in host.gpus)
+    cards = ", ".join(gpu.name for gpu in host.gpus)
     progress.note(f"Running on {cards} with driver {host.driver}, through {host.access.name}.")
     return host.access
 
@@ -51,10 +51,12 @@ def _way_with_a_device(engine: Engine, image: str) -> GpuAccess:
 
 def _require_fit(inventory: Inventory, host: GpuHost, progress: Progress) -> None:
     """One fitting card is enough, since a mixed machine's user may choose it."""
-    kinds = {each.compute_capability: each for each in host.gpus}.values()
-    faults = {each.name: _faults(inventory, each, host.driver, progress) for each in kinds}
+    kinds = {gpu.compute_capability: gpu for gpu in host.gpus}.values()
+    faults = {gpu.name: _faults(inventory, gpu, host.driver, progress) for gpu in kinds}
     if all(faults.values()):
-        reasons = "".join(f"\n  {each}" for each in dict.fromkeys(line for each in faults.values() for line in each))
+        reasons = "".join(
+            f"\n  {reason}" for reason in dict.fromkeys(line for lines in faults.values() for line in lines)
+        )
         raise RefusedError(
             f"The image does not fit this host's {', '.join(faults)} with driver {host.driver}:{reasons}",
             f"Build for this host: gpuenv build --gpu auto --driver {host.driver}. Or pass --cpu, or --no-check.",
@@ -66,11 +68,11 @@ def _require_fit(inventory: Inventory, host: GpuHost, progress: Progress) -> Non
 
 def _faults(inventory: Inventory, gpu: VisibleGpu, driver: str, progress: Progress) -> Sequence[str]:
     report = audit(inventory, [gpu], driver)
-    faults = [each.message for each in report.errors if each.cause in _OF_THE_HOST]
+    faults = [error.message for error in report.errors if error.cause in _OF_THE_HOST]
     floor = inventory.lock and inventory.lock.stack.min_driver
     if floor and not parse_driver(driver).reaches(floor):
         faults.insert(0, f"It needs driver {floor} or later.")
-    if others := [each for each in report.errors if each.cause not in _OF_THE_HOST]:
+    if others := [error for error in report.errors if error.cause not in _OF_THE_HOST]:
         progress.note(f"The image may fail, and `gpuenv audit` says more: {others[0].message}")
     if report.needs_ptx and not faults:
         progress.note(f"The driver must compile the image's code for the {gpu.name}. The first run can take minutes.")
