@@ -1,4 +1,4 @@
-"""Every failure that gpuenv expects, each with its exit status."""
+"""The errors that gpuenv expects, each with its exit status."""
 
 from typing import ClassVar
 
@@ -20,18 +20,18 @@ class GpuenvError(Exception):
 
 
 class RefusedError(GpuenvError):
-    """The question was sound and the answer is no: nothing fits, or something may not be done."""
+    """A valid request whose answer is no: nothing fits, or the action is not allowed."""
 
     exit_status = 1
 
 
 class InputError(GpuenvError):
-    """An option or a file is wrong."""
+    """A wrong setting or file."""
 
     exit_status = 2
 
 
 class HostError(GpuenvError):
-    """This host, or a service that it relies on, failed."""
+    """A failure of this host, or of a service that it relies on."""
 
     exit_status = 3

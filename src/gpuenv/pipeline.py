@@ -1,40 +1,87 @@
-"""The stages in a row: from a request to a lock on disk, and from a lock to an image with a status."""
+"""The stages in order: from a request to a lock on disk, and from a lock to a tested and published image."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gpuenv.certify import Outcome, Plan, examine
 from gpuenv.engine import Engine, NoEngineError, connect
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.image import build_image, default_name
 from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, read_lock, write_lock
+from gpuenv.lock.compare import equal_except
 from gpuenv.lock.lockfile import back_up, require_replaceable
 from gpuenv.lock.model import FORMAT
 from gpuenv.lock.python.solve import IndexUnreachableError
 from gpuenv.lock.staleness import addition_changes, installs_the_same, request_digest, why_stale
+from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
-from gpuenv.resolver import Request, command_for, resolve
+from gpuenv.resolver import Request, command_for, expand_auto, resolve
 from gpuenv.stack import Stack
+
+if TYPE_CHECKING:
+    from gpuenv.publish import Publication, SigningKey
+
+
+class StaleLockError(RefusedError):
+    """A lock that must be up to date, and is not."""
+
+    def __init__(self, path: Path, changes: str) -> None:
+        super().__init__(f"{path} is out of date: {changes}.", "Run `gpuenv lock`, and commit the result.")
+
+
+class NotCertifiedError(RefusedError):
+    """A refusal to publish an image that no GPU has certified."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A repository to publish to, with the key to sign with."""
+
+    repository: str
+    key: "SigningKey"
 
 
 @contextmanager
 def engine_if_any() -> Iterator[Engine | NoEngineError]:
-    """Locking and rendering go on without an engine, so its absence is handed over rather than raised."""
+    """Connect to a container engine, or yield the error that says why none answers.
+
+    Locking and rendering work without an engine, so the error is not raised.
+    """
     with ExitStack() as cleanup:
         engine: Engine | NoEngineError
         try:
             engine = cleanup.enter_context(connect())
-        except NoEngineError as absence:
-            engine = absence
+        except NoEngineError as error:
+            engine = error
         yield engine
 
 
-def choose_stack(request: Request, earlier: Lock | None = None, base_image: str | None = None) -> Stack:
-    """A project keeps its lock's stack until it asks for another, whatever newer matrices would choose."""
+@contextmanager
+def optional_engine() -> Iterator[Engine | None]:
+    """Connect to a container engine, or yield None if none answers."""
+    with engine_if_any() as connection:
+        yield engine_or_none(connection)
+
+
+def engine_or_none(connection: Engine | NoEngineError) -> Engine | None:
+    """Return the engine that `engine_if_any` yielded, or None in place of its error."""
+    return None if isinstance(connection, NoEngineError) else connection
+
+
+def choose_stack(
+    request: Request, earlier: Lock | None = None, base_image: str | None = None, *, matrix: Matrix | None = None
+) -> Stack:
+    """Resolve the request, or return the stack of `earlier` if that lock was made for the same request.
+
+    So a project keeps its stack until it asks for another, whatever newer matrices would choose.
+    """
+    request = expand_auto(request, matrix)
     if earlier and earlier.request == request_digest(request, base_image):
         return earlier.stack
-    stack = resolve(request)
+    stack = resolve(request, matrix)
     return stack.model_copy(update={"base_image": base_image or stack.base_image})
 
 
@@ -48,69 +95,90 @@ def keep_lock(
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Lock:
-    """Resolves and locks into `path`. A lock of the same stack there keeps its pins, unless `upgrade` is set."""
+    """Resolve the request and write its lock to `path`.
+
+    If `path` already locks the same stack, its pins are kept, unless `upgrade` is set.
+    """
     earlier = read_lock(path) if path.exists() and not upgrade else None
     if upgrade:
         require_replaceable(path)
-    stack = choose_stack(request, earlier, base_image)
-    kept = earlier if earlier and installs_the_same(earlier.stack, stack) else None
-    if kept:
-        changes = addition_changes(kept.additions, additions)
+    request = expand_auto(request, matrix)
+    stack = choose_stack(request, earlier, base_image, matrix=matrix)
+    reusable = earlier if earlier and installs_the_same(earlier.stack, stack) else None
+    if reusable:
+        changes = addition_changes(reusable.additions, additions)
         state = f"locks this stack, but {changes}" if changes else "already locks this stack"
-        progress.note(f"{path} {state}. Its pins are kept; --upgrade moves them on.")
-        lock = kept.model_copy(update={"stack": stack.model_copy(update={"recipe": kept.stack.recipe})})
+        progress.note(f"{path} {state}. Keeping the locked versions. Use --upgrade to update them.")
+        lock = reusable.model_copy(update={"stack": stack.model_copy(update={"recipe": reusable.stack.recipe})})
     else:
         try:
             lock = lock_stack(stack, base_image=base_image, sources=sources, engine=engine, progress=progress)
         except IndexUnreachableError as error:
-            raise _with_an_alternative(error, request, stack) from error
+            raise _with_an_alternative(error, request, stack, matrix) from error
     if additions:
-        lock = lock_additions(lock, additions, keep_pins=bool(kept), sources=sources, engine=engine, progress=progress)
+        lock = lock_additions(
+            lock, additions, keep_pins=bool(reusable), sources=sources, engine=engine, progress=progress
+        )
     else:
         lock = lock.stack_alone()
     lock = lock.model_copy(update={"format": FORMAT, "request": request_digest(request, base_image)})
     if earlier and earlier.format < FORMAT and _only_wording_differs(earlier, lock):
         return earlier
-    if path.exists() and not (kept and set(kept.files()) <= set(lock.files())):
-        progress.note(f"{path} is replaced. The one before is now {back_up(path)}.")
+    if path.exists() and not (reusable and set(reusable.files()) <= set(lock.files())):
+        progress.note(f"{path} is replaced. The old one is saved as {back_up(path)}.")
     if lock != earlier:
         write_lock(lock, path)
     return lock
 
 
 def _only_wording_differs(earlier: Lock, lock: Lock) -> bool:
-    """If so, a lock of an earlier format stays as it is: rewriting it would change the digest that its image has."""
+    """Tell whether two locks differ only in format and wording.
+
+    If so, the older file is left alone: rewriting it would change the digest that its image has.
+    """
     stack = lock.stack.model_copy(update={"evidence": earlier.stack.evidence})
     same_stack = stack.without_wording() == earlier.stack.without_wording() and stack.gpus == earlier.stack.gpus
-    as_earlier = {"format": earlier.format, "stack": earlier.stack, "request": earlier.request and lock.request}
-    return same_stack and lock.model_copy(update=as_earlier) == earlier
+    same_request = earlier.request in (None, lock.request)
+    return same_stack and same_request and equal_except(lock, earlier, "format", "stack", "request")
 
 
 def current_lock(
-    request: Request, path: Path, *, additions: Additions | None = None, base_image: str | None = None
+    request: Request,
+    path: Path,
+    *,
+    additions: Additions | None = None,
+    base_image: str | None = None,
+    matrix: Matrix | None = None,
 ) -> Lock:
-    """The lock in `path`, which must be of just this stack and these additions. Nothing is solved or written."""
+    """Return the lock in `path`, without solving or writing anything.
+
+    Raises RefusedError unless it locks exactly this request and these additions.
+    """
     if not path.exists():
         raise RefusedError(f"There is no {path}.", "Run `gpuenv lock`, and keep the lock in version control.")
     lock = read_lock(path)
     if not (request.framework and request.gpus):
-        resolve(request)  # It says which of the two is lacking.
-    if changes := why_stale(lock, request, additions, base_image):
-        raise RefusedError(f"{path} is out of date: {changes}.", "Run `gpuenv lock`, and commit the result.")
+        resolve(request, matrix)  # Its error says which of the two is missing.
+    if changes := why_stale(lock, expand_auto(request, matrix), additions, base_image):
+        raise StaleLockError(path, changes)
     return lock
 
 
-def _with_an_alternative(error: HostError, request: Request, stack: Stack) -> HostError:
+def _with_an_alternative(error: HostError, request: Request, stack: Stack, matrix: Matrix | None) -> HostError:
+    """Return the error about PyTorch's own index, with a stack that does not need that index."""
     if not stack.recipe.torch_backend:
         return error
     mirror = "set GPUENV_TORCH_INDEX to a mirror of PyTorch's own index"
     try:
-        other = resolve(request.model_copy(update={"usual_index_only": True}))
+        other = resolve(request.model_copy(update={"usual_index_only": True}), matrix)
     except RefusedError:
-        return HostError(error.message, f"No build on your usual index fits, so check the network, or {mirror}.")
-    best = f"The best stack on your usual index is {other.package} {other.version} with CUDA {other.cuda}"
-    return HostError(error.message, f"{best}:\n  {command_for(other)}\nOr {mirror}.")
+        return HostError(
+            error.message, f"No build on PyPI or your default index fits, so check the network, or {mirror}."
+        )
+    best = f"The best stack on PyPI or your default index is {other.package} {other.version} with CUDA {other.cuda}"
+    return HostError(error.message, f"{best}:\n  {command_for(other, matrix)}\nOr {mirror}.")
 
 
 def build(
@@ -122,12 +190,50 @@ def build(
     project_folder: Path = Path(),
     sources: Sources | None = None,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Outcome:
-    """Builds and audits the image, then certifies it on a fitting GPU, or else rehearses it."""
+    """Build and audit the image, then certify it on a fitting GPU, or else rehearse it on the CPU."""
     name = name or default_name(lock.stack, lock.additions)
     image = build_image(lock, engine, name, project_folder=project_folder, sources=sources, progress=progress)
     outcome = examine(engine, image.id, name=name, plan=plan, sources=sources, progress=progress)
     if not ((named := engine.find_image(name)) and named.id == image.id):
-        progress.note(f"{name} was taken from this image meanwhile, so it goes by its ID.")
+        progress.note(f"{name} has moved to another image meanwhile, so this one goes by its ID.")
         name = image.id
     return outcome.model_copy(update={"image": name, "stack": lock.stack})
+
+
+def open_destination(
+    repository: str, key_file: Path | None = None, ask_password: Callable[[], str] | None = None
+) -> Destination:
+    """Load the signing key and check that the repository accepts pushes, so that neither fails after a long build."""
+    from gpuenv.publish import check_destination, load_signing_key
+
+    key = load_signing_key(key_file, ask_password)
+    check_destination(repository)
+    return Destination(repository, key)
+
+
+def publish_if_certified(
+    engine: Engine,
+    outcome: Outcome,
+    destination: Destination,
+    *,
+    record_failure: bool = False,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
+) -> "Publication":
+    """Publish the image of a build or a certification. Raises NotCertifiedError if it is not certified.
+
+    With `record_failure`, a failed run on a GPU is published too, so that it overrides an earlier pass. `publish`
+    refuses it if there is no such pass.
+    """
+    from gpuenv.publish import publish
+
+    repository = destination.repository
+    if outcome.status != "certified" and not (record_failure and outcome.certificates):
+        raise NotCertifiedError(
+            f"Nothing was pushed: the image is {outcome.status}, not certified.",
+            "Run this on a host with the GPU. "
+            f"Or copy the image there: gpuenv publish --candidate {outcome.image} {repository}",
+        )
+    return publish(engine, outcome.image_id, repository, destination.key, name=outcome.image, progress=progress)

@@ -1,4 +1,4 @@
-"""How long-running stages report what they are doing. The library is silent unless given a `Progress`."""
+"""Progress reports from long-running stages. The library is silent unless it is given a `Progress`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,21 +7,25 @@ from gpuenv._compat import keep_released_names
 
 
 class Progress:
-    """Ignores everything; the command line overrides it. Methods may be called from several threads."""
+    """A receiver of progress reports. This base class ignores them; subclass it to show them.
+
+    Its methods may be called from several threads.
+    """
 
     def note(self, text: str) -> None:
-        """Something that the user should know, such as a fall-back."""
+        """Report something that the user should know, such as a fallback."""
 
     def detail(self, text: str) -> None:
-        """A line of a tool's own output."""
+        """Report a line of a tool's own output."""
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
+        """Report the start and the end of a step."""
         yield
 
     @contextmanager
     def transfer(self, name: str, total_bytes: int | None) -> Iterator[Callable[[int], None]]:
-        """Yields a function to call with the number of bytes moved so far."""
+        """Report a transfer. Yields a function to call with the number of bytes moved so far."""
         yield lambda moved: None
 
 

@@ -1,10 +1,21 @@
-"""Looking after the cache, and carrying a lock's share of it to a machine with no network."""
+"""Showing and pruning the cache, and copying a lock's files to a machine with no network."""
 
 from gpuenv._compat import keep_released_names
 from gpuenv.cache.archive import Loaded, load_archive, save_archive
 from gpuenv.cache.contents import Pruned, Usage, prune, usage
+from gpuenv.cache.lock_files import pack_lock_file, unpack_lock_file
 
-__all__ = ["Loaded", "Pruned", "Usage", "load_archive", "prune", "save_archive", "usage"]
+__all__ = [
+    "Loaded",
+    "Pruned",
+    "Usage",
+    "load_archive",
+    "pack_lock_file",
+    "prune",
+    "save_archive",
+    "unpack_lock_file",
+    "usage",
+]
 
 
 keep_released_names(__name__)

@@ -1,6 +1,7 @@
 """Running the workloads in an image, judging them on the host, and recording the result."""
 
 from gpuenv._compat import keep_released_names
+from gpuenv.certify.by_name import CertifyResult, certify_image
 from gpuenv.certify.certificate import Certificate, FrameworkRun, GpuUsed, WorkloadResult, certified_for, standing
 from gpuenv.certify.gpu_probe import NoFittingGpuError
 from gpuenv.certify.junit import junit_xml
@@ -11,6 +12,7 @@ from gpuenv.certify.suite import Plan, Script, read_scripts
 
 __all__ = [
     "Certificate",
+    "CertifyResult",
     "FrameworkRun",
     "GpuUsed",
     "NoFittingGpuError",
@@ -20,6 +22,7 @@ __all__ = [
     "WorkloadResult",
     "certified_for",
     "certify",
+    "certify_image",
     "certify_sif",
     "examine",
     "junit_xml",

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gpuenv.cli import options
-from gpuenv.cli.output import say, say_json, table
-from gpuenv.errors import InputError, RefusedError
+from gpuenv.cli.output import print_json, say, table
+from gpuenv.errors import RefusedError
 
 if TYPE_CHECKING:
     from gpuenv.audit import AuditReport
@@ -22,27 +22,18 @@ def audit_command(
     driver: options.Driver = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check from an image's files, with no GPU, that its libraries load and hold code for a GPU.
+    """Check an image's libraries, without running it.
+
+    It tells from the files alone, with no GPU, whether the libraries load and hold code for a GPU.
 
     Example: gpuenv audit my-image:latest --gpu rtx2080ti --driver 535
     """
-    from gpuenv.audit import audit, inspect_image
-    from gpuenv.cli.format_stack import make_request
+    from gpuenv.audit.image import audit_image
     from gpuenv.cli.progress import TerminalProgress
-    from gpuenv.engine import connect
-    from gpuenv.matrix import builtin, find_gpu
 
-    request = make_request(None, gpu, driver)
-    cards = [find_gpu(name) for name in request.gpus]
-    host = request.read_driver(builtin())
-    with connect() as engine:
-        inventory = inspect_image(engine, image, TerminalProgress())
-    targets = cards or (inventory.lock.stack.gpus if inventory.lock else ())
-    if not targets:
-        raise InputError(f"{image} does not say which GPU it is for.", "Name one, as in --gpu rtx2080ti or --gpu auto.")
-    report = audit(inventory, targets, host)
+    report = audit_image(image, gpus=gpu or (), driver=driver, progress=TerminalProgress())
     if as_json:
-        say_json({"image": image, **report.model_dump(mode="json")})
+        print_json({"image": image, **report.model_dump(mode="json")})
     else:
         say(describe_audit(report))
     raise typer.Exit(0 if report.passed else RefusedError.exit_status)

@@ -1,169 +1,133 @@
-"""What `build`, `lock` and `render` begin with: read the project and the options, then read or make the lock."""
+"""The options of `init`, `lock`, `render` and `build`. Each class adds to the one before."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gpuenv.cli.format_stack import describe_stack, make_request
-from gpuenv.cli.output import tell
-from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
-from gpuenv.progress import Progress
+from gpuenv._compat import keep_released_names
+from gpuenv.cli import options
+from gpuenv.cli.options import StackOptions, publishing_option, stack_option, test_option
 
 if TYPE_CHECKING:
-    from gpuenv.engine import Engine
-    from gpuenv.lock import Lock, Sources
-    from gpuenv.project import Inputs, Project, Settings
+    from gpuenv.project import ProjectOptions, Settings
 
-ProjectPath = Annotated[
-    Path | None, Option("--project", metavar="PATH", help="A gpuenv.yaml, or its folder. Default: this folder's.")
+_package_option = partial(Option, rich_help_panel="Packages")
+_lock_option = partial(Option, rich_help_panel="Project and lock")
+
+BaseImage = Annotated[str | None, stack_option("--base-image", metavar="IMAGE", help="Another base image, with glibc.")]
+Pip = Annotated[
+    list[str] | None, _package_option("--pip", metavar="REQUIREMENT", help="A Python package to add. Repeatable.")
 ]
-Pip = Annotated[list[str] | None, Option("--pip", metavar="REQUIREMENT", help="A Python package to add. Repeatable.")]
 Requirements = Annotated[
     list[Path] | None,
-    Option("--requirements", "-r", metavar="FILE", help="A requirements.txt or pyproject.toml. Repeatable."),
+    _package_option("--requirements", "-r", metavar="FILE", help="A requirements.txt or pyproject.toml. Repeatable."),
 ]
-Apt = Annotated[list[str] | None, Option("--apt", metavar="PACKAGE", help="A Debian package to add. Repeatable.")]
-Devel = Annotated[bool, Option("--devel", help="Keep compilers in the image, as torch.compile needs, and nvcc.")]
-BaseImage = Annotated[str | None, Option("--base-image", metavar="IMAGE", help="Another base, with glibc.")]
-FromLock = Annotated[Path | None, Option("--lock", metavar="FILE", help="Use this lock as it is, and resolve nothing.")]
-Locked = Annotated[bool, Option("--locked", help="Fail if the lock is missing or out of date, and never change it.")]
-Upgrade = Annotated[bool, Option("--upgrade", help="Lock afresh, and keep no pin of the lock file.")]
-Offline = Annotated[bool, Option("--offline", help="Use only the cache, --find-links and the engine's own images.")]
+Apt = Annotated[
+    list[str] | None, _package_option("--apt", metavar="PACKAGE", help="A Debian package to add. Repeatable.")
+]
+Devel = Annotated[
+    bool, _package_option("--devel", help="Keep nvcc and the compilers in the image, as torch.compile needs.")
+]
+
+ProjectPath = Annotated[
+    Path | None, _lock_option("--project", metavar="PATH", help="A gpuenv.yaml, or its folder. Default: this folder's.")
+]
+FromLock = Annotated[
+    Path | None, _lock_option("--lock", metavar="FILE", help="Use this lock as it is, and resolve nothing.")
+]
+Locked = Annotated[
+    bool, _lock_option("--locked", help="Fail if the lock is missing or out of date, and never change it.")
+]
+Upgrade = Annotated[bool, _lock_option("--upgrade", help="Ignore the locked versions, and lock again.")]
+Offline = Annotated[
+    bool, _lock_option("--offline", help="Use only the cache, --find-links and the engine's own images.")
+]
 FindLinks = Annotated[
-    list[Path] | None, Option("--find-links", metavar="DIR", help="A folder of package files. Repeatable.")
+    list[Path] | None, _lock_option("--find-links", metavar="DIR", help="A folder of package files. Repeatable.")
+]
+
+FleetFile = Annotated[
+    Path | None, Option("--plan", metavar="FLEET.yaml", help="The same as `gpuenv fleet build FLEET.yaml`.")
+]
+Tag = Annotated[str | None, Option("--tag", "-t", metavar="NAME", help="The image's name.")]
+Push = Annotated[
+    str | None, publishing_option("--push", metavar="REPOSITORY", help="Publish there, if the image is certified.")
+]
+Publish = Annotated[bool, publishing_option("--publish", help="Like --push, to the `repository` of gpuenv.yaml.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show the output of the tools that gpuenv runs.")]
+CheckReproducible = Annotated[
+    bool, test_option("--check-reproducible", help="Build again from scratch, and list the files that differ.")
 ]
 
 
-def settings_of(given: Mapping[str, Any]) -> "Settings":
-    """Those of a command's parameters that gpuenv.yaml has a key for."""
-    from gpuenv.project import Settings
+@dataclass
+class SettingsOptions(StackOptions):
+    """The options that gpuenv.yaml has a key for."""
 
-    values = {name: value for name, value in given.items() if name in Settings.model_fields and value}
-    lists = {
-        "gpus": tuple(given.get("gpu") or ()),
-        "pip": tuple(given.get("pip") or ()),
-        "requirements": tuple(map(str, given.get("requirements") or ())),
-        "apt": tuple(filter(None, " ".join(given.get("apt") or ()).replace(",", " ").lower().split(" "))),
-    }
-    return Settings().model_copy(update=values | lists)
+    base_image: BaseImage = None
+    pip: Pip = None
+    requirements: Requirements = None
+    apt: Apt = None
+    devel: Devel = False
 
+    def settings(self) -> "Settings":
+        from gpuenv.project import parse_settings
 
-def project_of(
-    options: "Settings", path: Path | None, lock_file: Path | None = None, locked: bool = False
-) -> "Project":
-    """The project file with the options on top. With --lock, the project that this lock belongs to, if any.
-
-    `locked` asks whether the lock is the project's, so the project then applies to any.
-    """
-    from gpuenv.project import Project, find_project
-    from gpuenv.project.locks import is_lock_of
-
-    if lock_file and (path or options.model_dump(exclude_defaults=True)):
-        raise InputError("--lock fixes all that is in the image, so no option may choose it too.", "Leave one out.")
-    if lock_file:
-        beside = find_project(lock_file.parent) if lock_file.is_file() else None
-        if beside and not locked and not is_lock_of(beside, lock_file):
-            tell(f"{lock_file} is not a lock of {beside.path}, so that file's `scripts` and `image` are not used.")
-            return Project()
-        return beside or Project()
-    project = find_project(path)
-    if path and not project:
-        raise InputError(f"{path} has no gpuenv.yaml.", "Run `gpuenv init` there.")
-    return (project or Project()).overridden(options)
-
-
-@dataclass(frozen=True)
-class Job:
-    lock: "Lock"
-    path: Path
-    project_folder: Path
-    sources: "Sources"
-    progress: Progress
-    engine: "Engine | None"
-    no_engine: HostError | None
-
-    def render(self, folder: Path) -> None:
-        from gpuenv.image import render
-        from gpuenv.lock.staleness import note_changed_inputs
-
-        note_changed_inputs(self.lock, self.sources, self.progress, self.engine)
-        context: dict[str, Any] = {"sources": self.sources, "engine": self.engine, "progress": self.progress}
-        render(self.lock, folder, project_folder=self.project_folder, **context)
-
-
-@contextmanager
-def locked_job(
-    project: "Project",
-    *,
-    given: Path | None = None,
-    output: Path | None = None,
-    locked: bool = False,
-    upgrade: bool = False,
-    offline: bool = False,
-    find_links: Sequence[Path] | None = None,
-    verbose: bool = False,
-) -> Iterator[Job]:
-    """Shows the stack, looks for an engine, and reads or makes the lock."""
-    from gpuenv import pipeline
-    from gpuenv.cli.progress import TerminalProgress
-    from gpuenv.lock import Sources, read_lock
-    from gpuenv.project import read_inputs
-
-    if upgrade and (given or locked):
-        raise InputError(
-            f"--upgrade changes the lock, and {'--lock' if given else '--locked'} keeps it.", "Leave one out."
+        return parse_settings(
+            self.request().model_dump(exclude_defaults=True)
+            | {
+                "base_image": self.base_image or None,
+                "pip": self.pip or (),
+                "requirements": [str(path) for path in self.requirements or ()],
+                "apt": [name for name in " ".join(self.apt or ()).replace(",", " ").lower().split(" ") if name],
+                "devel": self.devel,
+            }
         )
-    path, base_image, progress = (
-        given or output or project.lock_path,
-        project.settings.base_image,
-        TerminalProgress(verbose),
-    )
-    inputs = read_inputs(project, Sources(offline, tuple(find_links or ())), progress, upgrade=upgrade)
-    if given:
-        lock: Lock | None = _given_lock(given, project, inputs, locked, progress)
-    else:
-        asked = inputs.request
-        request = make_request(
-            asked.framework, asked.gpus, asked.driver, asked.cuda, asked.cudnn, asked.python, asked.allow_ptx
-        )
-        lock = (
-            pipeline.current_lock(request, path, additions=inputs.additions, base_image=base_image) if locked else None
-        )
-    earlier = read_lock(path) if not (lock or upgrade) and path.exists() else None
-    tell(describe_stack(lock.stack if lock else pipeline.choose_stack(request, earlier, base_image)) + "\n")
-    with pipeline.engine_if_any() as found:
-        engine, no_engine = (None, found) if isinstance(found, HostError) else (found, None)
-        lock = lock or pipeline.keep_lock(
-            request,
-            path,
-            additions=inputs.additions,
-            base_image=base_image,
-            upgrade=upgrade,
-            sources=inputs.sources,
-            engine=engine,
-            progress=progress,
-        )
-        yield Job(lock, path, given.parent if given else project.folder, inputs.sources, progress, engine, no_engine)
 
 
-def _given_lock(path: Path, project: "Project", inputs: "Inputs", must_be_current: bool, progress: Progress) -> "Lock":
-    from gpuenv.lock import read_lock
-    from gpuenv.lock.staleness import why_stale
+@dataclass
+class LockOptions(SettingsOptions):
+    """The options that lead to a lock."""
 
-    lock = read_lock(path)
-    try:
-        changes = project.path and why_stale(lock, inputs.request, inputs.additions, project.settings.base_image)
-    except GpuenvError as error:
-        if must_be_current:
-            raise
-        progress.note(f"{path} is used as it is, and cannot be compared with {project.path}: {error.message}")
-        return lock
-    if changes and must_be_current:
-        raise RefusedError(f"{path} is out of date: {changes}.", "Run `gpuenv lock`, and commit the result.")
-    if changes:
-        progress.note(f"{path} is used as it is, though {project.path} differs from it: {changes}.")
-    return lock
+    project_path: ProjectPath = None
+    lock_file: FromLock = None
+    locked: Locked = False
+    upgrade: Upgrade = False
+    offline: Offline = False
+    find_links: FindLinks = None
+
+    def project_options(self) -> "ProjectOptions":
+        from gpuenv.project import ProjectOptions
+
+        return ProjectOptions(
+            self.settings(),
+            path=self.project_path,
+            lock_file=self.lock_file,
+            locked=self.locked,
+            upgrade=self.upgrade,
+            offline=self.offline,
+            find_links=tuple(self.find_links or ()),
+        )
+
+
+@dataclass
+class BuildOptions(LockOptions):
+    """All the options of `build`."""
+
+    fleet_file: FleetFile = None
+    tag: Tag = None
+    script: options.Scripts = None
+    time_limit: options.TimeLimit = None
+    junit: options.Junit = None
+    push: Push = None
+    to_repository: Publish = False
+    key: options.SigningKeyFile = None
+    verbose: Verbose = False
+    as_json: options.Json = False
+    twice: CheckReproducible = False
+
+
+keep_released_names(__name__)

@@ -3,7 +3,7 @@
 import typer
 
 from gpuenv.cli import options
-from gpuenv.cli.output import say, say_json, table
+from gpuenv.cli.output import print_json, say, table
 from gpuenv.errors import RefusedError
 
 commands = typer.Typer()
@@ -11,19 +11,17 @@ commands = typer.Typer()
 
 @commands.command()
 def doctor(as_json: options.Json = False) -> None:
-    """Examine this host: engine, GPUs, driver, disk, and the frameworks in this Python.
+    """Check this host's engine, GPUs, driver and disk.
 
-    The exit status is 1 if there is a problem.
+    It also checks the frameworks that are installed in this Python. The exit status is 1 if there is a problem.
 
     Example: gpuenv doctor
     """
-    from gpuenv.doctor import examine_host
-    from gpuenv.pipeline import engine_if_any
+    from gpuenv.doctor import examine_this_host
 
-    with engine_if_any() as engine:
-        observations = examine_host(engine)
+    observations = examine_this_host()
     if as_json:
-        say_json({"observations": observations})
+        print_json({"observations": observations})
     else:
         rows: list[tuple[str, str, str]] = []
         for observation in observations:

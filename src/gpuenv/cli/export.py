@@ -1,6 +1,5 @@
 """`gpuenv export`."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,9 +8,7 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import options
-from gpuenv.cli.output import say, say_json
-from gpuenv.cli.run import Image
-from gpuenv.errors import InputError
+from gpuenv.cli.output import print_json, say
 from gpuenv.text import format_size
 
 commands = typer.Typer()
@@ -20,7 +17,7 @@ commands = typer.Typer()
 @commands.command()
 def export(
     kind: Annotated[Literal["apptainer", "devcontainer"], Argument(metavar="KIND", help="What to write.")],
-    image: Image = None,
+    image: options.Image = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Default: IMAGE.sif, or .devcontainer/devcontainer.json."),
@@ -28,7 +25,9 @@ def export(
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write an image as an Apptainer file for a cluster, or write a devcontainer.json that uses it.
+    """Export an image for Apptainer or a dev container.
+
+    `apptainer` writes a .sif file for a cluster, and `devcontainer` writes a devcontainer.json that uses the image.
 
     Example: gpuenv export apptainer --output train.sif
     """
@@ -36,21 +35,10 @@ def export(
     from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
 
-    progress = TerminalProgress()
     with connect() as engine:
-        image = image or use.current_image(engine, progress)
-        sif_name = re.sub(r"[^\w.-]", "-", image.rpartition("/")[2].partition("@")[0]) + ".sif"
-        path = output or Path(sif_name if kind == "apptainer" else ".devcontainer/devcontainer.json")
-        if path.is_dir() or (path.exists() and not force):
-            raise InputError(f"{path} exists.", "Name another file with --output, or replace a file with --force.")
-        if kind == "apptainer":
-            if path.suffix.lower() != ".sif":
-                raise InputError(f"{path} does not end in .sif.", "`gpuenv certify` knows the file by that.")
-            use.export_apptainer(engine, image, path, progress)
-        else:
-            use.export_devcontainer(engine, image, path)
+        image, path = use.export_image(engine, kind, image, output=output, force=force, progress=TerminalProgress())
     if as_json:
-        say_json({"image": image, "kind": kind, "file": path, "size": path.stat().st_size})
+        print_json({"image": image, "kind": kind, "file": path, "size": path.stat().st_size})
     elif kind == "apptainer":
         say(f"{path} ({format_size(path.stat().st_size)}) holds {image}. No certificate of that image covers it.")
         say(f"Next, on a GPU node: gpuenv certify {shlex.quote(str(path))}")

@@ -1,70 +1,72 @@
-"""`gpuenv build --plan`."""
+"""`gpuenv fleet build`, which is also spelt `gpuenv build --plan`."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
-from typer import Option
+from typer import Argument
 
 from gpuenv.cli import github_actions
+from gpuenv.cli.build_options import BuildOptions
 from gpuenv.cli.format_outcome import describe_outcome, report_outcome
-from gpuenv.cli.format_stack import make_request
-from gpuenv.cli.output import say, say_json, table
+from gpuenv.cli.option_groups import expand_groups, flags_given
+from gpuenv.cli.output import hint_with_options, print_json, say, table
 from gpuenv.cli.plan import describe_pairs, describe_plan, exit_status_of
-from gpuenv.cli.publish import describe_publication, signing_key
+from gpuenv.cli.publish import describe_publication, password_prompt
 from gpuenv.errors import InputError
 
 if TYPE_CHECKING:
     from gpuenv.fleet import FleetPlan, ImageResult
 
-FleetFile = Annotated[
-    Path | None, Option("--plan", metavar="FLEET.yaml", help="Run a fleet's jobs here; --gpu and --driver pick some.")
-]
+commands = typer.Typer()
+_group = typer.Typer()
+commands.add_typer(
+    _group, name="fleet", help="Build the images of a fleet file.\n\nExample: gpuenv fleet build fleet.yaml"
+)
 
-_SHARED_OPTIONS = "plan gpu driver upgrade offline find-links time-limit push key verbose json"
+_FLEET_OPTIONS = "fleet_file gpu driver upgrade offline find_links time_limit push key verbose as_json"
+_SINGLE_IMAGE_OPTIONS = {field.name for field in fields(BuildOptions)} - set(_FLEET_OPTIONS.split())
+"""The options of `build` that a fleet file decides for itself."""
 
 
-def build_plan(context: typer.Context) -> NoReturn:
-    """Takes over `build`'s context, since most of that command's options are the fleet file's to decide."""
-    from gpuenv.certify import Plan
+@_group.command()
+@expand_groups(without=[*_SINGLE_IMAGE_OPTIONS, "fleet_file"])
+def build(
+    path: Annotated[Path, Argument(metavar="FLEET.yaml", help="The frameworks, GPUs and exclusions.")],
+    options: BuildOptions,
+) -> None:
+    """Lock, build and test a fleet's images on this machine.
+
+    --gpu and --driver pick some of the jobs: `--gpu auto` skips the images for other GPUs than this host's.
+
+    Example: gpuenv fleet build fleet.yaml --gpu auto
+    """
+    run_fleet_build(path, options)
+
+
+def run_fleet_build(path: Path, options: BuildOptions) -> NoReturn:
     from gpuenv.cli.progress import TerminalProgress
-    from gpuenv.engine import connect
-    from gpuenv.fleet import Destination, Locking, build_fleet, locks_beside, plan_fleet, read_fleet
-    from gpuenv.lock import Sources
-    from gpuenv.publish import check_destination
+    from gpuenv.fleet import build_fleet_file
 
-    given = {
-        parameter.opts[0].lstrip("-"): context.params[parameter.name]
-        for parameter in context.command.params
-        if parameter.name
-    }
-    if other := next((name for name, value in given.items() if value and name not in _SHARED_OPTIONS.split()), None):
-        raise InputError(f"--{other} is about one image, and --plan about a fleet's.", "Leave one out.")
-    path, gpus = Path(given["plan"]), make_request(None, given["gpu"]).gpus
-    fleet = read_fleet(path)
-    workloads = Plan(time_limit=given["time-limit"])
-    sources = Sources(given["offline"], tuple(map(Path, given["find-links"] or ())))
-    destination, progress = None, TerminalProgress(given["verbose"])
-    if given["push"]:
-        destination = Destination(given["push"], signing_key(Path(given["key"]) if given["key"] else None))
-        check_destination(destination.repository)
-    with connect() as engine:
-        planned = plan_fleet(
-            fleet,
-            locks_beside(path),
-            repository=given["push"],
-            keys=[destination.key.public] if destination else (),
-            gpus=gpus,
-            driver=given["driver"],
-            locking=Locking(given["upgrade"], sources, engine),
-            progress=progress,
-        )
-        results = build_fleet(
-            planned, engine, destination=destination, workloads=workloads, sources=sources, progress=progress
-        )
-    _report(planned, results, engine.name, given["json"])
-    raise typer.Exit(max([exit_status_of(planned), *(result.exit_status for result in results)]))
+    if flags := flags_given(options, _SINGLE_IMAGE_OPTIONS):
+        raise InputError(f"{flags[0]} is about one image, and --plan about a fleet's.", "Leave one out.")
+    built = build_fleet_file(
+        path,
+        gpus=options.gpu or (),
+        driver=options.driver,
+        upgrade=options.upgrade,
+        offline=options.offline,
+        find_links=options.find_links or (),
+        time_limit=options.time_limit,
+        repository=options.push,
+        key_file=options.key,
+        ask_password=password_prompt(),
+        progress=TerminalProgress(options.verbose),
+    )
+    _report(built.plan, built.results, built.engine_name, options.as_json)
+    raise typer.Exit(max([exit_status_of(built.plan), *(result.exit_status for result in built.results)]))
 
 
 def _report(planned: "FleetPlan", results: Sequence["ImageResult"], engine_name: str, as_json: bool) -> None:
@@ -76,14 +78,14 @@ def _report(planned: "FleetPlan", results: Sequence["ImageResult"], engine_name:
         if result.publication:
             details.append(describe_publication(result.publication))
         if result.error:
-            details.append(f"{result.name}: {result.error.message}\n{result.error.hint}")
+            details.append(f"{result.name}: {result.error.message}\n{hint_with_options(result.error)}")
             github_actions.annotate("error", details[-1])
     overview = table([("IMAGE", "STATUS", "CERTIFIED FOR", ""), *map(_row, results)])
     parts = [*details, describe_pairs("Impossible", planned.impossible), overview]
     text = "\n\n".join(filter(None, parts)) if results else describe_plan(planned)
     github_actions.summarise("Fleet", text)
     if as_json:
-        say_json({"results": results, "plan": planned})
+        print_json({"results": results, "plan": planned})
     else:
         say(text)
 

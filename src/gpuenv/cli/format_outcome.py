@@ -1,10 +1,8 @@
-"""Showing what a build or a certification came to."""
+"""Showing the outcome of a build or a certification."""
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Option
+from typing import TYPE_CHECKING
 
 from gpuenv.cli import github_actions
 from gpuenv.cli.output import table
@@ -13,13 +11,6 @@ from gpuenv.text import format_size
 if TYPE_CHECKING:
     from gpuenv.certify import Certificate, Outcome, WorkloadResult
 
-Scripts = Annotated[
-    list[Path] | None, Option("--script", metavar="FILE", help="Your own Python script, as a workload. Repeatable.")
-]
-TimeLimit = Annotated[
-    float | None, Option("--time-limit", metavar="SECONDS", min=1, max=86400, help="How long one workload may take.")
-]
-Junit = Annotated[Path | None, Option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")]
 
 _MEANINGS = {
     "built": "the audit passed, and no workload could run; the table says why",
@@ -38,7 +29,7 @@ def write_junit(outcome: "Outcome", path: Path | None) -> None:
 
 
 def report_outcome(outcome: "Outcome", engine_name: str) -> None:
-    """To the page of a GitHub Actions run."""
+    """Add the outcome to the page of a GitHub Actions run."""
     github_actions.summarise(f"Image: {outcome.status}", describe_outcome(outcome, engine_name))
     for error in (*outcome.audit_errors, *_failures(outcome)):
         github_actions.annotate("error", f"{outcome.image}: {error}")
@@ -72,7 +63,7 @@ def _row(result: "WorkloadResult", with_framework: bool) -> tuple[str, ...]:
 
 
 def _failures(outcome: "Outcome") -> list[str]:
-    """One paragraph for each distinct message, since one fault often fails many workloads."""
+    """Return a paragraph for each distinct failure message, since one fault often fails many workloads."""
     names: dict[str, list[str]] = {}
     for workload in outcome.workloads:
         if workload.outcome == "failed":
@@ -96,7 +87,7 @@ def _hardware(certificate: "Certificate") -> str:
 def _next_steps(outcome: "Outcome") -> list[tuple[str, str]]:
     image = shlex.quote(outcome.image)
     if outcome.status == "failed":
-        return [("Next", f"mend the fault above; `gpuenv audit {image} --gpu GPU` shows each library")]
+        return [("Next", f"fix the problem above; `gpuenv audit {image} --gpu GPU` shows each library")]
     use = ("To use it", f"gpuenv run --image {image} -- COMMAND")
     if outcome.status == "certified":
         return [use, ("Next", f"gpuenv publish {image} REPOSITORY --key gpuenv.key")]

@@ -1,71 +1,19 @@
-"""Between the command line and the resolver: reading the shared options, and showing a stack."""
+"""Showing a stack."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from gpuenv.cli.output import table
-from gpuenv.errors import InputError
+from gpuenv._compat import keep_released_names
+from gpuenv.cli.output import print_message, table
 
 if TYPE_CHECKING:
-    from gpuenv.resolver import Request
     from gpuenv.stack import Stack
 
-_SINGLE_OPTIONS = ("--framework", "--driver", "--cuda", "--cudnn", "--python")
 _EVIDENCE = {
     "certified": "a real GPU ran this build",
     "measured": "read from the build's binaries",
-    "documented": "from the makers' tables or build scripts",
+    "documented": "from upstream's tables or build scripts",
     "recalled": "not checked",
 }
-
-
-def make_request(
-    framework: str | None,
-    gpus: Sequence[str] | None,
-    driver: str | None = None,
-    cuda: str | None = None,
-    cudnn: str | None = None,
-    python: str | None = None,
-    allow_ptx: bool = False,
-) -> "Request":
-    """`--gpu auto` stands for this host's GPUs, and makes its driver the default."""
-    from gpuenv.resolver import Request
-    from gpuenv.resolver.auto_gpu import expand_auto
-
-    request = Request(
-        framework=framework or "",
-        gpus=tuple(gpus or ()),
-        driver=driver or None,
-        cuda=cuda or None,
-        cudnn=cudnn or None,
-        python=python or None,
-        allow_ptx=allow_ptx,
-    )
-    return expand_auto(request)
-
-
-def named_gpus(gpus: Sequence[str] | None) -> list[str]:
-    """All but `auto`."""
-    from gpuenv.resolver import auto_gpu
-
-    return auto_gpu.named_gpus(gpus)
-
-
-def refuse_repeated_options(command: Any, words: Sequence[str]) -> None:
-    """Of an option that is given twice, the parser would keep the last value and drop the first."""
-    while words and words[0] in getattr(command, "commands", ()):
-        command, words = command.commands[words[0]], words[1:]
-    for option in command.params:
-        flag = option.opts[0]
-        if flag in _SINGLE_OPTIONS and not option.multiple:
-            values = [
-                word.partition("=")[2] or following
-                for word, following in pairwise([*words, ""])
-                if word.partition("=")[0] == flag
-            ]
-            if len(set(values)) > 1:
-                raise InputError(f"{flag} is given as {' and as '.join(values)}.", "It takes one value. Keep one.")
 
 
 def describe_stack(stack: "Stack") -> str:
@@ -85,5 +33,13 @@ def describe_stack(stack: "Stack") -> str:
         "Evidence": f"{stack.evidence}: {_EVIDENCE[stack.evidence]}",
         "Why": stack.why,
     }
-    known = [(name, value) for name, value in rows.items() if value]
-    return table(known + [("Warning", warning) for warning in stack.warnings])
+    filled = [(name, value) for name, value in rows.items() if value]
+    return table(filled + [("Warning", warning) for warning in stack.warnings])
+
+
+def announce_stack(stack: "Stack") -> None:
+    """Show on stderr the stack that a command goes on to work with."""
+    print_message(describe_stack(stack) + "\n")
+
+
+keep_released_names(__name__)

@@ -1,4 +1,4 @@
-"""What gpuenv tells GitHub Actions: summaries, annotations and outputs. Anywhere else, these do nothing."""
+"""Summaries, annotations and outputs for GitHub Actions. Anywhere else, these functions do nothing."""
 
 import os
 import re
@@ -18,7 +18,7 @@ def annotate(level: Literal["error", "warning"], text: str) -> None:
 
 
 def summarise(title: str, text: str) -> None:
-    """The text stands in a fence longer than any of its own, so that nothing in it is read as Markdown."""
+    """Add text to the run's summary, in a fence longer than any in the text, so that none of it is read as Markdown."""
     shown = printable(text)
     if len(shown) > _MAX_SUMMARY_CHARACTERS:
         shown = shown[:_MAX_SUMMARY_CHARACTERS] + "\n(The log has the rest.)"

@@ -10,15 +10,16 @@ import typer
 from typer.core import TyperGroup
 
 from gpuenv.cli import options
-from gpuenv.cli.output import say, say_json, table
+from gpuenv.cli.output import print_json, say, table
 from gpuenv.errors import InputError
 
 
 class _Topics(TyperGroup):
-    """Points a word that is no topic, such as a card's name, to the command that takes it."""
+    """The `list` group. For an unknown topic, such as a GPU's name, it suggests the command that takes that word."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if args[0] not in self.commands and (command := _command_about(" ".join(takewhile(_is_word, args)))):
+        is_unknown = args[0] not in self.commands and not ctx.resilient_parsing  # Shell completion must not fail.
+        if is_unknown and (command := _command_about(" ".join(takewhile(_is_word, args)))):
             raise InputError(f"`gpuenv list` takes one of {', '.join(self.commands)}.", f"Try `{command}`.")
         return super().resolve_command(ctx, args)
 
@@ -47,7 +48,7 @@ commands = typer.Typer(cls=_Topics)
 def overview(
     context: typer.Context, gpu: options.Gpus = None, driver: options.Driver = None, as_json: options.Json = False
 ) -> None:
-    """Show the known GPUs, frameworks and builds, or the stacks for a GPU.
+    """List the known frameworks, GPUs, builds and stacks.
 
     Example: gpuenv list --gpu v100
     """
@@ -91,19 +92,17 @@ def gpus(
 
     Example: gpuenv list gpus turing
     """
-    from gpuenv import matrix
+    from gpuenv.matrix import architecture
+    from gpuenv.resolver import list_gpus
 
     rows = [
         {
             "name": gpu.name,
             "compute_capability": gpu.compute_capability,
-            "architecture": matrix.architecture(gpu.compute_capability).name,
+            "architecture": architecture(gpu.compute_capability).name,
         }
-        for gpu in matrix.builtin().gpus.by_name.values()
+        for gpu in list_gpus(text)
     ]
-    wanted = text.lower().replace(" ", "")
-    if not (rows := [row for row in rows if any(wanted in cell.lower().replace(" ", "") for cell in row.values())]):
-        raise InputError(f"No GPU has '{text}' in its name.", "`gpuenv list gpus` shows them all.")
     _show("gpus", rows, as_json)
 
 
@@ -113,19 +112,10 @@ def builds(framework: options.Framework = None, as_json: options.Json = False) -
 
     Example: gpuenv list builds --framework 'pytorch>=2.8'
     """
-    from gpuenv.matrix import builtin
-    from gpuenv.matrix.versions import within
-    from gpuenv.resolver.request import read_framework
+    from gpuenv.resolver import list_builds
 
-    wanted = read_framework(framework or "", builtin())
-    rows = [
-        build.model_dump(include={"version", "variant", "pythons", "cuda", "cudnn", "sass", "ptx", "evidence"})
-        for build in wanted.framework.builds
-        if within(build.version, wanted.bounds)
-    ]
-    if not rows:
-        raise InputError(f"No known release is {framework}.", f"Try --framework {wanted.framework.name}.")
-    _show("builds", rows, as_json)
+    columns = {"version", "variant", "pythons", "cuda", "cudnn", "sass", "ptx", "evidence"}
+    _show("builds", [build.model_dump(include=columns) for build in list_builds(framework or "")], as_json)
 
 
 @commands.command()
@@ -138,20 +128,20 @@ def stacks(gpu: options.Gpus = None, driver: options.Driver = None, as_json: opt
 
     answers = stacks_for(tuple(gpu or ()), driver)
     refused = {name: answer for name, answer in answers.items() if isinstance(answer, str)}
-    found = [answer for answer in answers.values() if not isinstance(answer, str)]
+    best = [answer for answer in answers.values() if not isinstance(answer, str)]
     if as_json:
-        say_json({"stacks": found, "refused": refused})
+        print_json({"stacks": best, "refused": refused})
         return
-    shown = {"framework", "version", "python", "cuda", "cudnn", "min_driver", "evidence"}
-    if found:
-        _show("stacks", [stack.model_dump(include=shown) for stack in found], as_json)
+    columns = {"framework", "version", "python", "cuda", "cudnn", "min_driver", "evidence"}
+    if best:
+        _show("stacks", [stack.model_dump(include=columns) for stack in best], as_json)
     if refused:
         say("\nNo stack:\n" + table(refused.items(), indent="  "))
 
 
 def _show(key: str, rows: Sequence[Mapping[str, str | tuple[str, ...] | None]], as_json: bool) -> None:
     if as_json:
-        say_json({key: rows})
+        print_json({key: rows})
         return
     cells = ([" ".join(cell) if isinstance(cell, tuple) else cell or "" for cell in row.values()] for row in rows)
     say(table([[name.upper().replace("_", " ") for name in rows[0]], *cells]))

@@ -1,16 +1,15 @@
-"""`gpuenv matrix`: keeping the matrices true."""
+"""`gpuenv matrix`: keeping the matrices up to date."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from gpuenv.cli import options
-from gpuenv.cli.output import say, say_json, tell
-from gpuenv.errors import InputError, RefusedError
+from gpuenv.cli.output import print_json, print_message, say
+from gpuenv.errors import RefusedError
 
 if TYPE_CHECKING:
-    from gpuenv.upkeep import Row
+    from gpuenv.upkeep import MatrixUpdate
 
 commands = typer.Typer()
 _group = typer.Typer(rich_markup_mode=None)
@@ -18,14 +17,14 @@ commands.add_typer(_group, name="matrix")
 
 _Frameworks = Annotated[
     list[str] | None,
-    typer.Option("--framework", metavar="NAME", help="Only this one, with versions if you like. Repeatable."),
+    typer.Option("--framework", metavar="NAME", help="Only this one, with optional versions. Repeatable."),
 ]
 _Write = Annotated[bool, typer.Option("--write", help="Make the change, in the site's folder if there is one.")]
 
 
 @_group.callback()
 def _matrix() -> None:
-    """Bring the tables of builds up to date, and check them against the builds themselves.
+    """Update or verify the tables of framework builds.
 
     Example: gpuenv matrix refresh --framework pytorch
     """
@@ -35,18 +34,18 @@ def _matrix() -> None:
 def refresh(framework: _Frameworks = None, write: _Write = False, as_json: options.Json = False) -> None:
     """Read the releases that the matrices lack, and print their rows as a diff.
 
-    It takes those after each package's last row or, with versions, all in that range. The exit status is 1 if a
-    release could not be read.
+    It reads the releases after each package's last row or, with versions, all in that range. The exit status is 1 if
+    a release could not be read.
 
     Example: gpuenv matrix refresh --framework pytorch --write
     """
-    from gpuenv import upkeep
     from gpuenv.cli.progress import TerminalProgress
+    from gpuenv.upkeep import refresh_matrices
 
-    _check_destination(write)
-    rows = upkeep.refresh(framework or (), progress=TerminalProgress())
-    summary = f"Releases without a row: {len(rows)}." if rows else "No release is missing."
-    _finish(rows, summary, write, as_json)
+    update = refresh_matrices(framework or (), write=write, progress=TerminalProgress())
+    _report(
+        update, f"Releases without a row: {len(update.rows)}." if update.rows else "No release is missing.", as_json
+    )
 
 
 @_group.command()
@@ -59,53 +58,31 @@ def verify(
     write: _Write = False,
     as_json: options.Json = False,
 ) -> None:
-    """Hold the rows against the index and against their binaries, and print the corrections as a diff.
+    """Check the rows against the index and their binaries, and print the corrections as a diff.
 
     The exit status is 1 if a release is yanked, gone or unreadable, or if a wrong value is left unwritten.
 
     Example: gpuenv matrix verify --framework 'jax>=0.11'
     """
-    from gpuenv import upkeep
     from gpuenv.cli.progress import TerminalProgress
+    from gpuenv.upkeep import verify_matrices
 
-    _check_destination(write)
-    rows = upkeep.verify(framework or (), read, progress=TerminalProgress())
-    wrong = sum(len(row.corrections) for row in rows)
-    summary = f"Rows looked up: {len(rows)}. Read: {sum(row.read for row in rows)}. Wrong values: {wrong}."
-    _finish(rows, summary, write, as_json)
-
-
-def _check_destination(write: bool) -> None:
-    """Before the downloads."""
-    import gpuenv
-    from gpuenv.matrix import builtin
-    from gpuenv.matrix.overlays import SITE_VARIABLE
-
-    if write and builtin().folders[-1].is_relative_to(gpuenv.__path__[0]):
-        raise InputError(
-            "These matrices are part of the installed gpuenv, and an upgrade would undo the change.",
-            f"Set {SITE_VARIABLE} to a folder of your own.",
-        )
+    update = verify_matrices(framework or (), read=read, write=write, progress=TerminalProgress())
+    read_count, wrong_count = sum(row.read for row in update.rows), sum(len(row.corrections) for row in update.rows)
+    _report(update, f"Rows looked up: {len(update.rows)}. Read: {read_count}. Wrong values: {wrong_count}.", as_json)
 
 
-def _finish(rows: Sequence["Row"], summary: str, write: bool, as_json: bool) -> None:
-    from gpuenv.upkeep import edits
-
-    changes = edits(rows)
-    diff = "\n".join(edit.diff for edit in changes)
-    for edit in changes if write else ():
-        edit.write()
+def _report(update: "MatrixUpdate", summary: str, as_json: bool) -> None:
     if as_json:
-        say_json({"rows": rows, "diff": diff, "written": [str(edit.path) for edit in changes if write]})
+        written = [str(edit.path) for edit in update.edits if update.written]
+        print_json({"rows": update.rows, "diff": update.diff, "written": written})
     else:
-        if diff:
-            say(diff)
-        for row in rows:
-            wrong = (
-                f"`{correction.key}` is {correction.found}, not {correction.was}." for correction in row.corrections
-            )
+        if update.diff:
+            say(update.diff)
+            summary += " The change is written." if update.written else " --write makes the change."
+        for row in update.rows:
+            wrong = (f"`{fix.key}` is {fix.found}, not {fix.was}." for fix in row.corrections)
             for finding in filter(None, (*wrong, row.problem)):
-                tell(f"{row.framework} {row.version} ({row.variant}): {finding}")
-        tell(summary + ((" The change is written." if write else " --write makes the change.") if diff else ""))
-    unsettled = any(row.problem or (row.corrections and not write) for row in rows)
-    raise typer.Exit(RefusedError.exit_status if unsettled else 0)
+                print_message(f"{row.framework} {row.version} ({row.variant}): {finding}")
+        print_message(summary)
+    raise typer.Exit(RefusedError.exit_status if update.needs_attention else 0)

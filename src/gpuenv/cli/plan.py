@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,14 +10,13 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import github_actions, options
-from gpuenv.cli.output import say, say_json, table, tell
-from gpuenv.cli.pull import PublicKeyFiles
-from gpuenv.errors import HostError, InputError, RefusedError
+from gpuenv.cli.output import hint_with_options, print_json, print_message, say, table
+from gpuenv.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
-    from gpuenv.fleet import FleetPlan, Locking
+    from gpuenv.fleet import FleetPlan
     from gpuenv.fleet.images import UnservedPair
-    from gpuenv.publish import PublicKey
+    from gpuenv.fleet.jobs import ImageFailure
 
 commands = typer.Typer()
 
@@ -29,73 +27,54 @@ _LEFT_TO_OTHERS = "left to the hosts with another driver"
 def plan(
     fleet_file: Annotated[Path, Argument(metavar="FLEET.yaml", help="The frameworks, GPUs and exclusions.")],
     repository: Annotated[
-        str | None, Option(metavar="HOST/NAME", help="Leave out what is published and certified there.")
+        str | None, Option(metavar="HOST/NAME", help="Skip what is published and certified there.")
     ] = None,
-    key: PublicKeyFiles = None,
+    key: options.PublicKeyFiles = None,
     gpu: options.Gpus = None,
-    lock: Annotated[bool, Option("--lock", help="Write the locks that are lacking into FLEET.locks/.")] = False,
-    upgrade: Annotated[bool, Option("--upgrade", help="Lock every image afresh.")] = False,
+    lock: Annotated[bool, Option("--lock", help="Write the missing locks into FLEET.locks/.")] = False,
+    upgrade: Annotated[bool, Option("--upgrade", help="Ignore the existing locks, and lock again.")] = False,
     github: Annotated[bool, Option("--github", help="Print the jobs as a matrix for GitHub Actions.")] = False,
     as_json: options.Json = False,
     driver: options.Driver = None,
 ) -> None:
-    """List the fewest images that cover a fleet, and the jobs that build and certify them.
+    """List the images and the jobs that a fleet needs.
 
-    With --gpu and --driver, only the jobs for those compute capabilities, and for the hosts with that driver.
+    It finds the fewest images that cover the fleet, and the jobs that build and certify them. With --gpu and
+    --driver, it lists only the jobs for those compute capabilities, and for the hosts with that driver.
 
     Example: gpuenv plan fleet.yaml --repository registry.example.org/lab/gpu --key lab.pub
     """
     from gpuenv.cli.progress import TerminalProgress
-    from gpuenv.fleet import locks_beside, plan_fleet, read_fleet
+    from gpuenv.fleet import locks_beside, plan_fleet_file
 
     if github and as_json:
         raise InputError("--github and --json are two forms of output.", "Leave one out.")
-    if key and not repository:
-        raise InputError("--key checks what a repository holds, and none is named.", "Add --repository HOST/NAME.")
-    fleet, locks = read_fleet(fleet_file), locks_beside(fleet_file)
-    keys = _public_keys(key or ()) if repository else ()
-    with _locking(upgrade) if lock or upgrade else nullcontext() as locking:
-        planned = plan_fleet(
-            fleet,
-            locks,
-            repository=repository,
-            keys=keys,
-            gpus=gpu or (),
-            driver=driver,
-            locking=locking,
-            progress=TerminalProgress(),
-        )
+    planned = plan_fleet_file(
+        fleet_file,
+        repository=repository,
+        key_files=key or (),
+        gpus=gpu or (),
+        driver=driver,
+        lock=lock,
+        upgrade=upgrade,
+        progress=TerminalProgress(),
+    )
     text = describe_plan(planned, reasons=bool(repository))
     github_actions.summarise("Plan", text)
     if github:
-        tell(text)
-        _print_matrix(planned, locks)
+        print_message(text)
+        _print_matrix(planned, locks_beside(fleet_file))
     elif as_json:
-        say_json(planned)
+        print_json(planned)
     else:
         say(text)
     for failure in planned.unlocked:
-        github_actions.annotate("error", f"{failure.image} cannot be locked: {failure.message}\n{failure.hint}")
+        github_actions.annotate("error", _describe_failure(failure))
     raise typer.Exit(max([exit_status_of(planned), *(failure.exit_status for failure in planned.unlocked)]))
 
 
-def _public_keys(paths: Sequence[Path]) -> Sequence["PublicKey"]:
-    from gpuenv.publish import load_public_keys
-
-    return load_public_keys(paths)
-
-
-@contextmanager
-def _locking(upgrade: bool) -> Iterator["Locking"]:
-    from gpuenv.fleet import Locking
-    from gpuenv.pipeline import engine_if_any
-
-    with engine_if_any() as engine:
-        yield Locking(upgrade, engine=None if isinstance(engine, HostError) else engine)
-
-
 def exit_status_of(planned: "FleetPlan") -> int:
-    """Some pairs of a large fleet are always impossible. Only where all are is the answer no."""
+    """Return 1 only if every pair is impossible, since some pairs of a large fleet always are."""
     return RefusedError.exit_status if planned.impossible and not planned.images else 0
 
 
@@ -105,13 +84,13 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
 
     matrix = github_matrix(planned)
     warnings = []
-    if lacking := dict.fromkeys(job.gpu for job in matrix.without_runner):
-        warnings.append(f"The fleet names no runner for {', '.join(lacking)}, so nothing is certified there.")
+    if without_runner := dict.fromkeys(job.gpu for job in matrix.without_runner):
+        warnings.append(f"The fleet names no runner for {', '.join(without_runner)}, so nothing is certified there.")
     if matrix.deferred:
         more = _count(matrix.deferred, "image")
-        warnings.append(f"A run has room for {MAX_JOBS} certify jobs. Run it again for {more} more.")
+        warnings.append(f"A run takes at most {MAX_JOBS} certify jobs. Run it again for {more} more.")
     for warning in warnings:
-        tell(f"warning: {warning}")
+        print_message(f"warning: {warning}")
         github_actions.annotate("warning", warning)
     line = json.dumps(matrix.model_dump(mode="json", include={"include"}), separators=(",", ":"))
     say(line)
@@ -122,9 +101,9 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
 
 
 def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
-    """A job's reason is what the repository lacks, so there is none to give where no repository was read."""
+    """Describe a plan. A job's reason is what the repository lacks, so `reasons` is for plans that have read one."""
     rows = [row if reasons else row[:-1] for row in (("IMAGE", "JOB", "GPU", "RUNNER", "WHY"), *_rows(planned))]
-    unlocked = [f"{failure.image} cannot be locked: {failure.message}\n{failure.hint}" for failure in planned.unlocked]
+    unlocked = [_describe_failure(failure) for failure in planned.unlocked]
     counts = (_count(planned.build, "build job"), _count(planned.certify, "certify job"))
     parts = [
         table(rows) if planned.images else "",
@@ -137,18 +116,22 @@ def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _describe_failure(failure: "ImageFailure") -> str:
+    return f"{failure.image} cannot be locked: {failure.message}\n{hint_with_options(failure)}"
+
+
 def _rows(planned: "FleetPlan") -> Iterator[tuple[str, ...]]:
     why_idle = dict.fromkeys(planned.left_to_other_hosts, _LEFT_TO_OTHERS)
     why_idle |= {failure.image: "cannot be locked" for failure in planned.unlocked}
     hosts = {(host.gpu, host.driver) for image in planned.images for host in image.gpus}
     drivers = Counter(gpu for gpu, _ in hosts)
     for image, build, runs in planned.by_image():
-        cards = ", ".join(dict.fromkeys(host.label if drivers[host.gpu] > 1 else host.gpu for host in image.gpus))
-        rows = [("build", cards, "", runs[0].why)] if build else []
+        gpus = ", ".join(dict.fromkeys(host.label if drivers[host.gpu] > 1 else host.gpu for host in image.gpus))
+        rows = [("build", gpus, "", runs[0].why)] if build else []
         for job in runs:
-            card = f"{job.gpu} ({job.compute_capability}{f', driver {job.driver}' if job.driver else ''})"
-            rows.append(("certify", card, ", ".join(job.runner) or "none", "" if build else job.why))
-        idle = ("none", cards, "", why_idle.get(image.name, "published and certified"))
+            gpu_text = f"{job.gpu} ({job.compute_capability}{f', driver {job.driver}' if job.driver else ''})"
+            rows.append(("certify", gpu_text, ", ".join(job.runner) or "none", "" if build else job.why))
+        idle = ("none", gpus, "", why_idle.get(image.name, "published and certified"))
         yield from ((image.name * (position == 0), *row) for position, row in enumerate(rows or [idle]))
 
 

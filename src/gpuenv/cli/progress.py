@@ -18,7 +18,7 @@ _QUIET_SECONDS = 10
 
 
 class _Meter(bars.ProgressColumn):
-    """A bar for a transfer, nothing for a step."""
+    """A column that shows a bar for a transfer, and nothing for a step."""
 
     def render(self, task: bars.Task) -> Text:
         if not task.total:
@@ -28,6 +28,8 @@ class _Meter(bars.ProgressColumn):
 
 
 class TerminalProgress(Progress):
+    """Progress that is shown on stderr. With `verbose`, it includes the tools' own output."""
+
     def __init__(self, verbose: bool = False) -> None:
         self._verbose = verbose
         self._console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
@@ -40,7 +42,7 @@ class TerminalProgress(Progress):
             transient=True,
             redirect_stdout=False,
         )
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
 
     def note(self, text: str) -> None:
         self._console.print(printable(text), style="yellow")
@@ -66,7 +68,7 @@ class TerminalProgress(Progress):
 
     @contextmanager
     def _announced_if_slow(self, title: str) -> Iterator[None]:
-        """A log has no spinner to show what is being waited for."""
+        """Print the title of a slow step while it runs, since a log has no spinner."""
         timer = threading.Timer(_QUIET_SECONDS, self._console.print, [f"{printable(title)} ..."])
         if not self._console.is_terminal:
             timer.start()
@@ -77,15 +79,15 @@ class TerminalProgress(Progress):
 
     @contextmanager
     def _row(self, title: str, total: int | None) -> Iterator[bars.TaskID]:
-        """The live display runs only while it has rows, so results and errors print on a quiet terminal."""
-        with self._guard:
+        """Add a row to the live display. That runs only while it has rows, so it never overwrites a result."""
+        with self._lock:
             row = self._live.add_task(printable(title), total=total)
             if self._console.is_terminal:
                 self._live.start()
         try:
             yield row
         finally:
-            with self._guard:
+            with self._lock:
                 self._live.remove_task(row)
                 if self._console.is_terminal and not self._live.tasks:
                     self._live.stop()

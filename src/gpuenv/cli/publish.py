@@ -1,7 +1,7 @@
-"""The publisher's commands."""
+"""The commands for publishing: `publish`, `withdraw` and `keygen`."""
 
-import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,20 +9,14 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import github_actions
-from gpuenv.cli.options import Json
-from gpuenv.cli.output import say, say_json, table, tell
-from gpuenv.errors import InputError
-from gpuenv.system.paths import expand_home
+from gpuenv.cli.options import Json, SigningKeyFile
+from gpuenv.cli.output import print_json, print_message, say, table
 from gpuenv.text import some_of
 
 if TYPE_CHECKING:
     from gpuenv.publish import Publication, SigningKey
 
 commands = typer.Typer()
-
-SigningKeyFile = Annotated[
-    Path | None, Option("--key", metavar="FILE", help="The private key. Default: the text in GPUENV_SIGNING_KEY.")
-]
 
 
 @commands.command()
@@ -34,37 +28,35 @@ def publish(
         list[Path] | None,
         Option(metavar="FILE", help="A certificate from another host, or a folder of them. Repeatable."),
     ] = None,
-    tag: Annotated[list[str] | None, Option("--tag", metavar="TAG", help="A further tag. Repeatable.")] = None,
+    tag: Annotated[list[str] | None, Option("--tag", metavar="TAG", help="An extra tag. Repeatable.")] = None,
     candidate: Annotated[
-        bool, Option("--candidate", help="Carry an uncertified image to a GPU host. No reader accepts it.")
+        bool, Option("--candidate", help="Push an uncertified image, to certify it on a GPU host. `pull` refuses it.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Push a certified image, with its signed certificate, SBOM and lock.
+    """Push a certified image to a registry.
+
+    Its signed certificate, SBOM and lock go with it.
 
     Example: gpuenv publish my-image registry.example.org/lab/gpu --key gpuenv.key
     """
-    from gpuenv import publish as publishing
-    from gpuenv.certify import read_certificate
     from gpuenv.cli.progress import TerminalProgress
-    from gpuenv.engine import connect
+    from gpuenv.publish import publish_image
 
-    if candidate and (key or certificate or tag):
-        raise InputError("A candidate is neither signed nor tagged.", "Leave out --key, --certificate and --tag.")
-    signer = None if candidate else signing_key(key)
-    given = [read_certificate(file) for path in certificate or () for file in _certificate_files(path)]
-    progress = TerminalProgress()
-    with connect() as engine:
-        if signer:
-            result = publishing.publish(
-                engine, image, repository, signer, certificates=given, tags=tag or (), progress=progress
-            )
-        else:
-            result = publishing.publish_candidate(engine, image, repository, progress)
+    result = publish_image(
+        image,
+        repository,
+        key_file=key,
+        ask_password=password_prompt(),
+        certificate_paths=certificate or (),
+        tags=tag or (),
+        candidate=candidate,
+        progress=TerminalProgress(),
+    )
     github_actions.summarise("Publication", describe_publication(result))
     github_actions.set_output("reference", result.reference)
     if as_json:
-        say_json(result)
+        print_json(result)
     else:
         say(describe_publication(result))
     raise typer.Exit(1 if result.status == "failed" else 0)
@@ -73,11 +65,13 @@ def publish(
 @commands.command()
 def withdraw(
     reference: Annotated[str, Argument(metavar="REF", help="A published image, by tag or digest.")],
-    reason: Annotated[str, Option(metavar="TEXT", help="What readers are told.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="The reason that its users are shown.")],
     key: SigningKeyFile = None,
     as_json: Json = False,
 ) -> None:
-    """Sign that a published image must no longer be used. It cannot be undone.
+    """Mark a published image as no longer to be used.
+
+    The withdrawal is signed, and cannot be undone.
 
     Example: gpuenv withdraw registry.example.org/lab/gpu:v1 --reason "NaN in fp16" --key gpuenv.key
     """
@@ -85,7 +79,7 @@ def withdraw(
 
     withdrawn = publishing.withdraw(reference, reason, signing_key(key))
     if as_json:
-        say_json({"reference": withdrawn, "status": "withdrawn"})
+        print_json({"reference": withdrawn, "status": "withdrawn"})
     else:
         say(f"withdrawn: {withdrawn}\nIt stays in the registry; catalog, verify and pull no longer accept it.")
 
@@ -95,26 +89,23 @@ def keygen(
     name: Annotated[str, Argument(metavar="NAME", help="Writes NAME.key and NAME.pub.")] = "gpuenv",
     as_json: Json = False,
 ) -> None:
-    """Make a key pair to sign with. Its password is GPUENV_KEY_PASSWORD, or is asked for on a terminal.
+    """Create a key pair for signing images.
+
+    Its password is GPUENV_KEY_PASSWORD, or is asked for on a terminal.
 
     Example: gpuenv keygen lab
     """
-    from gpuenv.publish import generate_keys
-    from gpuenv.system.secret_variables import PASSWORD_VARIABLE
+    from gpuenv.publish import create_key_pair
 
-    private, public = (expand_home(name.removesuffix(".key") + ending) for ending in (".key", ".pub"))
-    password = os.environ.get(PASSWORD_VARIABLE)
-    if password is None and sys.stdin.isatty():
-        password = _ask("Password for the new key (Enter for none)", confirm=True)
-    fingerprint = generate_keys(private, public, password).public.fingerprint
+    pair = create_key_pair(name, password_prompt("Password for the new key (Enter for none)", confirm=True))
     if as_json:
-        say_json({"private_key": private, "public_key": public, "fingerprint": fingerprint})
+        print_json({"private_key": pair.private_key, "public_key": pair.public_key, "fingerprint": pair.fingerprint})
         return
-    protection = "protected by the password" if password else "with no password"
+    protection = "protected by the password" if pair.has_password else "with no password"
     rows = [
-        ("Private key", f"{private}, {protection}. Keep it secret, and out of version control."),
-        ("Public key", f"{public}. Give it to those who pull."),
-        ("Fingerprint", fingerprint),
+        ("Private key", f"{pair.private_key}, {protection}. Keep it secret, and out of version control."),
+        ("Public key", f"{pair.public_key}. Give it to those who pull."),
+        ("Fingerprint", pair.fingerprint),
     ]
     say(table(rows))
 
@@ -122,21 +113,19 @@ def keygen(
 def signing_key(path: Path | None) -> "SigningKey":
     from gpuenv.publish import load_signing_key
 
-    return load_signing_key(path, (lambda: _ask("Password of the signing key")) if sys.stdin.isatty() else None)
+    return load_signing_key(path, password_prompt())
 
 
-def _certificate_files(path: Path) -> list[Path]:
-    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
-    if not files:
-        raise InputError(f"{path} holds no certificate (*.json).", "Give the folder of `gpuenv certify --output`.")
-    return files
+def password_prompt(question: str = "Password of the signing key", confirm: bool = False) -> Callable[[], str] | None:
+    """Return a function that asks for a password, or None if there is no terminal to ask on."""
+    return (lambda: _ask(question, confirm)) if sys.stdin and sys.stdin.isatty() else None
 
 
-def _ask(question: str, confirm: bool = False) -> str:
+def _ask(question: str, confirm: bool) -> str:
     try:
         answer = typer.prompt(question, "", show_default=False, hide_input=True, confirmation_prompt=confirm, err=True)
     except typer.Abort:
-        tell("")
+        print_message("")
         raise KeyboardInterrupt from None
     return str(answer)
 
@@ -145,7 +134,7 @@ def describe_publication(result: "Publication") -> str:
     headlines = {
         "certified": "published",
         "candidate": "pushed as a candidate, not certified",
-        "failed": "failure recorded; readers no longer accept",
+        "failed": "failure recorded; verify and pull no longer accept",
     }
     rows = {
         "Certified for": ", ".join(result.certified_for),

@@ -1,6 +1,5 @@
-"""The reader's commands: finding, verifying and pulling a published image."""
+"""The commands for using published images: `catalog`, `verify` and `pull`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from gpuenv.cli.format_stack import make_request
-from gpuenv.cli.options import Cuda, Driver, Framework, Gpus, Json, Python
-from gpuenv.cli.output import say, say_json, table, tell
+from gpuenv.cli.option_groups import expand_groups
+from gpuenv.cli.options import Driver, Gpus, Json, PublicKeyFiles, StackOptions
+from gpuenv.cli.output import print_json, print_message, say, table
 from gpuenv.text import format_size
 
 if TYPE_CHECKING:
@@ -18,43 +17,35 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-PublicKeyFiles = Annotated[
-    list[Path] | None,
-    Option("--key", metavar="FILE", help="A public key to trust. Repeatable. Default: the text in GPUENV_PUBLIC_KEY."),
-]
 
+_ANY_STACK = StackOptions()
 _LEFT_OUT_SHOWN = 10
 
 
 @commands.command()
+@expand_groups(without=["cudnn", "allow_ptx"])
 def catalog(
     repository: Annotated[str, Argument(metavar="REPOSITORY", help="HOST/NAME.")],
     key: PublicKeyFiles = None,
-    framework: Framework = None,
-    gpu: Gpus = None,
-    driver: Driver = None,
-    cuda: Cuda = None,
-    python: Python = None,
-    html: Annotated[Path | None, Option(metavar="DIR", help="Write it as a static page.")] = None,
+    stack: StackOptions = _ANY_STACK,
+    html: Annotated[Path | None, Option(metavar="DIR", help="Also write it as a static page into this folder.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the certified images of a repository. Without a key, it lists unverified claims.
+    """List the certified images of a repository.
+
+    Without a key, it lists unverified claims.
 
     Example: gpuenv catalog registry.example.org/lab/gpu --key lab.pub --gpu rtx2080ti
     """
-    from gpuenv.publish import load_public_keys, read_catalog, write_page
-    from gpuenv.publish.keys import PUBLIC_KEY_VARIABLE
+    from gpuenv.publish import search_catalog
 
-    request = make_request(framework, gpu, driver, cuda=cuda, python=python)
-    keys = load_public_keys(key or ()) if key or os.environ.get(PUBLIC_KEY_VARIABLE) else None
-    whole = read_catalog(repository, keys)
-    found = whole.matching(request)
+    search = search_catalog(repository, stack.request(), key_files=key or (), html=html)
     if as_json:
-        say_json(found)
+        print_json(search.catalog)
     else:
-        say(_describe_catalog(found, len(whole.images)))
-    if html:
-        tell(f"Wrote {write_page(found, html, keys)}")
+        say(_describe_catalog(search.catalog, search.total))
+    if search.page:
+        print_message(f"Wrote {search.page}")
 
 
 @commands.command()
@@ -65,56 +56,53 @@ def verify(
     driver: Driver = None,
     as_json: Json = False,
 ) -> None:
-    """Check a published image's certificate, for this machine's GPU and driver or those named.
+    """Check a published image's certificate.
+
+    It must cover this machine's GPU and driver, or those that you name.
 
     Example: gpuenv verify registry.example.org/lab/gpu:v1 --key lab.pub --gpu rtx2080ti
     """
     from gpuenv import publish
+    from gpuenv.resolver import default_to_host_gpus
 
     keys = publish.load_public_keys(key or ())
-    result = publish.verify(reference, keys, make_request(None, _named_or_own(gpu), driver))
+    result = publish.verify(reference, keys, default_to_host_gpus(StackOptions(gpu=gpu, driver=driver).request()))
     if as_json:
-        say_json(result)
+        print_json(result)
     else:
         say(f"{'verified' if result.verified else 'refused'}: {result.reference}\n{_describe_checks(result)}")
     raise typer.Exit(0 if result.verified else 1)
 
 
 @commands.command()
+@expand_groups(without=["cudnn", "allow_ptx"])
 def pull(
     source: Annotated[
         str, Argument(metavar="REPOSITORY", help="A repository to choose from, or one image by tag or digest.")
     ],
     key: PublicKeyFiles = None,
-    framework: Framework = None,
-    gpu: Gpus = None,
-    driver: Driver = None,
-    cuda: Cuda = None,
-    python: Python = None,
+    stack: StackOptions = _ANY_STACK,
     as_json: Json = False,
 ) -> None:
-    """Pick the best certified image for this machine's GPU and driver, verify it, and pull it by digest.
+    """Pull the best certified image for this machine.
+
+    It picks the image for this machine's GPU and driver, verifies it, and pulls it by digest.
 
     Example: gpuenv pull registry.example.org/lab/gpu --framework mxnet --key lab.pub
     """
     from gpuenv import publish
     from gpuenv.cli.progress import TerminalProgress
     from gpuenv.engine import connect
+    from gpuenv.resolver import default_to_host_gpus
 
     keys = publish.load_public_keys(key or ())
-    request = make_request(framework, _named_or_own(gpu), driver, cuda=cuda, python=python)
+    request = default_to_host_gpus(stack.request())
     with connect() as engine:
         result = publish.pull(engine, source, keys, request, TerminalProgress())
     if as_json:
-        say_json(result)
+        print_json(result)
     else:
         say(f"verified: {result.reference}\n{_describe_checks(result)}\npulled as: {result.image}")
-
-
-def _named_or_own(gpus: Sequence[str] | None) -> Sequence[str]:
-    from gpuenv.system.host_gpus import detect_gpus
-
-    return gpus or (["auto"] if detect_gpus() else [])
 
 
 def _describe_checks(result: "Verification") -> str:
@@ -122,25 +110,25 @@ def _describe_checks(result: "Verification") -> str:
     return table(((check.name, words[check.outcome], check.message) for check in result.checks), "  ")
 
 
-def _describe_catalog(found: "Catalog", unfiltered: int) -> str:
+def _describe_catalog(matching: "Catalog", unfiltered: int) -> str:
     from gpuenv.publish.attestations import gpu_names_of
 
-    gpus = "CERTIFIED ON" if found.verified else "CLAIMS TO RUN ON"
+    gpus = "CERTIFIED ON" if matching.verified else "CLAIMS TO RUN ON"
     rows: list[Sequence[str]] = [("FRAMEWORK", "CUDA", "CUDNN", "PYTHON", gpus, "DRIVER", "SIZE", "DATE", "TAGS")]
-    for image in found.images:
+    for image in matching.images:
         libraries = (image.libraries.cuda, image.libraries.cudnn, image.libraries.python)
-        cards = dict.fromkeys(f"{gpu_names_of(run)} ({run.compute_capability})" for run in image.certificates)
+        certified_on = dict.fromkeys(f"{gpu_names_of(run)} ({run.compute_capability})" for run in image.certificates)
         facts = (f">={image.min_driver}", format_size(image.size), f"{image.created:%Y-%m-%d}", ", ".join(image.tags))
-        rows.append((image.title, *(version or "-" for version in libraries), ", ".join(cards), *facts))
-    lines = [] if found.verified else ["NOT VERIFIED: without --key, this is only what the registry claims."]
-    if found.images:
+        rows.append((image.title, *(version or "-" for version in libraries), ", ".join(certified_on), *facts))
+    lines = [] if matching.verified else ["NOT VERIFIED: without --key, this is only what the registry claims."]
+    if matching.images:
         lines.append(table(rows))
     elif unfiltered:
-        lines.append(f"No image in {found.repository} fits. Without the filters there are {unfiltered}.")
+        lines.append(f"No image in {matching.repository} fits. Without the filters there are {unfiltered}.")
     else:
-        lines.append(f"{found.repository} has no certified image.")
-    if found.left_out:
-        shown = [(entry.tags[0], entry.reason) for entry in found.left_out[:_LEFT_OUT_SHOWN]]
-        more = len(found.left_out) - len(shown)
+        lines.append(f"{matching.repository} has no certified image.")
+    if matching.left_out:
+        shown = [(entry.tags[0], entry.reason) for entry in matching.left_out[:_LEFT_OUT_SHOWN]]
+        more = len(matching.left_out) - len(shown)
         lines += ["", "Left out:", table(shown, "  "), *([f"  and {more} more (see --json)"] if more else [])]
     return "\n".join(lines)

@@ -8,8 +8,9 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from gpuenv.cli import list_command, options
-from gpuenv.cli.format_stack import describe_stack, make_request
-from gpuenv.cli.output import say, say_json, table
+from gpuenv.cli.format_stack import describe_stack
+from gpuenv.cli.option_groups import expand_groups
+from gpuenv.cli.output import print_json, say, table
 from gpuenv.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _VERDICTS = {
-    "ok": "nothing known speaks against it.",
+    "ok": "no known problem.",
     "risky": "it may start, and then fail or miscompute.",
     "broken": "its parts do not fit.",
     "unknown": "too few facts to tell.",
@@ -26,75 +27,64 @@ _VERDICTS = {
 
 
 @commands.command()
+@expand_groups()
 def resolve(
-    framework: options.Framework = None,
-    gpu: options.Gpus = None,
-    driver: options.Driver = None,
-    cuda: options.Cuda = None,
-    cudnn: options.Cudnn = None,
-    python: options.Python = None,
-    allow_ptx: options.AllowPtx = False,
-    explain: Annotated[bool, typer.Option("--explain", help="Show what was passed over, and why.")] = False,
+    stack: options.StackOptions,
+    explain: Annotated[bool, typer.Option("--explain", help="Show the builds that were skipped, and why.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Choose a framework build, CUDA, cuDNN and Python for your GPUs.
+    """Choose a stack for your GPUs.
+
+    A stack is a framework build with its CUDA, cuDNN and Python.
 
     Example: gpuenv resolve --framework pytorch --gpu gtx1080 --driver 535
     """
     from gpuenv import resolver
 
-    answer = resolver.explain(make_request(framework, gpu, driver, cuda, cudnn, python, allow_ptx))
+    answer = resolver.explain(stack.request())
     if as_json:
         fields = answer.model_dump(mode="json")
-        say_json(fields.pop("stack") | fields)
+        print_json(fields.pop("stack") | fields)
         return
     say(describe_stack(answer.stack))
     if older := answer.for_older_driver:
         say(f"\nFor an older driver, from {older.min_driver}: {older.package} {older.version} with CUDA {older.cuda}.")
     if explain and answer.passed_over:
-        say("\nPassed over:")
+        say("\nSkipped:")
         say(table(((build.version, build.variant, build.reason) for build in answer.passed_over), indent="  "))
     elif explain:
-        say("\nNothing was passed over: this is the newest build that was asked for.")
+        say("\nNothing was skipped: this is the newest build that was asked for.")
     say(f"\nNext: {resolver.command_for(answer.stack)}")
 
 
 @commands.command()
+@expand_groups(without=["allow_ptx"])
 def check(
-    framework: options.Framework = None,
-    gpu: options.Gpus = None,
-    driver: options.Driver = None,
-    cuda: options.Cuda = None,
-    cudnn: options.Cudnn = None,
-    python: options.Python = None,
+    stack: options.StackOptions,
     as_json: options.Json = False,
 ) -> None:
-    """Judge a stack that you have, from whichever facts you know.
+    """Check whether the parts of your stack fit together.
 
-    The exit status is 1 for a broken stack, and 0 for any other verdict.
+    Give whichever facts you know. The exit status is 1 for a broken stack, and 0 for any other verdict.
 
     Example: gpuenv check --framework mxnet==1.3.0 --cuda 9.0 --gpu rtx2080ti
     """
     from gpuenv import resolver
 
-    answer = resolver.check(make_request(framework, gpu, driver, cuda, cudnn, python))
+    answer = resolver.check(stack.request())
     if as_json:
-        say_json(answer)
+        print_json(answer)
     else:
         say(f"{answer.verdict}: {_VERDICTS[answer.verdict]}")
-        _say_details(answer)
+        _print_details(answer)
     raise typer.Exit(RefusedError.exit_status if answer.verdict == "broken" else 0)
 
 
 @commands.command()
+@expand_groups(without=["allow_ptx"])
 def diagnose(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="The file with the error, or - for standard input.")],
-    framework: options.Framework = None,
-    gpu: options.Gpus = None,
-    driver: options.Driver = None,
-    cuda: options.Cuda = None,
-    cudnn: options.Cudnn = None,
-    python: options.Python = None,
+    stack: options.StackOptions,
     as_json: options.Json = False,
 ) -> None:
     """Rank the likely causes of an error in a log.
@@ -103,18 +93,17 @@ def diagnose(
     """
     from gpuenv import resolver
 
-    request = make_request(framework, None, driver, cuda, cudnn, python).model_copy(update={"gpus": tuple(gpu or ())})
     with _open_log(log) as stream:
-        answer = resolver.diagnose(resolver.decode_log(stream), request)
+        answer = resolver.diagnose(resolver.decode_log(stream), stack.request())
     if as_json:
-        say_json(answer)
+        print_json(answer)
         return
     if answer.picked_up:
         say("From the log: " + "; ".join(f"{name} {value}" for name, value in answer.picked_up.items()))
     say(f"The stack is {answer.verdict}: {_VERDICTS[answer.verdict]}")
     if not answer.findings:
         say("The log holds no error that gpuenv knows.")
-    _say_details(answer)
+    _print_details(answer)
 
 
 def _open_log(path: Path) -> AbstractContextManager[IO[bytes]]:
@@ -127,7 +116,7 @@ def _open_log(path: Path) -> AbstractContextManager[IO[bytes]]:
         raise InputError(f"Cannot read {str(path)[:200]}: {error.strerror}.", hint) from error
 
 
-def _say_details(answer: "Judgement | Diagnosis") -> None:
+def _print_details(answer: "Judgement | Diagnosis") -> None:
     shown = set()
     for rank, finding in enumerate(answer.findings, 1):
         say(f"\n{rank}. {finding.cause}: {finding.message}")

@@ -7,17 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from gpuenv.cli.options import Image
 from gpuenv.errors import InputError
-from gpuenv.system.paths import expand_home
 
 if TYPE_CHECKING:
     from gpuenv.engine import Mount
 
 commands = typer.Typer()
-
-Image = Annotated[
-    str | None, Option("--image", metavar="NAME", help="Any image that the engine has. Default: the project's.")
-]
 
 
 @commands.command(context_settings={"allow_interspersed_args": False})
@@ -41,9 +37,10 @@ def run(
     cpu: Annotated[bool, Option("--cpu", help="Use no GPU, even if there is one.")] = False,
     no_check: Annotated[bool, Option("--no-check", help="Run even if the image does not fit the GPU.")] = False,
 ) -> None:
-    """Run a command in an image: with the GPU, in the current folder, as yourself.
+    """Run a command in an image, with the GPU.
 
-    The exit status is the command's. With no GPU on this host, it runs on the CPU and says so.
+    It runs in the current folder, as your own user. The exit status is the command's.
+    With no GPU on this host, it runs on the CPU and says so.
 
     Example: gpuenv run -- python train.py
     """
@@ -53,18 +50,17 @@ def run(
 
     ports, variables = dict(map(_read_port, port or ())), dict(map(_read_variable, env or ()))
     mounts = [_read_volume(text) for text in volume or ()]
-    progress = TerminalProgress()
     with connect() as engine:
         status = use.run(
             engine,
-            image or use.current_image(engine, progress),
+            image,
             command or (),
             env=variables,
             ports=ports,
             mounts=mounts,
             cpu=cpu,
             check=not no_check,
-            progress=progress,
+            progress=TerminalProgress(),
         )
     raise typer.Exit(status)
 
@@ -87,6 +83,7 @@ def _read_variable(text: str) -> tuple[str, str]:
 
 def _read_volume(text: str) -> "Mount":
     from gpuenv.engine import Mount
+    from gpuenv.system.paths import expand_home
 
     parts = re.fullmatch(r"(.+):(/[^:]+)(?::(ro|rw))?", text)
     if not parts:

@@ -5,27 +5,38 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from gpuenv._compat import keep_released_names
+from gpuenv.errors import RefusedError
 from gpuenv.fleet.model import Exclusion, Fleet, FleetFramework, FleetGpu
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import number
-from gpuenv.model import Model, digest_of
-from gpuenv.resolver.solve import stack_or_reason
+from gpuenv.model import Model
+from gpuenv.resolver.locked_stack import install_digest
+from gpuenv.resolver.no_solution import no_solution_reason
+from gpuenv.resolver.request import Request, request_for
+from gpuenv.resolver.search import read_search
 from gpuenv.stack import Stack, Target
 
 
 class FleetImage(Model):
+    """An image that a fleet needs, with the GPUs that it serves."""
+
     name: str
-    """Follows from what it installs, so it stays when GPUs come and go."""
+    """It is derived from what the image installs, so adding or removing a GPU does not change it."""
     stack: Stack
     base_image: str | None
-    """As the fleet file names it. None: the stack's usual one."""
+    """As the fleet file names it. None means the stack's default."""
     gpus: tuple[FleetGpu, ...]
 
     @property
     def tag(self) -> str:
+        """Its name in the engine."""
         return f"localhost/gpuenv/fleet:{self.name}"
 
 
 class UnservedPair(Model):
+    """A framework and a GPU that get no image, with the reason."""
+
     framework: str
     gpu: str
     reason: str
@@ -33,6 +44,8 @@ class UnservedPair(Model):
 
 @dataclass(frozen=True)
 class Cover:
+    """A fleet's images, and the pairs that get none."""
+
     images: tuple[FleetImage, ...]
     impossible: tuple[UnservedPair, ...]
     excluded: tuple[UnservedPair, ...]
@@ -46,12 +59,14 @@ class _Pair:
     stack: Stack
 
 
-def cover(fleet: Fleet) -> Cover:
+def cover_fleet(fleet: Fleet, matrix: Matrix | None = None) -> Cover:
+    """Return the fewest images that serve the fleet."""
+    matrix = matrix or builtin()
     groups: dict[object, list[_Pair]] = defaultdict(list)
     impossible, excluded, used = [], [], set()
     for framework in fleet.frameworks:
         for gpu in fleet.gpus:
-            answer = stack_or_reason(framework.request([gpu.gpu], gpu.driver))
+            answer = _stack_or_reason(framework.request([gpu.gpu], gpu.driver), matrix)
             stack = answer if isinstance(answer, Stack) else None
             names = {"framework": framework.framework, "gpu": gpu.label}
             if covering := [exclusion for exclusion in fleet.exclude if exclusion.covers(framework, gpu, stack)]:
@@ -62,54 +77,53 @@ def cover(fleet: Fleet) -> Cover:
                 groups[_versions(stack), base_image].append(_Pair(framework, gpu, stack))
             else:
                 impossible.append(UnservedPair(**names, reason=str(answer)))
-    images = tuple(image for pairs in groups.values() for image in _images_of(pairs))
+    images = tuple(image for pairs in groups.values() for image in _images_of(pairs, matrix))
     unused = tuple(exclusion for exclusion in fleet.exclude if exclusion not in used)
     return Cover(images, tuple(impossible), tuple(excluded), unused)
-
-
-def installs(stack: Stack) -> str:
-    """Names what a stack installs, whichever GPUs it is for and however it is worded."""
-    recipe = stack.recipe.model_dump(mode="json", exclude_defaults=True)
-    return digest_of([recipe, stack.python, stack.base_image])
 
 
 def _versions(stack: Stack) -> tuple[str | None, ...]:
     return stack.framework, stack.version, stack.package, stack.variant, stack.python, stack.cuda, stack.cudnn
 
 
-def _images_of(pairs: Sequence[_Pair]) -> Iterator[FleetImage]:
-    """Pairs of the same versions differ only in the defects that are mended. One image with every mend serves all."""
+def _images_of(pairs: Sequence[_Pair], matrix: Matrix) -> Iterator[FleetImage]:
+    """Yield the images for pairs that have the same versions.
+
+    Such pairs differ only in their workarounds, so one image with all of those usually serves them.
+    """
     by_recipe: dict[str, list[_Pair]] = defaultdict(list)
     for pair in pairs:
-        by_recipe[installs(pair.stack)].append(pair)
-    if len(by_recipe) > 1 and (joint := _together([same[0] for same in by_recipe.values()])):
+        by_recipe[install_digest(pair.stack)].append(pair)
+    if len(by_recipe) > 1 and (joint := _joint_stack([same[0] for same in by_recipe.values()], matrix)):
         yield _image(joint, pairs)
     else:
         yield from (_image(same[0].stack, same) for same in by_recipe.values())
 
 
-def _together(pairs: Sequence[_Pair]) -> Stack | None:
-    stack = pairs[0].stack
-    pinned = FleetFramework(
-        framework=f"{stack.framework}=={stack.version}+{stack.variant}",
-        cuda=stack.cuda,
-        cudnn=stack.cudnn,
-        python=stack.python,
-        allow_ptx=any(pair.framework.allow_ptx for pair in pairs),
-    )
-    joint = stack_or_reason(pinned.request([pair.gpu.gpu for pair in pairs]))
+def _joint_stack(pairs: Sequence[_Pair], matrix: Matrix) -> Stack | None:
+    """Return one stack with these pairs' versions for all their GPUs, if there is one."""
+    stack, allow_ptx = pairs[0].stack, any(pair.framework.allow_ptx for pair in pairs)
+    joint = _stack_or_reason(request_for(stack, (pair.gpu.gpu for pair in pairs), allow_ptx), matrix)
     return joint if isinstance(joint, Stack) and _versions(joint) == _versions(stack) else None
 
 
+def _stack_or_reason(request: Request, matrix: Matrix) -> Stack | str:
+    try:
+        search = read_search(request, matrix)
+    except RefusedError as refusal:
+        return refusal.message
+    return search.best() or no_solution_reason(search)
+
+
 def _image(common: Stack, pairs: Sequence[_Pair]) -> FleetImage:
-    # Where only some name the usual base, naming it holds for all, since it is never replaced by a bootstrapped one.
+    # If only some name the default base, it counts for all: a named base is never replaced by a bootstrapped one.
     base_image = next(filter(None, (pair.framework.base_image for pair in pairs)), None)
     alone = [pair.stack for pair in pairs]
     stack = common.model_copy(
         update={
             "base_image": base_image or common.base_image,
             "gpus": _in_order(target for single in alone for target in single.gpus),
-            # The highest floor is a new card's own, and would bar the image from an old card on its old driver.
+            # The highest minimum is a new GPU's, and would keep the image off an old GPU with its old driver.
             "min_driver": min((single.min_driver for single in alone), key=number),
             "evidence": next((single.evidence for single in alone if single.evidence != "certified"), "certified"),
             "why": "These are the versions that each of its GPUs gets alone.",
@@ -126,5 +140,8 @@ def _in_order(targets: Iterable[Target]) -> tuple[Target, ...]:
 
 def _name(stack: Stack) -> str:
     python = [f"py{stack.python}"] if stack.python else []
-    parts = [stack.framework, stack.version, f"cuda{stack.cuda}", *python, installs(stack)[-6:]]
+    parts = [stack.framework, stack.version, f"cuda{stack.cuda}", *python, install_digest(stack)[-6:]]
     return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join(parts))
+
+
+keep_released_names(__name__)

@@ -1,10 +1,13 @@
-"""A plan's jobs, and which runs on a GPU an image still lacks."""
+"""A plan's jobs, and the certifications that an image still needs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from pydantic import Field
+
+from gpuenv._compat import keep_released_names
 from gpuenv.errors import GpuenvError
 from gpuenv.fleet.images import FleetImage, UnservedPair
 from gpuenv.fleet.model import FleetGpu
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class BuildJob(Model):
+    """An image to build from a lock."""
+
     image: str
     tag: str
     lock: Path
@@ -23,41 +28,53 @@ class BuildJob(Model):
 
 
 class CertifyJob(Model):
+    """An image to certify on one compute capability."""
+
     image: str
     compute_capability: Capability
     gpu: str
     driver: str | None
     runner: tuple[str, ...]
-    """Empty where the fleet names none."""
+    """The runner's labels. Empty if the fleet names none."""
     reference: str | None
-    """The published image to run. None: the one that the build job makes."""
+    """The published image to run. None means the one that the build job makes."""
     why: str
 
 
-class Failure(Model):
+class ImageFailure(Model):
+    """An error that concerns one image of a fleet."""
+
     image: str
     message: str
     hint: str
     exit_status: int
+    settings: tuple[str, ...] = Field(default=(), exclude=True)
+    """The settings that the hint speaks of, as in `GpuenvError`."""
 
     @classmethod
     def of(cls, image: str, error: GpuenvError) -> Self:
-        return cls(image=image, message=error.message, hint=error.hint, exit_status=error.exit_status)
+        """Return the record of this error."""
+        return cls(
+            image=image, message=error.message, hint=error.hint, exit_status=error.exit_status, settings=error.settings
+        )
 
 
 class FleetPlan(Model):
+    """A fleet's images, and the jobs that are left to build and certify them."""
+
     images: tuple[FleetImage, ...]
     """All that the fleet needs, with or without jobs."""
     build: tuple[BuildJob, ...]
     certify: tuple[CertifyJob, ...]
     impossible: tuple[UnservedPair, ...]
     excluded: tuple[UnservedPair, ...]
-    unlocked: tuple[Failure, ...] = ()
+    unlocked: tuple[ImageFailure, ...] = ()
     """The images that could not be locked. They have no jobs."""
     left_to_other_hosts: tuple[str, ...] = ()
     """The images that serve the chosen hosts, but whose jobs go to hosts with another driver."""
 
     def by_image(self) -> Iterator[tuple[FleetImage, BuildJob | None, list[CertifyJob]]]:
+        """Yield each image with its build job, if any, and its certify jobs."""
         builds, runs = {build.image: build for build in self.build}, defaultdict(list)
         for job in self.certify:
             runs[job.image].append(job)
@@ -65,11 +82,12 @@ class FleetPlan(Model):
 
 
 def certify_jobs(image: FleetImage, copies: Sequence["PublishedImage"]) -> Iterator[CertifyJob]:
-    # `certify` refuses a driver below the floor that an image was built with.
-    floor = number(image.stack.min_driver)
-    runnable = next((copy.entry.reference for copy in copies if number(copy.lock.stack.min_driver) <= floor), None)
+    """Yield a job for each compute capability that the image's published copies are not certified for."""
+    # `certify` refuses a driver below the minimum that an image was built with.
+    min_driver = number(image.stack.min_driver)
+    runnable = next((copy.entry.reference for copy in copies if number(copy.lock.stack.min_driver) <= min_driver), None)
     for gpu in certifying_hosts(image):
-        if why := _what_is_lacking(copies, gpu):
+        if why := _reason_to_certify(copies, gpu):
             yield CertifyJob(
                 image=image.name,
                 compute_capability=gpu.capability,
@@ -82,14 +100,14 @@ def certify_jobs(image: FleetImage, copies: Sequence["PublishedImage"]) -> Itera
 
 
 def certifying_hosts(image: FleetImage) -> list[FleetGpu]:
-    """For each capability, one that has a runner, and of those the one with the oldest driver: the harder test."""
+    """Pick a host for each capability: one with a runner and, of those, with the oldest driver, the harder test."""
     chosen: dict[str, FleetGpu] = {}
     for gpu in sorted(image.gpus, key=lambda host: (not host.runner, not host.driver, number(host.driver or ""))):
         chosen.setdefault(gpu.capability, gpu)
     return sorted(chosen.values(), key=lambda host: float(host.capability))
 
 
-def _what_is_lacking(copies: Sequence["PublishedImage"], gpu: FleetGpu) -> str | None:
+def _reason_to_certify(copies: Sequence["PublishedImage"], gpu: FleetGpu) -> str | None:
     if not copies:
         return "not published"
     if not any(gpu.capability in copy.entry.certified_for for copy in copies):
@@ -97,7 +115,10 @@ def _what_is_lacking(copies: Sequence["PublishedImage"], gpu: FleetGpu) -> str |
     drivers = [run.driver for copy in copies for run in copy.current if run.compute_capability == gpu.capability]
     if not drivers:
         return "certified with other workloads"
-    asked = number(gpu.driver or "")
-    if any(number(driver)[: len(asked)] == asked for driver in drivers):
+    requested = number(gpu.driver or "")
+    if any(number(driver)[: len(requested)] == requested for driver in drivers):
         return None
     return f"certified on driver {drivers[0]}, not {gpu.driver}"
+
+
+keep_released_names(__name__)

@@ -1,4 +1,4 @@
-"""A fleet's locks, one for each image, kept in a folder beside its file so that pins move only when asked."""
+"""A fleet's locks, one for each image. They are kept in a folder beside its file, so pins change only on request."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
-from gpuenv.fleet.images import FleetImage, installs
+from gpuenv.fleet.images import FleetImage
+from gpuenv.matrix import Matrix
 from gpuenv.progress import Progress
+from gpuenv.resolver.locked_stack import install_digest
 
 if TYPE_CHECKING:
     from gpuenv.engine import Engine
@@ -16,15 +18,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Locking:
-    """How to make the locks that are lacking."""
+    """Settings for making a fleet's missing locks."""
 
     upgrade: bool = False
-    """Lock every image afresh."""
+    """Ignore the existing locks, and lock every image again."""
     sources: "Sources | None" = None
     engine: "Engine | None" = None
     """Needed only to look inside a `base_image`."""
 
-    def solve(self, image: FleetImage, progress: Progress) -> "Lock":
+    def solve(self, image: FleetImage, progress: Progress, matrix: Matrix | None = None) -> "Lock":
+        """Solve a new lock for the image."""
         from gpuenv.lock import lock_stack
 
         with progress.step(f"Lock {image.name}"):
@@ -34,17 +37,18 @@ class Locking:
 
 
 def locks_beside(fleet_file: Path) -> Path:
-    """fleet.yaml has fleet.locks/."""
+    """Return the folder of a fleet file's locks: fleet.locks/ for fleet.yaml."""
     return fleet_file.with_name(f"{fleet_file.stem}.locks")
 
 
-def kept_lock(image: FleetImage, path: Path) -> "Lock | None":
+def read_saved_lock(image: FleetImage, path: Path) -> "Lock | None":
+    """Read the image's lock, or return None if it has none. Raises InputError if the file locks something else."""
     if not path.exists():
         return None
     from gpuenv.lock import read_lock
 
     lock = read_lock(path)
-    if installs(lock.stack) != installs(image.stack) or lock.additions:
+    if install_digest(lock.stack) != install_digest(image.stack) or lock.additions:
         raise InputError(f"{path} locks something else than its name says.", "Restore the file, or delete it.")
     return lock
 

@@ -11,45 +11,44 @@ from gpuenv._compat import keep_released_names
 from gpuenv.certify import Certificate
 from gpuenv.certify.suite_identity import has_current_suite
 from gpuenv.errors import InputError
-from gpuenv.fleet.images import FleetImage, installs
+from gpuenv.fleet.images import FleetImage
 from gpuenv.lock import Lock, parse_lock
+from gpuenv.lock.compare import equal_except
 from gpuenv.oci import BadContentError, NotFoundError, Referrers, Registry, parse_reference
 from gpuenv.oci.http import MAX_PARALLEL_REQUESTS
 from gpuenv.progress import Progress
 from gpuenv.publish import CatalogEntry, PublicKey, read_catalog
 from gpuenv.publish.attachments import LOCK_TYPE
+from gpuenv.resolver.locked_stack import install_digest
 from gpuenv.system.files import MAX_TEXT_BYTES
 
 
 @dataclass(frozen=True)
 class PublishedImage:
-    """A certified image that installs what one of the fleet's does."""
+    """A certified image in the repository that installs the same as one of the fleet's."""
 
     entry: CatalogEntry
     lock: Lock
     current: tuple[Certificate, ...]
-    """Its passes with today's workloads."""
+    """Its certificates for the current workloads."""
 
     def has_the_pins_of(self, lock: Lock) -> bool:
-        """Their GPUs may differ, and their formats. Neither is a reason to build again."""
-        return (
-            lock.model_copy(update={name: getattr(self.lock, name) for name in ("format", "stack", "request")})
-            == self.lock
-        )
+        """Tell whether it has the lock's files. Other GPUs or another format are no reason to build again."""
+        return equal_except(lock, self.lock, "format", "stack", "request")
 
 
 def find_copies(
     images: Iterable[FleetImage], repository: str, keys: Sequence[PublicKey], progress: Progress
 ) -> dict[str, list[PublishedImage]]:
-    """By the image's name, the one that passed most recently first."""
+    """Return the published copies of each image, by the image's name. The most recently certified comes first."""
     try:
         catalog = read_catalog(repository, keys)
     except NotFoundError:
         progress.note(f"{repository} does not exist yet, so nothing is published.")
         return {}
-    names = {installs(image.stack): image.name for image in images}
+    names = {install_digest(image.stack): image.name for image in images}
     newest_first = sorted(catalog.images, key=lambda entry: entry.created, reverse=True)
-    entries = [entry for entry in newest_first if entry.stack and installs(entry.stack) in names]
+    entries = [entry for entry in newest_first if entry.stack and install_digest(entry.stack) in names]
     with Registry(parse_reference(repository)) as registry, ThreadPoolExecutor(MAX_PARALLEL_REQUESTS) as pool:
         locks = list(pool.map(partial(_attached_lock, registry, Referrers(registry, registry.tags())), entries))
     copies = defaultdict(list)
@@ -62,12 +61,12 @@ def find_copies(
             and not lock.additions
         ):
             current = tuple(filter(has_current_suite, entry.certificates))
-            copies[names[installs(lock.stack)]].append(PublishedImage(entry, lock, current))
+            copies[names[install_digest(lock.stack)]].append(PublishedImage(entry, lock, current))
     return dict(copies)
 
 
 def _attached_lock(registry: Registry, referrers: Referrers, entry: CatalogEntry) -> Lock | None:
-    """Anyone who may push can attach one, so only that whose digest was signed counts."""
+    """Return the image's attached lock. Anyone who may push can attach one, so its digest must be signed."""
     for attached in referrers.of(entry.reference.partition("@")[2]):
         if attached.annotations and attached.artifact_type != LOCK_TYPE:
             continue  # A statement. The type alone would not do: some registries report another.

@@ -1,4 +1,4 @@
-"""From a project to what the pipeline takes. All that can be wrong in its files shows here, before the slow part."""
+"""Turning a project into the pipeline's inputs. Mistakes in its files are found here, before the slow part."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from gpuenv.certify import Plan, read_scripts
 from gpuenv.lock import Additions, Sources
 from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.lock.python.conflicts import applies, is_distribution_of
-from gpuenv.matrix import find_framework
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import latest_patch
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.checks import check_files, check_settings
@@ -28,76 +28,92 @@ DEFAULT_REQUIREMENTS = "requirements.txt"
 
 @dataclass(frozen=True)
 class Inputs:
+    """What the pipeline needs from a project: the request, the additions and the package sources."""
+
     request: Request
     additions: Additions | None
-    """None where there is neither a project file nor anything to add."""
+    """None if there is neither a project file nor anything to add."""
     sources: Sources
 
 
 def read_inputs(
-    project: Project, sources: Sources | None = None, progress: Progress = SILENT, *, upgrade: bool = False
+    project: Project,
+    sources: Sources | None = None,
+    progress: Progress = SILENT,
+    *,
+    upgrade: bool = False,
+    matrix: Matrix | None = None,
 ) -> Inputs:
-    """Reads the project's requirements files. `sources` gains the indexes that they name.
+    """Check a project and read its requirements files. The indexes that they name are added to `sources`.
 
-    Under a `requires-python`, the Python of the project's lock stays, unless `upgrade` is set.
+    Under a `requires-python`, the Python of the project's lock is kept, unless `upgrade` is set.
     """
     check_settings(project)
     check_files(project)
     settings, sources = project.settings, sources or Sources()
-    found = read_requirements(project)
-    for note in (*project.notes, *found.notes):
+    requirements = read_requirements(project)
+    for note in (*project.notes, *requirements.notes):
         progress.note(note)
     if settings.gpus and not (project.path or settings.requirements) and project.locate(DEFAULT_REQUIREMENTS).is_file():
         progress.note(f"{DEFAULT_REQUIREMENTS} is not used. For its packages, run `gpuenv init` first, or add -r.")
-    python = settings.python or (allowed_minors(found.requires_python)[0] if found.requires_python else None)
+    python = settings.python or (
+        allowed_minors(requirements.requires_python)[0] if requirements.requires_python else None
+    )
     request = Request(
-        framework=choose_framework(settings.framework, found.wanted, python, found.constraints, settings.cuda),
+        framework=choose_framework(
+            settings.framework, requirements.wanted, python, requirements.constraints, settings.cuda
+        ),
         **settings.model_dump(include={"gpus", "driver", "cuda", "cudnn", "python", "allow_ptx"}),
     )
-    earlier = lock_if_readable(project.lock_path) if found.requires_python and not upgrade else None
-    request = with_required_python(request, found.requires_python, earlier, settings.base_image, progress)
-    additions = _additions(project, found)
+    earlier = lock_if_readable(project.lock_path) if requirements.requires_python and not upgrade else None
+    request = with_required_python(request, requirements.requires_python, earlier, settings.base_image, progress)
+    additions = _additions(project, requirements)
     sources = replace(
         sources,
-        find_links=(*sources.find_links, *found.link_folders),
-        pip_options=(*sources.pip_options, *found.pip_options),
+        find_links=(*sources.find_links, *requirements.link_folders),
+        pip_options=(*sources.pip_options, *requirements.pip_options),
     )
     return Inputs(request, additions if project.path or additions != Additions() else None, sources)
 
 
 def read_plan(project: Project, scripts: Sequence[Path] = (), time_limit: float | None = None) -> Plan:
-    """The project's own scripts, then these."""
+    """Return the workloads to run: the project's own scripts, then `scripts`."""
     check_settings(project)
     return Plan(read_scripts([*map(project.locate, project.settings.scripts), *scripts], project.folder), time_limit)
 
 
 def read_requirements(project: Project) -> Requirements:
-    """An inline requirement takes the place of a file's for the same package."""
-    found = Requirements()
+    """Read the project's requirements. One under `pip` replaces a file's for the same package."""
+    requirements = Requirements()
     for name in project.settings.requirements:
-        found.read(project.locate(name))
+        requirements.read(project.locate(name))
     inline = [parse_requirement(text, "pip") for text in project.settings.pip]
     names = {requirement.name for requirement in inline}
-    replaced = dict.fromkeys(str(line) for line in found.wanted if line.name in names and line not in inline)
-    found.notes += (f"`pip` or --pip takes the place of {line} in the requirements files." for line in replaced)
-    found.wanted = [*(requirement for requirement in found.wanted if requirement.name not in names), *inline]
-    return found
+    replaced = dict.fromkeys(str(line) for line in requirements.wanted if line.name in names and line not in inline)
+    requirements.notes += (f"`pip` or --pip takes the place of {line} in the requirements files." for line in replaced)
+    requirements.wanted = [
+        *(requirement for requirement in requirements.wanted if requirement.name not in names),
+        *inline,
+    ]
+    return requirements
 
 
-def requirement_against(project: Project, stack: Stack) -> Requirement | None:
-    """The requirement, if any, that asks for another release of the framework than the stack's."""
-    framework, found = find_framework(stack.framework), read_requirements(project)
+def conflicting_requirement(project: Project, stack: Stack, matrix: Matrix | None = None) -> Requirement | None:
+    """Return the requirement, if any, that asks for another release of the framework than the stack's."""
+    framework, requirements = (matrix or builtin()).find_framework(stack.framework), read_requirements(project)
     python = latest_patch(stack.python or LIKELY_PYTHONS[0])
-    own = (line for line in (*found.wanted, *found.constraints) if is_distribution_of(framework, line.name))
-    against = (line for line in own if not releases_for(framework, line).contains(stack.version, True))
-    return next((line for line in against if applies(line, python)), None)
+    on_framework = (
+        line for line in (*requirements.wanted, *requirements.constraints) if is_distribution_of(framework, line.name)
+    )
+    conflicts = (line for line in on_framework if not releases_for(framework, line).contains(stack.version, True))
+    return next((line for line in conflicts if applies(line, python)), None)
 
 
-def _additions(project: Project, found: Requirements) -> Additions:
+def _additions(project: Project, requirements: Requirements) -> Additions:
     settings = project.settings
     return Additions(
-        pip=tuple(sorted({str(line) for line in found.wanted})),
-        constraints=tuple(sorted({str(line) for line in found.constraints})),
+        pip=tuple(sorted({str(line) for line in requirements.wanted})),
+        constraints=tuple(sorted({str(line) for line in requirements.constraints})),
         apt=tuple(sorted(set(settings.apt))),
         devel=settings.devel,
         env=dict(sorted(settings.env.items())),

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from pydantic import ValidationError
 
 from gpuenv.errors import InputError
 from gpuenv.image.names import default_name, name_in_project
 from gpuenv.lock import Lock
+from gpuenv.model import describe_problems
 from gpuenv.project.project_file import read_with_locations
 from gpuenv.project.requirement import parse_requirement
 from gpuenv.project.settings import Settings
+from gpuenv.text import shortened
 
 FILE_NAME = "gpuenv.yaml"
 _FILE_NAMES = (FILE_NAME, "gpuenv.yml")
@@ -19,55 +22,74 @@ _FILE_NAMES = (FILE_NAME, "gpuenv.yml")
 
 @dataclass(frozen=True)
 class Project:
+    """A project: its file, if it has one, and its settings."""
+
     path: Path | None = None
-    """Its file. None: it is made of options alone, in the current folder."""
+    """The project file. None for a project that is made of options alone, in the current folder."""
     settings: Settings = field(default_factory=Settings)
     places: Mapping[tuple[str, str], str] = field(default_factory=dict, compare=False)
-    """By key and value: the file and line where that is written."""
+    """The file and line of each setting, by its key and value."""
     notes: tuple[str, ...] = field(default=(), compare=False)
-    """One for each requirement of the file that an option has replaced."""
+    """A note for each requirement of the file that an option has replaced."""
 
     @property
     def folder(self) -> Path:
+        """The folder that the settings' paths are relative to."""
         return self.path.parent if self.path else Path()
 
     @property
     def lock_path(self) -> Path:
+        """The path of the project's gpuenv.lock."""
         return self.folder / "gpuenv.lock"
 
     def locate(self, name: str) -> Path:
-        """A path that the settings name, with either kind of slash."""
+        """Return the path of a file that the settings name, with either kind of slash."""
         return self.folder / name.replace("\\", "/")
 
     def place(self, key: str, value: str) -> str | None:
-        """None for what an option gave."""
+        """Return the file and line of a setting's value, or None if it did not come from the file."""
         return self.places.get((key, value))
 
     def overridden(self, options: Settings) -> "Project":
-        """What `options` sets takes the place of the file's. Packages and requirements files add to the file's."""
-        own, changes = self.settings, options.model_dump(exclude_defaults=True)
-        pip = [parse_requirement(text, "--pip") for text in options.pip]
+        """Return the project with `options` on top.
+
+        What `options` sets replaces the file's value. Packages and requirements files are added to the file's.
+        """
+        current, changes = self.settings, options.model_dump(exclude_defaults=True)
+        pip = [parse_requirement(text, "pip") for text in options.pip]
         names = {new.name for new in pip}
-        kept = [text for text in own.pip if Requirement(text).name not in names]
-        replaced = [text for text in own.pip if text not in (*kept, *map(str, pip))]
+        remaining = [text for text in current.pip if Requirement(text).name not in names]
+        replaced = [text for text in current.pip if text not in (*remaining, *map(str, pip))]
         notes = tuple(f"--pip takes the place of {text} in {self.path}." for text in replaced)
         changes |= {
-            "pip": (*kept, *map(str, pip)),
-            "apt": (*own.apt, *options.apt),
-            "requirements": (*own.requirements, *(str(Path(name).absolute()) for name in options.requirements)),
+            "pip": (*remaining, *map(str, pip)),
+            "apt": (*current.apt, *options.apt),
+            "requirements": (*current.requirements, *(str(Path(name).absolute()) for name in options.requirements)),
         }
-        return replace(self, settings=own.model_copy(update=changes), notes=self.notes + notes)
+        return replace(self, settings=parse_settings(dict(current) | changes), notes=self.notes + notes)
+
+
+def parse_settings(values: Mapping[str, object]) -> Settings:
+    """Validate settings that come from outside a project file. Raises InputError."""
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["loc"][0] == "apt":
+            message = f"{shortened(repr(problem['input']))} is not a Debian package's name."
+            raise InputError(message, "Give a name such as libgl1.", settings=("apt",)) from None
+        raise InputError(f"The settings are not valid: {describe_problems(error)}.", "Correct them.") from None
 
 
 def find_project(path: Path | None = None) -> Project | None:
-    """Reads that file, or the gpuenv.yaml of that folder or of the current one. None where the folder has none."""
+    """Read a project file, or the gpuenv.yaml of a folder (by default the current one). None if the folder has none."""
     path = path or Path()
     if not path.is_dir():
         return Project(path, *read_with_locations(path))
-    found = project_files(path)
-    if len(found) > 1:
-        raise InputError(f"There are two project files, {found[0]} and {found[1]}.", "Keep one.")
-    return Project(found[0], *read_with_locations(found[0])) if found else None
+    files = project_files(path)
+    if len(files) > 1:
+        raise InputError(f"There are two project files, {files[0]} and {files[1]}.", "Keep one.")
+    return Project(files[0], *read_with_locations(files[0])) if files else None
 
 
 def project_files(folder: Path) -> list[Path]:
@@ -75,7 +97,10 @@ def project_files(folder: Path) -> list[Path]:
 
 
 def image_name(project: Project | None, lock: Lock) -> str:
-    """The name that `gpuenv build` gives the image. It is never that of the stack's own image, if it adds to it."""
+    """Return the name that `gpuenv build` gives the image.
+
+    An image that adds to its stack never gets the name of the stack's own image.
+    """
     if project and project.settings.image:
         return project.settings.image
     if not (project and project.path):

@@ -3,6 +3,7 @@
 from gpuenv._compat import keep_released_names
 from gpuenv.publish.catalog import Catalog, CatalogEntry, read_catalog
 from gpuenv.publish.catalog_html import write_page
+from gpuenv.publish.key_files import CatalogSearch, KeyFiles, create_key_pair, publish_image, search_catalog
 from gpuenv.publish.keys import PublicKey, SigningKey, generate_keys, load_public_keys, load_signing_key
 from gpuenv.publish.pull_image import Pulled, pull
 from gpuenv.publish.push import Publication, check_destination, publish, publish_candidate, withdraw
@@ -11,19 +12,24 @@ from gpuenv.publish.verification import Verification, verify
 __all__ = [
     "Catalog",
     "CatalogEntry",
+    "CatalogSearch",
+    "KeyFiles",
     "PublicKey",
     "Publication",
     "Pulled",
     "SigningKey",
     "Verification",
     "check_destination",
+    "create_key_pair",
     "generate_keys",
     "load_public_keys",
     "load_signing_key",
     "publish",
     "publish_candidate",
+    "publish_image",
     "pull",
     "read_catalog",
+    "search_catalog",
     "verify",
     "withdraw",
     "write_page",

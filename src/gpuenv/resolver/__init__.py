@@ -1,9 +1,11 @@
 """Choosing and judging stacks. It reads only the matrices and, for the GPU name `auto`, nvidia-smi."""
 
 from gpuenv._compat import keep_released_names
+from gpuenv.resolver.auto_gpu import default_to_host_gpus, expand_auto
 from gpuenv.resolver.build_command import command_for
 from gpuenv.resolver.check_stack import Finding, Judgement, check
 from gpuenv.resolver.diagnosis import Diagnosis, diagnose
+from gpuenv.resolver.listing import list_builds, list_gpus
 from gpuenv.resolver.logs import decode_log
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.solve import Resolution, explain, resolve, stacks_for
@@ -17,8 +19,12 @@ __all__ = [
     "check",
     "command_for",
     "decode_log",
+    "default_to_host_gpus",
     "diagnose",
+    "expand_auto",
     "explain",
+    "list_builds",
+    "list_gpus",
     "resolve",
     "stacks_for",
 ]

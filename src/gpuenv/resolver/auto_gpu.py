@@ -9,29 +9,42 @@ from gpuenv.resolver.request import Request
 
 
 def named_gpus(gpus: Sequence[str] | None) -> list[str]:
-    """All but `auto`."""
+    """Return the GPU names without `auto`."""
     return [gpu for gpu in gpus or () if gpu.strip().lower() != AUTO]
 
 
 def expand_auto(request: Request, matrix: Matrix | None = None) -> Request:
-    """Asks nvidia-smi only if the request says `auto`. Raises HostError where that lists no GPU."""
-    named = named_gpus(request.gpus)
-    if len(named) == len(request.gpus):
+    """Replace `auto` with this host's GPUs, and use this host's driver unless the request names one.
+
+    It runs nvidia-smi only if the request says `auto`, and raises HostError if that lists no GPU.
+    """
+    names = named_gpus(request.gpus)
+    if len(names) == len(request.gpus):
         return request
     from gpuenv.system.host_gpus import detect_gpus, has_windows_driver
 
-    if not (found := detect_gpus()):
+    if not (host_gpus := detect_gpus()):
         raise HostError(
-            "--gpu auto found no GPU: nvidia-smi is missing or lists none.",
-            "Name the card that the image is for, as in --gpu rtx2080ti. `gpuenv doctor` examines this host.",
+            "`auto` found no GPU: nvidia-smi is missing or lists none.",
+            "`gpuenv doctor` examines this host. Or name the GPU that the image is for, such as rtx2080ti.",
+            settings=("gpu",),
         )
-    named += [_spelling(gpu.name, gpu.compute_capability, matrix or builtin()) for gpu in found]
-    driver = {"driver": found[0].driver, "driver_system": "windows" if has_windows_driver() else "linux"}
-    return request.model_copy(update={"gpus": tuple(dict.fromkeys(named)), **({} if request.driver else driver)})
+    names += [_gpu_name(gpu.name, gpu.compute_capability, matrix or builtin()) for gpu in host_gpus]
+    driver = {"driver": host_gpus[0].driver, "driver_system": "windows" if has_windows_driver() else "linux"}
+    return request.model_copy(update={"gpus": tuple(dict.fromkeys(names)), **({} if request.driver else driver)})
 
 
-def _spelling(name: str, capability: str | None, matrix: Matrix) -> str:
-    """The card's name, unless the matrices lack it or take it for another capability than the driver reports."""
+def default_to_host_gpus(request: Request, matrix: Matrix | None = None) -> Request:
+    """Expand `auto`, and treat a request that names no GPU as `auto` if this host has one."""
+    from gpuenv.system.host_gpus import detect_gpus
+
+    if not request.gpus and detect_gpus():
+        request = request.model_copy(update={"gpus": (AUTO,)})
+    return expand_auto(request, matrix)
+
+
+def _gpu_name(name: str, capability: str | None, matrix: Matrix) -> str:
+    """Return the GPU's name, or its capability if the matrices lack the name or disagree with the driver about it."""
     try:
         agrees = matrix.gpus.find(name).compute_capability == capability
     except InputError:

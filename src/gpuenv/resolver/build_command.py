@@ -1,28 +1,43 @@
-"""A stack as the command line that builds it."""
+"""The command line that builds a stack."""
 
 import shlex
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from itertools import combinations
 
 from gpuenv.errors import GpuenvError, InputError
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.resolver.request import Request
+from gpuenv.resolver.request import Request, request_for
 from gpuenv.resolver.search import read_search
 from gpuenv.stack import Stack, Target
 
 BUILD_COMMAND = "gpuenv build"
 
+_suggested_command = ContextVar("suggested_command", default=BUILD_COMMAND)
+
+
+@contextmanager
+def suggesting(command: str) -> Iterator[None]:
+    """Make the resolver suggest another command that takes the stack options, such as `gpuenv init`."""
+    token = _suggested_command.set(command)
+    try:
+        yield
+    finally:
+        _suggested_command.reset(token)
+
 
 def command_for(stack: Stack, matrix: Matrix | None = None, *, naming: Collection[str] = ()) -> str:
-    """The command that builds exactly this stack.
+    """Return the command that builds exactly this stack.
 
-    It has `--cudnn` and `--driver` where they are needed, or where `naming` asks for them to override a project's.
+    It has `--cudnn` and `--driver` only where they are needed, or where `naming` asks for them to override a
+    project's.
     """
-    return command_line(BUILD_COMMAND, _shortest_request(stack, matrix or builtin(), naming))
+    return command_line(_suggested_command.get(), _shortest_request(stack, matrix or builtin(), naming))
 
 
 def command_line(command: str, request: Request) -> str:
+    """Return `command` followed by the options that make this request."""
     words = [*command.split(), "--framework", request.framework]
     for gpu in request.gpus:
         words += ["--gpu", gpu]
@@ -33,31 +48,33 @@ def command_line(command: str, request: Request) -> str:
 
 
 def _shortest_request(stack: Stack, matrix: Matrix, naming: Collection[str]) -> Request:
-    """Each is resolved again, since which options decide depends on the other builds in the matrices."""
-    further = {
+    """Return the request with the fewest options that resolves to this stack.
+
+    Each one is resolved again, since the options that matter depend on the other builds in the matrices.
+    """
+    optional = {
         "cudnn": stack.cudnn,
         "framework": f"{stack.framework}=={stack.version}+cuda{stack.built_for_cuda}",
         "driver": stack.min_driver,
     }
-    plain = Request(
-        framework=f"{stack.framework}=={stack.version}",
-        gpus=tuple(_spelling(gpu, matrix) for gpu in stack.gpus),
-        cuda=stack.cuda if stack.python else None,
-        python=stack.python,
-        allow_ptx=any(gpu.support == "ptx" for gpu in stack.gpus),
+    gpus = (_gpu_name(gpu, matrix) for gpu in stack.gpus)
+    exact = request_for(stack, gpus, allow_ptx=any(gpu.support == "ptx" for gpu in stack.gpus))
+    release = f"{stack.framework}=={stack.version}"
+    minimal = exact.model_copy(
+        update={"framework": release, "cuda": stack.cuda if stack.python else None, "cudnn": None}
     )
-    for count in range(len(further) + 1):
-        for options in combinations(further, count):
-            request = plain.model_copy(update={option: further[option] for option in (*naming, *options)})
+    for count in range(len(optional) + 1):
+        for options in combinations(optional, count):
+            request = minimal.model_copy(update={option: optional[option] for option in (*naming, *options)})
             with suppress(GpuenvError):
-                if (found := read_search(request, matrix).best()) and _contents(found) == _contents(stack):
+                if (resolved := read_search(request, matrix).best()) and _contents(resolved) == _contents(stack):
                     return request
     # The matrices have changed since the stack was chosen. Every option together comes nearest.
-    return plain.model_copy(update=further)
+    return minimal.model_copy(update=optional)
 
 
-def _spelling(gpu: Target, matrix: Matrix) -> str:
-    """With the capability, where cards of several share the name."""
+def _gpu_name(gpu: Target, matrix: Matrix) -> str:
+    """Return the GPU's name, with its capability if GPUs of several capabilities share the name."""
     with suppress(InputError):
         if matrix.gpus.find(gpu.name).compute_capability == gpu.compute_capability:
             return gpu.name

@@ -1,6 +1,7 @@
-"""What a person asks, and reading it as it was typed or pasted."""
+"""The request for a stack, and parsers for its values as people type or paste them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from gpuenv.matrix import Driver, Framework, Matrix
 from gpuenv.matrix.cuda import System
 from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.versions import agrees, naming_one_release, parse_range
+from gpuenv.stack import Stack
 
 _NAME = re.compile(r"\s*([a-z][\w -]*?)(?:\[([\w, -]*)\])?(?:\s*(?=[<>=!~])|[\s@:-]+(?=[vr]?\d)|\s*$)(.*)", re.I | re.S)
 _LONGEST_TEXT = 200
@@ -46,43 +48,62 @@ _AFTER_VERSION = {
 
 
 class Request(MatrixModel):
-    """The facts of a question. `resolve` takes them as wishes, `check` and `diagnose` as what is installed."""
+    """A framework, GPUs and versions, as the user gave them.
+
+    `resolve` takes them as requirements. `check` and `diagnose` take them as what is installed.
+    """
 
     framework: str = ""
     """With versions if you like: pytorch, 'pytorch<2', pytorch==1.13.1+cu117."""
     gpus: tuple[str, ...] = ()
+    """Names such as rtx2080ti or sm_86, cloud instances, or `auto` for this host's GPUs."""
     driver: str | None = None
     cuda: str | None = None
     cudnn: str | None = None
     python: str | None = None
     allow_ptx: bool = False
     usual_index_only: bool = False
-    """Passes over builds that only another index holds."""
+    """Skip builds that are not on PyPI or the default index."""
     driver_system: System | None = Field(default=None, exclude=True)
-    """Whose numbering `driver` is in, where that is known. Both Linux and Windows have numbers such as 535.98."""
+    """The operating system whose numbering `driver` uses, if known. Linux and Windows both have a 535.98."""
 
     def read_driver(self, matrix: Matrix) -> Driver | None:
+        """Parse `driver`. Returns None if the request names none."""
         return matrix.platform.parse_driver(self.driver, self.driver_system) if self.driver else None
+
+
+def request_for(stack: Stack, gpus: Iterable[str], allow_ptx: bool) -> Request:
+    """Return the request that names this stack's exact build and versions, for these GPUs."""
+    return Request(
+        framework=f"{stack.framework}=={stack.version}+{stack.variant}",
+        gpus=tuple(gpus),
+        cuda=stack.cuda,
+        cudnn=stack.cudnn,
+        python=stack.python,
+        allow_ptx=allow_ptx,
+    )
 
 
 @dataclass(frozen=True)
 class FrameworkSpec:
-    """A framework as typed."""
+    """A framework with the versions and the variant that were asked for."""
 
     framework: Framework
     bounds: str = ""
     release: str | None = None
-    """Where the text names one release rather than a range."""
+    """The release, if the text names one rather than a range."""
     cuda: str | None = None
-    """What a +cu117 tag, an extra or the distribution's name says that it was built for."""
+    """The CUDA that it was built for, according to a +cu117 tag, an extra or the distribution's name."""
     cpu_only: bool = False
 
 
 def read_framework(text: str, matrix: Matrix) -> FrameworkSpec:
+    """Parse a framework's name with its optional versions and variant. Raises InputError."""
     if not text.strip():
-        raise InputError("Which framework?", f"Add --framework with one of {', '.join(matrix.framework_names)}.")
-    found = _NAME.fullmatch(text) if len(text) <= _LONGEST_TEXT else None
-    name, extras, versions = (found[1], found[2] or "", found[3].strip()) if found else (text, "", "")
+        hint = f"Name one of {', '.join(matrix.framework_names)}."
+        raise InputError("Which framework?", hint, settings=("framework",))
+    match = _NAME.fullmatch(text) if len(text) <= _LONGEST_TEXT else None
+    name, extras, versions = (match[1], match[2] or "", match[3].strip()) if match else (text, "", "")
     framework = _framework_named(name, text, matrix)
     if _UNNUMBERED.fullmatch(versions):
         return FrameworkSpec(framework, cuda=_built_for(f"{versions} {extras} {name}"))
@@ -102,17 +123,17 @@ def read_framework(text: str, matrix: Matrix) -> FrameworkSpec:
 
 
 def _framework_named(name: str, text: str, matrix: Matrix) -> Framework:
-    """Refuses a text that also names a second framework or variant, in whichever part of it."""
+    """Return the framework of this name. Raises InputError if `text` also names a second framework or variant."""
     hint = "Give one framework, with one release or range. A fleet lists several, as in [pytorch==2.5, jax]."
     framework = matrix.find_framework(name)
     words = set(re.findall(r"[a-z]+", text.lower()))
-    own = set(re.findall(r"[a-z]+", " ".join((framework.name, *framework.aliases, *framework.distributions))))
+    own_words = set(re.findall(r"[a-z]+", " ".join((framework.name, *framework.aliases, *framework.distributions))))
     # Most texts have no other word, and are spared reading every framework's file.
-    if others := {word for word in words - own - {"cu", "cuda", "post", "rc", "x"} if len(word) > 1}:
+    if other_words := {word for word in words - own_words - {"cu", "cuda", "post", "rc", "x"} if len(word) > 1}:
         for other in matrix.frameworks():
-            if others & {other.name, *other.aliases, *other.distributions}:
+            if other_words & {other.name, *other.aliases, *other.distributions}:
                 raise InputError(f"'{text[:60]}' names both {framework.title} and {other.title}.", hint)
-    variants = [cuda for found in _VARIANT.finditer(text) if (cuda := _built_for(found[0]))]
+    variants = [cuda for match in _VARIANT.finditer(text) if (cuda := _built_for(match[0]))]
     if not all(agrees(variants[0], cuda) for cuda in variants):
         raise InputError(f"'{text[:60]}' names builds for CUDA {' and '.join(variants)}.", hint)
     if re.search(r"[\s,]", name.strip()) and _VARIANT.search(name.split()[0]):
@@ -123,19 +144,22 @@ def _framework_named(name: str, text: str, matrix: Matrix) -> Framework:
 
 
 def _built_for(text: str) -> str | None:
-    """cu117 gives 11.7, cu92 gives 9.2, and cuda12x gives 12."""
-    if found := _OLD_POST.search(text):
-        return f"{found[1]}.0"
-    if not (found := _VARIANT.search(text)):
+    """Return the CUDA version in a variant's name: cu117 gives 11.7, cu92 gives 9.2, and cuda12x gives 12."""
+    if match := _OLD_POST.search(text):
+        return f"{match[1]}.0"
+    if not (match := _VARIANT.search(text)):
         return None
-    digits, minor, open_ended = found.groups()
+    digits, minor, open_ended = match.groups()
     if minor:
         return f"{digits}.{minor}"
     return digits if open_ended or len(digits) == 1 or 10 <= int(digits) < 60 else f"{digits[:-1]}.{digits[-1]}"
 
 
 def read_version(option: str, text: str | None) -> str | None:
-    """The number in V11.2.152, cu118, 'Python 3.8.10' or 8.x, and in cuDNN's own 8902 or 90100."""
+    """Parse a version of `cuda`, `cudnn` or `python`. Raises InputError.
+
+    It accepts forms such as V11.2.152, cu118, 'Python 3.8.10' and 8.x, and cuDNN's own 8902 and 90100.
+    """
     if text is None:
         return None
     cleaned = text.strip().lower()
@@ -144,23 +168,25 @@ def read_version(option: str, text: str | None) -> str | None:
     if option == "cudnn":
         cleaned = _plain_cudnn(cleaned)
     further_parts = 2 if option == "python" else 3
-    found = re.fullmatch(
+    match = re.fullmatch(
         rf"(?:{option}|release|version|[\s:=_v-])*(?P<version>\d{{1,6}}(?:\.\d{{1,6}}){{0,{further_parts}}})"
         rf"(?:\.[x*]|\+$|\.$|{_REMARK}|{_AFTER_VERSION[option]})*+",
         re.sub(r"(\.\d+\.\d+)-[01](?![\d.])", r"\1", cleaned[:_LONGEST_TEXT]),  # Debian's revision, as in 11.8.0-1
         re.VERBOSE,
     )
-    version = found["version"] if found and len(cleaned) <= _LONGEST_TEXT else ""
+    version = match["version"] if match and len(cleaned) <= _LONGEST_TEXT else ""
     if not version or not 2 <= int(version.partition(".")[0]) < (4 if option == "python" else 30):
         example = {"cuda": "11.8", "cudnn": "8.9", "python": "3.10"}[option]
         raise InputError(
-            f"--{option} '{text[:60]}' is not such a version.", f"Give one version, as in --{option} {example}."
+            f"{option}: '{text[:60]}' is not such a version.",
+            f"Give one version, such as {example}.",
+            settings=(option,),
         )
     return version
 
 
 def _plain_cudnn(text: str) -> str:
-    """Takes the version from an archive's name, and puts back the dots that 8902, 90100 and 7.65 leave out."""
+    """Take the version out of an archive's name, and put back the dots that 8902, 90100 and 7.65 leave out."""
     if archive := _CUDNN_ARCHIVE.fullmatch(text):
         return archive[1]
     if coded := re.fullmatch(r"(\D*)(\d{4,6})([^\d.].*)?", text):

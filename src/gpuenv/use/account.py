@@ -1,4 +1,4 @@
-"""Being the same user inside a container as outside, so that the files written there are one's own."""
+"""Running as the same user inside a container as outside, so that the user owns the files written there."""
 
 import getpass
 import os
@@ -18,6 +18,8 @@ _LARGEST_TABLE_BYTES = 4 << 20
 
 @dataclass(frozen=True)
 class Account:
+    """A user and their groups."""
+
     name: str
     uid: int
     gid: int
@@ -25,6 +27,7 @@ class Account:
 
     @classmethod
     def own(cls) -> Self:
+        """Return the account that runs this process."""
         try:
             name = re.sub(r"[^A-Za-z0-9_.@-]", "_", getpass.getuser())
         except (KeyError, OSError):
@@ -34,10 +37,10 @@ class Account:
         return cls(name, os.getuid(), os.getgid(), tuple(os.getgroups()))
 
     def options(self, engine_name: str, engine_info: Mapping[str, Any]) -> tuple[str, ...]:
-        """For the engine's `create`."""
+        """Return the options of the engine's `create` that run a container as this account."""
         security = " ".join(engine_info.get("SecurityOptions") or ())
         user = f"--user={self.uid}:{self.gid}"
-        # Podman 4.3 tells it by a key of its own.
+        # Podman 4.3 reports rootless mode under its own key.
         if "name=rootless" in security or engine_info.get("Rootless"):
             # Rootless Docker cannot map a user to itself. There, the container's root is that user.
             return ("--userns=keep-id", user) if engine_name == "podman" else ("--user=0:0",)
@@ -45,16 +48,16 @@ class Account:
         return (user, *unmapped, *(f"--group-add={gid}" for gid in self.groups))
 
     def lasting_home(self) -> Path:
-        """On this host. The driver and the frameworks keep their compiled kernels under HOME."""
+        """Return the host folder that is HOME in every run. The driver and frameworks cache their kernels there."""
         folder, in_the_cache = (top / "homes" / str(self.uid) for top in (user_data_dir(), cache_dir()))
         if in_the_cache.is_dir() and not folder.exists():
-            return in_the_cache  # gpuenv 0.1 made it there, and it may be too large to move unasked.
+            return in_the_cache  # gpuenv 0.1 made it there, and it may be too large to move without asking.
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
     def tables(self, container: Container) -> dict[str, bytes]:
-        """The image's users and groups, with this account. Many libraries fail for a uid that has no name."""
-        users, groups = _table(container, "/etc/passwd"), _table(container, "/etc/group")
+        """Return the image's /etc/passwd and /etc/group with this account added. Many libraries need a uid's name."""
+        users, groups = _read_table(container, "/etc/passwd"), _read_table(container, "/etc/group")
         users = [user for user in users if user[0] != self.name and user[2] != str(self.uid)]
         users.append([self.name, "x", str(self.uid), str(self.gid), "", HOME, "/bin/sh"])
         named = {group[2] for group in groups}
@@ -63,6 +66,6 @@ class Account:
         return {path: "".join(f"{':'.join(row)}\n" for row in rows).encode() for path, rows in tables.items()}
 
 
-def _table(container: Container, path: str) -> list[list[str]]:
+def _read_table(container: Container, path: str) -> list[list[str]]:
     text = b"".join(content.read(_LARGEST_TABLE_BYTES) for _, content in container.files(path))
     return [line.split(":") for line in text.decode(errors="replace").splitlines() if line.count(":") > 2]

@@ -1,4 +1,4 @@
-"""The image that a command means when it is given none."""
+"""The image that a command uses when it is given none."""
 
 from pathlib import Path
 
@@ -7,33 +7,34 @@ from gpuenv.errors import GpuenvError, InputError
 from gpuenv.image.build import last_built
 from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import Lock, read_lock
-from gpuenv.lock.lockfile import is_lock_file
+from gpuenv.lock.compare import equal_except
+from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project import Project, find_project, image_name
-from gpuenv.project.locks import changes_since, differ_only_in_base
+from gpuenv.project.locks import OFFLINE_LOCK_NAME, changes_since
 
-_NEXT_STEP = "Run `gpuenv build` first, or name an image with --image."
+_NEXT_STEP = "Run `gpuenv build` first, or name an image."
 
 
 def current_image(engine: Engine, progress: Progress = SILENT) -> str:
-    """The name of the image that was built from the current folder's project or lock. Its ID, if it lost the name."""
+    """Return the name of the image that was built from this folder's project or lock, or its ID if it lost the name."""
     project = find_project()
     path = (project or Project()).lock_path
     if not path.exists():
         above = None if project else next((parent for parent in Path.cwd().parents if (parent / path).is_file()), None)
-        hint = f"{above} has one: run the command there, or name an image with --image." if above else _NEXT_STEP
-        raise InputError(f"There is no {path} here, so there is no image to use.", hint)
+        hint = f"{above} has one: run the command there, or name an image." if above else _NEXT_STEP
+        raise InputError(f"There is no {path} here, so there is no image to use.", hint, settings=("image",))
     lock = read_lock(path)
     name = image_name(project, lock)
     image = engine.find_image(name)
-    if image and (own_id := last_built(engine, name, path.parent)) and own_id != image.id:
-        if own := engine.find_image(own_id):
+    if image and (built_id := last_built(engine, name, path.parent)) and built_id != image.id:
+        if built := engine.find_image(built_id):
             progress.note(f"{name} now names another image, so the one that was built here is used by its ID.")
-            image, name = own, own.id
+            image, name = built, built.id
         else:
             progress.note(f"{name} is not the image that was built here, which is gone. `gpuenv build` makes it again.")
     if not image:
-        raise InputError(f"{engine.name} does not have {name}, the image of {path}.", _NEXT_STEP)
+        raise InputError(f"{engine.name} does not have {name}, the image of {path}.", _NEXT_STEP, settings=("image",))
     if (newest := last_built(engine, None, path.parent)) and newest != image.id and engine.find_image(newest):
         progress.note(f"The last build here had another name than {name}. To use that image, name it with --image.")
     if not _is_built_from(image.labels.get(LOCK_LABEL), lock, path.parent):
@@ -46,13 +47,15 @@ def current_image(engine: Engine, progress: Progress = SILENT) -> str:
 
 
 def _is_built_from(digest: str | None, lock: Lock, folder: Path) -> bool:
-    """A copy that `cache load` wrote counts, in which the same base has another name."""
-    copies = (read_lock(path) for path in folder.glob("gpuenv.offline.lock") if is_lock_file(path))
-    return digest == lock.digest or any(copy.digest == digest and differ_only_in_base(lock, copy) for copy in copies)
+    """Tell whether the digest is the lock's, or that of the copy with a renamed base that `cache load` wrote."""
+    if digest == lock.digest:
+        return True
+    copy = lock_if_readable(folder / OFFLINE_LOCK_NAME)
+    return copy is not None and copy.digest == digest and equal_except(lock, copy, "base")
 
 
 def _changes(lock: Lock, project: Project) -> str:
-    """A project that no stack fits any more must not keep its old image from running."""
+    """Describe how the project differs from the lock. It never raises: an image must run even if no stack fits now."""
     try:
         return changes_since(lock, project)
     except GpuenvError as error:

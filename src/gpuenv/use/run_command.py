@@ -16,12 +16,13 @@ from gpuenv.lock.driver_stubs import driver_stubs
 from gpuenv.progress import SILENT, Progress
 from gpuenv.text import shortened
 from gpuenv.use.account import HOME, Account
-from gpuenv.use.gpu_check import checked_gpu
+from gpuenv.use.default_image import current_image
+from gpuenv.use.gpu_check import find_gpu_access
 
 WORKSPACE = "/workspace"
 JIT_CACHE = {"CUDA_CACHE_MAXSIZE": str(4 << 30)}
-"""The driver's largest. A smaller cache cannot hold a framework, which is then compiled at each start."""
-ONLY_THE_IMAGES_PACKAGES = {"PYTHONNOUSERSITE": "1"}
+"""The driver's maximum. A smaller cache cannot hold a framework, which is then compiled at each start."""
+NO_USER_SITE = {"PYTHONNOUSERSITE": "1"}
 """HOME outlasts the container, and a package installed there would change what every image imports."""
 _STUBS = "/gpuenv-stubs"
 _NOT_STARTED = (125, 126, 127)
@@ -30,7 +31,7 @@ _NOT_STARTED = (125, 126, 127)
 
 def run(
     engine: Engine,
-    image: str,
+    image: str | None = None,
     command: Sequence[str] = (),
     *,
     env: Mapping[str, str] | None = None,
@@ -40,10 +41,12 @@ def run(
     check: bool = True,
     progress: Progress = SILENT,
 ) -> int:
-    """Runs on this process's stdin, stdout and stderr, and returns the command's exit status.
+    """Run a command in an image, by default the current folder's, and return its exit status.
 
-    `ports` maps this host's ports to the container's. Raises RefusedError if the image fits none of the GPUs.
+    It uses this process's stdin, stdout and stderr. `ports` maps this host's ports to the container's. Raises
+    RefusedError if the image fits none of the GPUs.
     """
+    image = image or current_image(engine, progress)
     if not engine.is_local:
         raise HostError(
             f"The {engine.name} engine is on another machine, which does not share this folder.",
@@ -54,24 +57,24 @@ def run(
         progress.note(f"{image} failed when it was last tested, so do not trust its results. {shortened(failure, 300)}")
     inventory = inspect_image(engine, info.id, progress)
     host_network = _needs_host_network(engine, info.id, ports, progress)
-    gpu = None if cpu else checked_gpu(engine, info.id, inventory, progress, check)
+    gpu = None if cpu else find_gpu_access(engine, info.id, inventory, progress, check)
     stubs = {} if gpu else _stubs(inventory, progress)
     host = engine.info()
 
     variables = {name: value for name, value in JIT_CACHE.items() if name not in info.env}
     variables |= {"HOME": HOME, "USER": account.name, "LOGNAME": account.name}
-    variables |= ONLY_THE_IMAGES_PACKAGES
+    variables |= NO_USER_SITE
     variables |= gpu.variables(info.env) if gpu else {}
     variables |= {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ}
     variables |= env or {}
     if library_dirs := gpu.library_dirs if gpu else (_STUBS,) if stubs else ():
         inherited = {**info.env, **variables}.get("LD_LIBRARY_PATH")
         variables["LD_LIBRARY_PATH"] = ":".join(filter(None, [inherited, *library_dirs]))
-    own_mounts = (Mount(str(Path.cwd()), WORKSPACE, True), Mount(str(account.lasting_home()), HOME, True))
+    default_mounts = (Mount(str(Path.cwd()), WORKSPACE, True), Mount(str(account.lasting_home()), HOME, True))
     # Data loaders pass batches through /dev/shm. Half of the memory is what Linux itself allows there.
     options = (f"--shm-size={host['MemTotal'] // 2}", *account.options(engine.name, host))
     spec = SessionSpec(
-        info.id, tuple(command), WORKSPACE, variables, (*own_mounts, *mounts), gpu, ports, host_network, options
+        info.id, tuple(command), WORKSPACE, variables, (*default_mounts, *mounts), gpu, ports, host_network, options
     )
     with session(engine, spec) as started:
         files = {f"{_STUBS}/{name}": content for name, content in stubs.items()}

@@ -1,0 +1,53 @@
+"""Certifying whatever a name stands for: an engine's image, a registry's image or an Apptainer file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpuenv.certify.outcome import Outcome
+from gpuenv.certify.status import certify, certify_sif
+from gpuenv.certify.store import write_certificate
+from gpuenv.certify.suite import Plan, read_scripts
+from gpuenv.engine import connect
+from gpuenv.engine.push_pull import pull_image
+from gpuenv.matrix import Matrix
+from gpuenv.oci import parse_reference
+from gpuenv.progress import SILENT, Progress
+
+
+@dataclass(frozen=True)
+class CertifyResult:
+    """The result of `certify_image`."""
+
+    outcome: Outcome
+    runtime: str
+    """What ran the image: docker, podman or apptainer."""
+
+
+def certify_image(
+    image: str,
+    *,
+    gpus: Sequence[str] = (),
+    scripts: Sequence[Path] = (),
+    time_limit: float | None = None,
+    output: Path | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
+) -> CertifyResult:
+    """Certify a .sif file, or an image that is first pulled if the engine lacks it and its name has a slash.
+
+    The certificates are also written into the folder `output`. Raises NoFittingGpuError, as `certify` does.
+    """
+    plan = Plan(read_scripts(scripts), time_limit)
+    if image.lower().endswith(".sif"):
+        result = CertifyResult(certify_sif(Path(image), gpus=gpus, plan=plan, progress=progress), "apptainer")
+    else:
+        with connect() as engine:
+            # A bare name is far more often a typo than an image in Docker's default registry.
+            if not engine.find_image(image) and "/" in image and parse_reference(image).registry != "localhost":
+                pull_image(engine, image, progress)
+            result = CertifyResult(certify(engine, image, gpus=gpus, plan=plan, progress=progress), engine.name)
+    if output:
+        for certificate in result.outcome.certificates:
+            write_certificate(certificate, output / certificate.file_name)
+    return result
