@@ -17,7 +17,7 @@ from support.registry import free_port
 
 @pytest.fixture
 def gpuenv(capsys, tmp_path, monkeypatch):
-    """Runs a command with --json in an empty folder, and gives its exit status and its one object."""
+    """Run a command with --json in an empty folder, and return its exit status and its one object."""
     monkeypatch.chdir(tmp_path)
 
     def command(*arguments):
@@ -41,11 +41,16 @@ def gpuenv(capsys, tmp_path, monkeypatch):
         ("build --framework mxnet --gpu t4 --script absent.py", 2, "absent.py"),
         ("lock --framework mxnet --gpu t4 --find-links absent", 2, "not a folder"),
         ("build --frameworks mxnet", 2, "--framework"),
+        ("build --locked --upgrade", 2, "The options are --upgrade and --locked."),
+        ("build --plan fleet.yaml --publish", 2, "--publish is about one image"),
+        ("fleet build absent.yaml", 2, "absent.yaml"),
+        ("fleet build fleet.yaml --framework jax", 2, "No such option"),
+        ("fleet build fleet.yaml --driver 470 --driver 535", 2, "470 and as 535"),
     ],
 )
 def test_bad_input_gets_its_status_and_a_next_step_and_writes_nothing(gpuenv, tmp_path, arguments, status, words):
-    got, answer = gpuenv(*arguments.split())
-    assert got == status
+    actual, answer = gpuenv(*arguments.split())
+    assert actual == status
     assert words in answer["error"]["message"] + answer["error"]["hint"]
     assert answer["error"]["hint"]
     assert not list(tmp_path.glob("gpuenv*"))
@@ -60,8 +65,8 @@ def test_a_traceback_needs_debug():
 
 def test_every_command_has_an_example():
     def leaves(command):
-        below = getattr(command, "commands", {}).values()
-        return [leaf for child in below for leaf in leaves(child)] or [command]
+        children = getattr(command, "commands", {}).values()
+        return [leaf for child in children for leaf in leaves(child)] or [command]
 
     assert [leaf.name for leaf in leaves(typer.main.get_command(create_app())) if "Example" not in leaf.help] == []
 
@@ -90,7 +95,7 @@ def test_build_of_a_lock_answers_with_the_contracts_keys(gpuenv, engine, toy, tm
 def test_with_no_engine_the_dockerfile_is_still_written(gpuenv, toy, tmp_path, monkeypatch):
     monkeypatch.delenv("GPUENV_ENGINE", raising=False)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
-    monkeypatch.setattr("gpuenv.pipeline.lock_stack", lambda *given, **named: toy.lock)
+    monkeypatch.setattr("gpuenv.pipeline.lock_stack", lambda *arguments, **options: toy.lock)
     status, answer = gpuenv("build", "--framework", "mxnet", "--gpu", "rtx2080ti", "--tag", unique_tag())
     assert status == 3
     assert "install podman" in answer["error"]["hint"]
@@ -108,7 +113,7 @@ def nvidia_smi(tmp_path, monkeypatch):
     return install
 
 
-def test_an_old_driver_that_cannot_name_the_capability_still_names_the_card(nvidia_smi):
+def test_an_old_driver_that_cannot_name_the_capability_still_names_the_gpu(nvidia_smi):
     nvidia_smi("case $1 in *compute_cap*) exit 2;; *) echo 'GeForce RTX 2080 Ti, 440.33.01';; esac")
     assert detect_gpus() == (HostGpu(name="GeForce RTX 2080 Ti", compute_capability=None, driver="440.33.01"),)
 
@@ -129,12 +134,12 @@ def test_doctor_gives_a_remedy_for_each_problem(gpuenv, nvidia_smi, tmp_path, mo
     assert "reboot" in problems["GPU"]
 
 
-def test_doctor_checks_the_installed_frameworks_against_this_hosts_card():
+def test_doctor_checks_the_installed_frameworks_against_this_hosts_gpu():
     installed = {"torch": "2.0.1", "nvidia_cuda_runtime_cu11": "11.7.99", "numpy": "1.26.4"}
     h100 = HostGpu(name="NVIDIA H100 PCIe", compute_capability="9.0", driver="580.65.06")
-    found = {observation.topic: observation for observation in installed_frameworks(installed, [h100])}
-    assert found["torch 2.0.1"].state == "problem"
-    assert found["torch 2.0.1"].remedy.startswith("gpuenv build --framework pytorch==")
+    observations = {observation.topic: observation for observation in installed_frameworks(installed, [h100])}
+    assert observations["torch 2.0.1"].state == "problem"
+    assert observations["torch 2.0.1"].remedy.startswith("gpuenv build --framework pytorch==")
 
 
 @pytest.mark.parametrize("options", [[], ["--json"]])

@@ -26,8 +26,8 @@ def test_actionlint_passes_with_nothing_ignored_and_with_the_example_as_a_caller
         path.write_text(re.sub(r"OWNER/gpuenv(\S+)@COMMIT", r".\1", text))
     assert actionlint(tmp_path) == (0, "")
 
-    card = tmp_path / ".github/workflows/fleet-card.yml"
-    card.write_text(card.read_text().replace(" login:", " log-in:"))
+    workflow = tmp_path / ".github/workflows/fleet-card.yml"
+    workflow.write_text(workflow.read_text().replace(" login:", " log-in:"))
     assert 'input "log-in" is not defined' in actionlint(tmp_path)[1]
 
 

@@ -40,7 +40,7 @@ def base(host, engine, monkeypatch):
             engine.api.remove_image(image["Id"], force=True)
 
 
-def a_tests_certificate(image, capability):
+def fake_certificate(image, capability):
     stack = Stack.model_validate_json(image.labels[STACK_LABEL])
     facts = {"stack": stack, "lock_digest": image.labels[LOCK_LABEL], "suite": suite_digest()}
     return certificate_for(image.content, capability, framework="matlab", created=datetime.now(UTC), **facts)
@@ -59,8 +59,8 @@ def test_the_workflow_job_by_job(engine, base, repository, ours, tmp_path):
     def run_step(job, script, env):
         status = job.run(script, env)
         if job.name == "certify" and job.runs_on in working:
-            assert status == 3, job.log  # The command is sound and pulled the image. Only the GPU is lacking.
-            certificate = a_tests_certificate(engine.image(env["REFERENCE"]), env["CAPABILITY"])
+            assert status == 3, job.log  # The command is sound and pulled the image. Only the GPU is missing.
+            certificate = fake_certificate(engine.image(env["REFERENCE"]), env["CAPABILITY"])
             write_certificate(certificate, Path(job.env["RUNNER_TEMP"], "certificates", certificate.file_name))
             return 0
         assert status == (3 if job.name == "certify" else 0), job.log
@@ -73,7 +73,7 @@ def test_the_workflow_job_by_job(engine, base, repository, ours, tmp_path):
         started = Run(tmp_path / name, checkout, run_step)
         return started.call(".github/workflows/fleet.yml", inputs, {"signing-key": ours.private.read_text()}), started
 
-    # One card has no runner, and the runner of another has lost its GPU.
+    # One GPU has no runner, and the runner of another has lost its GPU.
     succeeded, first = run("first")
     assert [job.name for job in first.jobs] == ["plan", "build", "certify", "publish", "certify", "catalog"]
     assert not succeeded
@@ -103,7 +103,7 @@ def test_one_machine_goes_on_past_a_failure_and_pushes_only_what_is_certified(
     gpuenv, engine, base, host, repository, ours, fleet_file
 ):
     path = fleet_file(fleet_on(f"{host}/base:missing", base))
-    status, printed = gpuenv("build", "--plan", path, "--json")
+    status, printed = gpuenv("fleet", "build", path, "--json")
     missing, built = printed["results"]
     assert (status, built["outcome"]["status"], built["error"]) == (2, "built", None)
     assert "missing" in missing["error"]["message"]
@@ -114,7 +114,7 @@ def test_one_machine_goes_on_past_a_failure_and_pushes_only_what_is_certified(
     assert "it can certify nothing" in text
     assert f"gpuenv publish --candidate {built['outcome']['image']} {repository}" in text
 
-    keep_certificate(a_tests_certificate(engine.image(built["outcome"]["image"]), "7.5"))
+    keep_certificate(fake_certificate(engine.image(built["outcome"]["image"]), "7.5"))
     status, printed = gpuenv(*push, "--json")
     assert (status, printed["results"][0]["publication"]["certified_for"]) == (0, ["7.5"])
     status, text = gpuenv(*push, "--gpu", "t4")

@@ -45,14 +45,14 @@ def test_each_pair_gets_what_it_would_alone_and_no_two_images_could_be_one(plan)
     assert sorted(runs) == sorted({(image.name, gpu.capability) for image in planned.images for gpu in image.gpus})
 
 
-def test_a_mend_for_one_card_does_not_split_an_image(plan):
+def test_a_workaround_for_one_gpu_does_not_split_an_image(plan):
     alone = [resolve(Request(framework="tensorflow==2.15", gpus=(gpu,))).recipe.env for gpu in ("t4", "a100")]
     assert alone[0] != alone[1]
     (image,) = plan("frameworks: [tensorflow==2.15, tensorflow<2.16]\ngpus: [t4, a100]").images
     assert image.stack.recipe.env == alone[0] | alone[1]
 
 
-def test_of_one_capability_the_card_with_a_runner_and_the_oldest_driver_certifies(plan):
+def test_of_one_capability_the_gpu_with_a_runner_and_the_oldest_driver_certifies(plan):
     gpus = "[{gpu: t4, driver: 525}, {gpu: t4, driver: 550, runner: a}, {gpu: rtx2080ti, driver: 535, runner: b}]"
     (job,) = plan(f"frameworks: [mxnet]\ngpus: {gpus}").certify
     assert (job.gpu, job.driver, job.runner) == ("rtx2080ti", "535", ("b",))
@@ -88,7 +88,7 @@ def test_naming_a_gpu_keeps_only_its_jobs_and_changes_no_image(plan):
 MIXED = "frameworks: [pytorch, cntk]\ngpus: [{gpu: t4, driver: 535}, {gpu: t4, driver: 470.82.01}, v100]"
 
 
-def test_naming_a_driver_shares_the_jobs_out_among_one_cards_hosts(plan):
+def test_naming_a_driver_shares_the_jobs_out_among_one_gpus_hosts(plan):
     whole = plan(MIXED)
     old, new = (plan(MIXED, gpus=["t4"], driver=driver) for driver in ("470", "535.104.05"))
     assert [job.driver for job in (*old.certify, *new.certify)] == ["470.82.01", "470.82.01", "535"]
@@ -133,12 +133,12 @@ def test_an_exclusion_that_matches_nothing_is_noted(plan):
     assert notes == ["The exclusion of jax on t4 matches no pair of the fleet."]
 
 
-def test_naming_the_usual_base_makes_no_second_job(plan):
+def test_naming_the_default_base_makes_no_second_job(plan):
     planned = plan("frameworks: [mxnet, {framework: mxnet, base_image: 'debian:bookworm-slim'}]\ngpus: [t4]")
     assert ([image.base_image for image in planned.images], len(planned.build)) == (["debian:bookworm-slim"], 1)
 
 
-def test_the_table_tells_one_cards_hosts_apart_and_says_nothing_of_a_repository_unread(gpuenv, fleet_file):
+def test_the_table_tells_one_gpus_hosts_apart_and_says_nothing_of_a_repository_unread(gpuenv, fleet_file):
     _, text = gpuenv("plan", fleet_file(MIXED))
     assert "t4 with driver 535, t4 with driver 470.82.01, v100" in text
     assert "published" not in text
@@ -148,7 +148,7 @@ def test_the_table_tells_one_cards_hosts_apart_and_says_nothing_of_a_repository_
 
 def test_github_gets_no_job_that_no_runner_would_take(plan):
     matrix = github_matrix(plan("frameworks: [pytorch]\ngpus: [{gpu: t4, runner: a}, a100, {gpu: k80, driver: 470}]"))
-    assert [[card.gpu for card in row.cards] for row in matrix.include] == [["t4"]]
+    assert [[gpu_row.gpu for gpu_row in row.cards] for row in matrix.include] == [["t4"]]
     assert [job.gpu for job in matrix.without_runner] == ["a100", "k80"]
 
 

@@ -70,7 +70,7 @@ def jobs(planned):
     return builds + [f"{job['image'].split('-')[0]} {job['compute_capability']}: {job['why']}" for job in runs]
 
 
-def anew(name):
+def jobs_of_a_new_image(name):
     return [f"build {name}", f"{name} 7.5: not published", f"{name} 8.6: not published"]
 
 
@@ -83,14 +83,14 @@ def test_a_second_plan_has_no_jobs_whether_or_not_the_locks_were_kept(plan, lock
 
 
 def test_one_changed_pin_brings_back_only_the_images_that_it_touches(plan, locks, published):
-    assert jobs(plan(FLEET.replace("jax==0.6", "jax==0.5"), "--lock")) == anew("jax")
+    assert jobs(plan(FLEET.replace("jax==0.6", "jax==0.5"), "--lock")) == jobs_of_a_new_image("jax")
     path, lock = next(iter(locks.items()))
     write_lock(lock.model_copy(update={"pip": (lock.pip[0].model_copy(update={"version": "99"}),)}), path)
-    assert jobs(plan()) == anew("mxnet")
+    assert jobs(plan()) == jobs_of_a_new_image("mxnet")
     assert len(plan(FLEET, "--upgrade")["build"]) == 2
 
 
-def test_a_new_card_or_driver_certifies_the_published_image_and_builds_nothing(plan, locks, published):
+def test_a_new_gpu_or_driver_certifies_the_published_image_and_builds_nothing(plan, locks, published):
     planned = plan(FLEET.replace("}]", "}, {gpu: a100, driver: 580}]"), "--lock")
     assert jobs(planned) == ["mxnet 8.0: not certified", "jax 8.0: not certified"]
     assert [job["reference"] for job in planned["certify"]] == [image.reference for image in published]
@@ -101,7 +101,7 @@ def test_a_new_card_or_driver_certifies_the_published_image_and_builds_nothing(p
     ]
 
 
-def test_an_image_whose_floor_bars_a_card_is_built_again_with_its_pins(plan, locks, publish):
+def test_an_image_whose_minimum_driver_excludes_a_gpu_is_built_again_with_its_pins(plan, locks, publish):
     path, lock = next(iter(locks.items()))
     publish(lock.model_copy(update={"stack": lock.stack.model_copy(update={"min_driver": "999"})}), ["8.6"])
     path.unlink()
@@ -128,12 +128,12 @@ def test_anothers_image_a_projects_and_one_with_the_wrong_lock_are_not_the_fleet
     publish(lock, key=KeyPair.make(tmp_path / "theirs").key)
     publish(lock.model_copy(update={"format": 2, "additions": Additions(pip=("pandas",))}))
     publish(lock, lock_digest="sha256:" + "1" * 64)
-    assert jobs(plan(FLEET.replace(", jax==0.6", ""))) == anew("mxnet")
+    assert jobs(plan(FLEET.replace(", jax==0.6", ""))) == jobs_of_a_new_image("mxnet")
 
 
 def test_an_image_that_cannot_be_locked_holds_back_no_other(plan):
     planned = plan(FLEET.replace("mxnet", "cupy"), "--lock", status=1)
-    assert jobs(planned) == anew("jax")
+    assert jobs(planned) == jobs_of_a_new_image("jax")
     assert [failure["message"] for failure in planned["unlocked"]] == ["No wheel fits."]
 
 

@@ -49,7 +49,9 @@ def test_a_repository_with_no_host_is_refused_before_the_password_goes_anywhere(
     assert (step.returncode, "HOST/NAME" in step.stdout) == (2, True)
 
 
-def test_the_login_step_lets_gpuenv_push_and_keeps_the_login_in_the_jobs_own_folder(engine, tmp_path, monkeypatch):
+def test_the_login_step_lets_gpuenv_push_and_keeps_the_credentials_in_the_jobs_own_folder(
+    engine, tmp_path, monkeypatch
+):
     if engine.name.lower() != "docker":
         lacking("only Docker logs in to a loopback registry without TLS")
     (tmp_path / "htpasswd").write_text("ada:$2b$04$C3M.o.AahgApVKUznq9uvu7Bq/PoZdgfPgyNwm2nm95Xfdya/y46m\n")  # hunter2

@@ -29,9 +29,9 @@ def gpuenv(index, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("gpuenv.system.host_gpus.detect_gpus", tuple)
 
     def command(*arguments, status=0):
-        ended = run([*arguments, "--json"])
+        actual = run([*arguments, "--json"])
         printed = capsys.readouterr()
-        assert ended == status, printed.err
+        assert actual == status, printed.err
         return json.loads(printed.out)
 
     return command
@@ -66,15 +66,15 @@ def test_a_project_from_init_to_upgrade(gpuenv, tmp_path, monkeypatch):
 def test_a_project_keeps_its_stack_when_the_matrices_move_on(gpuenv, monkeypatch):
     gpuenv("init", "--framework", "pytorch<2.12", *STACK)
     digest = gpuenv("lock")["digest"]
-    monkeypatch.setattr("gpuenv.pipeline.resolve", lambda request: pytest.fail("it resolved again"))
+    monkeypatch.setattr("gpuenv.pipeline.resolve", lambda *arguments: pytest.fail("it resolved again"))
     assert gpuenv("lock")["digest"] == digest
 
 
 def test_options_do_the_same_without_a_file_and_leave_the_stacks_own_lock_and_name_as_they_were(gpuenv):
     stack = ["lock", "--framework", "pytorch==2.11.0", *STACK]
     digest, name = gpuenv(*stack)["digest"], image_name(None, read_lock(Path("gpuenv.lock")))
-    Path("wanted.txt").write_text("rich")
-    gpuenv(*stack, "--pip", "TQDM", "-r", "wanted.txt")
+    Path("extra.txt").write_text("rich")
+    gpuenv(*stack, "--pip", "TQDM", "-r", "extra.txt")
     assert pins() == {"rich": "1", "tqdm": "1"}
     assert image_name(None, read_lock(Path("gpuenv.lock"))).startswith(f"{name}-")
     assert gpuenv(*stack)["digest"] == digest
@@ -82,18 +82,18 @@ def test_options_do_the_same_without_a_file_and_leave_the_stacks_own_lock_and_na
 
 
 @pytest.mark.parametrize(
-    ("options", "said"),
+    ("options", "expected"),
     [
         (["--apt", "git;id"], "not a Debian package's name"),
         (["--pip", "a\n--index-url x"], "not a Python requirement"),
-        (["--lock", "gpuenv.lock", "--pip", "a"], "--lock fixes"),
-        (["--locked", "--upgrade"], "--locked keeps it"),
+        (["--lock", "gpuenv.lock", "--pip", "a"], "named lock decides"),
+        (["--locked", "--upgrade"], "both upgraded and kept"),
         (["--project", "."], "has no gpuenv.yaml"),
         (["--publish"], "needs a `repository`"),
     ],
 )
-def test_bad_options_are_refused_before_anything_is_written(gpuenv, options, said):
-    assert said in gpuenv("build", "--framework", "pytorch", *STACK, *options, status=2)["error"]["message"]
+def test_bad_options_are_refused_before_anything_is_written(gpuenv, options, expected):
+    assert expected in gpuenv("build", "--framework", "pytorch", *STACK, *options, status=2)["error"]["message"]
     assert not list(Path().iterdir())
 
 
@@ -144,6 +144,6 @@ def test_init_finds_no_fault_with_the_pin_that_chose_the_stack(gpuenv, capsys, r
 
 def test_a_lock_from_options_says_that_it_leaves_out_the_folders_requirements(gpuenv, capsys):
     Path("requirements.txt").write_text("tqdm")
-    for options, said in [([], True), (["-r", "requirements.txt"], False)]:
+    for options, expected in [([], True), (["-r", "requirements.txt"], False)]:
         assert run(["lock", "--framework", "pytorch==2.11.0", *STACK, *options]) == 0
-        assert ("requirements.txt is not used" in capsys.readouterr().err) == said
+        assert ("requirements.txt is not used" in capsys.readouterr().err) == expected

@@ -3,7 +3,6 @@
 import pytest
 
 from gpuenv import pipeline
-from gpuenv.cli.format_stack import make_request
 from gpuenv.errors import HostError
 from gpuenv.fleet import plan_fleet, read_fleet
 from gpuenv.lock import read_lock
@@ -11,7 +10,7 @@ from gpuenv.matrix import builtin
 from gpuenv.model import digest_of
 from gpuenv.project import find_project, read_inputs
 from gpuenv.publish.filters import ImageFilter
-from gpuenv.resolver import Request, check, diagnose, explain, resolve, stacks_for
+from gpuenv.resolver import Request, check, default_to_host_gpus, diagnose, expand_auto, explain, resolve, stacks_for
 from gpuenv.system import host_gpus
 from support.manual import ROOT
 
@@ -21,8 +20,8 @@ NAMED = Request(framework="pytorch==2.4.1", gpus=("Tesla T4",), driver="470.82.0
 
 @pytest.fixture(autouse=True)
 def t4(monkeypatch):
-    cards = (host_gpus.HostGpu(name="Tesla T4", compute_capability="7.5", driver="470.82.01"),) * 2
-    monkeypatch.setattr(host_gpus, "detect_gpus", lambda: cards)
+    gpus = (host_gpus.HostGpu(name="Tesla T4", compute_capability="7.5", driver="470.82.01"),) * 2
+    monkeypatch.setattr(host_gpus, "detect_gpus", lambda: gpus)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +36,7 @@ def t4(monkeypatch):
         lambda request: stacks_for(request.gpus, request.driver),
     ],
 )
-def test_auto_gives_what_the_hosts_card_and_driver_give(route):
+def test_auto_gives_what_the_hosts_gpu_and_driver_give(route):
     assert route(AUTO) == route(NAMED)
 
 
@@ -52,7 +51,7 @@ def test_a_project_and_a_fleet_take_auto(tmp_path):
 def test_a_lock_that_recorded_the_hosts_request_is_current_for_auto():
     recorded = digest_of([{"framework": "pytorch==2.4.1", "gpus": ["Tesla T4"], "driver": "470.82.01"}, None])
     lock = read_lock(ROOT / "tests/formats/lock-1.yaml").model_copy(update={"request": recorded})
-    for request in (AUTO, make_request(AUTO.framework, AUTO.gpus)):
+    for request in (AUTO, expand_auto(AUTO)):
         assert pipeline.choose_stack(request, lock) is lock.stack
 
 
@@ -65,7 +64,7 @@ def test_auto_knows_whose_number_the_driver_has(monkeypatch, kernel, windows, dr
         host_gpus, "detect_gpus", lambda: (host_gpus.HostGpu(name="T4", compute_capability="7.5", driver=driver),)
     )
     monkeypatch.setattr("platform.release", lambda: kernel)
-    assert make_request("jax", ["auto"]).read_driver(builtin()).windows == windows
+    assert expand_auto(Request(gpus=("auto",))).read_driver(builtin()).windows == windows
 
 
 def test_without_a_gpu_only_diagnose_goes_on(monkeypatch):
@@ -73,3 +72,10 @@ def test_without_a_gpu_only_diagnose_goes_on(monkeypatch):
     with pytest.raises(HostError, match="found no GPU"):
         resolve(AUTO)
     assert "found no GPU" in diagnose("CUDA out of memory", AUTO).notes[0]
+
+
+def test_a_request_with_no_gpu_gets_the_hosts_if_it_has_one(monkeypatch):
+    unnamed, other = Request(framework=AUTO.framework), Request(gpus=("a100",))
+    assert (default_to_host_gpus(unnamed), default_to_host_gpus(other)) == (expand_auto(AUTO), other)
+    monkeypatch.setattr(host_gpus, "detect_gpus", tuple)
+    assert default_to_host_gpus(unnamed) == unnamed

@@ -73,8 +73,8 @@ def test_diagnose_reads_standard_input(gpuenv, monkeypatch):
 
 
 def test_auto_takes_the_hosts_driver_and_trusts_its_capability(gpuenv, monkeypatch):
-    cards = (host_gpus.HostGpu(name="NVIDIA GeForce GT 730", compute_capability="3.5", driver="418.39"),)
-    monkeypatch.setattr(host_gpus, "detect_gpus", lambda: cards)
+    gpus = (host_gpus.HostGpu(name="NVIDIA GeForce GT 730", compute_capability="3.5", driver="418.39"),)
+    monkeypatch.setattr(host_gpus, "detect_gpus", lambda: gpus)
     _, answer = gpuenv("resolve --framework pytorch --gpu auto --json")
     assert (answer["version"], answer["gpus"][0]["compute_capability"]) == ("1.3.0", "3.5")
 

@@ -56,8 +56,8 @@ def contents_of(command):
 
 
 def test_cudnn_is_named_only_where_another_would_be_chosen():
-    usual, older = (resolve(Request(framework="mxnet", gpus=("t4",), cudnn=cudnn)) for cudnn in (None, "8.7"))
-    assert (request_in(command_for(usual)).cudnn, request_in(command_for(older)).cudnn) == (None, "8.7.0.84")
+    default, older = (resolve(Request(framework="mxnet", gpus=("t4",), cudnn=cudnn)) for cudnn in (None, "8.7"))
+    assert (request_in(command_for(default)).cudnn, request_in(command_for(older)).cudnn) == (None, "8.7.0.84")
 
 
 @pytest.mark.parametrize(
@@ -76,18 +76,18 @@ def test_the_command_beside_a_fix_builds_the_fix(facts):
 
 
 @pytest.mark.parametrize(
-    "wishes",
+    "fields",
     [
         {"framework": "mxnet==1.9.1", "gpus": ("t4",), "cudnn": "8.7", "python": "3.13"},
         {"framework": "mxnet==1.9.1", "gpus": ("t4",), "cudnn": "9.1"},
         {"framework": "cntk", "gpus": ("t4",), "driver": "390"},
     ],
 )
-def test_a_refusals_command_gives_its_stack_even_over_a_project_that_asks_the_same(wishes):
+def test_a_refusals_command_gives_its_stack_even_over_a_project_that_asks_the_same(fields):
     with pytest.raises(RefusedError) as raised:
-        resolve(Request(**wishes))
+        resolve(Request(**fields))
     named, command = re.search(r", (.*):\n  (.*)", raised.value.hint).groups()
-    stack = resolve(Request(**wishes | request_in(command).model_dump(exclude_defaults=True)))
+    stack = resolve(Request(**fields | request_in(command).model_dump(exclude_defaults=True)))
     assert named == f"{stack.package} {stack.version} fits, from driver {stack.min_driver}"
     assert contents_of(command) == contents(stack)
 

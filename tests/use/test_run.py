@@ -47,7 +47,7 @@ def started(engine, *arguments, **streams):
             process.send_signal(signal.SIGTERM)
 
 
-def test_the_command_has_the_folder_the_user_a_lasting_home_and_its_own_exit_status(
+def test_the_command_has_the_folder_the_user_a_persistent_home_and_its_own_exit_status(
     each_engine, image, folder, data_folder, capfd, monkeypatch
 ):
     # Root would show nothing, so root's test runs as another user, who must be able to write there.
@@ -107,8 +107,8 @@ def test_with_no_gpu_mxnet_gets_the_drivers_stubs(engine, toy, capfd):
 
 
 def test_the_gpu_is_checked_against_the_image_and_then_reaches_the_command(engine, toy, tmp_path, monkeypatch, capfd):
-    way = stand_in_driver(tmp_path / "driver", sm=86, version="440.33")
-    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: [way])
+    access = stand_in_driver(tmp_path / "driver", sm=86, version="440.33")
+    monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: [access])
     command = ["python", "-c", "import ctypes; print(ctypes.CDLL('libcuda.so.1').cuInit(0))"]
     with pytest.raises(RefusedError, match=r"(?s)does not fit.*needs driver 460.*8\.6"):
         use.run(engine, toy.image, command)
@@ -128,7 +128,6 @@ def test_the_gpu_is_checked_against_the_image_and_then_reaches_the_command(engin
 )
 def test_all_of_the_users_command_is_passed_on(engine, monkeypatch, line, command):
     ran = []
-    monkeypatch.setattr(use, "current_image", lambda *given: "any")
     monkeypatch.setattr(use, "run", lambda engine, image, command, **options: ran.extend(command) or 0)
     assert (gpuenv(line.split()), ran) == (0, command.split())
 
