@@ -26,6 +26,7 @@ FOLDER = Path(__file__).parents[1] / "docs/reference"
 MARK = "<!-- `make docs` writes all that follows. -->\n"
 PUBLIC_MODULES = (
     "pipeline",
+    "doctor",
     "errors",
     "stack",
     "progress",
@@ -71,6 +72,7 @@ JSON_KEYS = {
     "withdraw": ["reference", "status"],
     "keygen": ["private_key", "public_key", "fingerprint"],
     "plan": fields_of(FleetPlan),
+    "fleet build": ["results", "plan"],
     "catalog": fields_of(Catalog),
     "verify": fields_of(Verification),
     "pull": fields_of(Pulled),

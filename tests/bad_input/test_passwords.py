@@ -19,7 +19,7 @@ from gpuenv.image import build_image
 from gpuenv.lock import Additions, LocalBase, Lock, LockedFile, Sources, read_lock, write_lock
 from gpuenv.project.requirement import parse_requirement
 from gpuenv.resolver import Request, resolve
-from gpuenv.system.tar import decompressed
+from gpuenv.system.tar_reader import decompressed
 from support.files_server import serving
 from support.hosted_registry import hosted_registry
 from support.images import small_image, tar_of, unique_tag

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gpuenv.cli import github_actions
-from gpuenv.cli.output import print_json, say
+from gpuenv.cli.output import print_json, print_result
 
 LOG = "100%\n  ::set-output name=a::b\ntext ##[error]x\n```\n<img>"
 
@@ -16,7 +16,7 @@ def summary(tmp_path, monkeypatch):
 
 
 def test_a_containers_words_stay_text_in_the_log_an_annotation_and_a_summary(summary, capsys):
-    say(LOG)
+    print_result(LOG)
     assert capsys.readouterr().out == LOG.replace("  ::", "  : :").replace("##[", "# #[") + "\n"
     print_json({"log": LOG})
     assert "##[" not in (printed := capsys.readouterr().out)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gpuenv.audit.image import audit_image
+from gpuenv.audit import audit_image
 from gpuenv.certify import certify_image
 from gpuenv.errors import InputError
 from gpuenv.fleet import build_fleet_file, plan_fleet_file

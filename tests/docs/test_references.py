@@ -36,11 +36,11 @@ def test_the_variables_are_those_of_the_source():
 
 
 def dictionaries_printed_by(function):
-    """The literals that it gives to say_json, or that a helper in its module does."""
+    """The literals that it gives to print_json, or that a helper in its module does."""
     module = inspect.getmodule(function)
     for call in (node for node in ast.walk(ast.parse(inspect.getsource(function))) if isinstance(node, ast.Call)):
         called = ast.unparse(call.func)
-        if called == "say_json" and isinstance(call.args[0], ast.Dict):
+        if called == "print_json" and isinstance(call.args[0], ast.Dict):
             yield call.args[0]
         elif called.startswith("_") and inspect.isfunction(helper := getattr(module, called, None)):
             yield from dictionaries_printed_by(helper)

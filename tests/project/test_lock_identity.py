@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from gpuenv.cli.app import run
-from gpuenv.cli.build_options import project_of
+from gpuenv.cli.progress import TerminalProgress
 from gpuenv.errors import RefusedError
 from gpuenv.image import render_dockerfile
 from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import LocalBase, format_lock, parse_lock, read_lock, write_lock
 from gpuenv.pipeline import current_lock
-from gpuenv.project import Settings
+from gpuenv.project import ProjectOptions, load_project
 from gpuenv.resolver import Request
 from gpuenv.use import current_image
 from support.toy import write_wheel
@@ -34,7 +34,7 @@ def gpuenv(index, tmp_path, monkeypatch, capsys):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setattr("gpuenv.pipeline.engine_if_any", lambda: nullcontext(object()))
-    monkeypatch.setattr("gpuenv.cli.build_options.Job.render", lambda job, folder: None)
+    monkeypatch.setattr("gpuenv.project.lock.write_build_folder", lambda *arguments: None)
 
     def command(*arguments, status=0):
         ended = run([*arguments, "--json"])
@@ -142,11 +142,11 @@ def test_the_project_applies_to_the_lock_that_an_archive_brings_and_to_no_strang
     gpuenv("lock")
     lock, offline = read_lock(LOCK), Path("gpuenv.offline.lock")
     write_lock(lock.model_copy(update={"base": LocalBase(image="renamed", digest=lock.base.digest)}), offline)
-    assert project_of(Settings(), None, offline).settings.image == "lab/thesis"
+    assert load_project(ProjectOptions(lock_file=offline), progress=TerminalProgress()).settings.image == "lab/thesis"
     LOCK.unlink()
-    assert project_of(Settings(), None, offline).settings.image == "lab/thesis"
+    assert load_project(ProjectOptions(lock_file=offline), progress=TerminalProgress()).settings.image == "lab/thesis"
     shutil.copy(FIRST_FORMAT, offline)
-    assert project_of(Settings(), None, offline).settings.image is None
+    assert load_project(ProjectOptions(lock_file=offline), progress=TerminalProgress()).settings.image is None
     assert "`scripts` and `image` are not used" in capsys.readouterr().err
 
 

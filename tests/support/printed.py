@@ -1,12 +1,13 @@
 """Reading back a command that gpuenv printed, with its own command-line parser."""
 
 import shlex
+from dataclasses import fields
 from functools import cache
 
 import typer
 
 from gpuenv.cli.app import create_app
-from gpuenv.cli.format_stack import make_request
+from gpuenv.cli.options import StackOptions
 
 
 @cache
@@ -18,7 +19,7 @@ def request_in(command):
     program, name, *arguments = shlex.split(command)
     assert (program, name) == ("gpuenv", "build")
     given = _build().make_context(name, arguments).params
-    return make_request(*(given[key] for key in ("framework", "gpu", "driver", "cuda", "cudnn", "python", "allow_ptx")))
+    return StackOptions(*(given[field.name] for field in fields(StackOptions))).request()
 
 
 def contents(stack):

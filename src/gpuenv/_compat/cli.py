@@ -17,7 +17,7 @@ from gpuenv.cli.format_reproduction import describe_reproduction
 from gpuenv.cli.format_stack import announce_stack
 from gpuenv.cli.init import init_command
 from gpuenv.cli.options import StackOptions
-from gpuenv.cli.output import say
+from gpuenv.cli.output import print_result
 from gpuenv.cli.progress import TerminalProgress
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import HostError, RefusedError
@@ -121,5 +121,5 @@ def check_by_building_again(
         job.lock, engine, image, project_folder=job.project_folder, sources=job.sources, progress=job.progress
     )
     if not as_json:
-        say("\n" + describe_reproduction(reproduction, engine.name))
+        print_result("\n" + describe_reproduction(reproduction, engine.name))
     return reproduction, refusal_if_different(reproduction, job.path)

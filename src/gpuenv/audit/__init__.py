@@ -6,6 +6,7 @@ It needs no GPU, and runs nothing in the image.
 from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import read_gpu_code
 from gpuenv.audit.fatbin import GpuCode
+from gpuenv.audit.image import audit_image
 from gpuenv.audit.inspection import inspect_folder, inspect_image
 from gpuenv.audit.inventory import InstalledFramework, Inventory, Package
 from gpuenv.audit.report import AuditFinding, AuditReport, Coverage
@@ -20,6 +21,7 @@ __all__ = [
     "Inventory",
     "Package",
     "audit",
+    "audit_image",
     "inspect_folder",
     "inspect_image",
     "read_gpu_code",

@@ -19,7 +19,7 @@ from typing import IO
 
 from gpuenv.engine.errors import reading_tar
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar import TarStream
+from gpuenv.system.tar_reader import TarStream
 
 _EXPORT = "The engine's export of the image"
 # What an engine adds to a container or mounts over is no part of the image.

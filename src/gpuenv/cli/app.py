@@ -18,7 +18,7 @@ import typer
 from gpuenv import __version__
 from gpuenv.cli.github_actions import annotate
 from gpuenv.cli.help import GroupWithSections
-from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, running_options, say
+from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, print_result, running_options
 from gpuenv.errors import GpuenvError, HostError, InputError
 
 # Each of these modules has a `commands` Typer, with the commands named here.
@@ -44,7 +44,7 @@ _INTERRUPTED = 130
 
 def _show_version(context: typer.Context, requested: bool) -> None:
     if requested and not context.resilient_parsing:  # Shell completion parses resiliently.
-        say(f"gpuenv {__version__}")
+        print_result(f"gpuenv {__version__}")
         raise typer.Exit
 
 

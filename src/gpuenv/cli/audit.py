@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gpuenv.cli import options
-from gpuenv.cli.output import print_json, say, table
+from gpuenv.cli.output import print_json, print_result, table
 from gpuenv.errors import RefusedError
 
 if TYPE_CHECKING:
@@ -28,14 +28,14 @@ def audit_command(
 
     Example: gpuenv audit my-image:latest --gpu rtx2080ti --driver 535
     """
-    from gpuenv.audit.image import audit_image
+    from gpuenv.audit import audit_image
     from gpuenv.cli.progress import TerminalProgress
 
     report = audit_image(image, gpus=gpu or (), driver=driver, progress=TerminalProgress())
     if as_json:
         print_json({"image": image, **report.model_dump(mode="json")})
     else:
-        say(describe_audit(report))
+        print_result(describe_audit(report))
     raise typer.Exit(0 if report.passed else RefusedError.exit_status)
 
 

@@ -15,7 +15,7 @@ from gpuenv.cli.format_stack import announce_stack
 from gpuenv.cli.help import CommandWithSections
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Json
-from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, say
+from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, print_result
 from gpuenv.cli.publish import describe_publication, password_prompt
 from gpuenv.errors import RefusedError
 from gpuenv.text import format_size
@@ -51,11 +51,11 @@ def build(options: BuildOptions) -> None:
         write_junit(outcome, options.junit)
         report_outcome(outcome, engine_name)
         if not options.as_json:
-            say("\n" + describe_outcome(outcome, engine_name))
+            print_result("\n" + describe_outcome(outcome, engine_name))
 
     def show_reproduction(reproduction: "Reproduction", engine_name: str) -> None:
         if not options.as_json:
-            say("\n" + describe_reproduction(reproduction, engine_name))
+            print_result("\n" + describe_reproduction(reproduction, engine_name))
 
     result = build_project(
         options.project_options(),
@@ -82,7 +82,7 @@ def _print_build(result: "ProjectBuild", as_json: bool) -> None:
         extras = {"lock": result.lock_path, "publication": result.publication, "reproduction": result.reproduction}
         print_json(dict(result.outcome) | extras | (error_json(refusal) if refusal else {}))
     elif result.publication:
-        say("\n" + describe_publication(result.publication))
+        print_result("\n" + describe_publication(result.publication))
     if refusal:
         print_message(f"error: {refusal.message}\n{hint_with_options(refusal)}")
 
@@ -115,8 +115,8 @@ def lock(
             {"lock": path, "digest": result.lock.digest, "files": len(files), "size": size, "stack": result.lock.stack}
         )
     else:
-        say(f"{path} locks {len(files)} files, {format_size(size)} in all.")
-        say(f"Next: gpuenv build --lock {shlex.quote(str(path))}")
+        print_result(f"{path} locks {len(files)} files, {format_size(size)} in all.")
+        print_result(f"Next: gpuenv build --lock {shlex.quote(str(path))}")
 
 
 @commands.command(cls=CommandWithSections)
@@ -143,5 +143,5 @@ def render(
             {"folder": output, "dockerfile": output / "Dockerfile", "lock": result.path, "stack": result.lock.stack}
         )
     else:
-        say(f"{output} holds the Dockerfile and all that it installs.")
-        say(f"Next: DOCKER_BUILDKIT=1 docker build --network none {shlex.quote(str(output))}")
+        print_result(f"{output} holds the Dockerfile and all that it installs.")
+        print_result(f"Next: DOCKER_BUILDKIT=1 docker build --network none {shlex.quote(str(output))}")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gpuenv._compat import keep_released_names
 from gpuenv.cli import options
 from gpuenv.cli.options import StackOptions, publishing_option, stack_option, test_option
 
@@ -128,6 +127,3 @@ class BuildOptions(LockOptions):
     verbose: Verbose = False
     as_json: options.Json = False
     twice: CheckReproducible = False
-
-
-keep_released_names(__name__)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from gpuenv.cli import options
 from gpuenv.cli.build_options import FindLinks
-from gpuenv.cli.output import print_json, say, table
+from gpuenv.cli.output import print_json, print_result, table
 from gpuenv.text import format_size
 
 commands = typer.Typer()
@@ -39,8 +39,8 @@ def show(as_json: options.Json = False) -> None:
         (part.folder, str(part.files), format_size(part.size), part.holds + " (never pruned)" * (not part.pruned))
         for part in parts
     ]
-    say(f"{cache_dir()} holds {format_size(total)}.\n\n{table([('FOLDER', 'FILES', 'SIZE', 'HOLDS'), *rows])}")
-    say(f"\nCertificates, and the HOME of `gpuenv run`, are kept in {user_data_dir()}.")
+    print_result(f"{cache_dir()} holds {format_size(total)}.\n\n{table([('FOLDER', 'FILES', 'SIZE', 'HOLDS'), *rows])}")
+    print_result(f"\nCertificates, and the HOME of `gpuenv run`, are kept in {user_data_dir()}.")
 
 
 @cache.command()
@@ -62,9 +62,11 @@ def prune(
     if as_json:
         print_json(result)
         return
-    say(f"Removed {result.files} file{'s' * (result.files != 1)}, {format_size(result.size)}.")
+    print_result(f"Removed {result.files} file{'s' * (result.files != 1)}, {format_size(result.size)}.")
     if result.in_use:
-        say(f"A build is using the cache, so these were left alone: {', '.join(result.in_use)}. Try again after it.")
+        print_result(
+            f"A build is using the cache, so these were left alone: {', '.join(result.in_use)}. Try again after it."
+        )
 
 
 @cache.command()
@@ -86,8 +88,8 @@ def save(
     if as_json:
         print_json({"archive": archive, "size": size, "lock": lock_file, "digest": lock.digest})
     else:
-        say(f"{archive} ({format_size(size)}) holds {lock_file} and all that it needs.")
-        say(f"Next, on the other machine: gpuenv cache load {shlex.quote(archive.name)}")
+        print_result(f"{archive} ({format_size(size)}) holds {lock_file} and all that it needs.")
+        print_result(f"Next, on the other machine: gpuenv cache load {shlex.quote(archive.name)}")
 
 
 @cache.command()
@@ -109,5 +111,5 @@ def load(
     if as_json:
         print_json({"lock": path, "digest": loaded.lock.digest, "files": loaded.files, "base": loaded.lock.base.kind})
     else:
-        say(f"The cache holds the archive's {loaded.files} files, each checked against its hash.")
-        say(f"Next: gpuenv build --lock {shlex.quote(str(path))} --offline")
+        print_result(f"The cache holds the archive's {loaded.files} files, each checked against its hash.")
+        print_result(f"Next: gpuenv build --lock {shlex.quote(str(path))} --offline")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from gpuenv.cli import options
 from gpuenv.cli.format_outcome import describe_outcome, report_outcome, write_junit
-from gpuenv.cli.output import print_json, say
+from gpuenv.cli.output import print_json, print_result
 from gpuenv.errors import RefusedError
 
 commands = typer.Typer()
@@ -45,5 +45,5 @@ def certify(
     if as_json:
         print_json(outcome)
     else:
-        say(describe_outcome(outcome, result.runtime))
+        print_result(describe_outcome(outcome, result.runtime))
     raise typer.Exit(0 if outcome.status == "certified" else RefusedError.exit_status)

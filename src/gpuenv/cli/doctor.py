@@ -3,7 +3,7 @@
 import typer
 
 from gpuenv.cli import options
-from gpuenv.cli.output import print_json, say, table
+from gpuenv.cli.output import print_json, print_result, table
 from gpuenv.errors import RefusedError
 
 commands = typer.Typer()
@@ -27,7 +27,7 @@ def doctor(as_json: options.Json = False) -> None:
         for observation in observations:
             rows.append((observation.state, observation.topic, observation.message))
             rows += (("", "", line) for line in (observation.remedy or "").splitlines())
-        say(table(rows))
+        print_result(table(rows))
     raise typer.Exit(
         RefusedError.exit_status if any(observation.state == "problem" for observation in observations) else 0
     )

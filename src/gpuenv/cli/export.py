@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import options
-from gpuenv.cli.output import print_json, say
+from gpuenv.cli.output import print_json, print_result
 from gpuenv.text import format_size
 
 commands = typer.Typer()
@@ -40,7 +40,9 @@ def export(
     if as_json:
         print_json({"image": image, "kind": kind, "file": path, "size": path.stat().st_size})
     elif kind == "apptainer":
-        say(f"{path} ({format_size(path.stat().st_size)}) holds {image}. No certificate of that image covers it.")
-        say(f"Next, on a GPU node: gpuenv certify {shlex.quote(str(path))}")
+        print_result(
+            f"{path} ({format_size(path.stat().st_size)}) holds {image}. No certificate of that image covers it."
+        )
+        print_result(f"Next, on a GPU node: gpuenv certify {shlex.quote(str(path))}")
     else:
-        say(f"{path} uses {image}.")
+        print_result(f"{path} uses {image}.")

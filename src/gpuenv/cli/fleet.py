@@ -12,7 +12,7 @@ from gpuenv.cli import github_actions
 from gpuenv.cli.build_options import BuildOptions
 from gpuenv.cli.format_outcome import describe_outcome, report_outcome
 from gpuenv.cli.option_groups import expand_groups, flags_given
-from gpuenv.cli.output import hint_with_options, print_json, say, table
+from gpuenv.cli.output import hint_with_options, print_json, print_result, table
 from gpuenv.cli.plan import describe_pairs, describe_plan, exit_status_of
 from gpuenv.cli.publish import describe_publication, password_prompt
 from gpuenv.errors import InputError
@@ -87,7 +87,7 @@ def _report(planned: "FleetPlan", results: Sequence["ImageResult"], engine_name:
     if as_json:
         print_json({"results": results, "plan": planned})
     else:
-        say(text)
+        print_result(text)
 
 
 def _row(result: "ImageResult") -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from gpuenv._compat import keep_released_names
 from gpuenv.cli.output import print_message, table
 
 if TYPE_CHECKING:
@@ -40,6 +39,3 @@ def describe_stack(stack: "Stack") -> str:
 def announce_stack(stack: "Stack") -> None:
     """Show on stderr the stack that a command goes on to work with."""
     print_message(describe_stack(stack) + "\n")
-
-
-keep_released_names(__name__)

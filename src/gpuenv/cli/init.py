@@ -7,7 +7,7 @@ from gpuenv.cli.build_options import SettingsOptions
 from gpuenv.cli.format_stack import announce_stack
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Json
-from gpuenv.cli.output import print_json, say
+from gpuenv.cli.output import print_json, print_result
 
 commands = typer.Typer()
 
@@ -32,10 +32,12 @@ def init_command(options: SettingsOptions, as_json: Json = False) -> None:
         return
     announce_stack(result.stack)
     packages = f", with the packages of {', '.join(settings.requirements)}" if settings.requirements else ""
-    say(f"{path} is written{packages}.")
+    print_result(f"{path} is written{packages}.")
     if result.conflict:
-        say(f"Your requirement {result.conflict} asks for another release. Remove it: the stack brings the framework.")
-    say(f"{'Then' if result.conflict else 'Next'}: gpuenv build")
+        print_result(
+            f"Your requirement {result.conflict} asks for another release. Remove it: the stack brings the framework."
+        )
+    print_result(f"{'Then' if result.conflict else 'Next'}: gpuenv build")
 
 
 keep_released_names(__name__)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from gpuenv.cli import options
-from gpuenv.cli.output import print_json, say, table
+from gpuenv.cli.output import print_json, print_result, table
 from gpuenv.errors import InputError
 
 
@@ -136,7 +136,7 @@ def stacks(gpu: options.Gpus = None, driver: options.Driver = None, as_json: opt
     if best:
         _show("stacks", [stack.model_dump(include=columns) for stack in best], as_json)
     if refused:
-        say("\nNo stack:\n" + table(refused.items(), indent="  "))
+        print_result("\nNo stack:\n" + table(refused.items(), indent="  "))
 
 
 def _show(key: str, rows: Sequence[Mapping[str, str | tuple[str, ...] | None]], as_json: bool) -> None:
@@ -144,4 +144,4 @@ def _show(key: str, rows: Sequence[Mapping[str, str | tuple[str, ...] | None]], 
         print_json({key: rows})
         return
     cells = ([" ".join(cell) if isinstance(cell, tuple) else cell or "" for cell in row.values()] for row in rows)
-    say(table([[name.upper().replace("_", " ") for name in rows[0]], *cells]))
+    print_result(table([[name.upper().replace("_", " ") for name in rows[0]], *cells]))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gpuenv.cli import options
-from gpuenv.cli.output import print_json, print_message, say
+from gpuenv.cli.output import print_json, print_message, print_result
 from gpuenv.errors import RefusedError
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _report(update: "MatrixUpdate", summary: str, as_json: bool) -> None:
         print_json({"rows": update.rows, "diff": update.diff, "written": written})
     else:
         if update.diff:
-            say(update.diff)
+            print_result(update.diff)
             summary += " The change is written." if update.written else " --write makes the change."
         for row in update.rows:
             wrong = (f"`{fix.key}` is {fix.found}, not {fix.was}." for fix in row.corrections)

@@ -44,7 +44,7 @@ def printable(text: str) -> str:
     return _RUNNER_COMMAND.sub(r"\g<0> ", text) if on_github() else text
 
 
-def say(text: str = "") -> None:
+def print_result(text: str = "") -> None:
     print(printable(text), flush=True)
 
 

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from gpuenv.cli import github_actions, options
-from gpuenv.cli.output import hint_with_options, print_json, print_message, say, table
+from gpuenv.cli.output import hint_with_options, print_json, print_message, print_result, table
 from gpuenv.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def plan(
     elif as_json:
         print_json(planned)
     else:
-        say(text)
+        print_result(text)
     for failure in planned.unlocked:
         github_actions.annotate("error", _describe_failure(failure))
     raise typer.Exit(max([exit_status_of(planned), *(failure.exit_status for failure in planned.unlocked)]))
@@ -93,7 +93,7 @@ def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
         print_message(f"warning: {warning}")
         github_actions.annotate("warning", warning)
     line = json.dumps(matrix.model_dump(mode="json", include={"include"}), separators=(",", ":"))
-    say(line)
+    print_result(line)
     github_actions.set_output("matrix", line)
     # GitHub fails a job whose matrix is empty, so a workflow asks this first.
     github_actions.set_output("count", str(len(matrix.include)))

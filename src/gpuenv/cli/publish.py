@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from gpuenv.cli import github_actions
 from gpuenv.cli.options import Json, SigningKeyFile
-from gpuenv.cli.output import print_json, print_message, say, table
+from gpuenv.cli.output import print_json, print_message, print_result, table
 from gpuenv.text import some_of
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def publish(
     if as_json:
         print_json(result)
     else:
-        say(describe_publication(result))
+        print_result(describe_publication(result))
     raise typer.Exit(1 if result.status == "failed" else 0)
 
 
@@ -81,7 +81,7 @@ def withdraw(
     if as_json:
         print_json({"reference": withdrawn, "status": "withdrawn"})
     else:
-        say(f"withdrawn: {withdrawn}\nIt stays in the registry; catalog, verify and pull no longer accept it.")
+        print_result(f"withdrawn: {withdrawn}\nIt stays in the registry; catalog, verify and pull no longer accept it.")
 
 
 @commands.command()
@@ -107,7 +107,7 @@ def keygen(
         ("Public key", f"{pair.public_key}. Give it to those who pull."),
         ("Fingerprint", pair.fingerprint),
     ]
-    say(table(rows))
+    print_result(table(rows))
 
 
 def signing_key(path: Path | None) -> "SigningKey":

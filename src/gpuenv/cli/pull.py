@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Driver, Gpus, Json, PublicKeyFiles, StackOptions
-from gpuenv.cli.output import print_json, print_message, say, table
+from gpuenv.cli.output import print_json, print_message, print_result, table
 from gpuenv.text import format_size
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def catalog(
     if as_json:
         print_json(search.catalog)
     else:
-        say(_describe_catalog(search.catalog, search.total))
+        print_result(_describe_catalog(search.catalog, search.total))
     if search.page:
         print_message(f"Wrote {search.page}")
 
@@ -70,7 +70,7 @@ def verify(
     if as_json:
         print_json(result)
     else:
-        say(f"{'verified' if result.verified else 'refused'}: {result.reference}\n{_describe_checks(result)}")
+        print_result(f"{'verified' if result.verified else 'refused'}: {result.reference}\n{_describe_checks(result)}")
     raise typer.Exit(0 if result.verified else 1)
 
 
@@ -102,7 +102,7 @@ def pull(
     if as_json:
         print_json(result)
     else:
-        say(f"verified: {result.reference}\n{_describe_checks(result)}\npulled as: {result.image}")
+        print_result(f"verified: {result.reference}\n{_describe_checks(result)}\npulled as: {result.image}")
 
 
 def _describe_checks(result: "Verification") -> str:

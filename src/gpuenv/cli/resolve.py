@@ -10,7 +10,7 @@ import typer
 from gpuenv.cli import list_command, options
 from gpuenv.cli.format_stack import describe_stack
 from gpuenv.cli.option_groups import expand_groups
-from gpuenv.cli.output import print_json, say, table
+from gpuenv.cli.output import print_json, print_result, table
 from gpuenv.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
@@ -46,15 +46,17 @@ def resolve(
         fields = answer.model_dump(mode="json")
         print_json(fields.pop("stack") | fields)
         return
-    say(describe_stack(answer.stack))
+    print_result(describe_stack(answer.stack))
     if older := answer.for_older_driver:
-        say(f"\nFor an older driver, from {older.min_driver}: {older.package} {older.version} with CUDA {older.cuda}.")
+        print_result(
+            f"\nFor an older driver, from {older.min_driver}: {older.package} {older.version} with CUDA {older.cuda}."
+        )
     if explain and answer.passed_over:
-        say("\nSkipped:")
-        say(table(((build.version, build.variant, build.reason) for build in answer.passed_over), indent="  "))
+        print_result("\nSkipped:")
+        print_result(table(((build.version, build.variant, build.reason) for build in answer.passed_over), indent="  "))
     elif explain:
-        say("\nNothing was skipped: this is the newest build that was asked for.")
-    say(f"\nNext: {resolver.command_for(answer.stack)}")
+        print_result("\nNothing was skipped: this is the newest build that was asked for.")
+    print_result(f"\nNext: {resolver.command_for(answer.stack)}")
 
 
 @commands.command()
@@ -75,7 +77,7 @@ def check(
     if as_json:
         print_json(answer)
     else:
-        say(f"{answer.verdict}: {_VERDICTS[answer.verdict]}")
+        print_result(f"{answer.verdict}: {_VERDICTS[answer.verdict]}")
         _print_details(answer)
     raise typer.Exit(RefusedError.exit_status if answer.verdict == "broken" else 0)
 
@@ -99,10 +101,10 @@ def diagnose(
         print_json(answer)
         return
     if answer.picked_up:
-        say("From the log: " + "; ".join(f"{name} {value}" for name, value in answer.picked_up.items()))
-    say(f"The stack is {answer.verdict}: {_VERDICTS[answer.verdict]}")
+        print_result("From the log: " + "; ".join(f"{name} {value}" for name, value in answer.picked_up.items()))
+    print_result(f"The stack is {answer.verdict}: {_VERDICTS[answer.verdict]}")
     if not answer.findings:
-        say("The log holds no error that gpuenv knows.")
+        print_result("The log holds no error that gpuenv knows.")
     _print_details(answer)
 
 
@@ -119,27 +121,29 @@ def _open_log(path: Path) -> AbstractContextManager[IO[bytes]]:
 def _print_details(answer: "Judgement | Diagnosis") -> None:
     shown = set()
     for rank, finding in enumerate(answer.findings, 1):
-        say(f"\n{rank}. {finding.cause}: {finding.message}")
+        print_result(f"\n{rank}. {finding.cause}: {finding.message}")
         if finding.evidence and finding.evidence not in shown:
             shown.add(finding.evidence)
-            say(f"   Log: {finding.evidence}")
+            print_result(f"   Log: {finding.evidence}")
         if finding.remedy:
-            say(f"   Try: {finding.remedy}")
+            print_result(f"   Try: {finding.remedy}")
     if answer.notes:
-        say("\n" + "\n".join(f"Note: {note}" for note in answer.notes))
+        print_result("\n" + "\n".join(f"Note: {note}" for note in answer.notes))
     if answer.question:
-        say(f"\n{answer.question}")
+        print_result(f"\n{answer.question}")
     if fix := answer.fix:
         cudnn = f" and cuDNN {fix.cudnn}" if fix.cudnn else ""
         lead = "What is known to fit is" if answer.verdict == "unknown" else "The smallest change is to"
-        say(f"\n{lead} {fix.package} {fix.version} with CUDA {fix.cuda}{cudnn}:\n  {answer.command}")
+        print_result(f"\n{lead} {fix.package} {fix.version} with CUDA {fix.cuda}{cudnn}:\n  {answer.command}")
         for warning in (text for text in fix.warnings if text not in answer.notes):
-            say(f"Warning: {warning}")
+            print_result(f"Warning: {warning}")
     elif answer.command:
-        say("\nTo tell the stack from your program, run gpuenv's workloads on this GPU:")
-        say(f"  {answer.command}\nIf the image is certified, try your program in it, and then with a smaller batch.")
+        print_result("\nTo tell the stack from your program, run gpuenv's workloads on this GPU:")
+        print_result(
+            f"  {answer.command}\nIf the image is certified, try your program in it, and then with a smaller batch."
+        )
     elif answer.verdict == "broken" and not answer.question:
-        say("\n`gpuenv list stacks` with your --gpu shows what would work.")
+        print_result("\n`gpuenv list stacks` with your --gpu shows what would work.")
 
 
 commands.add_typer(list_command.commands, name="list")

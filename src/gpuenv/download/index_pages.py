@@ -20,7 +20,7 @@ from gpuenv.download.downloader import STALL_SECONDS
 from gpuenv.download.sources import Sources
 from gpuenv.download.uv_config import with_own_config
 from gpuenv.errors import HostError
-from gpuenv.net.retry import PAUSES, send_with_retries
+from gpuenv.net.retry import REQUEST_PAUSES, send_with_retries
 from gpuenv.net.urls import redact, without_credentials
 from gpuenv.system.process import run_tool
 from gpuenv.system.tempfiles import temporary_folder
@@ -71,7 +71,7 @@ def index_urls(env: dict[str, str]) -> list[str]:
 
 
 def read_page(
-    index: str, package: str, sources: Sources, session: requests.Session, pauses: Iterable[float] = PAUSES
+    index: str, package: str, sources: Sources, session: requests.Session, pauses: Iterable[float] = REQUEST_PAUSES
 ) -> list[IndexFile]:
     """Return the files that an index lists for a package. There are none if it lacks the package."""
     url, content_type, text = _fetch_page(f"{index.rstrip('/')}/{package}/", sources, session, pauses)

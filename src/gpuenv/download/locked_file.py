@@ -8,7 +8,7 @@ from gpuenv.model import Model, Sha256
 from gpuenv.stack import FileName
 
 Version = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._+~:!-]*$")]
-_SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._+~%!-]*"
+PATH_SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._+~%!-]*"
 
 
 class LockedFile(Model):
@@ -18,7 +18,7 @@ class LockedFile(Model):
     """The kind of index that serves it. The user's configuration says where that is."""
     name: FileName
     version: Version
-    file: Annotated[str, StringConstraints(pattern=rf"^({_SEGMENT}/)*{_SEGMENT}$")]
+    file: Annotated[str, StringConstraints(pattern=rf"^({PATH_SEGMENT}/)*{PATH_SEGMENT}$")]
     """Its file name; for conda-forge and apt, its path in the repository."""
     sha256: Sha256
     size: NonNegativeInt | None = None

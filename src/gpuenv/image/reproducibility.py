@@ -20,7 +20,7 @@ from gpuenv.model import Model
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.paths import cache_dir
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar import TarStream
+from gpuenv.system.tar_reader import TarStream
 from gpuenv.system.tempfiles import temporary_folder
 
 

@@ -21,7 +21,7 @@ from gpuenv.oci import AccessDeniedError, NotFoundError, Registry, RegistryUnrea
 from gpuenv.oci.manifests import Descriptor
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar import TarStream, decompressed, unpacked_limit
+from gpuenv.system.tar_reader import TarStream, decompressed, unpacked_limit
 
 _OS_RELEASE = "usr/lib/os-release"
 _READ_PATHS = (*APT_PATHS, _OS_RELEASE)

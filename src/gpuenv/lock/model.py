@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from pydantic import Field, StringConstraints
 
 from gpuenv._compat import keep_released_names
-from gpuenv.download.locked_file import _SEGMENT, LockedFile
+from gpuenv.download.locked_file import PATH_SEGMENT, LockedFile
 from gpuenv.model import Digest, Model, digest_of
 from gpuenv.stack import Dotted, FileName, Stack, VariableName
 
@@ -89,7 +89,7 @@ class Lock(Model):
     base: Base
     glibc: Dotted | None = None
     """The base's glibc version, which the packages were chosen for."""
-    base_python: Annotated[str, StringConstraints(pattern=rf"^(/{_SEGMENT})+$")] | None = None
+    base_python: Annotated[str, StringConstraints(pattern=rf"^(/{PATH_SEGMENT})+$")] | None = None
     """The base image's own Python, where that is used in place of conda-forge's."""
     apt: tuple[LockedFile, ...] = ()
     conda: tuple[LockedFile, ...] = ()

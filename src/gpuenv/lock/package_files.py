@@ -13,7 +13,7 @@ from gpuenv.download.blob_store import cached_path
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar import TarStream, decompressed, unpacked_limit
+from gpuenv.system.tar_reader import TarStream, decompressed, unpacked_limit
 from gpuenv.text import shortened
 
 MAX_ENTRIES = 500_000

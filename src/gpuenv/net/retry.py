@@ -15,7 +15,7 @@ RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 MAX_RETRY_AFTER_SECONDS = 60
 DOWNLOAD_PAUSES = (0.5, 2.0, 5.0, 15.0)
 """The seconds to wait before each retry of a package's download."""
-PAUSES = DOWNLOAD_PAUSES[:-1]
+REQUEST_PAUSES = DOWNLOAD_PAUSES[:-1]
 """The same for any other request, which gives up before the longest pause."""
 
 
@@ -38,7 +38,9 @@ class Backoff:
         return None if retry_after > MAX_RETRY_AFTER_SECONDS else next(self._pauses, None)
 
 
-def send_with_retries(send: Callable[[], requests.Response], pauses: Iterable[float] = PAUSES) -> requests.Response:
+def send_with_retries(
+    send: Callable[[], requests.Response], pauses: Iterable[float] = REQUEST_PAUSES
+) -> requests.Response:
     """Call `send` until a retry would not help, and return its response. If the last try raises, so does this."""
     backoff = Backoff(pauses)
     while True:

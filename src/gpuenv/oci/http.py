@@ -40,7 +40,7 @@ class Timeouts:
     """For one more try after a timeout. A refused connection is final, whereas silence may be a slow network."""
 
 
-DEFAULT_TIMEOUTS = Timeouts(10, 60, retry.PAUSES)
+DEFAULT_TIMEOUTS = Timeouts(10, 60, retry.REQUEST_PAUSES)
 QUICK_TIMEOUTS = Timeouts(3, 5, (), after_time_out=Timeouts(10, 20, ()))
 
 

@@ -272,7 +272,7 @@ def _read_back(
     attachments: Attachments, reference: Reference, key: SigningKey, is_complete: Callable[[Attestations], bool]
 ) -> Attestations:
     """Read the attestations until they are complete, since a registry with replicas or a cache may list them late."""
-    for pause in (0, *retry.PAUSES):
+    for pause in (0, *retry.REQUEST_PAUSES):
         retry.wait_with_jitter(pause)
         if is_complete(attestations := attachments.record(reference.tag_or_digest, [key.public])):
             return attestations

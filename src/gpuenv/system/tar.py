@@ -10,9 +10,6 @@ from typing import Literal
 
 from gpuenv.image_layout import EPOCH
 from gpuenv.system.streams import CHUNK_BYTES
-from gpuenv.system.tar_reader import TarStream as TarStream
-from gpuenv.system.tar_reader import decompressed as decompressed
-from gpuenv.system.tar_reader import unpacked_limit as unpacked_limit
 
 _Format = Literal[1, 2]
 """tarfile.GNU_FORMAT or tarfile.PAX_FORMAT."""
