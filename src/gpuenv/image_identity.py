@@ -1,5 +1,6 @@
 """An image's identity, which unlike its ID and manifest digest is the same for every engine and format."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -32,3 +33,9 @@ class ImageContent(Model):
     def digest(self) -> str:
         """One hash of the layers and the settings."""
         return digest_of(self.model_dump(mode="json", exclude_defaults=True))
+
+
+def stack_tag(framework: str | None, version: str, cuda: str | None, *details: str, filler: str = "-") -> str:
+    """Spell a stack as an image tag, such as mxnet-1.9.1-cuda11.8-py3.8. `filler` replaces what a tag cannot hold."""
+    parts = filter(None, [framework, version, cuda and f"cuda{cuda}", *details])
+    return re.sub(r"[^A-Za-z0-9_.-]", filler, "-".join(parts))

@@ -14,7 +14,7 @@ from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, re
 from gpuenv.lock.compare import equal_except
 from gpuenv.lock.lockfile import back_up, require_replaceable
 from gpuenv.lock.model import FORMAT
-from gpuenv.lock.python.solve import IndexUnreachableError
+from gpuenv.lock.python.uv_output import IndexUnreachableError
 from gpuenv.lock.staleness import addition_changes, installs_the_same, request_digest, why_stale
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
@@ -79,7 +79,7 @@ def choose_stack(
     So a project keeps its stack until it asks for another, whatever newer matrices would choose.
     """
     request = expand_auto(request, matrix)
-    if earlier and earlier.request == request_digest(request, base_image):
+    if earlier and earlier.request == request_digest(request, base_image, matrix=matrix):
         return earlier.stack
     stack = resolve(request, matrix)
     return stack.model_copy(update={"base_image": base_image or stack.base_image})
@@ -114,16 +114,18 @@ def keep_lock(
         lock = reusable.model_copy(update={"stack": stack.model_copy(update={"recipe": reusable.stack.recipe})})
     else:
         try:
-            lock = lock_stack(stack, base_image=base_image, sources=sources, engine=engine, progress=progress)
+            lock = lock_stack(
+                stack, base_image=base_image, sources=sources, engine=engine, progress=progress, matrix=matrix
+            )
         except IndexUnreachableError as error:
             raise _with_an_alternative(error, request, stack, matrix) from error
     if additions:
         lock = lock_additions(
-            lock, additions, keep_pins=bool(reusable), sources=sources, engine=engine, progress=progress
+            lock, additions, keep_pins=bool(reusable), sources=sources, engine=engine, progress=progress, matrix=matrix
         )
     else:
         lock = lock.stack_alone()
-    lock = lock.model_copy(update={"format": FORMAT, "request": request_digest(request, base_image)})
+    lock = lock.model_copy(update={"format": FORMAT, "request": request_digest(request, base_image, matrix=matrix)})
     if earlier and earlier.format < FORMAT and _only_wording_differs(earlier, lock):
         return earlier
     if path.exists() and not (reusable and set(reusable.files()) <= set(lock.files())):
@@ -161,7 +163,7 @@ def current_lock(
     lock = read_lock(path)
     if not (request.framework and request.gpus):
         resolve(request, matrix)  # Its error says which of the two is missing.
-    if changes := why_stale(lock, expand_auto(request, matrix), additions, base_image):
+    if changes := why_stale(lock, expand_auto(request, matrix), additions, base_image, matrix=matrix):
         raise StaleLockError(path, changes)
     return lock
 
@@ -193,9 +195,11 @@ def build(
     matrix: Matrix | None = None,
 ) -> Outcome:
     """Build and audit the image, then certify it on a fitting GPU, or else rehearse it on the CPU."""
-    name = name or default_name(lock.stack, lock.additions)
-    image = build_image(lock, engine, name, project_folder=project_folder, sources=sources, progress=progress)
-    outcome = examine(engine, image.id, name=name, plan=plan, sources=sources, progress=progress)
+    name = name or default_name(lock.stack, lock.additions, matrix=matrix)
+    image = build_image(
+        lock, engine, name, project_folder=project_folder, sources=sources, progress=progress, matrix=matrix
+    )
+    outcome = examine(engine, image.id, name=name, plan=plan, sources=sources, progress=progress, matrix=matrix)
     if not ((named := engine.find_image(name)) and named.id == image.id):
         progress.note(f"{name} has moved to another image meanwhile, so this one goes by its ID.")
         name = image.id
@@ -236,4 +240,6 @@ def publish_if_certified(
             "Run this on a host with the GPU. "
             f"Or copy the image there: gpuenv publish --candidate {outcome.image} {repository}",
         )
-    return publish(engine, outcome.image_id, repository, destination.key, name=outcome.image, progress=progress)
+    return publish(
+        engine, outcome.image_id, repository, destination.key, name=outcome.image, progress=progress, matrix=matrix
+    )

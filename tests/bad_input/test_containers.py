@@ -49,7 +49,7 @@ def test_a_crash_fails_whatever_its_last_words_blame(engine, tmp_path):
             return WorkloadRunner(engine, image, python, "", 300).run_script("own.py", b"", Device("cpu"))
 
         assert [run(status).report.failure[:10] for status in ("/134", "/139")] == ["it crashed"] * 2
-        with pytest.raises(HostError, match="says nothing of the image"):
+        with pytest.raises(HostError, match="does not count against the image"):
             run("/1")
 
 

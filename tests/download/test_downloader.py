@@ -117,7 +117,7 @@ def test_a_bad_partial_file_is_started_again(server, partial_content):
 
 
 def test_offline_takes_folders_and_asks_no_server(server, tmp_path):
-    with pytest.raises(HostError, match=r"nor a --find-links folder has a-1\.conda"):
+    with pytest.raises(HostError, match=r"nor a find-links folder has a-1\.conda"):
         fetch(LOCK, sources=Sources(offline=True))
     fetch(LOCK, sources=Sources(offline=True, find_links=(tmp_path,)))
     assert (server.requests, cached_path(SHA256).read_bytes()) == ([], CONTENT)

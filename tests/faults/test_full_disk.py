@@ -57,7 +57,7 @@ def test_locking_keeps_the_earlier_lock_whole(host, lock_cupy):
 @pytest.mark.parametrize("own", ["docker", pytest.param("podman", marks=pytest.mark.full)], indirect=True)
 def test_the_engines_store_is_found_full_in_a_build_and_in_a_workload(host, server, own, hold):
     write_tiny_lock(host.folder / "gpuenv.lock", server, own.base, build=hold, workloads=hold)
-    for stage, words in (("build", "system df"), ("workloads", "says nothing of the image")):
+    for stage, words in (("build", "system df"), ("workloads", "does not count against the image")):
         command = host.start(*BUILD)
         if stage == "workloads":
             command.reach(lambda: "Build with" in command.output or hold.release(), "the build")  # noqa: B023

@@ -111,7 +111,7 @@ def test_a_conda_mirror_that_gives_no_hashes_or_has_a_malformed_url(tmp_path, mo
     with pytest.raises(HostError, match="no SHA-256 for toy-1-0"):
         solve_conda(["toy"], "2.31", Sources())
     monkeypatch.setenv("GPUENV_CONDA_CHANNEL", "http://[")
-    with pytest.raises(InputError, match="an address that cannot be read"):
+    with pytest.raises(InputError, match="a URL that cannot be read"):
         solve_conda(["toy"], "2.31", Sources())
 
 

@@ -319,7 +319,7 @@ def test_a_registry_with_tls_and_a_password(each_engine, ours, tmp_path, docker_
         with pytest.raises(RegistryUnreachableError, match="is not trusted"):
             check_destination(repository)
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", tls["certificate"])
-        with pytest.raises(AccessDeniedError, match="without a login"):
+        with pytest.raises(AccessDeniedError, match="without credentials"):
             image.publish(repository, ours.key, image.certificate())
         log_in(docker_config, host, "ada", "hunter2")
         image.publish(repository, ours.key, image.certificate())

@@ -69,7 +69,7 @@ def test_a_job_starts_with_nv_and_has_its_folder_of_libraries(opened):
 
 
 def test_a_job_that_hangs_or_floods_is_ended(opened, monkeypatch):
-    monkeypatch.setattr("gpuenv.engine.apptainer_job.MAX_OUTPUT_BYTES", 1 << 20)
+    monkeypatch.setattr("gpuenv.engine.bounded_run.MAX_OUTPUT_BYTES", 1 << 20)
     assert run_job(opened, "yes")[0].flooded
     assert run_job(opened, "sleep 987", seconds=3)[0].timed_out
     assert b"sleep\x00987" not in subprocess.run("cat /proc/*/cmdline", shell=True, capture_output=True).stdout

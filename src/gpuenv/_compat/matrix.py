@@ -2,6 +2,7 @@
 
 from gpuenv.matrix import builtin
 from gpuenv.matrix.build_tools import BuildTools, Companion
+from gpuenv.matrix.libraries import KnownLibraries
 
 
 def toolbox() -> BuildTools:
@@ -10,3 +11,7 @@ def toolbox() -> BuildTools:
 
 def companions() -> dict[str, Companion]:
     return builtin().companions
+
+
+def known_libraries() -> KnownLibraries:
+    return builtin().libraries

@@ -4,9 +4,9 @@ It needs no GPU, and runs nothing in the image.
 """
 
 from gpuenv._compat import keep_released_names
+from gpuenv.audit.by_name import audit_image
 from gpuenv.audit.elf import read_gpu_code
 from gpuenv.audit.fatbin import GpuCode
-from gpuenv.audit.image import audit_image
 from gpuenv.audit.inspection import inspect_folder, inspect_image
 from gpuenv.audit.inventory import InstalledFramework, Inventory, Package
 from gpuenv.audit.report import AuditFinding, AuditReport, Coverage

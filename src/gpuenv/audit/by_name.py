@@ -25,9 +25,9 @@ def audit_image(
     request = expand_auto(Request(gpus=tuple(gpus), driver=driver), matrix)
     named_gpus, parsed_driver = [matrix.gpus.find(name) for name in request.gpus], request.read_driver(matrix)
     with connect() as engine:
-        inventory = inspect_image(engine, image, progress)
+        inventory = inspect_image(engine, image, progress, matrix=matrix)
     targets = named_gpus or (inventory.lock.stack.gpus if inventory.lock else ())
     if not targets:
         hint = "Name one, such as rtx2080ti, or auto."
         raise InputError(f"{image} does not say which GPU it is for.", hint, settings=("gpu",))
-    return audit(inventory, targets, parsed_driver)
+    return audit(inventory, targets, parsed_driver, matrix=matrix)

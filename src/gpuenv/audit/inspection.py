@@ -22,7 +22,7 @@ from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_with_checksum
-from gpuenv.system.paths import cache_dir
+from gpuenv.system.paths import CacheFolder
 
 READER_VERSION = 2
 """Part of the cache key. Increase it when the same image would give another inventory."""
@@ -44,7 +44,7 @@ def inspect_image(
             f"{image} is for {info.architecture}, and gpuenv audits amd64.", "Use its linux/amd64 build."
         )
     key = digest_of([info.content.digest, READER_VERSION, __version__, detection_rules(matrix)]).removeprefix("sha256:")
-    cache_file = cache_dir() / "inventories" / f"{key}.json"
+    cache_file = CacheFolder.INVENTORIES.path / f"{key}.json"
     with suppress(OSError, ValidationError):
         if matches_checksum(cache_file):
             return Inventory.model_validate_json(cache_file.read_bytes())
@@ -80,7 +80,7 @@ def read_in_place(
 
 def read_export(engine: Engine, info: ImageInfo, *, matrix: Matrix | None = None) -> Inventory:
     """Take the inventory from the engine's export of the image. That is slower, but works with any engine."""
-    scratch = cache_dir() / "inventories"
+    scratch = CacheFolder.INVENTORIES.path
     scratch.mkdir(parents=True, exist_ok=True)
     # The container is never started, so its command need not exist.
     with engine.container(ContainerSpec(info.id, ("true",))) as container, reporting_full_disk(scratch):

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import cast
 
 from packaging.metadata import RawMetadata, parse_email
 from packaging.utils import canonicalize_name
@@ -18,7 +19,9 @@ _LIBRARY_ENDING = re.compile(r"\.so(\.[0-9.]+)?$")
 
 def parse_metadata_headers(text: str) -> RawMetadata:
     """Parse METADATA or PKG-INFO up to the description, which is most of the file."""
-    return parse_email(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])[0]
+    parsed, unparsed = parse_email(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])
+    # pip takes the first value of a field that is repeated by mistake.
+    return cast(RawMetadata, {key: unparsed[key][0] for key in ("name", "version") if key in unparsed} | parsed)
 
 
 def read_metadata(text: str) -> tuple[str, str] | None:

@@ -19,13 +19,12 @@ from typing import IO
 
 from gpuenv.engine.errors import reading_tar
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar_reader import TarStream
+from gpuenv.system.tar_reader import OPAQUE_WHITEOUT, WHITEOUT_PREFIX, TarStream
 
 _EXPORT = "The engine's export of the image"
 # What an engine adds to a container or mounts over is no part of the image.
 _ENGINES_FOLDERS = ("/dev/", "/proc/", "/sys/", "/run/")
 _ENGINES_FILES = frozenset({"/.dockerenv", "/etc/hostname", "/etc/hosts", "/etc/mtab", "/etc/resolv.conf"})
-_WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 _MAX_COPY_IN_MEMORY = 16 << 20
 _CHUNK = 1 << 20
 
@@ -110,10 +109,10 @@ def _merged(copies: list[str]) -> dict[str, list[os.DirEntry[str]]]:
     settled: set[str] = set()
     for copy in copies:
         listed = _listed(copy)
-        whiteouts = [name for name in listed if name.startswith(_WHITEOUT)]
+        whiteouts = [name for name in listed if name.startswith(WHITEOUT_PREFIX)]
         for name in whiteouts:
             del listed[name]
-        is_opaque = _overlay_marks(copy).get("opaque") == b"y" or _OPAQUE in whiteouts
+        is_opaque = _overlay_marks(copy).get("opaque") == b"y" or OPAQUE_WHITEOUT in whiteouts
         if len(copies) == 1:
             return listed
         for name, (entry,) in listed.items():
@@ -125,7 +124,7 @@ def _merged(copies: list[str]) -> dict[str, list[os.DirEntry[str]]]:
                 # The kernel's whiteout is a device node: it hides what is below, and is itself never reported.
                 merged.setdefault(name, [entry])
                 settled.add(name)
-        settled.update(name.removeprefix(_WHITEOUT) for name in whiteouts)
+        settled.update(name.removeprefix(WHITEOUT_PREFIX) for name in whiteouts)
         if is_opaque:
             break
     return merged

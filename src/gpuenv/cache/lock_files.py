@@ -13,13 +13,19 @@ from gpuenv.errors import InputError
 from gpuenv.lock import Lock, Sources, read_lock, write_lock
 from gpuenv.lock.compare import equal_except
 from gpuenv.lock.lockfile import lock_if_readable, require_replaceable
+from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 
 _DEFAULT_LOCK = Path("gpuenv.lock")
 
 
 def pack_lock_file(
-    archive: Path, lock_file: Path = _DEFAULT_LOCK, *, find_links: Sequence[Path] = (), progress: Progress = SILENT
+    archive: Path,
+    lock_file: Path = _DEFAULT_LOCK,
+    *,
+    find_links: Sequence[Path] = (),
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> Lock:
     """Write a lock file and all that it needs into a new archive, and return the lock."""
     from gpuenv.pipeline import optional_engine
@@ -34,8 +40,8 @@ def pack_lock_file(
         raise InputError(f"There is no {lock_file} here.", hint, settings=("lock_file",))
     lock = read_lock(lock_file)
     # The lock's project may name an index in its requirements.
-    project = load_project(ProjectOptions(lock_file=lock_file), progress=progress)
-    sources = read_inputs(project, Sources(find_links=tuple(find_links))).sources
+    project = load_project(ProjectOptions(lock_file=lock_file), progress=progress, matrix=matrix)
+    sources = read_inputs(project, Sources(find_links=tuple(find_links)), matrix=matrix).sources
     with optional_engine() as engine:
         save_archive(lock, archive, sources=sources, engine=engine, progress=progress)
     return lock
@@ -62,7 +68,7 @@ def unpack_lock_file(
 
 def _write_default_lock(lock: Lock, progress: Progress) -> Path:
     """Write the lock under a default name. An existing gpuenv.lock is the user's, and is never replaced."""
-    from gpuenv.project.locks import OFFLINE_LOCK_NAME
+    from gpuenv.project.staleness import OFFLINE_LOCK_NAME
 
     if lock_if_readable(_DEFAULT_LOCK) == lock:
         return _DEFAULT_LOCK

@@ -40,13 +40,17 @@ def certify_image(
     """
     plan = Plan(read_scripts(scripts), time_limit)
     if image.lower().endswith(".sif"):
-        result = CertifyResult(certify_sif(Path(image), gpus=gpus, plan=plan, progress=progress), "apptainer")
+        result = CertifyResult(
+            certify_sif(Path(image), gpus=gpus, plan=plan, progress=progress, matrix=matrix), "apptainer"
+        )
     else:
         with connect() as engine:
             # A bare name is far more often a typo than an image in Docker's default registry.
             if not engine.find_image(image) and "/" in image and parse_reference(image).registry != "localhost":
                 pull_image(engine, image, progress)
-            result = CertifyResult(certify(engine, image, gpus=gpus, plan=plan, progress=progress), engine.name)
+            result = CertifyResult(
+                certify(engine, image, gpus=gpus, plan=plan, progress=progress, matrix=matrix), engine.name
+            )
     if output:
         for certificate in result.outcome.certificates:
             write_certificate(certificate, output / certificate.file_name)

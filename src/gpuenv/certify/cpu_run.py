@@ -16,7 +16,7 @@ from gpuenv.lock.driver_stubs import driver_stubs
 from gpuenv.model import digest_of
 from gpuenv.progress import Progress
 from gpuenv.system.files import matches_checksum, write_with_checksum
-from gpuenv.system.paths import cache_dir
+from gpuenv.system.paths import CacheFolder
 
 SECONDS_ON_A_CPU = 600
 _TWO_DEVICES = Device("cpu", (0, 1))
@@ -29,13 +29,13 @@ def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Pr
     scripts = [(script.folder, script.name, script.sha256) for script in plan.scripts]
     suite = suite_digest((framework.name for framework in subject.frameworks), matrix=subject.matrix)
     key = digest_of([subject.image.content.digest, suite, scripts]).removeprefix("sha256:")
-    cache_file = cache_dir() / "rehearsals" / f"{key}.json"
+    cache_file = CacheFolder.REHEARSALS.path / f"{key}.json"
     with suppress(OSError, ValidationError):
         if matches_checksum(cache_file):
             cached = _RESULTS.validate_json(cache_file.read_bytes())
             progress.note("This image passed the same rehearsal before, so those results are reused.")
             return cached
-    stubs = driver_stubs(subject.inventory.lock, sources, progress)
+    stubs = driver_stubs(subject.inventory.lock, sources, progress, subject.matrix)
     runners = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
     results = tuple(run_suite(runners, _TWO_DEVICES, plan.scripts, progress=progress, matrix=subject.matrix).workloads)
     lock = subject.inventory.lock

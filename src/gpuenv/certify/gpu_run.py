@@ -81,7 +81,7 @@ def run_on_gpus(
         gpuenv_version=__version__,
         image=subject.name,
         content=subject.image.content,
-        stack=subject.stack and _with_warnings(subject.stack, gpus[0]),
+        stack=subject.stack and _with_warnings(subject.stack, gpus[0], subject.matrix),
         lock_digest=subject.inventory.lock.digest if subject.inventory.lock else None,
         frameworks=frameworks,
         compute_capability=gpus[0].compute_capability,
@@ -95,9 +95,13 @@ def run_on_gpus(
     )
 
 
-def _with_warnings(stack: Stack, gpu: VisibleGpu) -> Stack:
+def _with_warnings(stack: Stack, gpu: VisibleGpu, matrix: Matrix) -> Stack:
     """Add the resolver's warnings to a stack. An image stores none, and a certificate's readers should see them."""
-    warnings = stack.warnings or warnings_on(stack, [gpu.name]) or warnings_on(stack, [gpu.compute_capability])
+    warnings = (
+        stack.warnings
+        or warnings_on(stack, [gpu.name], matrix=matrix)
+        or warnings_on(stack, [gpu.compute_capability], matrix=matrix)
+    )
     return stack.model_copy(update={"warnings": warnings})
 
 

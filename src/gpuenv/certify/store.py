@@ -6,7 +6,7 @@ from gpuenv.certify.certificate import FORMAT, Certificate, standing
 from gpuenv.image_identity import ImageContent
 from gpuenv.parsing.documents import parse_json, validate_stored
 from gpuenv.system.files import read_text, write_text
-from gpuenv.system.paths import cache_dir, user_data_dir
+from gpuenv.system.paths import CacheFolder, cache_dir, user_data_dir
 
 
 def read_certificate(path: Path) -> Certificate:
@@ -36,7 +36,7 @@ def kept_certificates(content: ImageContent) -> tuple[Certificate, ...]:
 
 
 def _folder(top: Path, content: ImageContent) -> Path:
-    return top / "certificates" / content.digest.removeprefix("sha256:")
+    return top / CacheFolder.CERTIFICATES / content.digest.removeprefix("sha256:")
 
 
 def save_failure(content: ImageContent, reason: str | None) -> None:

@@ -147,4 +147,4 @@ def _run_jobs(
     if not engine.find_image(reference):
         pull_with_retry(engine, reference, progress)
     capabilities = [job.compute_capability for job in runs]
-    return certify(engine, reference, gpus=capabilities, plan=workloads, progress=progress)
+    return certify(engine, reference, gpus=capabilities, plan=workloads, progress=progress, matrix=matrix)

@@ -1,20 +1,18 @@
 """The fewest images that give each pair of a framework and a GPU the versions that it would get alone."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gpuenv._compat import keep_released_names
-from gpuenv.errors import RefusedError
 from gpuenv.fleet.model import Exclusion, Fleet, FleetFramework, FleetGpu
+from gpuenv.image_identity import stack_tag
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import number
 from gpuenv.model import Model
 from gpuenv.resolver.locked_stack import install_digest
-from gpuenv.resolver.no_solution import no_solution_reason
-from gpuenv.resolver.request import Request, request_for
-from gpuenv.resolver.search import read_search
+from gpuenv.resolver.request import request_for
+from gpuenv.resolver.solve import stack_or_reason
 from gpuenv.stack import Stack, Target
 
 
@@ -66,7 +64,7 @@ def cover_fleet(fleet: Fleet, matrix: Matrix | None = None) -> Cover:
     impossible, excluded, used = [], [], set()
     for framework in fleet.frameworks:
         for gpu in fleet.gpus:
-            answer = _stack_or_reason(framework.request([gpu.gpu], gpu.driver), matrix)
+            answer = stack_or_reason(framework.request([gpu.gpu], gpu.driver), matrix)
             stack = answer if isinstance(answer, Stack) else None
             names = {"framework": framework.framework, "gpu": gpu.label}
             if covering := [exclusion for exclusion in fleet.exclude if exclusion.covers(framework, gpu, stack)]:
@@ -103,16 +101,8 @@ def _images_of(pairs: Sequence[_Pair], matrix: Matrix) -> Iterator[FleetImage]:
 def _joint_stack(pairs: Sequence[_Pair], matrix: Matrix) -> Stack | None:
     """Return one stack with these pairs' versions for all their GPUs, if there is one."""
     stack, allow_ptx = pairs[0].stack, any(pair.framework.allow_ptx for pair in pairs)
-    joint = _stack_or_reason(request_for(stack, (pair.gpu.gpu for pair in pairs), allow_ptx), matrix)
+    joint = stack_or_reason(request_for(stack, (pair.gpu.gpu for pair in pairs), allow_ptx), matrix)
     return joint if isinstance(joint, Stack) and _versions(joint) == _versions(stack) else None
-
-
-def _stack_or_reason(request: Request, matrix: Matrix) -> Stack | str:
-    try:
-        search = read_search(request, matrix)
-    except RefusedError as refusal:
-        return refusal.message
-    return search.best() or no_solution_reason(search)
 
 
 def _image(common: Stack, pairs: Sequence[_Pair]) -> FleetImage:
@@ -140,8 +130,7 @@ def _in_order(targets: Iterable[Target]) -> tuple[Target, ...]:
 
 def _name(stack: Stack) -> str:
     python = [f"py{stack.python}"] if stack.python else []
-    parts = [stack.framework, stack.version, f"cuda{stack.cuda}", *python, install_digest(stack)[-6:]]
-    return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join(parts))
+    return stack_tag(stack.framework, stack.version, stack.cuda, *python, install_digest(stack)[-6:])
 
 
 keep_released_names(__name__)

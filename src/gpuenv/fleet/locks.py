@@ -32,7 +32,12 @@ class Locking:
 
         with progress.step(f"Lock {image.name}"):
             return lock_stack(
-                image.stack, base_image=image.base_image, sources=self.sources, engine=self.engine, progress=progress
+                image.stack,
+                base_image=image.base_image,
+                sources=self.sources,
+                engine=self.engine,
+                progress=progress,
+                matrix=matrix,
             )
 
 

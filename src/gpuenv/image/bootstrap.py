@@ -14,7 +14,7 @@ from gpuenv.lock.deb.mmdebstrap import default_sources, mmdebstrap
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import matches_checksum, write_with_checksum
-from gpuenv.system.paths import cache_dir
+from gpuenv.system.paths import CacheFolder
 from gpuenv.system.process import run_tool
 from gpuenv.system.tempfiles import temporary_folder
 
@@ -36,7 +36,7 @@ _OPTIONS = (
 def bootstrapped_tar(base: BootstrappedBase, progress: Progress = SILENT) -> Path:
     """Return a tar file of the base's file system, which is made once for each list of packages."""
     key = digest_of([_OPTIONS, *(package.sha256 for package in base.packages)]).removeprefix("sha256:")
-    archive = cache_dir() / "bases" / f"{key}.tar"
+    archive = CacheFolder.BASES.path / f"{key}.tar"
     with cache_mutex(key):
         if not matches_checksum(archive):
             with progress.step(f"Bootstrap Debian {base.suite}"), write_with_checksum(archive) as scratch:

@@ -26,7 +26,7 @@ from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import write_text
-from gpuenv.system.paths import cache_dir, user_data_dir
+from gpuenv.system.paths import CacheFolder, cache_dir, user_data_dir
 from gpuenv.system.tar import TarEntry
 from gpuenv.system.tempfiles import temporary_folder
 
@@ -133,7 +133,7 @@ def _build_record(dockerfile: str, engine: Engine, files_fingerprint: str | None
     """Return the file that holds the ID of the image that these inputs gave."""
     # The Dockerfile holds the lock's digest, so it covers every input but the project's own files.
     inputs = [engine.name, dockerfile, *filter(None, [files_fingerprint])]
-    return cache_dir() / "built" / digest_of(inputs).removeprefix("sha256:")
+    return CacheFolder.BUILT.path / digest_of(inputs).removeprefix("sha256:")
 
 
 def _record_last_build(image: ImageInfo, engine: Engine, name: str, project_folder: Path) -> None:
@@ -151,7 +151,7 @@ def _build_folder(framework: str) -> Iterator[Path]:
 
     BuildKit sends only the changed files of a folder that it has seen before.
     """
-    folder = cache_dir() / "contexts" / framework
+    folder = CacheFolder.CONTEXTS.path / framework
     if folder.is_symlink() or foreign_file(folder):
         with temporary_folder(cache_dir()) as temporary:
             yield temporary

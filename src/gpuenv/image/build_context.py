@@ -21,7 +21,7 @@ from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_text, write_with_checksum
-from gpuenv.system.paths import cache_dir
+from gpuenv.system.paths import CacheFolder
 from gpuenv.system.tar import TarEntry, write_tar
 from gpuenv.system.tempfiles import temporary_file
 
@@ -111,7 +111,7 @@ def _write_archives(lock: Lock, folder: Path, project_files: Sequence[TarEntry])
 
 
 def _extracted_program(tool: LockedFile) -> Path:
-    program = cache_dir() / "tools" / tool.sha256
+    program = CacheFolder.TOOLS.path / tool.sha256
     if not matches_checksum(program):
         pattern = f"*/scripts/{tool.name}" if tool.index == "pip" else f"bin/{tool.name}"
         with write_with_checksum(program) as scratch, scratch.open("wb") as file:

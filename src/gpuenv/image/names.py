@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gpuenv.errors import GpuenvError
+from gpuenv.image_identity import stack_tag
 from gpuenv.lock import Additions
 from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
@@ -35,8 +36,11 @@ def name_in_project(folder: Path, stack: Stack, *, matrix: Matrix | None = None)
 
 def _tag(stack: Stack, matrix: Matrix | None) -> str:
     targets = sorted({gpu.compute_capability for gpu in stack.gpus}, key=float)
-    parts = [stack.version, f"cuda{stack.cuda}", *(f"sm{target.replace('.', '')}" for target in targets)]
-    return re.sub(r"[^A-Za-z0-9_.-]", "-", "-".join([*parts, *_differences_from_default(stack, targets, matrix)]))
+    details = [
+        *(f"sm{target.replace('.', '')}" for target in targets),
+        *_differences_from_default(stack, targets, matrix),
+    ]
+    return stack_tag(None, stack.version, stack.cuda, *details)
 
 
 def _differences_from_default(stack: Stack, targets: list[str], matrix: Matrix | None) -> Iterator[str]:

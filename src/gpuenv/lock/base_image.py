@@ -21,14 +21,13 @@ from gpuenv.oci import AccessDeniedError, NotFoundError, Registry, RegistryUnrea
 from gpuenv.oci.manifests import Descriptor
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.streams import stream_of
-from gpuenv.system.tar_reader import TarStream, decompressed, unpacked_limit
+from gpuenv.system.tar_reader import TarStream, decompressed, hidden_by, unpacked_limit
 
 _OS_RELEASE = "usr/lib/os-release"
 _READ_PATHS = (*APT_PATHS, _OS_RELEASE)
 _LARGEST_FILE_BYTES = 32 << 20
 _LARGEST_TOTAL_BYTES = 128 << 20
 _MOST_FILES = 1000
-_OPAQUE = ".wh..wh..opq"
 
 # A Python inside a virtual environment is skipped: another environment cannot be built on it.
 _PROBE = """
@@ -180,10 +179,8 @@ def _files_in_registry(base: RegistryBase) -> dict[str, bytes]:
             added: dict[str, bytes] = {}
             for member, content in _members(registry, layer):
                 path = PurePosixPath(member.name)
-                if path.name.startswith(".wh."):
-                    # It hides a file, a folder or a folder's content, of the layers below only.
-                    gone = path.parent if path.name == _OPAQUE else path.parent / path.name.removeprefix(".wh.")
-                    under = "".join(f"{part}/" for part in gone.parts)
+                if hidden := hidden_by(path):
+                    under = "".join(f"{part}/" for part in hidden.parts)
                     files = {name: kept for name, kept in files.items() if not f"{name}/".startswith(under)}
                 elif content:
                     _add_if_needed(added, path, member, content)

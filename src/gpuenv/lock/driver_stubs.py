@@ -9,6 +9,7 @@ from gpuenv.errors import RefusedError
 from gpuenv.lock.fetch_files import fetch
 from gpuenv.lock.model import Lock
 from gpuenv.lock.package_files import members
+from gpuenv.matrix import Matrix
 from gpuenv.progress import Progress
 
 MAX_STUBS_BYTES = 64 << 20
@@ -16,7 +17,9 @@ STUBS_LOCK = "stubs"
 """The mutex that stops `prune` from removing the packages between their download and their use."""
 
 
-def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dict[str, bytes]:
+def driver_stubs(
+    lock: Lock | None, sources: Sources, progress: Progress, matrix: Matrix | None = None
+) -> dict[str, bytes]:
     """Return the content of each stub library, by the name under which the real one is loaded.
 
     Offline, those that are not available are skipped, since most frameworks can do without them.
@@ -29,7 +32,7 @@ def driver_stubs(lock: Lock | None, sources: Sources, progress: Progress) -> dic
         packages = [
             package for package in from_conda_forge if not sources.offline or _is_available_offline(package, sources)
         ]
-        fetch(lock, packages, sources=sources, progress=progress)
+        fetch(lock, packages, sources=sources, progress=progress, matrix=matrix)
         stubs, bytes_left = {}, MAX_STUBS_BYTES
         for package in packages:
             for path, content in members(package, "*/stubs/lib*.so"):

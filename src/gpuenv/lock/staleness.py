@@ -42,7 +42,7 @@ def _stack_changes(lock: Lock, request: Request, base_image: str | None, matrix:
         return ""
     if not (lock.format >= 3 and lock.request and request.framework and request.gpus):
         # An earlier release recorded no request, or worded it otherwise. Resolving would judge by today's matrices.
-        unmet = ", ".join(unmet_requirements(locked, request, base_image))
+        unmet = ", ".join(unmet_requirements(locked, request, base_image, matrix=matrix))
         return unmet and f"it locks {_summary(locked)}, and you ask for {unmet}"
     requested = resolve(request, matrix)
     requested = requested.model_copy(update={"base_image": base_image or requested.base_image})

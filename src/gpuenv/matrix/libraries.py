@@ -6,7 +6,6 @@ from typing import Literal
 
 from gpuenv._compat import keep_released_names
 from gpuenv.matrix.fields import Format, Range, Words
-from gpuenv.matrix.loader import Matrix, builtin
 from gpuenv.matrix.versions import number, within
 from gpuenv.model import Model
 from gpuenv.stack import Dotted
@@ -106,11 +105,6 @@ class KnownLibraries(LibraryTable):
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def known_libraries(matrix: Matrix | None = None) -> KnownLibraries:
-    """Return a matrix's libraries: by default, those of the built-in matrices."""
-    return (matrix or builtin()).libraries
 
 
 keep_released_names(__name__)

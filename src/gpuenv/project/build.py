@@ -84,7 +84,7 @@ def build_project(
         if destination:
             note_if_nothing_can_be_pushed(engine, progress)
         lock, folder, sources = locked.lock, locked.folder, locked.sources
-        name = tag or image_name(project, lock)
+        name = tag or image_name(project, lock, matrix=matrix)
         outcome = pipeline.build(
             lock, engine, name=name, plan=plan, project_folder=folder, sources=sources, progress=progress, matrix=matrix
         )
@@ -92,7 +92,7 @@ def build_project(
             on_outcome(outcome, engine.name)
         if build_twice:
             reproduction = check_reproducible(
-                lock, engine, outcome.image_id, project_folder=folder, sources=sources, progress=progress
+                lock, engine, outcome.image_id, project_folder=folder, sources=sources, progress=progress, matrix=matrix
             )
             if on_reproduction:
                 on_reproduction(reproduction, engine.name)

@@ -12,6 +12,7 @@ from gpuenv.errors import GpuenvError, InputError, RefusedError
 from gpuenv.image.project_files import collect_project_files
 from gpuenv.lock.model import DebianName
 from gpuenv.lock.python.conflicts import check_debs
+from gpuenv.matrix import Matrix
 from gpuenv.oci import parse_reference
 from gpuenv.oci.reference import parse_published
 from gpuenv.project.project import Project
@@ -21,14 +22,14 @@ from gpuenv.text import shortened
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
-def check_settings(project: Project) -> None:
+def check_settings(project: Project, matrix: Matrix | None = None) -> None:
     """Check every setting but `files`, whether the project file or an option gave it."""
     checks: dict[str, Callable[[str], object]] = {
         **{key: partial(read_version, key) for key in ("python", "cuda", "cudnn")},
         "base_image": _check_base,
         "image": check_image_name,
         "repository": parse_published,
-        "apt": _check_debian_name,
+        "apt": lambda name: _check_debian_name(name, matrix),
         "env": lambda name: _check_variable(name, project.settings.env[name]),
     }
     for key, check in checks.items():
@@ -83,13 +84,13 @@ def check_image_name(name: str) -> None:
         raise InputError(f"{name} is an image that does not exist yet, so it has no digest.", "Use NAME:TAG.")
 
 
-def _check_debian_name(name: str) -> None:
+def _check_debian_name(name: str, matrix: Matrix | None) -> None:
     try:
         TypeAdapter(DebianName).validate_python(name)
     except ValidationError:
         message = f"{shortened(repr(name))} is not a Debian package's name."
         raise InputError(message, "Give one name, such as libgl1.", settings=("apt",)) from None
-    check_debs([name])
+    check_debs([name], matrix=matrix)
 
 
 def _check_variable(name: str, value: str) -> None:

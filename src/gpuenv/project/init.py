@@ -8,15 +8,16 @@ import yaml
 from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
-from gpuenv.matrix import Matrix
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.inputs import DEFAULT_REQUIREMENTS, conflicting_requirement, read_inputs
 from gpuenv.project.project import FILE_NAME, Project, parse_settings, project_files
 from gpuenv.project.pyproject import Pyproject
 from gpuenv.project.pythons import pinned_python, with_required_python
 from gpuenv.project.settings import FORMAT, Settings
-from gpuenv.resolver import Request, default_to_host_gpus, resolve
-from gpuenv.resolver.build_command import suggesting
+from gpuenv.resolver import Request, default_to_host_gpus
+from gpuenv.resolver.no_solution import raise_no_solution
+from gpuenv.resolver.search import read_search
 from gpuenv.stack import Stack
 from gpuenv.system.files import write_text
 
@@ -56,9 +57,9 @@ def init_project(
     settings = parse_settings(dict(settings) | {"gpus": host.gpus, "driver": host.driver})
     project = discover(Project().overridden(settings), progress, matrix=matrix)
     request = Request(**project.settings.model_dump(include=set(Request.model_fields), exclude_none=True))
+    search = read_search(request, matrix or builtin())
     # A suggested `gpuenv build` would leave out this folder's packages.
-    with suggesting("gpuenv init"):
-        stack = resolve(request, matrix)
+    stack = search.best() or raise_no_solution(search, "gpuenv init")
     write_project(project)
     return NewProject(project, stack, conflicting_requirement(project, stack, matrix))
 
@@ -69,7 +70,7 @@ def discover(project: Project, progress: Progress = SILENT, *, matrix: Matrix | 
         raise InputError(f"{existing[0]} exists already.", "Edit it, or remove it first.")
     settings, folder = project.settings, project.folder
     present = {path.name.lower(): path for path in sorted(folder.iterdir(), reverse=True)}
-    pyproject = Pyproject.read(present[_PYPROJECT]) if _PYPROJECT in present else None
+    pyproject = Pyproject.read(present[_PYPROJECT], matrix) if _PYPROJECT in present else None
     default_files = [present[DEFAULT_REQUIREMENTS]] if DEFAULT_REQUIREMENTS in present else []
     default_files += [pyproject.path] if pyproject and pyproject.describes_a_project else []
     files = [project.locate(name) for name in settings.requirements] or default_files[:1]
@@ -84,7 +85,7 @@ def discover(project: Project, progress: Progress = SILENT, *, matrix: Matrix | 
     project = replace(project, path=folder / FILE_NAME, settings=parse_settings(dict(settings) | discovered))
     request = read_inputs(project, progress=progress, upgrade=True, matrix=matrix).request
     if pyproject and _PYPROJECT not in names:
-        request = with_required_python(request, pyproject.requires_python(), progress=progress)
+        request = with_required_python(request, pyproject.requires_python(), progress=progress, matrix=matrix)
     chosen = {"framework": request.framework or None, "python": request.python}
     return replace(project, settings=parse_settings(dict(project.settings) | chosen))
 

@@ -14,7 +14,7 @@ from gpuenv.lock.python.conflicts import applies, is_distribution_of
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import latest_patch
 from gpuenv.progress import SILENT, Progress
-from gpuenv.project.checks import check_files, check_settings
+from gpuenv.project.checks import check_files, check_scripts, check_settings
 from gpuenv.project.frameworks import choose_framework, releases_for
 from gpuenv.project.project import Project
 from gpuenv.project.pythons import LIKELY_PYTHONS, allowed_minors, with_required_python
@@ -48,10 +48,10 @@ def read_inputs(
 
     Under a `requires-python`, the Python of the project's lock is kept, unless `upgrade` is set.
     """
-    check_settings(project)
+    check_settings(project, matrix=matrix)
     check_files(project)
     settings, sources = project.settings, sources or Sources()
-    requirements = read_requirements(project)
+    requirements = read_requirements(project, matrix=matrix)
     for note in (*project.notes, *requirements.notes):
         progress.note(note)
     if settings.gpus and not (project.path or settings.requirements) and project.locate(DEFAULT_REQUIREMENTS).is_file():
@@ -61,12 +61,14 @@ def read_inputs(
     )
     request = Request(
         framework=choose_framework(
-            settings.framework, requirements.wanted, python, requirements.constraints, settings.cuda
+            settings.framework, requirements.wanted, python, requirements.constraints, settings.cuda, matrix=matrix
         ),
         **settings.model_dump(include={"gpus", "driver", "cuda", "cudnn", "python", "allow_ptx"}),
     )
     earlier = lock_if_readable(project.lock_path) if requirements.requires_python and not upgrade else None
-    request = with_required_python(request, requirements.requires_python, earlier, settings.base_image, progress)
+    request = with_required_python(
+        request, requirements.requires_python, earlier, settings.base_image, progress, matrix=matrix
+    )
     additions = _additions(project, requirements)
     sources = replace(
         sources,
@@ -78,13 +80,13 @@ def read_inputs(
 
 def read_plan(project: Project, scripts: Sequence[Path] = (), time_limit: float | None = None) -> Plan:
     """Return the workloads to run: the project's own scripts, then `scripts`."""
-    check_settings(project)
+    check_scripts(project)
     return Plan(read_scripts([*map(project.locate, project.settings.scripts), *scripts], project.folder), time_limit)
 
 
-def read_requirements(project: Project) -> Requirements:
+def read_requirements(project: Project, matrix: Matrix | None = None) -> Requirements:
     """Read the project's requirements. One under `pip` replaces a file's for the same package."""
-    requirements = Requirements()
+    requirements = Requirements(matrix=matrix)
     for name in project.settings.requirements:
         requirements.read(project.locate(name))
     inline = [parse_requirement(text, "pip") for text in project.settings.pip]
@@ -100,7 +102,10 @@ def read_requirements(project: Project) -> Requirements:
 
 def conflicting_requirement(project: Project, stack: Stack, matrix: Matrix | None = None) -> Requirement | None:
     """Return the requirement, if any, that asks for another release of the framework than the stack's."""
-    framework, requirements = (matrix or builtin()).find_framework(stack.framework), read_requirements(project)
+    framework, requirements = (
+        (matrix or builtin()).find_framework(stack.framework),
+        read_requirements(project, matrix=matrix),
+    )
     python = latest_patch(stack.python or LIKELY_PYTHONS[0])
     on_framework = (
         line for line in (*requirements.wanted, *requirements.constraints) if is_distribution_of(framework, line.name)

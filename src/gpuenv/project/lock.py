@@ -75,7 +75,15 @@ def write_build_folder(
     locked: LockedProject, folder: Path, engine: Engine | None, progress: Progress, matrix: Matrix | None = None
 ) -> None:
     note_changed_inputs(locked.lock, locked.sources, progress, engine)
-    render(locked.lock, folder, project_folder=locked.folder, sources=locked.sources, engine=engine, progress=progress)
+    render(
+        locked.lock,
+        folder,
+        project_folder=locked.folder,
+        sources=locked.sources,
+        engine=engine,
+        progress=progress,
+        matrix=matrix,
+    )
 
 
 @contextmanager
@@ -102,7 +110,7 @@ def open_lock(
     )
     lock = None
     if lock_file:
-        lock = _read_named_lock(lock_file, project, inputs, options.locked, progress)
+        lock = _read_named_lock(lock_file, project, inputs, options.locked, progress, matrix)
     else:
         request = expand_auto(inputs.request, matrix)
         if options.locked:
@@ -128,11 +136,15 @@ def open_lock(
         yield LockedProject(lock, path, lock_file.parent if lock_file else project.folder, inputs.sources), connection
 
 
-def _read_named_lock(path: Path, project: Project, inputs: Inputs, must_be_current: bool, progress: Progress) -> Lock:
+def _read_named_lock(
+    path: Path, project: Project, inputs: Inputs, must_be_current: bool, progress: Progress, matrix: Matrix | None
+) -> Lock:
     """Read a lock that is used as it is, and report how it differs from its project."""
     lock = read_lock(path)
     try:
-        changes = project.path and why_stale(lock, inputs.request, inputs.additions, project.settings.base_image)
+        changes = project.path and why_stale(
+            lock, inputs.request, inputs.additions, project.settings.base_image, matrix=matrix
+        )
     except GpuenvError as error:
         if must_be_current:
             raise

@@ -6,9 +6,9 @@ from pathlib import Path
 from gpuenv.errors import InputError
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
-from gpuenv.project.locks import is_lock_of
 from gpuenv.project.project import Project, find_project
 from gpuenv.project.settings import Settings
+from gpuenv.project.staleness import is_lock_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def load_project(options: ProjectOptions, *, progress: Progress = SILENT, matrix
     asks whether the lock matches that project, so the project then applies to any lock.
     """
     if not (lock_file := options.lock_file):
-        project = find_project(options.path)
+        project = find_project(options.path, matrix=matrix)
         if options.path and not project:
             raise InputError(f"{options.path} has no gpuenv.yaml.", "Run `gpuenv init` there.")
         return (project or Project()).overridden(options.settings)
@@ -48,7 +48,7 @@ def load_project(options: ProjectOptions, *, progress: Progress = SILENT, matrix
             "Leave out the other settings, or the lock.",
             settings=("lock_file",),
         )
-    project = find_project(lock_file.parent) if lock_file.is_file() else None
+    project = find_project(lock_file.parent, matrix=matrix) if lock_file.is_file() else None
     if project and not options.locked and not is_lock_of(project, lock_file, matrix):
         progress.note(
             f"{lock_file} is not a lock of {project.path}, so that file's `scripts` and `image` are not used."

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from gpuenv.errors import InputError
 from gpuenv.image.names import default_name, name_in_project
 from gpuenv.lock import Lock
+from gpuenv.matrix import Matrix
 from gpuenv.model import describe_problems
 from gpuenv.project.project_file import read_with_locations
 from gpuenv.project.requirement import parse_requirement
@@ -81,22 +82,22 @@ def parse_settings(values: Mapping[str, object]) -> Settings:
         raise InputError(f"The settings are not valid: {describe_problems(error)}.", "Correct them.") from None
 
 
-def find_project(path: Path | None = None) -> Project | None:
+def find_project(path: Path | None = None, *, matrix: Matrix | None = None) -> Project | None:
     """Read a project file, or the gpuenv.yaml of a folder (by default the current one). None if the folder has none."""
     path = path or Path()
     if not path.is_dir():
-        return Project(path, *read_with_locations(path))
+        return Project(path, *read_with_locations(path, matrix=matrix))
     files = project_files(path)
     if len(files) > 1:
         raise InputError(f"There are two project files, {files[0]} and {files[1]}.", "Keep one.")
-    return Project(files[0], *read_with_locations(files[0])) if files else None
+    return Project(files[0], *read_with_locations(files[0], matrix=matrix)) if files else None
 
 
 def project_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.name.lower() in _FILE_NAMES)
 
 
-def image_name(project: Project | None, lock: Lock) -> str:
+def image_name(project: Project | None, lock: Lock, *, matrix: Matrix | None = None) -> str:
     """Return the name that `gpuenv build` gives the image.
 
     An image that adds to its stack never gets the name of the stack's own image.
@@ -104,5 +105,5 @@ def image_name(project: Project | None, lock: Lock) -> str:
     if project and project.settings.image:
         return project.settings.image
     if not (project and project.path):
-        return default_name(lock.stack, lock.additions)
-    return name_in_project(project.folder, lock.stack)
+        return default_name(lock.stack, lock.additions, matrix=matrix)
+    return name_in_project(project.folder, lock.stack, matrix=matrix)

@@ -10,7 +10,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from gpuenv.errors import InputError
-from gpuenv.lock.lockfile import is_lock_file, read_lock
+from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.lock.model import DebianName
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.gpu_names import compact_name
@@ -122,5 +122,5 @@ def _type_adapter(key: str) -> TypeAdapter[object]:
 
 def _is_locked_gpu(name: str, lock_path: Path) -> bool:
     """Return whether the lock names this GPU. A lock made with a site's matrices can be built without them."""
-    locked = read_lock(lock_path).stack.gpus if is_lock_file(lock_path) else ()
+    locked = lock.stack.gpus if (lock := lock_if_readable(lock_path)) else ()
     return any(compact_name(gpu.name).endswith(compact_name(name) or name) for gpu in locked)

@@ -78,7 +78,7 @@ def with_required_python(
         if latest_patch(allowed[0]) not in requirement.bounds:
             progress.note(f"{requirement}. Only its minor version is followed: an image has the latest patch release.")
     try:
-        default = choose_stack(request, earlier, base_image).python
+        default = choose_stack(request, earlier, base_image, matrix=matrix).python
     except GpuenvError:
         return request  # The caller gets the same error when it resolves.
     if not default or default in allowed:

@@ -1,4 +1,4 @@
-"""Which locks belong to a project, and whether they are up to date."""
+"""Which lock files belong to a project, and whether they are up to date."""
 
 from pathlib import Path
 
@@ -31,4 +31,4 @@ def is_lock_of(project: Project, path: Path, matrix: Matrix | None = None) -> bo
 def changes_since(lock: Lock, project: Project, matrix: Matrix | None = None) -> str:
     """Describe how the project differs from the lock. Empty if it does not."""
     inputs = read_inputs(project, matrix=matrix)
-    return why_stale(lock, inputs.request, inputs.additions, project.settings.base_image)
+    return why_stale(lock, inputs.request, inputs.additions, project.settings.base_image, matrix=matrix)

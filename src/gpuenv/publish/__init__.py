@@ -1,12 +1,21 @@
 """Publishing certified images with signed statements, and finding, verifying and pulling them."""
 
 from gpuenv._compat import keep_released_names
+from gpuenv.publish.by_name import publish_image
 from gpuenv.publish.catalog import Catalog, CatalogEntry, read_catalog
 from gpuenv.publish.catalog_html import write_page
-from gpuenv.publish.key_files import CatalogSearch, KeyFiles, create_key_pair, publish_image, search_catalog
-from gpuenv.publish.keys import PublicKey, SigningKey, generate_keys, load_public_keys, load_signing_key
+from gpuenv.publish.keys import (
+    KeyFiles,
+    PublicKey,
+    SigningKey,
+    create_key_pair,
+    generate_keys,
+    load_public_keys,
+    load_signing_key,
+)
 from gpuenv.publish.pull_image import Pulled, pull
 from gpuenv.publish.push import Publication, check_destination, publish, publish_candidate, withdraw
+from gpuenv.publish.search import CatalogSearch, search_catalog
 from gpuenv.publish.verification import Verification, verify
 
 __all__ = [

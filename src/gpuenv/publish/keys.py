@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 
 from gpuenv.errors import InputError
 from gpuenv.system.files import read_text
+from gpuenv.system.paths import expand_home
 from gpuenv.system.secret_variables import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE
 
 PUBLIC_KEY_VARIABLE = "GPUENV_PUBLIC_KEY"
@@ -174,3 +175,22 @@ def _rewrap(label: str, body: str) -> bytes:
     has_headers = ":" in body
     lines = map(str.strip, body.strip().splitlines()) if has_headers else textwrap.wrap("".join(body.split()), 64)
     return "\n".join([f"-----BEGIN {label}-----", *lines, f"-----END {label}-----\n"]).encode()
+
+
+@dataclass(frozen=True)
+class KeyFiles:
+    """The files of a new key pair."""
+
+    private_key: Path
+    public_key: Path
+    fingerprint: str
+    has_password: bool
+
+
+def create_key_pair(name: str = "gpuenv", ask_password: Callable[[], str] | None = None) -> KeyFiles:
+    """Write NAME.key and NAME.pub. The password is GPUENV_KEY_PASSWORD if that is set, else `ask_password` gives it."""
+    private, public = (expand_home(name.removesuffix(".key") + suffix) for suffix in (".key", ".pub"))
+    password = os.environ.get(PASSWORD_VARIABLE)
+    if password is None and ask_password:
+        password = ask_password()
+    return KeyFiles(private, public, generate_keys(private, public, password).public.fingerprint, bool(password))

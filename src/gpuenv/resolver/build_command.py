@@ -1,9 +1,8 @@
 """The command line that builds a stack."""
 
 import shlex
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Collection
+from contextlib import suppress
 from itertools import combinations
 
 from gpuenv.errors import GpuenvError, InputError
@@ -14,26 +13,16 @@ from gpuenv.stack import Stack, Target
 
 BUILD_COMMAND = "gpuenv build"
 
-_suggested_command = ContextVar("suggested_command", default=BUILD_COMMAND)
 
-
-@contextmanager
-def suggesting(command: str) -> Iterator[None]:
-    """Make the resolver suggest another command that takes the stack options, such as `gpuenv init`."""
-    token = _suggested_command.set(command)
-    try:
-        yield
-    finally:
-        _suggested_command.reset(token)
-
-
-def command_for(stack: Stack, matrix: Matrix | None = None, *, naming: Collection[str] = ()) -> str:
+def command_for(
+    stack: Stack, matrix: Matrix | None = None, *, naming: Collection[str] = (), command: str = BUILD_COMMAND
+) -> str:
     """Return the command that builds exactly this stack.
 
     It has `--cudnn` and `--driver` only where they are needed, or where `naming` asks for them to override a
-    project's.
+    project's. `command` may be another that takes the stack options, such as `gpuenv init`.
     """
-    return command_line(_suggested_command.get(), _shortest_request(stack, matrix or builtin(), naming))
+    return command_line(command, _shortest_request(stack, matrix or builtin(), naming))
 
 
 def command_line(command: str, request: Request) -> str:

@@ -8,16 +8,16 @@ from typing import NoReturn
 from gpuenv.errors import RefusedError
 from gpuenv.matrix import Gpu
 from gpuenv.matrix.versions import padded
-from gpuenv.resolver.build_command import command_for
+from gpuenv.resolver.build_command import BUILD_COMMAND, command_for
 from gpuenv.resolver.search import JudgedCandidate, Search
 
 
-def no_solution_error(search: Search) -> NoReturn:
+def raise_no_solution(search: Search, command: str = BUILD_COMMAND) -> NoReturn:
     """Raise RefusedError with the reason that a search found nothing, and the nearest request that would work."""
     if not search.trials:
         raise RefusedError(no_solution_reason(search), _nearest_releases(search))
     framework = search.framework
-    hints = [next(_alternatives(search), "See `gpuenv list stacks` for the same GPU."), framework.ending]
+    hints = [next(_alternatives(search, command), "See `gpuenv list stacks` for the same GPU."), framework.ending]
     target = f"the {search.gpus[0]}" if len(search.gpus) == 1 else "these GPUs"
     subject = f"No {framework.title} stack fits {target}"
     raise RefusedError(f"{subject}. {no_solution_reason(search)}", "\n".join(filter(None, hints)))
@@ -68,7 +68,7 @@ def _closest(search: Search) -> JudgedCandidate:
     return min(search.trials, key=distance)
 
 
-def _alternatives(search: Search) -> Iterator[str]:
+def _alternatives(search: Search, command: str) -> Iterator[str]:
     """Yield what would work, the smallest departure from the request first."""
     asked = search.trials[0].candidate.build.version
     unconstrained = replace(search, built_for=None, cuda=None, cudnn=None, python=None)
@@ -89,12 +89,12 @@ def _alternatives(search: Search) -> Iterator[str]:
             )
             fits = f"{stack.package} {stack.version} fits, from driver {stack.min_driver}"
             given_up = [name for name in ("cudnn", "driver") if getattr(search, name) != getattr(relaxed, name)]
-            yield f"{change}, {fits}:\n  {command_for(stack, search.matrix, naming=given_up)}"
+            yield f"{change}, {fits}:\n  {command_for(stack, search.matrix, naming=given_up, command=command)}"
     if len(search.gpus) > 1:
         separate = [single for gpu in search.gpus if (single := replace(search, gpus=(gpu,)).best())]
         if separate:
             yield "Build for each GPU separately:\n" + "\n".join(
-                f"  {command_for(stack, search.matrix)}" for stack in separate
+                f"  {command_for(stack, search.matrix, command=command)}" for stack in separate
             )
     others = [
         framework.name

@@ -8,7 +8,7 @@ from gpuenv.matrix import Driver, Matrix, builtin
 from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.versions import number
 from gpuenv.resolver.auto_gpu import expand_auto
-from gpuenv.resolver.no_solution import no_solution_error, no_solution_reason
+from gpuenv.resolver.no_solution import no_solution_reason, raise_no_solution
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.search import read_search
 from gpuenv.stack import Stack
@@ -40,7 +40,7 @@ def resolve(request: Request, matrix: Matrix | None = None) -> Stack:
     Raise RefusedError, with the reason and what would work, if none fits. Raise InputError for a bad request.
     """
     search = read_search(request, matrix or builtin())
-    return search.best() or no_solution_error(search)
+    return search.best() or raise_no_solution(search)
 
 
 def stack_or_reason(request: Request, matrix: Matrix | None = None) -> Stack | str:
@@ -59,7 +59,7 @@ def stack_or_reason(request: Request, matrix: Matrix | None = None) -> Stack | s
 def explain(request: Request, matrix: Matrix | None = None) -> Resolution:
     """Resolve a request, and also return the builds that were skipped and the best stack for an older driver."""
     search = read_search(request, matrix or builtin())
-    stack = search.best() or no_solution_error(search)
+    stack = search.best() or raise_no_solution(search)
     chosen = search.fitting[0]
     skipped = []
     for judged in search.trials[: search.trials.index(chosen)]:

@@ -2,6 +2,7 @@
 
 import tarfile
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import IO, Any, cast
 
 from gpuenv.system.streams import CHUNK_BYTES, chunks_of, stream_of
@@ -10,6 +11,17 @@ MAX_HEADER_BYTES = 64 << 10
 """The limit for a long name or an entry's attributes, which tarfile holds in memory."""
 
 _EXTENDED_HEADER_TYPES = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
+WHITEOUT_PREFIX = ".wh."
+"""In an image layer, a file named `.wh.NAME` hides NAME in the layers below."""
+OPAQUE_WHITEOUT = ".wh..wh..opq"
+"""A file of this name hides all that the layers below have in its folder."""
+
+
+def hidden_by(path: PurePosixPath) -> PurePosixPath | None:
+    """Return the path that a layer's whiteout hides in the layers below, or None for any other file."""
+    if path.name == OPAQUE_WHITEOUT:
+        return path.parent
+    return path.parent / path.name.removeprefix(WHITEOUT_PREFIX) if path.name.startswith(WHITEOUT_PREFIX) else None
 
 
 def unpacked_limit(packed_bytes: int) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from gpuenv.engine import Container
-from gpuenv.system.paths import cache_dir, user_data_dir
+from gpuenv.system.paths import CacheFolder, cache_dir, user_data_dir
 
 HOME = "/home/gpuenv"
 _LARGEST_TABLE_BYTES = 4 << 20
@@ -49,7 +49,7 @@ class Account:
 
     def lasting_home(self) -> Path:
         """Return the host folder that is HOME in every run. The driver and frameworks cache their kernels there."""
-        folder, in_the_cache = (top / "homes" / str(self.uid) for top in (user_data_dir(), cache_dir()))
+        folder, in_the_cache = (top / CacheFolder.RUN_HOMES / str(self.uid) for top in (user_data_dir(), cache_dir()))
         if in_the_cache.is_dir() and not folder.exists():
             return in_the_cache  # gpuenv 0.1 made it there, and it may be too large to move without asking.
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from gpuenv.lock.compare import equal_except
 from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project import Project, find_project, image_name
-from gpuenv.project.locks import OFFLINE_LOCK_NAME, changes_since
+from gpuenv.project.staleness import OFFLINE_LOCK_NAME, changes_since
 
 _NEXT_STEP = "Run `gpuenv build` first, or name an image."
 

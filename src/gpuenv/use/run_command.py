@@ -1,6 +1,5 @@
 """Running the user's own command in an image, as if it ran in the current folder of this host."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from gpuenv.audit import Inventory, inspect_image
 from gpuenv.certify.store import known_failure
 from gpuenv.engine import Engine, Mount
-from gpuenv.engine.container import GPU_CHOICE_VARIABLES
+from gpuenv.engine.container import gpu_choice_variables
 from gpuenv.engine.interactive import SessionSpec, has_bridge, session
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources
@@ -65,7 +64,7 @@ def run(
     variables |= {"HOME": HOME, "USER": account.name, "LOGNAME": account.name}
     variables |= NO_USER_SITE
     variables |= gpu.variables(info.env) if gpu else {}
-    variables |= {name: os.environ[name] for name in GPU_CHOICE_VARIABLES if name in os.environ}
+    variables |= gpu_choice_variables()
     variables |= env or {}
     if library_dirs := gpu.library_dirs if gpu else (_STUBS,) if stubs else ():
         inherited = {**info.env, **variables}.get("LD_LIBRARY_PATH")

@@ -12,12 +12,12 @@ from gpuenv.download.sources import Sources
 from gpuenv.errors import GpuenvError, HostError, InputError, RefusedError
 from gpuenv.net.urls import redact, without_credentials
 from gpuenv.system.disk_space import DiskFullError, says_disk_is_full
-from gpuenv.system.paths import cache_dir, home_for_tools
+from gpuenv.system.paths import CacheFolder, cache_dir, home_for_tools
 from gpuenv.system.process import run_tool
 from gpuenv.system.tempfiles import temporary_folder
 from gpuenv.text import some_of
 
-INDEX_FOLDER = Path("conda-forge/index")
+INDEX_FOLDER = Path(CacheFolder.CONDA_FORGE, "index")
 """rattler's cache folder. Others beside it may hold a mirror's password, so `cache prune` always removes them."""
 
 _CHECK_THE_MIRROR = "Check GPUENV_CONDA_CHANNEL and .condarc, which must name conda-forge or a true mirror of it."

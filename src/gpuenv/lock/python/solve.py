@@ -20,7 +20,6 @@ from gpuenv.lock.python.git import lock_commit
 from gpuenv.lock.python.merged_page import version_of
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.uv import Package, UvResult, UvSolver, file_name, files_of, open_to_prereleases, uv_solver
-from gpuenv.lock.python.uv_output import IndexUnreachableError as IndexUnreachableError
 from gpuenv.lock.python.uv_output import NoSolutionError, failure_of, warnings_of
 from gpuenv.matrix.versions import latest_patch, minor_of
 from gpuenv.net.urls import without_credentials
