@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import secrets
+from contextlib import nullcontext
 
 import pytest
 
@@ -256,3 +257,12 @@ def test_a_blob_is_followed_through_a_303(server, registry):
     with hosted_registry(intercept=lambda call: (200, {}, b"text")) as storage:
         server.intercept = lambda call: (303, {"Location": f"http://{storage.host}/file"}, b"")
         assert registry.blob(blob.digest) == b"text"
+
+
+@pytest.mark.parametrize(("code", "tries"), [("DIGEST_INVALID", 2), ("MANIFEST_INVALID", 1)])
+def test_a_manifest_is_sent_again_while_another_client_rewrites_its_blob(server, registry, pauses, code, tries):
+    manifest, refusals = registry.manifest("1"), [refusal(400, code)]
+    server.intercept = lambda call: call.method == "PUT" and refusals and refusals.pop()
+    with nullcontext() if tries > 1 else pytest.raises(HostError, match=code):
+        registry.put_manifest(manifest, "2")
+    assert [call.method for call in server.calls].count("PUT") == tries

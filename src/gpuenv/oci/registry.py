@@ -6,8 +6,11 @@ from contextlib import suppress
 from typing import Self
 from urllib.parse import urljoin
 
+import requests
+
 from gpuenv.errors import GpuenvError, HostError, InputError
 from gpuenv.model import digest_of_bytes
+from gpuenv.net.retry import REQUEST_PAUSES, Backoff, wait_with_jitter
 from gpuenv.oci.errors import BadContentError, NotFoundError, RegistryUnreachableError, RejectedRequestError
 from gpuenv.oci.http import DEFAULT_TIMEOUTS, MAX_DOCUMENT_BYTES, QUICK_TIMEOUTS, read_body
 from gpuenv.oci.manifests import (
@@ -132,9 +135,8 @@ class Registry:
     def put_manifest(self, manifest: Manifest, tag: str | None = None) -> bool:
         """Upload a manifest. Return whether the registry says that it lists it among its subject's referrers."""
         name = parse_tag(tag) if tag else manifest.digest
-        what, headers = f"writing {'the tag ' if tag else ''}{name}", {"Content-Type": manifest.media_type}
         try:
-            reply = self._transport.request("PUT", f"manifests/{name}", what, headers, manifest.raw)
+            reply = self._send_manifest(manifest, name, f"writing {'the tag ' if tag else ''}{name}")
         except RegistryUnreachableError:
             raise
         except HostError:
@@ -145,6 +147,17 @@ class Registry:
         read_body(reply)
         self._require_match(manifest.digest, reply.headers.get("Docker-Content-Digest", manifest.digest))
         return "OCI-Subject" in reply.headers
+
+    def _send_manifest(self, manifest: Manifest, name: str, what: str) -> requests.Response:
+        backoff, headers = Backoff(REQUEST_PAUSES), {"Content-Type": manifest.media_type}
+        while True:
+            try:
+                return self._transport.request("PUT", f"manifests/{name}", what, headers, manifest.raw)
+            except RejectedRequestError as error:
+                # Docker's registry says this for a moment while another client uploads one of the same blobs.
+                if "DIGEST_INVALID" not in error.message or (pause := backoff.next_pause()) is None:
+                    raise
+                wait_with_jitter(pause)
 
     def require_push_access(self) -> None:
         """Raise unless this user may push. It starts an upload and cancels it, which stores nothing."""
