@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gpuenv.audit import Package, inspect_folder, scan
+from gpuenv.audit.packages import read_metadata
 from gpuenv.audit.rootfs import tar_entries
 from gpuenv.errors import HostError, InputError
 from gpuenv.image_layout import LOCK_PATH
@@ -155,3 +156,7 @@ def test_a_lock_of_a_newer_format_is_an_error():
     assert ["format 99" in finding.message for finding in report_of(pytorch() | {LOCK_PATH: "format: 99"}).errors] == [
         True
     ]
+
+
+def test_the_first_value_of_a_repeated_metadata_field_counts():
+    assert read_metadata("Name: Own_Package\nVersion: 1\nVersion: 2\n\nName: other") == ("own-package", "1")

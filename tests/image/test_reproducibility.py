@@ -91,6 +91,7 @@ def test_python_takes_the_bytecode_as_it_is(each_engine, first_build):
     assert output_of(each_engine, first_build, script) == "__init__.cpython-310.pyc"
 
 
+@pytest.mark.full
 def test_the_files_that_differ_are_named(engine, small, toy, capsys, monkeypatch):
     (_, folder), tag = small, unique_tag()
     sources = Sources(find_links=(*toy.sources.find_links, folder / "wheels"))
