@@ -3,6 +3,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/.venv/tools/bin
+# Tests start gpuenv hundreds of times. Without cached bytecode, each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-full test-containerd lint docs bench fuzz setup
 

@@ -33,7 +33,7 @@ def flags_in_errors(tree):
             for argument in call.args:
                 parts = (node.value for node in ast.walk(argument) if isinstance(node, ast.Constant))
                 text = " ".join(part for part in parts if isinstance(part, str))
-                yield from re.findall(r"--[a-z-]+", re.sub(r"`[^`]*`|: (gpuenv|srun) .*", "", text))
+                yield from re.findall(r"--[a-z][a-z-]*", re.sub(r"`[^`]*`|: (gpuenv|srun) .*", "", text))
 
 
 def test_errors_outside_the_command_line_name_no_flags():

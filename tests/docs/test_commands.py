@@ -19,6 +19,7 @@ from support.manual import PAGES, ROOT, code_blocks, code_spans, name_of, refere
 
 COMMANDS = dict(reference.commands())
 SELF_SUFFICIENT = ("resolve", "check", "diagnose", "list", "init", "keygen", "plan", "cache show", "cache prune")
+ACTING_AT_ONCE = ("--debug", "--help", "--version", "--install-completion")
 REACHING_OUT = {"auto", "-", "--repository", "--lock", "--upgrade"}
 BROKEN_STACKS = ("check --framework mxnet==1.3.0 --cuda 9.0", "check --framework pytorch==1.13.1 --gpu h100")
 # At the start of a line, after another program, or inside the quotes of sbatch --wrap.
@@ -51,7 +52,7 @@ def parse(arguments):
     """Raises what gpuenv would for a wrong command line, and runs no command."""
     name = command_of(arguments)
     command = COMMANDS[name] if name else typer.main.get_command(create_app())
-    own = [word for word in arguments[len(name.split()) :] if word not in ("--debug", "--help", "--version")]
+    own = [word for word in arguments[len(name.split()) :] if word not in ACTING_AT_ONCE]
     if hasattr(command, "commands") and own and not own[0].startswith("-"):
         raise LookupError(f"There is no command {own[0]}.")
     if own or not hasattr(command, "commands"):

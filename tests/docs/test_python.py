@@ -73,6 +73,6 @@ def test_the_example_of_a_build(engine, toy, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     monkeypatch.setattr("gpuenv.pipeline.lock_stack", lambda *given, **named: toy.lock)
-    monkeypatch.setattr("gpuenv.pipeline.default_name", lambda *given: toy.image)
+    monkeypatch.setattr("gpuenv.pipeline.default_name", lambda *given, **named: toy.image)
     names = run_example("docs/reference/api.md", {})
     assert (names["outcome"].status, (tmp_path / "gpuenv.lock").is_file()) == ("rehearsed", True)

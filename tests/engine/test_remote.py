@@ -60,7 +60,7 @@ def over_tcp(engine_socket, folder, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("transport", [over_ssh, over_tcp])
+@pytest.mark.parametrize("transport", [pytest.param(over_ssh, marks=pytest.mark.full), over_tcp])
 @pytest.mark.parametrize("each_engine", ["docker"], indirect=True)
 def test_a_remote_engine_builds_and_runs_with_no_shared_file(each_engine, transport, tmp_path, monkeypatch):
     with transport(each_engine.api._custom_adapter.socket_path, tmp_path, monkeypatch) as address:

@@ -29,7 +29,16 @@ def succeeds_and_leaves_nothing(host, own, hold):
     assert (own.containers(), hold.sleepers()) == ([], {})
 
 
-@pytest.mark.parametrize("stage", ["build", "workloads"])
+@pytest.mark.parametrize(
+    ("own", "stage"),
+    [
+        ("docker", "build"),
+        ("docker", "workloads"),
+        ("podman", "build"),
+        pytest.param("podman", "workloads", marks=pytest.mark.full),
+    ],
+    indirect=["own"],
+)
 def test_ctrl_c_leaves_nothing_and_what_a_kill_leaves_is_removed(host, server, own, hold, stage):
     held_build(host, server, own, hold, stage).interrupt()
     eventually(lambda: not hold.sleepers(), "the step to end")
@@ -67,7 +76,7 @@ def test_a_live_commands_container_and_files_are_not_removed(host, server, own, 
         pytest.param("docker", "workloads", signal.SIGKILL, marks=pytest.mark.full),
         ("docker", "workloads", signal.SIGTERM),
         pytest.param("podman", "build", signal.SIGKILL, marks=pytest.mark.full),
-        ("podman", "workloads", signal.SIGKILL),
+        pytest.param("podman", "workloads", signal.SIGKILL, marks=pytest.mark.full),
     ],
     indirect=["own"],
 )

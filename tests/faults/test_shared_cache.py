@@ -19,6 +19,7 @@ def damage(path, old, new):
     path.write_bytes(path.read_bytes().replace(old, new))
 
 
+@pytest.mark.full
 @only_docker
 def test_eight_builds_at_once_with_prune_among_them_download_each_file_once(host, server, own):
     lock = write_tiny_lock(host.folder / "gpuenv.lock", server, own.base)

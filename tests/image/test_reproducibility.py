@@ -31,6 +31,9 @@ RANDOM = {
     "setup.py": "import os, setuptools\nprint('#', os.urandom(8).hex(), file=open('dice.py', 'w'))\n"
     "setuptools.setup(name='dice', version='1', py_modules=['dice'])"
 }
+on_each_engine = pytest.mark.parametrize(
+    "each_engine", ["docker", pytest.param("podman", marks=pytest.mark.full)], indirect=True
+)
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +60,7 @@ def first_build(each_engine, small):
     each_engine.remove_image(tag)
 
 
+@on_each_engine
 def test_a_second_build_with_another_umask_has_the_same_layers(each_engine, small, first_build, toy):
     (small_toy, folder), umask = small, os.umask(0o077)
     os.utime(folder / "train.py", (1e9, 1e9))
@@ -71,18 +75,21 @@ def test_a_second_build_with_another_umask_has_the_same_layers(each_engine, smal
     assert not [image for image in each_engine.api.images() if "second-build" in str(image["RepoTags"])]
 
 
+@on_each_engine
 def test_only_what_nothing_reads_is_left_out_and_only_from_the_stack(each_engine, first_build):
     listed = output_of(each_engine, first_build, f"cd {SITE}; find sympy triton numpy -type f ! -name '*.pyc'").split()
     gone = {"sympy/core/tests/test_add.py", "triton/lib/libcupti_static.a"}
     assert set(listed) == {*SYMPY, "numpy/tests/test_mine.py"} - gone
 
 
+@on_each_engine
 def test_conda_packages_keep_their_licences(each_engine, first_build):
     assert "PYTHON SOFTWARE FOUNDATION" in output_of(
         each_engine, first_build, "cat /opt/gpuenv/share/licenses/python-*/*"
     )
 
 
+@on_each_engine
 def test_python_takes_the_bytecode_as_it_is(each_engine, first_build):
     script = f"""
     touch /tmp/start; sleep 0.1; python -c 'import email.message, json, pip, sympy'

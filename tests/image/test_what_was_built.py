@@ -89,6 +89,7 @@ def test_of_two_projects_with_one_name_each_runs_its_own_image(engine, small, tm
     assert any("The last build here had another name" in note for note in progress.notes)
 
 
+@pytest.mark.full
 def test_a_build_that_loses_its_name_meanwhile_publishes_its_own_image(
     engine,
     toy,
@@ -123,6 +124,7 @@ def test_a_build_that_loses_its_name_meanwhile_publishes_its_own_image(
     assert examined[0].diff_ids[0] == toy_image.diff_ids[0]
 
 
+@pytest.mark.full
 def test_run_warns_of_an_image_that_failed_until_it_passes(engine, toy, monkeypatch, progress, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())

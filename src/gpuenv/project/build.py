@@ -64,7 +64,7 @@ def build_project(
     # Everything that can be wrong is checked before the slow part.
     options = options or ProjectOptions()
     project = load_project(options, progress=progress, matrix=matrix)
-    plan = read_plan(project, scripts, time_limit)
+    plan = read_plan(project, scripts, time_limit, matrix=matrix)
     if tag := tag or project.settings.image:
         check_image_name(tag)
     if publish and not (repository := repository or project.settings.repository):

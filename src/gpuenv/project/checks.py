@@ -31,15 +31,10 @@ def check_settings(project: Project, matrix: Matrix | None = None) -> None:
         "repository": parse_published,
         "apt": lambda name: _check_debian_name(name, matrix),
         "env": lambda name: _check_variable(name, project.settings.env[name]),
+        "scripts": lambda name: read_scripts([project.locate(name)]),
     }
     for key, check in checks.items():
         _check_values(project, key, check)
-    check_scripts(project)
-
-
-def check_scripts(project: Project) -> None:
-    """Check that each of the project's `scripts` can be read."""
-    _check_values(project, "scripts", lambda name: read_scripts([project.locate(name)]))
 
 
 def _check_values(project: Project, key: str, check: Callable[[str], object]) -> None:

@@ -14,7 +14,7 @@ from gpuenv.lock.python.conflicts import applies, is_distribution_of
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import latest_patch
 from gpuenv.progress import SILENT, Progress
-from gpuenv.project.checks import check_files, check_scripts, check_settings
+from gpuenv.project.checks import check_files, check_settings
 from gpuenv.project.frameworks import choose_framework, releases_for
 from gpuenv.project.project import Project
 from gpuenv.project.pythons import LIKELY_PYTHONS, allowed_minors, with_required_python
@@ -78,9 +78,11 @@ def read_inputs(
     return Inputs(request, additions if project.path or additions != Additions() else None, sources)
 
 
-def read_plan(project: Project, scripts: Sequence[Path] = (), time_limit: float | None = None) -> Plan:
-    """Return the workloads to run: the project's own scripts, then `scripts`."""
-    check_scripts(project)
+def read_plan(
+    project: Project, scripts: Sequence[Path] = (), time_limit: float | None = None, *, matrix: Matrix | None = None
+) -> Plan:
+    """Check a project, and return the workloads to run: the project's own scripts, then `scripts`."""
+    check_settings(project, matrix)
     return Plan(read_scripts([*map(project.locate, project.settings.scripts), *scripts], project.folder), time_limit)
 
 

@@ -80,7 +80,7 @@ class Pyproject:
             raise InputError(
                 f"{self._place('tool.uv.sources')}: gpuenv does not read [tool.uv.sources], "
                 f"which says where {requirement.name} comes from.",
-                f"Use a requirements.txt with {requirement.name} @ URL or --extra-index-url. "
+                f"Use a requirements.txt with {requirement.name} @ URL or an `--extra-index-url` line. "
                 "Copy your own code with `files` in gpuenv.yaml.",
             )
         return requirement

@@ -14,10 +14,10 @@ from gpuenv.system.tempfiles import temporary_file
 MAX_TEXT_BYTES = 4 << 20
 
 
-def detect_encoding(sample: bytes) -> str:
+def detect_encoding(start: bytes) -> str:
     """Return which of UTF-8, UTF-16 and UTF-32 a text is in, with or without a byte order mark."""
     # The json module's rule serves any text. A statistical detector takes a line such as `torch~=2.1.0` for Chinese.
-    return json.detect_encoding(sample)
+    return json.detect_encoding(start)
 
 
 def read_bytes(path: Path) -> bytes:
