@@ -32,6 +32,7 @@ def test_a_project_is_written_for_a_gpu_that_only_the_matrix_knows(matrix, tmp_p
     assert (stack.version, [gpu.name for gpu in stack.gpus]) == ("2.5.1", ["Lab Z9000"])
 
 
+@pytest.mark.full
 def test_a_lock_is_built_audited_and_rehearsed(engine, toy, matrix, tmp_path, monkeypatch):
     monkeypatch.setenv("GPUENV_ENGINE", engine.name)
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())

@@ -64,6 +64,7 @@ def test_a_working_image_is_rehearsed_and_never_certified(engine, toy, monkeypat
     assert examine(engine, toy.image, plan=Plan([stub])) == outcome
 
 
+@pytest.mark.full
 def test_each_fault_fails_its_own_workload_and_is_named(engine, toy, tmp_path, monkeypatch):
     run_only(monkeypatch, "convolution-ferplus-1", "pooling", "batch-norm-8", "lstm", "matmul", "solve", "training")
     with broken_image(engine, toy, tmp_path / "image", BROKEN_OPERATIONS) as image:

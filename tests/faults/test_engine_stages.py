@@ -34,7 +34,7 @@ def succeeds_and_leaves_nothing(host, own, hold):
     [
         ("docker", "build"),
         ("docker", "workloads"),
-        ("podman", "build"),
+        pytest.param("podman", "build", marks=pytest.mark.full),
         pytest.param("podman", "workloads", marks=pytest.mark.full),
     ],
     indirect=["own"],
