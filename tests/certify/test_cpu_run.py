@@ -125,6 +125,7 @@ def test_an_earlier_certificate_counts_only_for_the_target_and_its_scripts(
     assert examine(engine, toy.image, plan=Plan(scripts)).status == status
 
 
+@pytest.mark.full
 def test_offline_the_stubs_come_from_a_folder_and_their_absence_is_not_the_images_fault(
     engine, toy, tmp_path, monkeypatch
 ):

@@ -74,7 +74,7 @@ def test_a_live_commands_container_and_files_are_not_removed(host, server, own, 
     [
         ("docker", "build", signal.SIGKILL),
         pytest.param("docker", "workloads", signal.SIGKILL, marks=pytest.mark.full),
-        ("docker", "workloads", signal.SIGTERM),
+        pytest.param("docker", "workloads", signal.SIGTERM, marks=pytest.mark.full),
         pytest.param("podman", "build", signal.SIGKILL, marks=pytest.mark.full),
         pytest.param("podman", "workloads", signal.SIGKILL, marks=pytest.mark.full),
     ],

@@ -42,6 +42,7 @@ def test_a_build_folder_that_ran_out_of_space_has_no_dockerfile(host, server):
 
 
 @pytest.mark.parametrize("own", ["docker"], indirect=True)
+@pytest.mark.full
 def test_locking_keeps_the_earlier_lock_whole(host, lock_cupy):
     with small_disk(host.folder, "1m"), small_disk(host.temporary, "1m"):
         host.run(*lock_cupy)

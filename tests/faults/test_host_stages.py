@@ -95,6 +95,7 @@ def caught_writing(host, folder, *arguments):
     pytest.fail("It was never seen writing.")
 
 
+@pytest.mark.full
 def test_saving_and_loading_an_archive(host, server):
     large = served_file(server.folder, "large", bytes(128 << 20), server.address)
     base = BootstrappedBase(suite="bookworm", digest=f"sha256:{'0' * 64}", packages=[large])

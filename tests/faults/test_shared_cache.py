@@ -60,6 +60,7 @@ def test_a_damaged_inventory_or_record_of_a_build_is_made_again(host, server, ow
     host.start("build", "--lock", "gpuenv.lock").ends(0, "Build with", "Reading the image's libraries")
 
 
+@pytest.mark.full
 def test_a_damaged_rehearsal_is_run_again(engine, toy, monkeypatch):
     monkeypatch.setattr("gpuenv.certify.gpu_probe.gpu_access_methods", lambda engine: ())
     monkeypatch.setattr(

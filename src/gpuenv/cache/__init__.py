@@ -3,7 +3,7 @@
 from gpuenv._compat import keep_released_names
 from gpuenv.cache.archive import Loaded, load_archive, save_archive
 from gpuenv.cache.contents import Pruned, Usage, prune, usage
-from gpuenv.cache.lock_files import pack_lock_file, unpack_lock_file
+from gpuenv.cache.save_and_load import pack_lock_file, unpack_lock_file
 
 __all__ = [
     "Loaded",

@@ -34,7 +34,7 @@ from gpuenv.text import shortened
 if TYPE_CHECKING:
     from gpuenv.matrix.build_tools import BuildTools, Companion
     from gpuenv.matrix.libraries import KnownLibraries
-    from gpuenv.matrix.licences import LicenceNote
+    from gpuenv.matrix.restricted_files import LicenceNote
 
 _FORMAT = "1"
 _AUDIT = "audit"
@@ -102,7 +102,7 @@ class Matrix:
     @cached_property
     def licences(self) -> "tuple[LicenceNote, ...]":
         """Return the files with restrictive licences, from licences.yaml."""
-        from gpuenv.matrix.licences import Licences
+        from gpuenv.matrix.restricted_files import Licences
 
         return self.load(Licences, "licences.yaml").restricted
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gpuenv._compat import keep_released_names
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.licences import LicenceNote
+from gpuenv.matrix.restricted_files import LicenceNote
 
 
 def licence_notes(paths: Sequence[str], matrix: Matrix | None = None) -> tuple[LicenceNote, ...]:

@@ -11,7 +11,7 @@ from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image_identity import ImageContent
 from gpuenv.lock import format_lock
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.licences import LicenceNote
+from gpuenv.matrix.restricted_files import LicenceNote
 from gpuenv.model import Capability, Model
 from gpuenv.net import retry
 from gpuenv.oci import AccessDeniedError, Manifest, Reference, Registry, RemoteImage
