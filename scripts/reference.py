@@ -30,6 +30,7 @@ PUBLIC_MODULES = (
     "errors",
     "stack",
     "progress",
+    "image_identity",
     "audit",
     "cache",
     "certify",

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from gpuenv.fleet import plan_fleet_file
 from gpuenv.lock import write_lock
 from gpuenv.matrix import Matrix
 from gpuenv.project import ProjectOptions, Settings, build_project, init_project
@@ -39,3 +40,9 @@ def test_a_lock_is_built_audited_and_rehearsed(engine, toy, matrix, tmp_path, mo
     write_lock(toy.lock, tmp_path / "toy.lock")
     options = ProjectOptions(lock_file=tmp_path / "toy.lock", find_links=toy.sources.find_links)
     assert build_project(options, tag=toy.image, matrix=matrix).outcome.status == "rehearsed"
+
+
+def test_a_fleet_is_planned_for_such_a_gpu(matrix, tmp_path):
+    (tmp_path / "fleet.yaml").write_text("frameworks: [mxnet]\ngpus: [z9000, t4]\nexclude: [{gpu: t4}]")
+    plan = plan_fleet_file(tmp_path / "fleet.yaml", matrix=matrix)
+    assert [(job.gpu, job.compute_capability) for job in plan.certify] == [("z9000", "7.5")]

@@ -11,11 +11,11 @@ from gpuenv.engine import Engine, NoEngineError, connect
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.image import build_image, default_name
 from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, read_lock, write_lock
-from gpuenv.lock.compare import equal_except
+from gpuenv.lock.compare import same_pins
 from gpuenv.lock.lockfile import back_up, require_replaceable
 from gpuenv.lock.model import FORMAT
 from gpuenv.lock.python.uv_output import IndexUnreachableError
-from gpuenv.lock.staleness import addition_changes, installs_the_same, request_digest, why_stale
+from gpuenv.lock.staleness import addition_changes, request_digest, still_serves, why_stale
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, command_for, expand_auto, resolve
@@ -59,18 +59,6 @@ def engine_if_any() -> Iterator[Engine | NoEngineError]:
         yield engine
 
 
-@contextmanager
-def optional_engine() -> Iterator[Engine | None]:
-    """Connect to a container engine, or yield None if none answers."""
-    with engine_if_any() as connection:
-        yield engine_or_none(connection)
-
-
-def engine_or_none(connection: Engine | NoEngineError) -> Engine | None:
-    """Return the engine that `engine_if_any` yielded, or None in place of its error."""
-    return None if isinstance(connection, NoEngineError) else connection
-
-
 def choose_stack(
     request: Request, earlier: Lock | None = None, base_image: str | None = None, *, matrix: Matrix | None = None
 ) -> Stack:
@@ -106,7 +94,7 @@ def keep_lock(
         require_replaceable(path)
     request = expand_auto(request, matrix)
     stack = choose_stack(request, earlier, base_image, matrix=matrix)
-    reusable = earlier if earlier and installs_the_same(earlier.stack, stack) else None
+    reusable = earlier if earlier and still_serves(earlier.stack, stack) else None
     if reusable:
         changes = addition_changes(reusable.additions, additions)
         state = f"locks this stack, but {changes}" if changes else "already locks this stack"
@@ -143,7 +131,7 @@ def _only_wording_differs(earlier: Lock, lock: Lock) -> bool:
     stack = lock.stack.model_copy(update={"evidence": earlier.stack.evidence})
     same_stack = stack.without_wording() == earlier.stack.without_wording() and stack.gpus == earlier.stack.gpus
     same_request = earlier.request in (None, lock.request)
-    return same_stack and same_request and equal_except(lock, earlier, "format", "stack", "request")
+    return same_stack and same_request and same_pins(lock, earlier)
 
 
 def current_lock(

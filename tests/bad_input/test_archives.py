@@ -201,7 +201,7 @@ def test_a_bases_limits_hold_for_all_its_layers_together():
             apt_setup_of(RegistryBase(image=f"{server.host}/base", digest=manifest.digest), None, Sources())
 
 
-def test_an_images_lock_cannot_make_the_host_fetch_from_an_address(tmp_path):
+def test_an_images_lock_cannot_make_the_host_fetch_from_a_url(tmp_path):
     with serving(tmp_path) as server:
         named = {"name": "odd", "version": "1", "file": "odd.conda", "sha256": "0" * 64}
         stubs = [

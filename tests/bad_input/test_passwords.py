@@ -112,7 +112,10 @@ class User:
 def user(tmp_path):
     program("apt-get")
     write_packages(tmp_path / "served")
-    with serving(tmp_path / "served", login=f"{USER}:{PASSWORD}".encode()) as server, hosted_registry() as registry:
+    with (
+        serving(tmp_path / "served", credentials=f"{USER}:{PASSWORD}".encode()) as server,
+        hosted_registry() as registry,
+    ):
         yield User(tmp_path, server, registry.host)
 
 
@@ -206,7 +209,7 @@ def test_an_image_has_it_in_no_label_history_or_layer(each_engine, tmp_path, mon
     facts = served(tmp_path / "debian/own.deb", b"a package")
     files = {"bin/apt-get": spy, "bin/dpkg": spy, "var/lib/dpkg/status": ""}
     with (
-        serving(tmp_path, login=f"{USER}:{PASSWORD}".encode()) as server,
+        serving(tmp_path, credentials=f"{USER}:{PASSWORD}".encode()) as server,
         small_image(each_engine, tmp_path / "base", files, {"bin/rm": "busybox"}, "ENV PATH=/bin") as base,
     ):
         lock = Lock(

@@ -1,6 +1,7 @@
 """The command line's released functions, by their old paths."""
 
 import json
+import pkgutil
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from gpuenv.cli.app import create_app
 from gpuenv.cli.init import init
 from gpuenv.engine import NoEngineError
 from gpuenv.errors import InputError
+from gpuenv.fleet import FleetPlan
 from gpuenv.lock import read_lock
 from gpuenv.project import Settings, find_project
 from gpuenv.system.host_gpus import HostGpu
@@ -67,3 +69,9 @@ def test_a_job_has_the_lock_and_can_be_rendered_and_built_again(monkeypatch):
         job.render(Path("out"))
     assert (job.engine, job.no_engine.message, rendered) == (None, "None answers.", [(read_lock(LOCK), Path("out"))])
     assert "differ in 1 file." in reproducing.check_by_building_again(job, None, "image", True)[1].message
+
+
+def test_exit_status_of_counts_only_impossible_pairs():
+    unlocked = [{"image": "a", "message": "No index.", "hint": "Try again.", "exit_status": 3}]
+    plan = FleetPlan(images=(), build=(), certify=(), impossible=(), excluded=(), unlocked=unlocked)
+    assert (plan.exit_status, pkgutil.resolve_name("gpuenv.cli.plan:exit_status_of")(plan)) == (3, 0)

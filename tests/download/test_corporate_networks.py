@@ -79,7 +79,7 @@ def test_netrc_and_condarc(index, tmp_path, monkeypatch):
 
 def test_pips_proxy_carries_everything(index, tmp_path, monkeypatch):
     """Nothing listens at the index's own URL. A proxy is asked for whole URLs, so they are its paths."""
-    index.login, closed = None, f"127.0.0.1:{free_port()}"
+    index.credentials, closed = None, f"127.0.0.1:{free_port()}"
     (tmp_path / "http:").mkdir()
     (tmp_path / "http:" / closed).symlink_to(tmp_path)
     set_pip(f"index-url = http://{closed}/simple", f"proxy = http://{index.address}")

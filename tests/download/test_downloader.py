@@ -23,7 +23,7 @@ LOCK = Lock(stack=toy_stack(), base=LocalBase(image="base", digest=f"sha256:{SHA
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     (tmp_path / FILE.file).write_bytes(CONTENT)
-    with serving(tmp_path, login=b"me:s3cret") as server:
+    with serving(tmp_path, credentials=b"me:s3cret") as server:
         monkeypatch.setenv("GPUENV_CONDA_CHANNEL", f"http://me:s3cret@{server.address}")
         monkeypatch.setattr("gpuenv.net.retry.DOWNLOAD_PAUSES", (0.01,) * 3)
         monkeypatch.setattr("gpuenv.download.downloader.STALL_SECONDS", 1)

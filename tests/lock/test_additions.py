@@ -191,7 +191,7 @@ def test_a_git_requirement_stays_at_its_commit_and_packs_to_the_same_bytes(torch
 
 
 def test_a_wheel_at_a_url_is_locked_by_its_hash(torch, offer, index, cache):
-    index.login = None
+    index.credentials = None
     url = f"http://{index.address}/simple/{offer('model', '3').name}"
     lock = add(torch, f"model @ {url}")
     (file,) = (file for file in lock.pip if file.added)

@@ -97,7 +97,7 @@ def test_a_malformed_uv_toml_is_named(project, text):
 
 
 def test_an_index_that_refuses_the_credentials_is_not_said_to_lack_the_package(project, index):
-    index.login = b"changed"
+    index.credentials = b"changed"
     with pytest.raises(HostError, match="refuses the credentials"):
         solved()
 

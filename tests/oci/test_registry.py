@@ -125,7 +125,7 @@ def test_retries_are_limited(server, pauses, quick, tries):
 
 
 def test_a_token_is_reused_widened_for_a_push_and_renewed(server, docker_config):
-    server.login = CREDENTIALS
+    server.credentials = CREDENTIALS
     log_in(docker_config, server.host, *CREDENTIALS)
     registry = client(server)
     manifest = registry.image("1").manifest
@@ -137,7 +137,7 @@ def test_a_token_is_reused_widened_for_a_push_and_renewed(server, docker_config)
 
 @pytest.mark.parametrize("user", ["ada", "<token>"])
 def test_a_credential_helper_gives_a_password_or_an_identity_token(server, docker_config, monkeypatch, user):
-    server.login = CREDENTIALS
+    server.credentials = CREDENTIALS
     helper = docker_config / "docker-credential-test"
     helper.write_text(f"#!/bin/sh\necho '{json.dumps({'Username': user, 'Secret': CREDENTIALS[1]})}'\n")
     helper.chmod(0o755)
@@ -148,14 +148,14 @@ def test_a_credential_helper_gives_a_password_or_an_identity_token(server, docke
 
 
 def test_podmans_credentials_are_used_too(server, tmp_path, monkeypatch):
-    server.login = CREDENTIALS
+    server.credentials = CREDENTIALS
     log_in(tmp_path / "podman", server.host, *CREDENTIALS)
     monkeypatch.setenv("REGISTRY_AUTH_FILE", str(tmp_path / "podman" / "config.json"))
     assert client(server).tags() == ["1"]
 
 
 def test_a_denial_says_whether_there_were_credentials_and_does_not_repeat_them(server, docker_config):
-    server.login = CREDENTIALS
+    server.credentials = CREDENTIALS
     log_in(docker_config, "another.example.org", *CREDENTIALS)
     with pytest.raises(AccessDeniedError, match="without credentials"):
         client(server).tags()
@@ -168,7 +168,7 @@ def test_a_denial_says_whether_there_were_credentials_and_does_not_repeat_them(s
 
 def test_credentials_do_not_follow_a_redirect_a_link_or_an_upload_to_another_host(server, docker_config):
     log_in(docker_config, server.host, *CREDENTIALS)
-    server.login = CREDENTIALS
+    server.credentials = CREDENTIALS
     registry = client(server)
     layer = registry.image("1").layers[0].digest
     with hosted_registry(blobs=server.blobs) as storage:
@@ -182,7 +182,7 @@ def test_credentials_do_not_follow_a_redirect_a_link_or_an_upload_to_another_hos
         registry.blob(layer)
         registry.tags()
         registry.put_blob(b"new", "text/plain")
-        storage.login = CREDENTIALS
+        storage.credentials = CREDENTIALS
         with pytest.raises(AccessDeniedError):
             registry.blob(layer)
     assert len(storage.calls) == 4

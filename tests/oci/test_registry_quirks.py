@@ -52,7 +52,7 @@ def encoded(password):
 def test_an_expired_password_is_asked_of_the_credential_helper_again(server, registry, credential_helper):
     for password in ("first", "an hour later"):
         credential_helper(password)
-        server.login = ("ada", password)
+        server.credentials = ("ada", password)
         server.tokens.clear()
         assert registry.tags() == ["1"]
 
@@ -76,15 +76,15 @@ def test_an_expired_password_is_renewed_after_a_403_too(server, registry, creden
 
 
 def test_a_registry_that_challenges_only_at_its_root(server, registry, docker_config):
-    server.login = ("ada", "hunter2")
-    log_in(docker_config, server.host, *server.login)
+    server.credentials = ("ada", "hunter2")
+    log_in(docker_config, server.host, *server.credentials)
     server.intercept = lambda call: "/lab/" in call.path and "Authorization" not in call.headers and refusal(403)
     assert registry.tags() == ["1"]
 
 
 def test_a_new_token_that_expires_during_a_rate_limits_wait(server, registry, docker_config, pauses):
-    server.login = ("ada", "hunter2")
-    log_in(docker_config, server.host, *server.login)
+    server.credentials = ("ada", "hunter2")
+    log_in(docker_config, server.host, *server.credentials)
 
     def limit_once(call):
         if server.tokens and not pauses:
@@ -97,8 +97,8 @@ def test_a_new_token_that_expires_during_a_rate_limits_wait(server, registry, do
 
 
 def test_a_token_renewed_by_a_read_still_allows_the_push_that_is_under_way(server, registry, docker_config):
-    server.login = ("ada", "hunter2")
-    log_in(docker_config, server.host, *server.login)
+    server.credentials = ("ada", "hunter2")
+    log_in(docker_config, server.host, *server.credentials)
     registry.require_push_access()
     server.tokens.clear()
     challenge = f'Bearer realm="http://{server.host}/token",scope="repository:lab:pull"'

@@ -18,7 +18,6 @@ from gpuenv.matrix.versions import padded, within
 from gpuenv.progress import Progress
 from gpuenv.project import Settings, find_project, read_inputs
 from gpuenv.project.frameworks import choose_framework
-from gpuenv.project.project_file import read_settings
 from gpuenv.resolver import Request, resolve
 from gpuenv.resolver.request import read_framework
 from gpuenv.system.paths import data_dir
@@ -334,4 +333,4 @@ def test_a_project_is_read_against_a_custom_matrix():
     matrix, requirements = Matrix([data_dir("matrices"), Path("site")]), [Requirement("lab-ops")]
     assert choose_framework(None, requirements, None) == ""
     assert choose_framework(None, requirements, None, matrix=matrix) == "jax"
-    assert read_settings(Path("gpuenv.yaml"), matrix).gpus == ("z9000",)
+    assert find_project(matrix=matrix).settings.gpus == ("z9000",)

@@ -282,11 +282,11 @@ def test_layers_are_confirmed_in_any_compression(repository, pack):
 
 
 def test_tokens_that_expire_between_requests(image, ours, docker_config):
-    with hosted_registry(login=("ada", "hunter2")) as server:
+    with hosted_registry(credentials=("ada", "hunter2")) as server:
         repository = f"{server.host}/lab"
         with pytest.raises(AccessDeniedError):
             check_destination(repository)
-        log_in(docker_config, server.host, *server.login)
+        log_in(docker_config, server.host, *server.credentials)
         check_destination(repository)
         expired_at = set()
 

@@ -118,8 +118,8 @@ def test_a_token_that_expires_under_the_engine(each_engine, image, gpuenv, ours,
     def reads_a_blob(call):
         return call.method == "GET" and "/blobs/" in call.path
 
-    with hosted_registry(login=("ada", "hunter2"), intercept=expire) as server:
-        log_in(docker_config, server.host, *server.login)
+    with hosted_registry(credentials=("ada", "hunter2"), intercept=expire) as server:
+        log_in(docker_config, server.host, *server.credentials)
         repository, content = f"{server.host}/lab", each_engine.image(image).content
         pushing = ("publish", image, f"{repository}:stable", "--key", ours.private)
         expiries[:] = [STAGES["layer"]] * 2

@@ -13,10 +13,10 @@ import pytest
 
 from gpuenv.system.owner_locks import SUFFIX
 
-PATIENCE_SECONDS = 180
+TIMEOUT_SECONDS = 180
 
 
-def eventually(condition, what, seconds=PATIENCE_SECONDS):
+def eventually(condition, what, seconds=TIMEOUT_SECONDS):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, f"Waited in vain for {what}."
@@ -94,7 +94,7 @@ class Command:
         return eventually(reached, what)
 
     def ends(self, status, *words):
-        assert self.process.wait(PATIENCE_SECONDS) == status, self.output
+        assert self.process.wait(TIMEOUT_SECONDS) == status, self.output
         assert [word for word in words if word not in self.output] == [], self.output
         assert "Traceback" not in self.output, self.output
         return self

@@ -22,7 +22,10 @@ class _Handler(BaseHTTPRequestHandler):
         server, path = self.server, unquote(self.path).strip("/")
         server.requests.append((path, self.headers.get("Range")))
         server.open.wait()
-        if server.login and self.headers.get("Authorization") != f"Basic {base64.b64encode(server.login).decode()}":
+        if (
+            server.credentials
+            and self.headers.get("Authorization") != f"Basic {base64.b64encode(server.credentials).decode()}"
+        ):
             return self.reply(401)
         if (server.folder / path).is_file():
             return self.send_file((server.folder / path).read_bytes())
@@ -65,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(folder, login=None):
+def serving(folder, credentials=None):
     """Serves the folder's files, and each sub-folder's wheels as a simple index.
 
     Each entry of `.faults` spoils one reply for a file: a status, a status with headers, "cut", "cut unannounced",
@@ -73,7 +76,7 @@ def serving(folder, login=None):
     While `.open` is clear, nothing is answered.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.folder, server.login, server.faults, server.requests = folder, login, [], []
+        server.folder, server.credentials, server.faults, server.requests = folder, credentials, [], []
         server.closing, server.address = threading.Event(), f"127.0.0.1:{server.server_port}"
         server.open = threading.Event()
         server.open.set()

@@ -43,7 +43,7 @@ def refusal(status, code="UNKNOWN", message=None, **headers):
 
 @dataclass
 class HostedRegistry:
-    login: tuple | None = None
+    credentials: tuple | None = None
     """With a user and a password, every request needs a token."""
     has_referrers_api: bool = True
     immutable_tags: bool = False
@@ -68,7 +68,7 @@ class HostedRegistry:
         if call.path == "/token":
             return self._grant(call)
         route = _ROUTE.fullmatch(call.path)
-        if self.login and not self._allowed(call, route):
+        if self.credentials and not self._allowed(call, route):
             challenge = f'Bearer realm="http://{self.host}/token",service="hosted"'
             return refusal(401, "UNAUTHORIZED", WWW_Authenticate=challenge)
         if not route:
@@ -77,8 +77,8 @@ class HostedRegistry:
 
     def _grant(self, call):
         form = dict(parse_qsl(call.body.decode())) or call.query
-        basic = "Basic " + base64.b64encode(":".join(self.login).encode()).decode()
-        if call.headers.get("Authorization") != basic and form.get("refresh_token") != self.login[1]:
+        basic = "Basic " + base64.b64encode(":".join(self.credentials).encode()).decode()
+        if call.headers.get("Authorization") != basic and form.get("refresh_token") != self.credentials[1]:
             return refusal(401, "UNAUTHORIZED")
         token = secrets.token_hex(8)
         self.tokens[f"Bearer {token}"] = form.get("scope", "")

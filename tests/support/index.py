@@ -23,7 +23,7 @@ def index(tmp_path, monkeypatch):
     monkeypatch.setattr("gpuenv.lock.solve.inspect_base", lambda *given: BaseContents("2.31", pythons))
     write_wheel(tmp_path / "simple", "pip", "1")
     write_wheel(tmp_path / "simple", "uv", version("uv"))
-    with serving(tmp_path, login=b"me:s3/cret") as server:
+    with serving(tmp_path, credentials=b"me:s3/cret") as server:
         (tmp_path / "pip.conf").write_text(f"[global]\nindex_url = http://me:s3%2Fcret@{server.address}/simple\n")
         monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
         monkeypatch.setenv("UV_NO_CACHE", "1")

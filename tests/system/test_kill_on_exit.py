@@ -7,7 +7,7 @@ import sys
 
 from gpuenv.system import process
 from gpuenv.system.process import kill_on_exit
-from support.commands import PATIENCE_SECONDS, eventually, processes_with
+from support.commands import TIMEOUT_SECONDS, eventually, processes_with
 
 SLEEP = ("sleep", "600")
 
@@ -35,7 +35,7 @@ with kill_on_exit(subprocess.Popen({SLEEP})):
     if not os.fork():
         time.sleep(600)
 """
-    assert python(host, code).wait(PATIENCE_SECONDS / 3) == 0
+    assert python(host, code).wait(TIMEOUT_SECONDS / 3) == 0
 
 
 def test_another_process_that_reuses_the_programs_id_is_left_alone():

@@ -109,7 +109,7 @@ def test_an_html_index_with_credentials(checkout, index, only_index, tmp_path):
     (tmp_path / "simple").mkdir()
     for name, content in index.contents.items():
         (tmp_path / "simple" / name).write_bytes(content)
-    with serving(tmp_path, login=b"us:secret") as mirror:
+    with serving(tmp_path, credentials=b"us:secret") as mirror:
         only_index(f"http://us:secret@{mirror.address}/simple")
         assert verify(["pytorch"], "all", checkout.matrix)[0].values == {"sass": "75"}
 

@@ -19,15 +19,18 @@ from gpuenv.cli.init import init_command
 from gpuenv.cli.options import StackOptions
 from gpuenv.cli.output import print_result
 from gpuenv.cli.progress import TerminalProgress
+from gpuenv.cli.prompts import password_prompt
 from gpuenv.engine import Engine, NoEngineError
+from gpuenv.engine.discovery import engine_or_none
 from gpuenv.errors import HostError, RefusedError
+from gpuenv.fleet import FleetPlan
 from gpuenv.image import Reproduction, check_reproducible
 from gpuenv.lock import Lock, Sources
-from gpuenv.pipeline import engine_or_none
 from gpuenv.progress import Progress
 from gpuenv.project import LockedProject, Project, ProjectOptions, Settings, load_project
 from gpuenv.project.build import refusal_if_different
 from gpuenv.project.lock import open_lock, write_build_folder
+from gpuenv.publish import SigningKey, load_signing_key
 from gpuenv.resolver import Request, expand_auto
 
 
@@ -123,3 +126,11 @@ def check_by_building_again(
     if not as_json:
         print_result("\n" + describe_reproduction(reproduction, engine.name))
     return reproduction, refusal_if_different(reproduction, job.path)
+
+
+def exit_status_of(planned: FleetPlan) -> int:
+    return planned.model_copy(update={"unlocked": ()}).exit_status
+
+
+def signing_key(path: Path | None) -> SigningKey:
+    return load_signing_key(path, password_prompt())

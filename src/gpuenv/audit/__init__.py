@@ -4,8 +4,8 @@ It needs no GPU, and runs nothing in the image.
 """
 
 from gpuenv._compat import keep_released_names
-from gpuenv.audit.by_name import audit_image
 from gpuenv.audit.elf import read_gpu_code
+from gpuenv.audit.entry_points import audit_image
 from gpuenv.audit.fatbin import GpuCode
 from gpuenv.audit.inspection import inspect_folder, inspect_image
 from gpuenv.audit.inventory import InstalledFramework, Inventory, Package

@@ -15,7 +15,6 @@ from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.rootfs import folder_entries, layer_entries, tar_entries
 from gpuenv.audit.scan import take_inventory
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
-from gpuenv.engine.errors import engine_call
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of
@@ -94,14 +93,7 @@ def layer_folders(engine: Engine, info: ImageInfo) -> list[Path]:
 
     The list is empty if the engine is remote or does not store layers as overlay folders.
     """
-    if not engine.is_local or sys.platform != "linux":
-        return []
-    with engine_call(f"inspect {info.id}"):
-        storage = engine.api.inspect_image(info.id).get("GraphDriver") or {}
-    folders = storage.get("Data") or {}
-    if storage.get("Name") not in ("overlay", "overlay2") or not folders.get("UpperDir"):
-        return []
-    return [Path(folder) for folder in (folders["UpperDir"], *folders.get("LowerDir", "").split(":")) if folder]
+    return engine.overlay_folders(info.id) if engine.is_local and sys.platform == "linux" else []
 
 
 def _sees_overlay_marks(layer: Path) -> bool:

@@ -31,6 +31,8 @@ _CHUNK = 1 << 20
 
 @dataclass(frozen=True, slots=True)
 class File:
+    """A regular file of an image."""
+
     path: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     """Opens it as a seekable file. It may be called once, before the next entry is taken."""
@@ -38,6 +40,8 @@ class File:
 
 @dataclass(frozen=True, slots=True)
 class Link:
+    """A symbolic or hard link of an image."""
+
     path: str
     target: str
     hard: bool = False

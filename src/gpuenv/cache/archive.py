@@ -13,6 +13,7 @@ from gpuenv.download.blob_store import cache_mutex, cached_path, is_cached, stor
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import InputError
 from gpuenv.lock import BootstrappedBase, Lock, RegistryBase, Sources, fetch, format_lock, parse_lock
+from gpuenv.matrix import Matrix
 from gpuenv.model import Model
 from gpuenv.parsing.documents import parse_json, validate_stored
 from gpuenv.progress import SILENT, Progress
@@ -56,7 +57,13 @@ class Loaded:
 
 
 def save_archive(
-    lock: Lock, path: Path, *, sources: Sources | None = None, engine: Engine | None = None, progress: Progress = SILENT
+    lock: Lock,
+    path: Path,
+    *,
+    sources: Sources | None = None,
+    engine: Engine | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> None:
     """Write a lock and all of its files, base image included, to one tar file.
 
@@ -64,7 +71,7 @@ def save_archive(
     """
     with cache_mutex(ARCHIVE_LOCK):
         index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
-        fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress)
+        fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress, matrix=matrix)
         paths = {f"files/{sha256}": cached_path(sha256) for sha256 in index.blobs(lock)}
         require_free_space(path.absolute().parent, sum(blob.stat().st_size for blob in paths.values()))
         contents: dict[str, bytes | Path] = {_INDEX: index.model_dump_json(indent=2).encode(), **paths}

@@ -8,7 +8,7 @@ from typing import Self
 from gpuenv._compat import keep_released_names
 from gpuenv.download.blob_store import cached_path, is_cached, store_blob
 from gpuenv.engine import Engine
-from gpuenv.engine.errors import engine_call, reading_tar
+from gpuenv.engine.errors import reading_tar
 from gpuenv.engine.push_pull import name_image
 from gpuenv.errors import HostError, InputError
 from gpuenv.image_identity import ImageContent
@@ -61,8 +61,8 @@ def save_from_registry(base: RegistryBase) -> SavedBase:
 def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
     """Copy an engine's own image into the cache."""
     image, stored, links = engine.image(provide_base(base, engine)), {}, {}
-    with reading_tar(f"The engine's copy of {base.image}"), engine_call(f"save {base.image}"):
-        archive = TarStream(stream_of(engine.api.get_image(image.id)))
+    with reading_tar(f"The engine's copy of {base.image}"):
+        archive = TarStream(stream_of(engine.save_image(image.id)))
         for member in archive:
             if member.issym():  # A layer that occurs twice.
                 links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
@@ -85,8 +85,7 @@ def restore_base(saved: SavedBase, base: RegistryBase | LocalBase, engine: Engin
     if existing and existing.content == content:
         return base
     fallback_name = f"localhost/gpuenv-base:{_hex(content.digest)[:16]}"
-    with engine_call("load the base image"):
-        events = list(engine.api.load_image(_engine_archive(saved, fallback_name)) or ())
+    events = engine.load_image(_engine_archive(saved, fallback_name))
     image = engine.find_image(fallback_name)
     reason = next(filter(None, map(_failure_in, events)), None)
     if reason or not image or image.content != content:

@@ -1,6 +1,6 @@
 """Saving a lock file's archive, and writing the lock file of a loaded archive.
 
-The functions import the later stages themselves, so that showing or pruning the cache starts quickly.
+The functions import `gpuenv.project` themselves, so that showing or pruning the cache starts quickly.
 """
 
 import os
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpuenv.cache.archive import Loaded, load_archive, save_archive
+from gpuenv.engine import optional_engine
 from gpuenv.errors import InputError
 from gpuenv.lock import Lock, Sources, read_lock, write_lock
 from gpuenv.lock.compare import equal_except
@@ -16,26 +17,25 @@ from gpuenv.lock.lockfile import lock_if_readable, require_replaceable
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 
-_DEFAULT_LOCK = Path("gpuenv.lock")
+DEFAULT_LOCK = Path("gpuenv.lock")
 
 
 def pack_lock_file(
     archive: Path,
-    lock_file: Path = _DEFAULT_LOCK,
+    lock_file: Path = DEFAULT_LOCK,
     *,
     find_links: Sequence[Path] = (),
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Lock:
     """Write a lock file and all that it needs into a new archive, and return the lock."""
-    from gpuenv.pipeline import optional_engine
     from gpuenv.project import ProjectOptions, load_project, read_inputs
 
     if os.path.lexists(archive):
         raise InputError(f"{archive} exists.", "Name a new file for the archive, or remove that one.")
     if lock_file.is_dir():
         raise InputError(f"{lock_file} is a folder, and an archive holds one lock.", "Save an archive for each lock.")
-    if lock_file == _DEFAULT_LOCK and not lock_file.exists():
+    if lock_file == DEFAULT_LOCK and not lock_file.exists():
         hint = "Make one with `gpuenv lock`, or name another lock file."
         raise InputError(f"There is no {lock_file} here.", hint, settings=("lock_file",))
     lock = read_lock(lock_file)
@@ -43,7 +43,7 @@ def pack_lock_file(
     project = load_project(ProjectOptions(lock_file=lock_file), progress=progress, matrix=matrix)
     sources = read_inputs(project, Sources(find_links=tuple(find_links)), matrix=matrix).sources
     with optional_engine() as engine:
-        save_archive(lock, archive, sources=sources, engine=engine, progress=progress)
+        save_archive(lock, archive, sources=sources, engine=engine, progress=progress, matrix=matrix)
     return lock
 
 
@@ -54,7 +54,6 @@ def unpack_lock_file(
 
     By default the lock goes to gpuenv.lock or, if that holds another lock, to gpuenv.offline.lock.
     """
-    from gpuenv.pipeline import optional_engine
 
     with optional_engine() as engine:
         loaded = load_archive(archive, engine, progress)
@@ -70,9 +69,9 @@ def _write_default_lock(lock: Lock, progress: Progress) -> Path:
     """Write the lock under a default name. An existing gpuenv.lock is the user's, and is never replaced."""
     from gpuenv.project.staleness import OFFLINE_LOCK_NAME
 
-    if lock_if_readable(_DEFAULT_LOCK) == lock:
-        return _DEFAULT_LOCK
-    path = Path(OFFLINE_LOCK_NAME) if _DEFAULT_LOCK.exists() else _DEFAULT_LOCK
+    if lock_if_readable(DEFAULT_LOCK) == lock:
+        return DEFAULT_LOCK
+    path = Path(OFFLINE_LOCK_NAME) if DEFAULT_LOCK.exists() else DEFAULT_LOCK
     require_replaceable(path)
     if path.exists() and lock_if_readable(path) != lock:
         progress.note(f"{path} held another lock, and is replaced. To keep one for each archive, add --lock FILE.")

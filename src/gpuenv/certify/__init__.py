@@ -1,8 +1,8 @@
 """Running the workloads in an image, judging them on the host, and recording the result."""
 
 from gpuenv._compat import keep_released_names
-from gpuenv.certify.by_name import CertifyResult, certify_image
 from gpuenv.certify.certificate import Certificate, FrameworkRun, GpuUsed, WorkloadResult, certified_for, standing
+from gpuenv.certify.entry_points import CertifyResult, certify_image
 from gpuenv.certify.gpu_probe import NoFittingGpuError
 from gpuenv.certify.junit import junit_xml
 from gpuenv.certify.outcome import Outcome

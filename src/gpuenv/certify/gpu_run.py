@@ -119,4 +119,5 @@ def is_still_valid(
 
 
 def covers_scripts(certificate: Certificate, plan: Plan) -> bool:
+    """Tell whether a certificate's run included every script of the plan, with the same content."""
     return {script.sha256 for script in plan.scripts} <= {workload.script_sha256 for workload in certificate.workloads}

@@ -20,6 +20,8 @@ class RuntimeContainer(Protocol):
 
 
 class Runtime(Protocol):
+    """What runs the workloads' containers: an engine, or Apptainer."""
+
     @property
     def name(self) -> str: ...
 

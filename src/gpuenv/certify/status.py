@@ -17,7 +17,7 @@ from gpuenv.engine import Engine, apptainer
 from gpuenv.lock import Sources
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.progress import SILENT, Progress
-from gpuenv.resolver.auto_gpu import named_gpus
+from gpuenv.resolver.auto_gpu import has_auto
 
 
 def certify(
@@ -102,7 +102,7 @@ def _certify(under_test: ImageUnderTest, named: Sequence[str] | None, plan: Plan
 
 def _named_targets(gpus: Sequence[str], matrix: Matrix) -> list[str] | None:
     """Return the compute capabilities of these GPUs: an empty list for `auto`, and None if none is named."""
-    if named_gpus(gpus) != list(gpus):
+    if has_auto(gpus):
         return []
     return [matrix.gpus.find(gpu).compute_capability for gpu in gpus] or None
 

@@ -62,6 +62,8 @@ class Plan:
 
 @dataclass
 class SuiteResults:
+    """The result of each workload, and the frameworks that ran them."""
+
     workloads: list[WorkloadResult] = field(default_factory=list)
     frameworks: list[FrameworkRun] = field(default_factory=list)
 

@@ -16,7 +16,8 @@ from gpuenv.cli.help import CommandWithSections
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Json
 from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, print_result
-from gpuenv.cli.publish import describe_publication, password_prompt
+from gpuenv.cli.prompts import password_prompt
+from gpuenv.cli.publish import describe_publication
 from gpuenv.errors import RefusedError
 from gpuenv.text import format_size
 

@@ -13,8 +13,9 @@ from gpuenv.cli.build_options import BuildOptions
 from gpuenv.cli.format_outcome import describe_outcome, report_outcome
 from gpuenv.cli.option_groups import expand_groups, flags_given
 from gpuenv.cli.output import hint_with_options, print_json, print_result, table
-from gpuenv.cli.plan import describe_pairs, describe_plan, exit_status_of
-from gpuenv.cli.publish import describe_publication, password_prompt
+from gpuenv.cli.plan import describe_pairs, describe_plan
+from gpuenv.cli.prompts import password_prompt
+from gpuenv.cli.publish import describe_publication
 from gpuenv.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def build(
 
 
 def run_fleet_build(path: Path, options: BuildOptions) -> NoReturn:
+    """Build a fleet, print the results and exit. It serves `fleet build` and `build --plan`."""
     from gpuenv.cli.progress import TerminalProgress
     from gpuenv.fleet import build_fleet_file
 
@@ -66,7 +68,7 @@ def run_fleet_build(path: Path, options: BuildOptions) -> NoReturn:
         progress=TerminalProgress(options.verbose),
     )
     _report(built.plan, built.results, built.engine_name, options.as_json)
-    raise typer.Exit(max([exit_status_of(built.plan), *(result.exit_status for result in built.results)]))
+    raise typer.Exit(built.exit_status)
 
 
 def _report(planned: "FleetPlan", results: Sequence["ImageResult"], engine_name: str, as_json: bool) -> None:

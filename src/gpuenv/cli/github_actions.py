@@ -12,6 +12,7 @@ _MAX_SUMMARY_CHARACTERS = 200_000  # GitHub drops a summary of over 1 MiB, and a
 
 
 def annotate(level: Literal["error", "warning"], text: str) -> None:
+    """Show a message on the page of a GitHub Actions run. Elsewhere, do nothing."""
     if on_github():
         message = printable(text).replace("%", "%25").replace("\n", "%0A")
         print(f"::{level} title=gpuenv::{message}", file=sys.stderr)
@@ -27,6 +28,7 @@ def summarise(title: str, text: str) -> None:
 
 
 def set_output(name: str, value: str) -> None:
+    """Set an output of the GitHub Actions step."""
     assert "\n" not in value
     _append("GITHUB_OUTPUT", f"{name}={value}\n")
 

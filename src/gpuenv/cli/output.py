@@ -45,10 +45,12 @@ def printable(text: str) -> str:
 
 
 def print_result(text: str = "") -> None:
+    """Print a command's result to stdout."""
     print(printable(text), flush=True)
 
 
 def print_message(text: str) -> None:
+    """Print progress or an error to stderr."""
     print(printable(text), file=sys.stderr)
 
 

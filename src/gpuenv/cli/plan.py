@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from gpuenv._compat import keep_released_names
 from gpuenv.cli import github_actions, options
 from gpuenv.cli.output import hint_with_options, print_json, print_message, print_result, table
-from gpuenv.errors import InputError, RefusedError
+from gpuenv.errors import InputError
 
 if TYPE_CHECKING:
     from gpuenv.fleet import FleetPlan
@@ -70,26 +71,14 @@ def plan(
         print_result(text)
     for failure in planned.unlocked:
         github_actions.annotate("error", _describe_failure(failure))
-    raise typer.Exit(max([exit_status_of(planned), *(failure.exit_status for failure in planned.unlocked)]))
-
-
-def exit_status_of(planned: "FleetPlan") -> int:
-    """Return 1 only if every pair is impossible, since some pairs of a large fleet always are."""
-    return RefusedError.exit_status if planned.impossible and not planned.images else 0
+    raise typer.Exit(planned.exit_status)
 
 
 def _print_matrix(planned: "FleetPlan", locks: Path) -> None:
     from gpuenv.fleet import github_matrix
-    from gpuenv.fleet.github import MAX_JOBS
 
     matrix = github_matrix(planned)
-    warnings = []
-    if without_runner := dict.fromkeys(job.gpu for job in matrix.without_runner):
-        warnings.append(f"The fleet names no runner for {', '.join(without_runner)}, so nothing is certified there.")
-    if matrix.deferred:
-        more = _count(matrix.deferred, "image")
-        warnings.append(f"A run takes at most {MAX_JOBS} certify jobs. Run it again for {more} more.")
-    for warning in warnings:
+    for warning in matrix.warnings:
         print_message(f"warning: {warning}")
         github_actions.annotate("warning", warning)
     line = json.dumps(matrix.model_dump(mode="json", include={"include"}), separators=(",", ":"))
@@ -145,3 +134,6 @@ def describe_pairs(title: str, pairs: Iterable["UnservedPair"]) -> str:
 
 def _count(things: Sequence[object], noun: str) -> str:
     return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
+
+
+keep_released_names(__name__)

@@ -1,20 +1,20 @@
 """The commands for publishing: `publish`, `withdraw` and `keygen`."""
 
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from gpuenv._compat import keep_released_names
 from gpuenv.cli import github_actions
 from gpuenv.cli.options import Json, SigningKeyFile
-from gpuenv.cli.output import print_json, print_message, print_result, table
+from gpuenv.cli.output import print_json, print_result, table
+from gpuenv.cli.prompts import password_prompt
 from gpuenv.text import some_of
 
 if TYPE_CHECKING:
-    from gpuenv.publish import Publication, SigningKey
+    from gpuenv.publish import Publication
 
 commands = typer.Typer()
 
@@ -75,9 +75,9 @@ def withdraw(
 
     Example: gpuenv withdraw registry.example.org/lab/gpu:v1 --reason "NaN in fp16" --key gpuenv.key
     """
-    from gpuenv import publish as publishing
+    from gpuenv.publish import withdraw_published
 
-    withdrawn = publishing.withdraw(reference, reason, signing_key(key))
+    withdrawn = withdraw_published(reference, reason, key_file=key, ask_password=password_prompt())
     if as_json:
         print_json({"reference": withdrawn, "status": "withdrawn"})
     else:
@@ -110,26 +110,6 @@ def keygen(
     print_result(table(rows))
 
 
-def signing_key(path: Path | None) -> "SigningKey":
-    from gpuenv.publish import load_signing_key
-
-    return load_signing_key(path, password_prompt())
-
-
-def password_prompt(question: str = "Password of the signing key", confirm: bool = False) -> Callable[[], str] | None:
-    """Return a function that asks for a password, or None if there is no terminal to ask on."""
-    return (lambda: _ask(question, confirm)) if sys.stdin and sys.stdin.isatty() else None
-
-
-def _ask(question: str, confirm: bool) -> str:
-    try:
-        answer = typer.prompt(question, "", show_default=False, hide_input=True, confirmation_prompt=confirm, err=True)
-    except typer.Abort:
-        print_message("")
-        raise KeyboardInterrupt from None
-    return str(answer)
-
-
 def describe_publication(result: "Publication") -> str:
     headlines = {
         "certified": "published",
@@ -149,3 +129,6 @@ def describe_publication(result: "Publication") -> str:
     for note in result.licence_notes:
         lines += [f"Check the licence of {note.name}: {some_of(note.files, 3)}", f"  {note.concern}"]
     return "\n".join(lines)
+
+
+keep_released_names(__name__)

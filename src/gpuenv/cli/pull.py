@@ -19,7 +19,7 @@ commands = typer.Typer()
 
 
 _ANY_STACK = StackOptions()
-_LEFT_OUT_SHOWN = 10
+_SKIPPED_SHOWN = 10
 
 
 @commands.command()
@@ -62,11 +62,9 @@ def verify(
 
     Example: gpuenv verify registry.example.org/lab/gpu:v1 --key lab.pub --gpu rtx2080ti
     """
-    from gpuenv import publish
-    from gpuenv.resolver import default_to_host_gpus
+    from gpuenv.publish import verify_published
 
-    keys = publish.load_public_keys(key or ())
-    result = publish.verify(reference, keys, default_to_host_gpus(StackOptions(gpu=gpu, driver=driver).request()))
+    result = verify_published(reference, StackOptions(gpu=gpu, driver=driver).request(), key_files=key or ())
     if as_json:
         print_json(result)
     else:
@@ -90,15 +88,10 @@ def pull(
 
     Example: gpuenv pull registry.example.org/lab/gpu --framework mxnet --key lab.pub
     """
-    from gpuenv import publish
     from gpuenv.cli.progress import TerminalProgress
-    from gpuenv.engine import connect
-    from gpuenv.resolver import default_to_host_gpus
+    from gpuenv.publish import pull_published
 
-    keys = publish.load_public_keys(key or ())
-    request = default_to_host_gpus(stack.request())
-    with connect() as engine:
-        result = publish.pull(engine, source, keys, request, TerminalProgress())
+    result = pull_published(source, stack.request(), key_files=key or (), progress=TerminalProgress())
     if as_json:
         print_json(result)
     else:
@@ -128,7 +121,7 @@ def _describe_catalog(matching: "Catalog", unfiltered: int) -> str:
     else:
         lines.append(f"{matching.repository} has no certified image.")
     if matching.left_out:
-        shown = [(entry.tags[0], entry.reason) for entry in matching.left_out[:_LEFT_OUT_SHOWN]]
+        shown = [(entry.tags[0], entry.reason) for entry in matching.left_out[:_SKIPPED_SHOWN]]
         more = len(matching.left_out) - len(shown)
         lines += ["", "Left out:", table(shown, "  "), *([f"  and {more} more (see --json)"] if more else [])]
     return "\n".join(lines)

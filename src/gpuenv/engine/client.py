@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -111,6 +111,25 @@ class Engine:
         """Return the IDs of the images that have a label, given as NAME or NAME=VALUE."""
         with engine_call("list its images"):
             return [image["Id"] for image in self.api.images(filters={"label": label})]
+
+    def overlay_folders(self, image_id: str) -> list[Path]:
+        """Return an image's layer folders on the engine's host, top first. Empty unless it stores layers that way."""
+        with engine_call(f"inspect {image_id}"):
+            storage = self.api.inspect_image(image_id).get("GraphDriver") or {}
+        folders = storage.get("Data") or {}
+        if storage.get("Name") not in ("overlay", "overlay2") or not folders.get("UpperDir"):
+            return []
+        return [Path(folder) for folder in (folders["UpperDir"], *folders.get("LowerDir", "").split(":")) if folder]
+
+    def save_image(self, image_id: str) -> Iterator[bytes]:
+        """Yield the archive that `docker save` would write, in chunks."""
+        with engine_call(f"save {image_id}"):
+            yield from self.api.get_image(image_id)
+
+    def load_image(self, archive: Iterable[bytes]) -> list[dict[str, Any]]:
+        """Load an archive as `docker load` would, and return the engine's events, which may report a failure."""
+        with engine_call("load an image"):
+            return list(self.api.load_image(archive) or ())
 
     def local_store(self) -> Path | None:
         """Return the folder that holds its images, or None if that is not on this host."""

@@ -46,6 +46,11 @@ class FleetBuild:
     results: tuple[ImageResult, ...]
     engine_name: str
 
+    @property
+    def exit_status(self) -> int:
+        """The highest status of the plan and of any image."""
+        return max([self.plan.exit_status, *(result.exit_status for result in self.results)])
+
 
 def build_fleet_file(
     path: Path,
@@ -67,7 +72,7 @@ def build_fleet_file(
     `gpus` and `driver` pick the jobs, as in `plan_fleet`. With `repository`, images that are certified there already
     are skipped, and newly certified ones are published.
     """
-    fleet, sources = read_fleet(path), Sources(offline, tuple(find_links))
+    fleet, sources = read_fleet(path, matrix=matrix), Sources(offline, tuple(find_links))
     workloads = Plan(time_limit=time_limit)
     destination = pipeline.open_destination(repository, key_file, ask_password) if repository else None
     with connect() as engine:

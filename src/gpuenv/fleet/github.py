@@ -36,6 +36,17 @@ class GithubMatrix(Model):
     deferred: tuple[str, ...]
     """Images over the limit. A later plan skips what has been published, and so reaches them."""
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """A sentence on each kind of job that is left out."""
+        warnings = []
+        if gpus := dict.fromkeys(job.gpu for job in self.without_runner):
+            warnings.append(f"The fleet names no runner for {', '.join(gpus)}, so nothing is certified there.")
+        if count := len(self.deferred):
+            more = f"{count} image{'s' * (count > 1)}"
+            warnings.append(f"A run takes at most {MAX_JOBS} certify jobs. Run it again for {more} more.")
+        return tuple(warnings)
+
 
 def github_matrix(plan: FleetPlan) -> GithubMatrix:
     """Return the plan's jobs as a matrix for GitHub Actions.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field
 
 from gpuenv._compat import keep_released_names
-from gpuenv.errors import GpuenvError
+from gpuenv.errors import GpuenvError, RefusedError
 from gpuenv.fleet.images import FleetImage, UnservedPair
 from gpuenv.fleet.model import FleetGpu
 from gpuenv.matrix.versions import number
@@ -72,6 +72,15 @@ class FleetPlan(Model):
     """The images that could not be locked. They have no jobs."""
     left_to_other_hosts: tuple[str, ...] = ()
     """The images that serve the chosen hosts, but whose jobs go to hosts with another driver."""
+
+    @property
+    def exit_status(self) -> int:
+        """The highest status of an image that could not be locked, and at least 1 if every pair is impossible.
+
+        Some pairs of a large fleet are always impossible, so those alone are no failure.
+        """
+        nothing_fits = RefusedError.exit_status if self.impossible and not self.images else 0
+        return max([nothing_fits, *(failure.exit_status for failure in self.unlocked)])
 
     def by_image(self) -> Iterator[tuple[FleetImage, BuildJob | None, list[CertifyJob]]]:
         """Yield each image with its build job, if any, and its certify jobs."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import WithJsonSchema
+from pydantic import PrivateAttr, WithJsonSchema
 
-from gpuenv.matrix import Gpu, builtin, find_gpu
+from gpuenv.matrix import Gpu, Matrix, builtin
 from gpuenv.matrix.versions import within
 from gpuenv.model import Model
 from gpuenv.parsing.editor_schema import TEXT_OR_NUMBER, OptionalText, editor_schema
@@ -17,7 +17,20 @@ from gpuenv.stack import Stack
 FORMAT = 1
 
 
-class FleetFramework(Model):
+class _FleetItem(Model):
+    """An item of a fleet file. Its names are looked up in the matrix that it was read with."""
+
+    _read_with: Matrix | None = PrivateAttr(None)
+
+    def model_post_init(self, context: Matrix | None) -> None:
+        self._read_with = context
+
+    @property
+    def _matrix(self) -> Matrix:
+        return self._read_with or builtin()
+
+
+class FleetFramework(_FleetItem):
     """A framework, with the constraints on its stack."""
 
     framework: str
@@ -40,10 +53,10 @@ class FleetFramework(Model):
     @cached_property
     def wanted(self) -> FrameworkSpec:
         """Return `framework`, parsed."""
-        return read_framework(self.framework, builtin())
+        return read_framework(self.framework, self._matrix)
 
 
-class FleetGpu(Model):
+class FleetGpu(_FleetItem):
     """A kind of GPU host."""
 
     gpu: Annotated[str, WithJsonSchema(TEXT_OR_NUMBER)]
@@ -58,7 +71,7 @@ class FleetGpu(Model):
     @cached_property
     def card(self) -> Gpu:
         """Return the GPU that `gpu` names."""
-        return find_gpu(self.gpu)
+        return self._matrix.gpus.find(self.gpu)
 
     @property
     def capability(self) -> str:
@@ -71,7 +84,7 @@ class FleetGpu(Model):
         return f"{self.gpu} with driver {self.driver}" if self.driver else self.gpu
 
 
-class Exclusion(Model):
+class Exclusion(_FleetItem):
     """Pairs that need no image. A key that is left out matches everything."""
 
     framework: str | None = None
@@ -84,19 +97,19 @@ class Exclusion(Model):
     @cached_property
     def wanted(self) -> FrameworkSpec | None:
         """Return `framework`, parsed, if there is one."""
-        return read_framework(self.framework, builtin()) if self.framework else None
+        return read_framework(self.framework, self._matrix) if self.framework else None
 
     @cached_property
     def card(self) -> Gpu | None:
         """Return the GPU that `gpu` names, if there is one."""
-        return find_gpu(self.gpu) if self.gpu else None
+        return self._matrix.gpus.find(self.gpu) if self.gpu else None
 
     def covers(self, framework: FleetFramework, gpu: FleetGpu, stack: Stack | None) -> bool:
         """Return whether this excludes a pair. `stack` is what the pair would get, if any stack fits it."""
         return self._covers_gpu(gpu.card) and self._covers_framework(framework.wanted, stack)
 
     def _covers_gpu(self, gpu: Gpu) -> bool:
-        if not self.card or self.card.name in builtin().gpus.by_name:
+        if not self.card or self.card.name in self._matrix.gpus.by_name:
             return self.card in (None, gpu)
         return self.card.compute_capability == gpu.compute_capability
 

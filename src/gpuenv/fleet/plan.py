@@ -43,7 +43,7 @@ def plan_fleet_file(
     if key_files and not repository:
         message = "A key checks what a repository holds, and none is named."
         raise InputError(message, "Name the repository as HOST/NAME.", settings=("repository",))
-    fleet = read_fleet(path)
+    fleet = read_fleet(path, matrix=matrix)
     keys: Sequence[PublicKey] = ()
     if repository:
         from gpuenv.publish import load_public_keys
@@ -52,7 +52,7 @@ def plan_fleet_file(
     with ExitStack() as cleanup:
         locking = None
         if lock or upgrade:
-            from gpuenv.pipeline import optional_engine
+            from gpuenv.engine import optional_engine
 
             locking = Locking(upgrade, engine=cleanup.enter_context(optional_engine()))
         return plan_fleet(
@@ -100,7 +100,7 @@ def plan_fleet(
     if repository:
         from gpuenv.fleet.published import find_copies
 
-        published = find_copies(images, repository, keys, progress)
+        published = find_copies(images, repository, keys, progress, matrix=matrix)
     build, certify, unlocked = [], list[CertifyJob](), []
     for image in images:
         path, copies = locks / f"{image.name}.lock", published.get(image.name, [])

@@ -13,7 +13,8 @@ from gpuenv.certify.suite_identity import has_current_suite
 from gpuenv.errors import InputError
 from gpuenv.fleet.images import FleetImage
 from gpuenv.lock import Lock, parse_lock
-from gpuenv.lock.compare import equal_except
+from gpuenv.lock.compare import same_pins
+from gpuenv.matrix import Matrix
 from gpuenv.oci import BadContentError, NotFoundError, Referrers, Registry, parse_reference
 from gpuenv.oci.http import MAX_PARALLEL_REQUESTS
 from gpuenv.progress import Progress
@@ -34,11 +35,15 @@ class PublishedImage:
 
     def has_the_pins_of(self, lock: Lock) -> bool:
         """Tell whether it has the lock's files. Other GPUs or another format are no reason to build again."""
-        return equal_except(lock, self.lock, "format", "stack", "request")
+        return same_pins(lock, self.lock)
 
 
 def find_copies(
-    images: Iterable[FleetImage], repository: str, keys: Sequence[PublicKey], progress: Progress
+    images: Iterable[FleetImage],
+    repository: str,
+    keys: Sequence[PublicKey],
+    progress: Progress,
+    matrix: Matrix | None = None,
 ) -> dict[str, list[PublishedImage]]:
     """Return the published copies of each image, by the image's name. The most recently certified comes first."""
     try:
@@ -60,7 +65,7 @@ def find_copies(
             and lock.stack.without_wording() == entry.stack.without_wording()
             and not lock.additions
         ):
-            current = tuple(filter(has_current_suite, entry.certificates))
+            current = tuple(run for run in entry.certificates if has_current_suite(run, matrix=matrix))
             copies[names[install_digest(lock.stack)]].append(PublishedImage(entry, lock, current))
     return dict(copies)
 

@@ -19,9 +19,9 @@ from gpuenv.image.project_files import collect_project_files, fingerprint
 from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import BootstrappedBase, Lock, Sources
 from gpuenv.lock.base_image import provide_base
+from gpuenv.lock.changed_inputs import note_changed_inputs
 from gpuenv.lock.context import Context
 from gpuenv.lock.fetch_files import fetch_into_cache
-from gpuenv.lock.staleness import note_changed_inputs
 from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress

@@ -1,22 +1,12 @@
-"""Checking whether a lock still matches its project's request, and its local inputs."""
+"""Checking whether a lock still matches its project's request."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
-from gpuenv.download.blob_store import cached_path
-from gpuenv.download.locked_file import LockedFile
-from gpuenv.download.sources import Sources
-from gpuenv.engine import Engine
-from gpuenv.lock.base_image import base_reference
-from gpuenv.lock.model import Additions, BootstrappedBase, LocalBase, Lock
+from gpuenv.lock.model import Additions, Lock
 from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
-from gpuenv.progress import Progress
 from gpuenv.resolver import Request, resolve
 from gpuenv.resolver.auto_gpu import expand_auto
 from gpuenv.resolver.locked_stack import unmet_requirements
 from gpuenv.stack import Stack
-from gpuenv.system.files import sha256_of
 from gpuenv.text import some_of
 
 
@@ -46,7 +36,7 @@ def _stack_changes(lock: Lock, request: Request, base_image: str | None, matrix:
         return unmet and f"it locks {_summary(locked)}, and you ask for {unmet}"
     requested = resolve(request, matrix)
     requested = requested.model_copy(update={"base_image": base_image or requested.base_image})
-    if installs_the_same(locked, requested) and set(locked.gpus) == set(requested.gpus):
+    if still_serves(locked, requested) and set(locked.gpus) == set(requested.gpus):
         return ""
     return f"it locks {_summary(locked)}, and you ask for {_summary(requested)}"
 
@@ -74,8 +64,11 @@ def _descriptions(additions: Additions) -> list[str]:
     ]
 
 
-def installs_the_same(locked: Stack, requested: Stack) -> bool:
-    """Tell whether a locked stack still serves, as it does where newer matrices only need fewer of its packages."""
+def still_serves(locked: Stack, requested: Stack) -> bool:
+    """Tell whether a locked stack installs what is requested.
+
+    It may also pin packages that newer matrices only constrain.
+    """
     surplus = set(locked.recipe.pip) - set(requested.recipe.pip)
 
     def without_surplus(stack: Stack) -> object:
@@ -84,40 +77,3 @@ def installs_the_same(locked: Stack, requested: Stack) -> bool:
         return dict(stack.recipe) | lists, stack.python, stack.base_image
 
     return surplus <= set(requested.recipe.constraints) and without_surplus(locked) == without_surplus(requested)
-
-
-def note_changed_inputs(lock: Lock, sources: Sources | None, progress: Progress, engine: Engine | None = None) -> None:
-    """Tell the user which locked files have changed in a find-links folder and, with an engine, if the base has."""
-    changed = [*_changed_base(lock, engine), *map(str, _changed_files(lock, sources or Sources()))]
-    if changed:
-        differ = "differs" if len(changed) == 1 else "differ"
-        progress.note(
-            f"{some_of(changed)} now {differ} from what was locked. "
-            "Keeping the locked version. Use --upgrade to update it."
-        )
-
-
-def _changed_base(lock: Lock, engine: Engine | None) -> Iterator[str]:
-    base = lock.base
-    if isinstance(base, BootstrappedBase) or not (engine and (named := engine.find_image(base.image))):
-        return
-    if isinstance(base, LocalBase):
-        differs = named.content.digest != base.digest
-    else:
-        differs = (pinned := engine.find_image(base_reference(base))) is not None and pinned.content != named.content
-    if differs:
-        yield f"The base image {base.image}"
-
-
-def _changed_files(lock: Lock, sources: Sources) -> Iterator[Path]:
-    for file in dict.fromkeys(lock.files()):
-        paths = [path for folder in sources.find_links if (path := folder / file.file_name).is_file()]
-        if paths and not any(_is_copy_of(file, path) for path in paths):
-            yield paths[0]
-
-
-def _is_copy_of(file: LockedFile, path: Path) -> bool:
-    stat, cached = path.stat(), cached_path(file.sha256)
-    # Such a folder may hold gigabytes, so a file that is unchanged since it was cached is not read again.
-    unchanged = cached.is_file() and stat.st_size == cached.stat().st_size and stat.st_ctime < cached.stat().st_mtime
-    return unchanged or sha256_of(path) == file.sha256

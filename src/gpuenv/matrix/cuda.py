@@ -151,6 +151,8 @@ class LibrarySet(MatrixModel):
 
 
 class LibrarySets(MatrixModel):
+    """The content of library-sets.yaml."""
+
     format: Format
     sets: tuple[LibrarySet, ...]
 

@@ -17,6 +17,7 @@ class MatrixModel(Model):
 
 
 def split_words(value: object) -> object:
+    """Read a line of words as a list, and `none` as an empty one."""
     if isinstance(value, str):
         return () if value == "none" else value.split()
     return value

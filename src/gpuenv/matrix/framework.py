@@ -179,6 +179,8 @@ class Defect(MatrixModel):
 
 
 class Defects(MatrixModel):
+    """The content of defects.yaml."""
+
     format: Format
     defects: tuple[Defect, ...]
 

@@ -20,6 +20,8 @@ class LoadedParts(Model):
 
 
 class NvidiaLibraries(Model):
+    """The files and wheels of CUDA's libraries and cuDNN."""
+
     files: Words
     wheels: Words
     """The wheels whose version is that of the libraries in them."""
@@ -46,6 +48,8 @@ class NvidiaLibraries(Model):
 
 
 class DriverLibraries(Model):
+    """The files of the NVIDIA driver."""
+
     files: Words
     opened: Words
     """The names by which CUDA reaches the driver."""
@@ -88,12 +92,16 @@ class FrameworkLibraries(Model):
 
 
 class LibraryTable(Model):
+    """The content of libraries.yaml."""
+
     format: Format
     nvidia: NvidiaLibraries
     driver: DriverLibraries
 
 
 class AuditSection(Model):
+    """The `audit` key of a framework's file."""
+
     audit: FrameworkLibraries
 
 

@@ -9,6 +9,8 @@ from gpuenv.stack import VariableName
 
 
 class LicenceKind(Model):
+    """One way to give a framework its licence."""
+
     variable: VariableName
     """Read from the host's environment, and set in the container."""
     holds: Literal["flexlm-path", "token"]
@@ -18,6 +20,8 @@ class LicenceKind(Model):
 
 
 class Licensing(Model):
+    """The kinds of licence that a framework accepts, and how it refuses one."""
+
     kinds: Annotated[tuple[LicenceKind, ...], Field(min_length=1)]
     """The first whose variable is set is used."""
     refusal: str

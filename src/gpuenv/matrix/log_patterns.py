@@ -36,12 +36,16 @@ class LogPattern(MatrixModel):
 
 
 class Advice(MatrixModel):
+    """What `diagnose` says about a cause."""
+
     guess: str
     """The cause in words, for when the log suggests it and the stack does not prove it."""
     remedy: str
 
 
 class LogPatterns(MatrixModel):
+    """The content of signatures.yaml: what errors and versions look like in logs."""
+
     format: Format
     sources: dict[str, str]
     alarm_words: Words

@@ -16,5 +16,7 @@ class LicenceNote(Model):
 
 
 class Licences(Model):
+    """The content of licences.yaml."""
+
     format: Literal[1, "1"]
     restricted: tuple[LicenceNote, ...]

@@ -108,6 +108,7 @@ def build_project(
 
 
 def refusal_if_different(reproduction: Reproduction, lock_path: Path) -> RefusedError | None:
+    """Return the error for two builds that differ, or None if they are the same."""
     if not (count := len(reproduction.differences)):
         return None
     return RefusedError(

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from gpuenv import pipeline
 from gpuenv.engine import Engine, NoEngineError
+from gpuenv.engine.discovery import engine_or_none
 from gpuenv.errors import GpuenvError, InputError
 from gpuenv.image import render
 from gpuenv.image.build_folder import require_free_folder
 from gpuenv.lock import Lock, Sources, read_lock
-from gpuenv.lock.staleness import note_changed_inputs, why_stale
+from gpuenv.lock.changed_inputs import note_changed_inputs
+from gpuenv.lock.staleness import why_stale
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.inputs import Inputs, read_inputs
@@ -67,13 +69,14 @@ def render_project(
     project = load_project(options, progress=progress, matrix=matrix)
     require_free_folder(output)
     with open_lock(project, options, on_stack=on_stack, progress=progress, matrix=matrix) as (locked, connection):
-        write_build_folder(locked, output, pipeline.engine_or_none(connection), progress, matrix)
+        write_build_folder(locked, output, engine_or_none(connection), progress, matrix)
     return locked
 
 
 def write_build_folder(
     locked: LockedProject, folder: Path, engine: Engine | None, progress: Progress, matrix: Matrix | None = None
 ) -> None:
+    """Write a locked project's Dockerfile, and all that it installs, into a folder."""
     note_changed_inputs(locked.lock, locked.sources, progress, engine)
     render(
         locked.lock,
@@ -129,7 +132,7 @@ def open_lock(
             base_image=base_image,
             upgrade=upgrade,
             sources=inputs.sources,
-            engine=pipeline.engine_or_none(connection),
+            engine=engine_or_none(connection),
             progress=progress,
             matrix=matrix,
         )

@@ -94,6 +94,7 @@ def find_project(path: Path | None = None, *, matrix: Matrix | None = None) -> P
 
 
 def project_files(folder: Path) -> list[Path]:
+    """Return a folder's gpuenv.yaml and gpuenv.yml, in any letter case."""
     return sorted(path for path in folder.iterdir() if path.name.lower() in _FILE_NAMES)
 
 

@@ -47,11 +47,6 @@ _VALUE_TYPES: dict[str, tuple[Any, str]] = {
 }
 
 
-def read_settings(path: Path, matrix: Matrix | None = None) -> Settings:
-    """Read a project file. Raise InputError, with the line, for a mistake in it."""
-    return read_with_locations(path, matrix)[0]
-
-
 def read_with_locations(path: Path, matrix: Matrix | None = None) -> tuple[Settings, dict[tuple[str, str], str]]:
     """Return a project file's settings, and the file and line of each value.
 

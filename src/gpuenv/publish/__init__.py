@@ -1,9 +1,9 @@
 """Publishing certified images with signed statements, and finding, verifying and pulling them."""
 
 from gpuenv._compat import keep_released_names
-from gpuenv.publish.by_name import publish_image
 from gpuenv.publish.catalog import Catalog, CatalogEntry, read_catalog
 from gpuenv.publish.catalog_html import write_page
+from gpuenv.publish.entry_points import publish_image, pull_published, verify_published, withdraw_published
 from gpuenv.publish.keys import (
     KeyFiles,
     PublicKey,
@@ -37,10 +37,13 @@ __all__ = [
     "publish_candidate",
     "publish_image",
     "pull",
+    "pull_published",
     "read_catalog",
     "search_catalog",
     "verify",
+    "verify_published",
     "withdraw",
+    "withdraw_published",
     "write_page",
 ]
 

@@ -47,14 +47,14 @@ def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence
             misplaced += list(statement.subjects)
             continue
         try:
-            claim = from_predicate(statement.predicate)
+            attested = from_predicate(statement.predicate)
         except InputError as error:
             unreadable.append(f"{error.message} {error.hint}")
             continue
-        if isinstance(claim, Certificate):
-            certificates.append(claim)
-        elif claim:
-            withdrawals.append(claim)
+        if isinstance(attested, Certificate):
+            certificates.append(attested)
+        elif attested:
+            withdrawals.append(attested)
     withdrawal = min(withdrawals, key=lambda withdrawal: withdrawal.created, default=None)
     return Attestations(tuple(certificates), withdrawal, tuple(unreadable), untrusted, tuple(misplaced))
 

@@ -37,10 +37,10 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"size": format_size, "cards": gpu_names_of, "tally": workload_counts_of}
+    environment.filters |= {"size": format_size, "gpu_names": gpu_names_of, "workload_counts": workload_counts_of}
     page = environment.get_template("catalog.html.j2").render(
         catalog=catalog,
-        cards=_gpus_by_capability(catalog, matrix or builtin()),
+        gpus=_gpus_by_capability(catalog, matrix or builtin()),
         frameworks=sorted({run.name for image in catalog.images for run in image.frameworks}),
         keys=keys or (),
         key_file=KEY_FILE,

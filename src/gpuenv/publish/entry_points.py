@@ -1,4 +1,4 @@
-"""Publishing an engine's image by its name, with a key and certificates that are in files."""
+"""What the publishing commands call: each function loads the keys and, if it needs one, connects to the engine."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,8 +8,11 @@ from gpuenv.engine import connect
 from gpuenv.errors import InputError
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
-from gpuenv.publish.keys import load_signing_key
-from gpuenv.publish.push import Publication, publish, publish_candidate
+from gpuenv.publish.keys import load_public_keys, load_signing_key
+from gpuenv.publish.pull_image import Pulled, pull
+from gpuenv.publish.push import Publication, publish, publish_candidate, withdraw
+from gpuenv.publish.verification import Verification, verify
+from gpuenv.resolver import Request, default_to_host_gpus
 
 
 def publish_image(
@@ -43,6 +46,35 @@ def publish_image(
         return publish(
             engine, image, repository, key, certificates=certificates, tags=tags, progress=progress, matrix=matrix
         )
+
+
+def withdraw_published(
+    reference: str, reason: str, *, key_file: Path | None = None, ask_password: Callable[[], str] | None = None
+) -> str:
+    """Load the signing key and `withdraw` an image."""
+    return withdraw(reference, reason, load_signing_key(key_file, ask_password))
+
+
+def verify_published(
+    reference: str, request: Request | None = None, *, key_files: Sequence[Path] = (), matrix: Matrix | None = None
+) -> Verification:
+    """Load the public keys and `verify` an image, for this host's GPUs and driver unless the request names a GPU."""
+    keys = load_public_keys(key_files)
+    return verify(reference, keys, default_to_host_gpus(request or Request(), matrix), matrix=matrix)
+
+
+def pull_published(
+    source: str,
+    request: Request | None = None,
+    *,
+    key_files: Sequence[Path] = (),
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
+) -> Pulled:
+    """Load the public keys and `pull` an image, for this host's GPUs and driver unless the request names a GPU."""
+    keys, request = load_public_keys(key_files), default_to_host_gpus(request or Request(), matrix)
+    with connect() as engine:
+        return pull(engine, source, keys, request, progress, matrix=matrix)
 
 
 def _certificate_files(path: Path) -> list[Path]:

@@ -13,16 +13,21 @@ def named_gpus(gpus: Sequence[str] | None) -> list[str]:
     return [gpu for gpu in gpus or () if gpu.strip().lower() != AUTO]
 
 
+def has_auto(gpus: Sequence[str]) -> bool:
+    """Tell whether one of the names is `auto`."""
+    return len(named_gpus(gpus)) < len(gpus)
+
+
 def expand_auto(request: Request, matrix: Matrix | None = None) -> Request:
     """Replace `auto` with this host's GPUs, and use this host's driver unless the request names one.
 
     It runs nvidia-smi only if the request says `auto`, and raises HostError if that lists no GPU.
     """
-    names = named_gpus(request.gpus)
-    if len(names) == len(request.gpus):
+    if not has_auto(request.gpus):
         return request
     from gpuenv.system.host_gpus import detect_gpus, has_windows_driver
 
+    names = named_gpus(request.gpus)
     if not (host_gpus := detect_gpus()):
         raise HostError(
             "`auto` found no GPU: nvidia-smi is missing or lists none.",

@@ -15,6 +15,8 @@ from gpuenv.resolver.request import GIT_VERSION, FrameworkSpec, read_framework, 
 
 @dataclass(frozen=True)
 class LogFacts:
+    """What a log says about a stack, and the known errors in it."""
+
     facts: StackFacts
     """What was given, completed from the log."""
     picked_up: dict[str, str]

@@ -9,6 +9,7 @@ from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import Lock, read_lock
 from gpuenv.lock.compare import equal_except
 from gpuenv.lock.lockfile import lock_if_readable
+from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project import Project, find_project, image_name
 from gpuenv.project.staleness import OFFLINE_LOCK_NAME, changes_since
@@ -16,16 +17,16 @@ from gpuenv.project.staleness import OFFLINE_LOCK_NAME, changes_since
 _NEXT_STEP = "Run `gpuenv build` first, or name an image."
 
 
-def current_image(engine: Engine, progress: Progress = SILENT) -> str:
+def current_image(engine: Engine, progress: Progress = SILENT, *, matrix: Matrix | None = None) -> str:
     """Return the name of the image that was built from this folder's project or lock, or its ID if it lost the name."""
-    project = find_project()
+    project = find_project(matrix=matrix)
     path = (project or Project()).lock_path
     if not path.exists():
         above = None if project else next((parent for parent in Path.cwd().parents if (parent / path).is_file()), None)
         hint = f"{above} has one: run the command there, or name an image." if above else _NEXT_STEP
         raise InputError(f"There is no {path} here, so there is no image to use.", hint, settings=("image",))
     lock = read_lock(path)
-    name = image_name(project, lock)
+    name = image_name(project, lock, matrix=matrix)
     image = engine.find_image(name)
     if image and (built_id := last_built(engine, name, path.parent)) and built_id != image.id:
         if built := engine.find_image(built_id):
@@ -39,7 +40,7 @@ def current_image(engine: Engine, progress: Progress = SILENT) -> str:
         progress.note(f"The last build here had another name than {name}. To use that image, name it with --image.")
     if not _is_built_from(image.labels.get(LOCK_LABEL), lock, path.parent):
         progress.note(f"{name} was built from another lock than {path}. `gpuenv build` brings it up to date.")
-    elif project and (changes := _changes(lock, project)):
+    elif project and (changes := _changes(lock, project, matrix=matrix)):
         progress.note(
             f"The project's packages or settings differ from {path}: {changes}. `gpuenv build` brings both up to date."
         )
@@ -54,9 +55,9 @@ def _is_built_from(digest: str | None, lock: Lock, folder: Path) -> bool:
     return copy is not None and copy.digest == digest and equal_except(lock, copy, "base")
 
 
-def _changes(lock: Lock, project: Project) -> str:
+def _changes(lock: Lock, project: Project, matrix: Matrix | None) -> str:
     """Describe how the project differs from the lock. It never raises: an image must run even if no stack fits now."""
     try:
-        return changes_since(lock, project)
+        return changes_since(lock, project, matrix=matrix)
     except GpuenvError as error:
         return error.message.rstrip(".")

@@ -9,6 +9,7 @@ from gpuenv.engine import Engine
 from gpuenv.engine.apptainer import write_sif
 from gpuenv.engine.container import driver_variables
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import write_text
 from gpuenv.use.default_image import current_image
@@ -26,12 +27,13 @@ def export_image(
     output: Path | None = None,
     force: bool = False,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> tuple[str, Path]:
     """Export an image, by default the current folder's. Returns the image's name and the file that was written.
 
     The default `output` is IMAGE.sif or .devcontainer/devcontainer.json. Only `force` replaces an existing file.
     """
-    image = image or current_image(engine, progress)
+    image = image or current_image(engine, progress, matrix=matrix)
     sif_name = re.sub(r"[^\w.-]", "-", _short_name(image)) + ".sif"
     path = output or Path(sif_name if kind == "apptainer" else ".devcontainer/devcontainer.json")
     if path.is_dir() or (path.exists() and not force):

@@ -7,7 +7,7 @@ from gpuenv.certify.gpu_probe import GpuHost, NoFittingGpuError, VisibleGpu, fin
 from gpuenv.engine import ContainerSpec, Engine, GpuAccess
 from gpuenv.engine.errors import EngineRefusalError
 from gpuenv.errors import RefusedError
-from gpuenv.matrix import parse_driver
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.progress import Progress
 from gpuenv.system.host_gpus import detect_gpus
 
@@ -16,7 +16,7 @@ _HAS_A_DEVICE = "test -e /dev/nvidiactl || test -e /dev/dxg"
 
 
 def find_gpu_access(
-    engine: Engine, image: str, inventory: Inventory, progress: Progress, check: bool
+    engine: Engine, image: str, inventory: Inventory, progress: Progress, check: bool, matrix: Matrix | None = None
 ) -> GpuAccess | None:
     """Return how a container reaches the GPU, or None if this host has none. With `check`, the image must fit it.
 
@@ -37,7 +37,7 @@ def find_gpu_access(
         progress.note(f"{error.message}\nThe command runs on the CPU.")
         return None
     if check and inventory.frameworks:
-        _require_fit(inventory, host, progress)
+        _require_fit(inventory, host, progress, matrix or builtin())
     elif check:
         progress.note("The image has no framework that gpuenv knows, so its fit to the GPU is not checked.")
     names = ", ".join(gpu.name for gpu in host.gpus)
@@ -56,10 +56,10 @@ def _access_with_a_device(engine: Engine, image: str) -> GpuAccess:
     raise NoFittingGpuError(f"No NVIDIA GPU reaches a container on {engine.name}.", "`gpuenv doctor` says why.")
 
 
-def _require_fit(inventory: Inventory, host: GpuHost, progress: Progress) -> None:
+def _require_fit(inventory: Inventory, host: GpuHost, progress: Progress, matrix: Matrix) -> None:
     """Raise RefusedError unless the image fits a GPU. One is enough, since the user of a mixed machine can pick it."""
     kinds = {gpu.compute_capability: gpu for gpu in host.gpus}.values()
-    problems = {gpu.name: _fit_problems(inventory, gpu, host.driver, progress) for gpu in kinds}
+    problems = {gpu.name: _fit_problems(inventory, gpu, host.driver, progress, matrix=matrix) for gpu in kinds}
     if all(problems.values()):
         reasons = "".join(
             f"\n  {reason}" for reason in dict.fromkeys(line for lines in problems.values() for line in lines)
@@ -75,11 +75,13 @@ def _require_fit(inventory: Inventory, host: GpuHost, progress: Progress) -> Non
             progress.note(f"The image does not fit the {name}; hide it with CUDA_VISIBLE_DEVICES. {messages[0]}")
 
 
-def _fit_problems(inventory: Inventory, gpu: VisibleGpu, driver: str, progress: Progress) -> Sequence[str]:
-    report = audit(inventory, [gpu], driver)
+def _fit_problems(
+    inventory: Inventory, gpu: VisibleGpu, driver: str, progress: Progress, matrix: Matrix
+) -> Sequence[str]:
+    report = audit(inventory, [gpu], driver, matrix=matrix)
     problems = [error.message for error in report.errors if error.cause in _HOST_CAUSES]
     min_driver = inventory.lock and inventory.lock.stack.min_driver
-    if min_driver and not parse_driver(driver).reaches(min_driver):
+    if min_driver and not matrix.platform.parse_driver(driver).reaches(min_driver):
         problems.insert(0, f"It needs driver {min_driver} or later.")
     if others := [error for error in report.errors if error.cause not in _HOST_CAUSES]:
         progress.note(f"The image may fail, and `gpuenv audit` says more: {others[0].message}")

@@ -12,6 +12,7 @@ from gpuenv.engine.interactive import SessionSpec, has_bridge, session
 from gpuenv.errors import HostError
 from gpuenv.lock import Sources
 from gpuenv.lock.driver_stubs import driver_stubs
+from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.text import shortened
 from gpuenv.use.account import HOME, Account
@@ -39,13 +40,14 @@ def run(
     cpu: bool = False,
     check: bool = True,
     progress: Progress = SILENT,
+    matrix: Matrix | None = None,
 ) -> int:
     """Run a command in an image, by default the current folder's, and return its exit status.
 
     It uses this process's stdin, stdout and stderr. `ports` maps this host's ports to the container's. Raises
     RefusedError if the image fits none of the GPUs.
     """
-    image = image or current_image(engine, progress)
+    image = image or current_image(engine, progress, matrix=matrix)
     if not engine.is_local:
         raise HostError(
             f"The {engine.name} engine is on another machine, which does not share this folder.",
@@ -54,10 +56,10 @@ def run(
     info, account, ports = engine.image(image), Account.own(), ports or {}
     if failure := known_failure(info.content):
         progress.note(f"{image} failed when it was last tested, so do not trust its results. {shortened(failure, 300)}")
-    inventory = inspect_image(engine, info.id, progress)
+    inventory = inspect_image(engine, info.id, progress, matrix=matrix)
     host_network = _needs_host_network(engine, info.id, ports, progress)
-    gpu = None if cpu else find_gpu_access(engine, info.id, inventory, progress, check)
-    stubs = {} if gpu else _stubs(inventory, progress)
+    gpu = None if cpu else find_gpu_access(engine, info.id, inventory, progress, check, matrix=matrix)
+    stubs = {} if gpu else _stubs(inventory, progress, matrix=matrix)
     host = engine.info()
 
     variables = {name: value for name, value in JIT_CACHE.items() if name not in info.env}
@@ -97,9 +99,9 @@ def _needs_host_network(engine: Engine, image: str, ports: Mapping[int, int], pr
     return True
 
 
-def _stubs(inventory: Inventory, progress: Progress) -> dict[str, bytes]:
+def _stubs(inventory: Inventory, progress: Progress, matrix: Matrix | None) -> dict[str, bytes]:
     try:
-        return driver_stubs(inventory.lock, Sources(), progress)
+        return driver_stubs(inventory.lock, Sources(), progress, matrix=matrix)
     except HostError as error:
         progress.note(f"There are no stubs of the driver, so a framework that links to it will not start. {error}")
         return {}

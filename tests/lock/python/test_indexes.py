@@ -90,7 +90,7 @@ def test_an_index_with_credentials_is_merged_and_one_that_refuses_them_is_skippe
     write_wheel(tmp_path / "simple", "toy", "1+lab1")
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://me:s3%2Fcret@{index.address}/simple")
     assert solved(site, "toy") == {"toy": "1+lab1"}
-    index.login = b"changed"
+    index.credentials = b"changed"
     assert solved(site, "toy") == {"toy": "1"}
     assert "401" in site.notes[-1]
 

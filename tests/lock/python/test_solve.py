@@ -28,7 +28,7 @@ def test_a_lock_holds_no_url_or_password_and_works_through_another_mirror(index,
     fetch(lock, lock.pip[:1])
     with serving(tmp_path) as mirror:
         monkeypatch.setenv("PIP_INDEX_URL", f"http://{mirror.address}/simple")
-        index.login = b"closed"
+        index.credentials = b"closed"
         fetch(lock)
     assert all(is_cached(file.sha256) for file in lock.files())
 

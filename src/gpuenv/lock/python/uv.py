@@ -136,6 +136,7 @@ def files_of(package: Package) -> list[dict[str, Any]]:
 
 
 def file_name(entry: Mapping[str, Any]) -> str:
+    """Return the name of a file in uv's output, which may give only its URL."""
     return str(entry.get("name") or unquote(urlsplit(entry["url"]).path.rpartition("/")[2]))
 
 
