@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from gpuenv.model import Digest, Model, digest_of
 
+__all__ = ["ImageContent"]
+
 
 class ImageContent(Model):
     """The layers, and the settings that affect what runs in them."""

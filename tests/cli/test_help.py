@@ -56,13 +56,13 @@ def test_bash_completes_commands_and_options(words, offered, tmp_path):
 @pytest.mark.parametrize(
     ("line", "hint", "settings", "shown"),
     [
-        ("resolve", "Do it.", ("gpus",), "Do it. The option is --gpu."),
+        ("resolve", "Do it.", ("gpu",), "Do it. The option is --gpu."),
         ("resolve", "Do it.", ("base_image",), "Do it."),
         ("resolve", "Run:\n  this", ("gpu", "base_image", "cuda"), "Run:\n  this\nThe options are --gpu and --cuda."),
         (
             "build",
             "Do it.",
-            ("base_image", "lock", "project"),
+            ("base_image", "lock_file", "project_path"),
             "Do it. The options are --base-image, --lock and --project.",
         ),
         ("lock", "Do it.", ("lock",), "Do it."),

@@ -77,7 +77,7 @@ def pyproject(dependencies, more=""):
         ("cupy-cuda12x<14", "13.6.0 cuda12x"),
         ("mxnet-cu101", "1.9.1 cu101"),
         ("mxnet-cu101<=1.6", "1.5.1.post0 cu101"),
-        ("cntk-gpu!=2.7", "2.7.post2"),
+        ("mxnet-cu102<=1.8.0", "1.7.0.post1 cu102"),
     ],
 )
 def test_every_line_and_constraint_chooses_the_framework(lines, stack):

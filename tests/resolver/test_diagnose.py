@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from types import SimpleNamespace
 
 import pytest
 
@@ -305,3 +306,7 @@ def test_decoding_a_log_leaves_its_stream_open():
     stream = io.BytesIO(b"step \x81\xff1")
     assert list(decode_log(stream)) == ["step 1"]
     assert not stream.closed
+
+
+def test_a_log_needs_only_a_read_method():
+    assert "".join(decode_log(SimpleNamespace(read=io.BytesIO(b"out of memory").read))) == "out of memory"

@@ -48,8 +48,7 @@ def run_on_gpus(
     if not subject.matrix.platform.parse_driver(host.driver).reaches(min_driver):
         raise NoFittingGpuError(
             f"The image needs driver {min_driver} or later, and the engine's host has {host.driver}.",
-            f"Update the driver, or build the image for driver {host.driver}.",
-            settings=("driver",),
+            f"Update the driver, or build for this one: `gpuenv build --driver {host.driver}`.",
         )
     for gpu in gpus:
         gpu.require_free()

@@ -12,7 +12,7 @@ from gpuenv.cli import github_actions
 from gpuenv.cli.build_options import BuildOptions
 from gpuenv.cli.format_outcome import describe_outcome, report_outcome
 from gpuenv.cli.option_groups import expand_groups, flags_given
-from gpuenv.cli.output import hint_with_options, print_json, print_result, table
+from gpuenv.cli.output import hint_with_options, print_json, print_result, running_options, table
 from gpuenv.cli.plan import describe_pairs, describe_plan
 from gpuenv.cli.prompts import password_prompt
 from gpuenv.cli.publish import describe_publication
@@ -54,6 +54,8 @@ def run_fleet_build(path: Path, options: BuildOptions) -> NoReturn:
 
     if flags := flags_given(options, _SINGLE_IMAGE_OPTIONS):
         raise InputError(f"{flags[0]} is about one image, and --plan about a fleet's.", "Leave one out.")
+    available = running_options.get({})
+    running_options.set({name: flag for name, flag in available.items() if name not in _SINGLE_IMAGE_OPTIONS})
     built = build_fleet_file(
         path,
         gpus=options.gpu or (),

@@ -19,16 +19,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # GitHub's runner treats as a command any line that begins with two colons, or that has ##[ anywhere.
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#\[)", re.MULTILINE)
 # The settings whose parameter in the commands has another name.
-_PARAMETER_NAMES = {
-    "gpus": "gpu",
-    "lock": "lock_file",
-    "project": "project_path",
-    "scripts": "script",
-    "certificates": "certificate",
-    "tags": "tag",
-    "keys": "key",
-    "check": "no_check",
-}
+_PARAMETER_NAMES = {"check": "no_check"}
 
 running_options: ContextVar[Mapping[str, str]] = ContextVar("running_options")
 """The flag of each option of the command that is running, by its parameter's name."""

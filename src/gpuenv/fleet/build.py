@@ -20,6 +20,7 @@ from gpuenv.model import Model
 from gpuenv.pipeline import Destination
 from gpuenv.progress import SILENT, Progress
 from gpuenv.publish import Publication
+from gpuenv.resolver import Request, expand_auto
 
 
 class ImageResult(Model):
@@ -72,6 +73,7 @@ def build_fleet_file(
     `gpus` and `driver` pick the jobs, as in `plan_fleet`. With `repository`, images that are certified there already
     are skipped, and newly certified ones are published.
     """
+    gpus = expand_auto(Request(gpus=tuple(gpus)), matrix).gpus
     fleet, sources = read_fleet(path, matrix=matrix), Sources(offline, tuple(find_links))
     workloads = Plan(time_limit=time_limit)
     destination = pipeline.open_destination(repository, key_file, ask_password) if repository else None

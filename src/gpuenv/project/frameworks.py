@@ -108,7 +108,8 @@ def _narrow_spec(
     if named and not builds and spec.bounds:
         return plain_text  # Locking refuses it, and names both bounds.
     clauses = [spec.bounds, *map(_as_matrix_range, bounds)]
-    if builds and _newest_within(framework, clauses) != max(padded(build.version) for build in builds):
+    newest = _newest_within(framework, clauses)
+    if builds and (newest is None or newest > max(padded(build.version) for build in builds)):
         # The matrices' ranges know no post-release or epoch. To PEP 440, <=1.8.0 excludes 1.8.0.post0.
         clauses = [spec.bounds, *_bounds_selecting(builds, framework.builds)]
     suited = [

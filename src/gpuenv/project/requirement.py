@@ -19,7 +19,10 @@ MAX_REQUIREMENT_CHARACTERS = 20_000
 _SCHEMES = ("git+https", "git+http", "git+ssh", "git+file", "https", "http")
 _URL = re.compile(r"[a-z][a-z+]*://", re.IGNORECASE)
 _LOCAL = re.compile(r"[./~\\]|[a-z]:[\\/]|file:|[^@]*\.(whl|tar\.gz|zip)$", re.IGNORECASE)
-_LOCAL_HINT = "Copy your own code with `files` in gpuenv.yaml. For a wheel, name the package and the folder it is in."
+_LOCAL_HINT = (
+    "Copy your own code with `files` in gpuenv.yaml. "
+    "For a wheel, name the package, and give its folder to `gpuenv build --find-links DIR`."
+)
 
 
 def parse_requirement(text: str, place: str) -> Requirement:
@@ -33,9 +36,7 @@ def parse_requirement(text: str, place: str) -> Requirement:
     if _URL.match(text) and not text.startswith("file:"):
         text = _with_name(text, shown)
     elif _LOCAL.match(text):
-        raise InputError(
-            f"{shown} is a path on this machine, which a lock cannot name.", _LOCAL_HINT, settings=("find_links",)
-        )
+        raise InputError(f"{shown} is a path on this machine, which a lock cannot name.", _LOCAL_HINT)
     try:
         requirement = Requirement(text)
         requirement.name = canonicalize_name(requirement.name, validate=True)
@@ -72,7 +73,7 @@ def _check_url(url: str, shown: str) -> None:
         raise InputError(f"{shown} has a URL that cannot be read.", "Check it.") from None
     if parts.scheme == "file":
         hint = f"If `pip freeze` wrote this under conda, use `pip list --format=freeze`. {_LOCAL_HINT}"
-        raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", hint, settings=("find_links",))
+        raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", hint)
     if parts.scheme not in _SCHEMES or not url.isascii():
         raise InputError(f"{shown} has a URL that gpuenv cannot fetch.", f"Use one of {', '.join(_SCHEMES)}.")
     if parts.password or (parts.username and parts.scheme != "git+ssh"):

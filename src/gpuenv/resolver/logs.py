@@ -5,9 +5,11 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import IO, cast
+from itertools import chain
+from typing import IO
 
 from gpuenv.system.files import detect_encoding
+from gpuenv.system.streams import chunks_of, stream_of
 
 _CHUNK_CHARACTERS = 1 << 20
 _MAX_LINE_LENGTH = 4000
@@ -29,16 +31,11 @@ def decode_log(stream: IO[bytes]) -> Iterator[str]:
     UTF-16 with no byte order mark comes out with zeros between its letters, which `diagnose` drops. The stream stays
     open.
     """
-    buffer = io.BufferedReader(cast(io.RawIOBase, stream))
+    start = stream.read(len(codecs.BOM_UTF8))
     # Only a byte order mark counts. Zeros say nothing, since log rotation leaves them too.
-    encoding = detect_encoding(buffer.peek()[: len(codecs.BOM_UTF8)])
-    text = io.TextIOWrapper(buffer, encoding, errors="ignore", newline="")
-    try:
+    encoding = detect_encoding(start)
+    with io.TextIOWrapper(stream_of(chain([start], chunks_of(stream))), encoding, errors="ignore", newline="") as text:
         yield from iter(partial(text.read, _CHUNK_CHARACTERS), "")
-    finally:
-        # Left attached, the wrappers would close the caller's stream.
-        if not stream.closed:
-            text.detach().detach()
 
 
 def scan(

@@ -28,8 +28,9 @@ def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[Loc
     if sources.offline:
         raise RefusedError(
             f"This stack needs {', '.join(specs)} from conda-forge, which cannot be solved offline.",
-            "Name a base image that has this Python, or lock on a connected machine and build from that lock file.",
-            settings=("base_image", "lock"),
+            "Name a base image that has this Python. "
+            "Or lock on a connected machine, and run `gpuenv build --lock FILE`.",
+            settings=("base_image",),
         )
     result = _run_worker(specs, glibc, sources)
     if "error" in result:

@@ -25,8 +25,7 @@ def solve_debs(
         names = ", ".join(package_lists[-1]) or "packages"
         raise RefusedError(
             f"This image needs {names} from Debian, which cannot be solved offline.",
-            "Lock on a connected machine, then build here from that lock file.",
-            settings=("lock",),
+            "Lock on a connected machine, then build with `gpuenv build --lock FILE`.",
         )
     if image:
         return solve_apt(apt_setup_of(image, engine, sources), package_lists, _runner(image, engine), sources)
@@ -42,7 +41,6 @@ def _runner(image: RegistryBase | LocalBase, engine: Engine | None) -> Runner:
     if not engine:
         raise HostError(
             "This image needs Debian packages. This host has no apt to lock them, and no engine to run the base's.",
-            "Start Docker or Podman. Or lock on a Debian or Ubuntu machine, then build here from that lock file.",
-            settings=("lock",),
+            "Start Docker or Podman. Or lock on Debian or Ubuntu, then build with `gpuenv build --lock FILE`.",
         )
     return in_container(engine, provide_base(image, engine))
