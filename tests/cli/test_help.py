@@ -65,7 +65,7 @@ def test_bash_completes_commands_and_options(words, offered, tmp_path):
             ("base_image", "lock_file", "project_path"),
             "Do it. The options are --base-image, --lock and --project.",
         ),
-        ("lock", "Do it.", ("lock",), "Do it."),
+        ("lock", "Do it.", ("lock_file",), "Do it."),
     ],
 )
 def test_a_hint_names_only_options_of_the_running_command(monkeypatch, capsys, line, hint, settings, shown):
