@@ -85,7 +85,7 @@ def restore_base(saved: SavedBase, base: RegistryBase | LocalBase, engine: Engin
     if existing and existing.content == content:
         return base
     fallback_name = f"localhost/gpuenv-base:{_hex(content.digest)[:16]}"
-    events = engine.load_image(_engine_archive(saved, fallback_name))
+    events = engine.load_image(_engine_archive(saved, fallback_name), "the base image")
     image = engine.find_image(fallback_name)
     reason = next(filter(None, map(_failure_in, events)), None)
     if reason or not image or image.content != content:

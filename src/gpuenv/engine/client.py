@@ -126,9 +126,9 @@ class Engine:
         with engine_call(f"save {image_id}"):
             yield from self.api.get_image(image_id)
 
-    def load_image(self, archive: Iterable[bytes]) -> list[dict[str, Any]]:
+    def load_image(self, archive: Iterable[bytes], what: str) -> list[dict[str, Any]]:
         """Load an archive as `docker load` would, and return the engine's events, which may report a failure."""
-        with engine_call("load an image"):
+        with engine_call(f"load {what}"):
             return list(self.api.load_image(archive) or ())
 
     def local_store(self) -> Path | None:

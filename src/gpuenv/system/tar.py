@@ -40,21 +40,19 @@ class TarEntry:
 def tar_chunks(members: Iterable[TarMember], tar_format: _Format = tarfile.PAX_FORMAT) -> Iterator[bytes]:
     """Yield an archive of the members, in their order. No chunk is empty, and no file is held in memory.
 
-    The bytes are those that tarfile would write, but tarfile can only write to a file, and engines take a stream.
+    tarfile can only write to a file, and engines take a stream. Nothing follows the end marker: Podman stops reading
+    there, and padding would now and then fail the copy with a broken pipe.
     """
-    length = 0
     for member in members:
-        for chunk in filter(None, _member_chunks(member, tar_format)):
-            length += len(chunk)
-            yield chunk
-    end_marker = 2 * tarfile.BLOCKSIZE
-    yield bytes(end_marker + -(length + end_marker) % tarfile.RECORDSIZE)
+        yield from filter(None, _member_chunks(member, tar_format))
+    yield bytes(2 * tarfile.BLOCKSIZE)
 
 
 def write_members(members: Iterable[TarMember], target: Path, tar_format: _Format = tarfile.PAX_FORMAT) -> None:
-    """Write an archive of the members, in their order."""
+    """Write an archive of the members, in their order, with the bytes that tarfile would write."""
     with target.open("wb") as file:
         file.writelines(tar_chunks(members, tar_format))
+        file.write(bytes(-file.tell() % tarfile.RECORDSIZE))
 
 
 def write_tar(entries: Iterable[TarEntry], target: Path, *, existing: Iterable[str] = ()) -> None:
