@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from gpuenv.fleet.images import installs
 from gpuenv.image import default_name
 from gpuenv.image.names import name_in_project
 from gpuenv.matrix import frameworks
 from gpuenv.oci import parse_reference
 from gpuenv.resolver import Request, resolve
+from gpuenv.resolver.locked_stack import install_digest
 from gpuenv.resolver.solve import stack_or_reason
 
 MXNET = Request(framework="mxnet", gpus=("rtx2080ti",))
@@ -42,6 +42,6 @@ def test_no_two_stacks_that_install_different_things_share_a_name(framework):
     choices = ({}, {"python": "3.8"}, {"python": "3.12"}, {"cudnn": "8.7"}, {"driver": "470"}, {"driver": "535"})
     for build, gpu, choice in product([framework.name, *builds], ("t4", "gtx1660", "a100"), choices):
         if not isinstance(stack := stack_or_reason(Request(framework=build, gpus=(gpu,), **choice)), str):
-            installs_by_name[default_name(stack)].add(installs(stack))
+            installs_by_name[default_name(stack)].add(install_digest(stack))
     assert installs_by_name
     assert [name for name, different in installs_by_name.items() if len(different) > 1] == []
