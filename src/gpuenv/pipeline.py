@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gpuenv.certify import Outcome, Plan, examine
 from gpuenv.engine import Engine, NoEngineError, connect
+from gpuenv.engine.discovery import engine_or_none
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.image import build_image, default_name
 from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, read_lock, write_lock
@@ -57,6 +58,13 @@ def engine_if_any() -> Iterator[Engine | NoEngineError]:
         except NoEngineError as error:
             engine = error
         yield engine
+
+
+@contextmanager
+def optional_engine() -> Iterator[Engine | None]:
+    """Connect to a container engine, or yield None if none answers."""
+    with engine_if_any() as connection:
+        yield engine_or_none(connection)
 
 
 def choose_stack(

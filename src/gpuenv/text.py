@@ -20,3 +20,8 @@ def format_size(size: float) -> str:
 def some_of(names: Sequence[str], most: int = 4) -> str:
     """List the first few names, and count the rest."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def count_of(count: int, noun: str) -> str:
+    """Return a number with its noun, such as `1 file` or `3 files`."""
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -1,6 +1,6 @@
 """Saving a lock file's archive, and writing the lock file of a loaded archive.
 
-The functions import `gpuenv.project` themselves, so that showing or pruning the cache starts quickly.
+The functions import the later stages themselves, so that showing or pruning the cache starts quickly.
 """
 
 import os
@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpuenv.cache.archive import Loaded, load_archive, save_archive
-from gpuenv.engine import optional_engine
 from gpuenv.errors import InputError
 from gpuenv.lock import Lock, Sources, read_lock, write_lock
 from gpuenv.lock.compare import equal_except
@@ -29,6 +28,7 @@ def pack_lock_file(
     matrix: Matrix | None = None,
 ) -> Lock:
     """Write a lock file and all that it needs into a new archive, and return the lock."""
+    from gpuenv.pipeline import optional_engine
     from gpuenv.project import ProjectOptions, load_project, read_inputs
 
     if os.path.lexists(archive):
@@ -54,6 +54,8 @@ def unpack_lock_file(
 
     By default the lock goes to gpuenv.lock or, if that holds another lock, to gpuenv.offline.lock.
     """
+
+    from gpuenv.pipeline import optional_engine
 
     with optional_engine() as engine:
         loaded = load_archive(archive, engine, progress)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from gpuenv.cli import options
 from gpuenv.cli.build_options import FindLinks
 from gpuenv.cli.output import print_json, print_result, table
-from gpuenv.text import format_size
+from gpuenv.text import count_of, format_size
 
 commands = typer.Typer()
 cache = typer.Typer(rich_markup_mode=None)
@@ -62,7 +62,7 @@ def prune(
     if as_json:
         print_json(result)
         return
-    print_result(f"Removed {result.files} file{'s' * (result.files != 1)}, {format_size(result.size)}.")
+    print_result(f"Removed {count_of(result.files, 'file')}, {format_size(result.size)}.")
     if result.in_use:
         print_result(
             f"A build is using the cache, so these were left alone: {', '.join(result.in_use)}. Try again after it."

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,7 @@ from gpuenv._compat import keep_released_names
 from gpuenv.cli import github_actions, options
 from gpuenv.cli.output import hint_with_options, print_json, print_message, print_result, table
 from gpuenv.errors import InputError
+from gpuenv.text import count_of
 
 if TYPE_CHECKING:
     from gpuenv.fleet import FleetPlan
@@ -93,14 +94,14 @@ def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
     """Describe a plan. A job's reason is what the repository lacks, so `reasons` is for plans that have read one."""
     rows = [row if reasons else row[:-1] for row in (("IMAGE", "JOB", "GPU", "RUNNER", "WHY"), *_rows(planned))]
     unlocked = [_describe_failure(failure) for failure in planned.unlocked]
-    counts = (_count(planned.build, "build job"), _count(planned.certify, "certify job"))
+    counts = (count_of(len(planned.build), "build job"), count_of(len(planned.certify), "certify job"))
     parts = [
         table(rows) if planned.images else "",
         *unlocked,
         "\n".join(f"{name} is {_LEFT_TO_OTHERS}." for name in planned.left_to_other_hosts if not reasons),
         describe_pairs("Impossible", planned.impossible),
         describe_pairs("Excluded", planned.excluded),
-        f"{_count(planned.images, 'image')}: {' and '.join(counts)}.",
+        f"{count_of(len(planned.images), 'image')}: {' and '.join(counts)}.",
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -130,10 +131,6 @@ def describe_pairs(title: str, pairs: Iterable["UnservedPair"]) -> str:
         gpus[pair.framework, pair.reason].append(pair.gpu)
     lines = [f"  {framework} on {', '.join(names)}: {reason}" for (framework, reason), names in gpus.items()]
     return "\n".join([f"{title}:", *lines]) if lines else ""
-
-
-def _count(things: Sequence[object], noun: str) -> str:
-    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
 
 
 keep_released_names(__name__)

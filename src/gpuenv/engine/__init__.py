@@ -4,7 +4,7 @@ from gpuenv._compat import keep_released_names
 from gpuenv.engine.bounded_run import Exit
 from gpuenv.engine.client import Engine, ImageInfo
 from gpuenv.engine.container import Container, ContainerSpec, GpuAccess, Mount
-from gpuenv.engine.discovery import NoEngineError, connect, optional_engine
+from gpuenv.engine.discovery import NoEngineError, connect
 
 __all__ = [
     "Container",
@@ -16,7 +16,6 @@ __all__ = [
     "Mount",
     "NoEngineError",
     "connect",
-    "optional_engine",
 ]
 
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 
 import docker
 import requests
@@ -132,16 +132,6 @@ def _connect_podman(cleanup: ExitStack) -> Engine:
             cleanup.enter_context(closing(api))
             return Engine("podman", info["version"]["Version"], True, api, cli, f"podman:{info['store']['graphRoot']}")
     raise _NoAnswerError("`podman system service` does not start")
-
-
-@contextmanager
-def optional_engine() -> Iterator[Engine | None]:
-    """Connect to a container engine, or yield None if none answers."""
-    with ExitStack() as cleanup:
-        engine = None
-        with suppress(NoEngineError):
-            engine = cleanup.enter_context(connect())
-        yield engine
 
 
 def engine_or_none(connection: Engine | NoEngineError) -> Engine | None:

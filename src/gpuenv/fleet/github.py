@@ -3,6 +3,7 @@
 from gpuenv._compat import keep_released_names
 from gpuenv.fleet.jobs import CertifyJob, FleetPlan
 from gpuenv.model import Model
+from gpuenv.text import count_of
 
 MAX_JOBS = 256
 """GitHub's limit for a matrix. gpuenv applies it to all the GPU rows together."""
@@ -42,8 +43,8 @@ class GithubMatrix(Model):
         warnings = []
         if gpus := dict.fromkeys(job.gpu for job in self.without_runner):
             warnings.append(f"The fleet names no runner for {', '.join(gpus)}, so nothing is certified there.")
-        if count := len(self.deferred):
-            more = f"{count} image{'s' * (count > 1)}"
+        if self.deferred:
+            more = count_of(len(self.deferred), "image")
             warnings.append(f"A run takes at most {MAX_JOBS} certify jobs. Run it again for {more} more.")
         return tuple(warnings)
 

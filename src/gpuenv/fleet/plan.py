@@ -52,7 +52,7 @@ def plan_fleet_file(
     with ExitStack() as cleanup:
         locking = None
         if lock or upgrade:
-            from gpuenv.engine import optional_engine
+            from gpuenv.pipeline import optional_engine
 
             locking = Locking(upgrade, engine=cleanup.enter_context(optional_engine()))
         return plan_fleet(

@@ -25,7 +25,7 @@ from gpuenv.net.urls import redact
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.disk_space import require_free_space
 from gpuenv.system.paths import cache_dir
-from gpuenv.text import format_size, some_of
+from gpuenv.text import count_of, format_size, some_of
 
 _PARALLEL_DOWNLOADS = 8
 _UrlsByFile = dict[str, list[str]]
@@ -60,7 +60,7 @@ def fetch_into_cache(lock: Lock, files: Iterable[LockedFile], context: Context) 
             return
         size = sum(file.size or 0 for file in missing)
         require_free_space(cache_dir(), sum(map(_bytes_left, missing)), "The downloads need")
-        with context.progress.step(f"Download {len(missing)} file{'s' * (len(missing) > 1)}, {format_size(size)}"):
+        with context.progress.step(f"Download {count_of(len(missing), 'file')}, {format_size(size)}"):
             urls = _locate(lock, missing, context)
             # The largest start first, so that none of them is left to run alone at the end.
             largest_first = sorted(missing, key=lambda file: -(file.size or 0))

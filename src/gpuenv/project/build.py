@@ -20,6 +20,7 @@ from gpuenv.project.lock import DEFAULT_BUILD_FOLDER, open_lock, write_build_fol
 from gpuenv.project.options import ProjectOptions, load_project
 from gpuenv.project.project import image_name
 from gpuenv.stack import Stack
+from gpuenv.text import count_of
 
 if TYPE_CHECKING:
     from gpuenv.publish import Publication
@@ -112,7 +113,7 @@ def refusal_if_different(reproduction: Reproduction, lock_path: Path) -> Refused
     if not (count := len(reproduction.differences)):
         return None
     return RefusedError(
-        f"Two builds of {lock_path} differ in {count} file{'s' * (count > 1)}.",
+        f"Two builds of {lock_path} differ in {count_of(count, 'file')}.",
         "A package's own install or build script usually wrote them. Take that package as a wheel, if it has one.",
     )
 
