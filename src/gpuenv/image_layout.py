@@ -3,7 +3,11 @@
 PREFIX = "/opt/gpuenv"
 """Python and every package that does not come from Debian."""
 LOCK_PATH = f"{PREFIX}/share/gpuenv.lock"
-"""The lock that the image was built from."""
+"""The lock that the image was built from, in format 1 or 2, which every release of gpuenv reads."""
+WHOLE_LOCK_PATH = f"{PREFIX}/share/gpuenv.whole.lock"
+"""The same lock in a later format, where format 2 cannot hold all of it."""
+CONDA_PREFIX = "/opt/conda-programs"
+"""A project's conda packages. They are kept apart, so that their libraries never win over the stack's."""
 APP = "/app"
 """A project's own files."""
 

@@ -88,6 +88,8 @@ def keep_lock(
     additions: Additions | None = None,
     base_image: str | None = None,
     upgrade: bool = False,
+    upgrade_apt: bool = False,
+    project_folder: Path = Path(),
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
@@ -117,7 +119,14 @@ def keep_lock(
             raise _with_an_alternative(error, request, stack, matrix) from error
     if additions:
         lock = lock_additions(
-            lock, additions, keep_pins=bool(reusable), sources=sources, engine=engine, progress=progress, matrix=matrix
+            lock,
+            additions,
+            keep_pins=bool(reusable),
+            project_folder=project_folder,
+            sources=sources,
+            engine=engine,
+            progress=progress,
+            matrix=matrix,
         )
     else:
         lock = lock.stack_alone()

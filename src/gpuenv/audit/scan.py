@@ -12,7 +12,7 @@ from gpuenv.audit.inventory import Inventory, Package
 from gpuenv.audit.rootfs import File, RootfsEntry
 from gpuenv.audit.tree import Tree
 from gpuenv.errors import InputError
-from gpuenv.image_layout import LOCK_PATH
+from gpuenv.image_layout import LOCK_PATH, WHOLE_LOCK_PATH
 from gpuenv.lock.lockfile import parse_lock
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.system.files import MAX_TEXT_BYTES
@@ -108,7 +108,7 @@ class _Scan:
             self._texts[path] = _text(entry, MAX_RECORD_BYTES)
         elif name in self._text_names or folder == "/etc/ld.so.conf.d":
             self._texts[path] = _text(entry, _SMALL_TEXT_BYTES)
-        elif path == LOCK_PATH:
+        elif path in (LOCK_PATH, WHOLE_LOCK_PATH):
             self._texts[path] = _text(entry, MAX_TEXT_BYTES)
 
     def _share(self, target: str, path: str) -> None:
@@ -131,9 +131,9 @@ class _Scan:
             key=lambda package: (package.kind, package.location, package.name, package.version, package.arch or ""),
         )
         lock, problem = None, None
-        if tree.file(LOCK_PATH):
+        if lock_path := next(filter(tree.file, (WHOLE_LOCK_PATH, LOCK_PATH)), None):
             try:
-                lock = parse_lock(text_of(LOCK_PATH), LOCK_PATH)
+                lock = parse_lock(text_of(lock_path), lock_path)
             except InputError as error:
                 problem = error.message
         return Inventory(

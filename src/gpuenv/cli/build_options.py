@@ -1,6 +1,7 @@
 """The options of `init`, `lock`, `render` and `build`. Each class adds to the one before."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,14 +23,22 @@ Pip = Annotated[
 ]
 Requirements = Annotated[
     list[Path] | None,
-    _package_option("--requirements", "-r", metavar="FILE", help="A requirements.txt or pyproject.toml. Repeatable."),
+    _package_option(
+        "--requirements", "-r", metavar="FILE", help="A file such as requirements.txt or environment.yml. Repeatable."
+    ),
 ]
 Apt = Annotated[
     list[str] | None, _package_option("--apt", metavar="PACKAGE", help="A Debian package to add. Repeatable.")
 ]
-Devel = Annotated[
-    bool, _package_option("--devel", help="Keep nvcc and the compilers in the image, as torch.compile needs.")
+Conda = Annotated[
+    list[str] | None,
+    _package_option("--conda", metavar="PACKAGE", help="A program or library from conda-forge to add. Repeatable."),
 ]
+AsOf = Annotated[
+    datetime | None,
+    _package_option("--as-of", metavar="DATE", formats=["%Y-%m-%d"], help="Take packages as they were on this day."),
+]
+Devel = Annotated[bool, _package_option("--devel", help="Keep nvcc and the C and C++ compilers in the image.")]
 
 ProjectPath = Annotated[
     Path | None, _lock_option("--project", metavar="PATH", help="A gpuenv.yaml, or its folder. Default: this folder's.")
@@ -41,6 +50,9 @@ Locked = Annotated[
     bool, _lock_option("--locked", help="Fail if the lock is missing or out of date, and never change it.")
 ]
 Upgrade = Annotated[bool, _lock_option("--upgrade", help="Ignore the locked versions, and lock again.")]
+UpgradeApt = Annotated[
+    bool, _lock_option("--upgrade-apt", help="Lock the Debian packages again, and keep every other pin.")
+]
 Offline = Annotated[
     bool, _lock_option("--offline", help="Use only the cache, --find-links and the engine's own images.")
 ]
@@ -70,6 +82,8 @@ class SettingsOptions(StackOptions):
     pip: Pip = None
     requirements: Requirements = None
     apt: Apt = None
+    conda: Conda = None
+    as_of: AsOf = None
     devel: Devel = False
 
     def settings(self) -> "Settings":
@@ -82,6 +96,8 @@ class SettingsOptions(StackOptions):
                 "pip": self.pip or (),
                 "requirements": [str(path) for path in self.requirements or ()],
                 "apt": [name for name in " ".join(self.apt or ()).replace(",", " ").lower().split(" ") if name],
+                "conda": self.conda or (),
+                "as_of": self.as_of and self.as_of.date(),
                 "devel": self.devel,
             }
         )
@@ -95,6 +111,7 @@ class LockOptions(SettingsOptions):
     lock_file: FromLock = None
     locked: Locked = False
     upgrade: Upgrade = False
+    upgrade_apt: UpgradeApt = False
     offline: Offline = False
     find_links: FindLinks = None
 
@@ -107,6 +124,7 @@ class LockOptions(SettingsOptions):
             lock_file=self.lock_file,
             locked=self.locked,
             upgrade=self.upgrade,
+            upgrade_apt=self.upgrade_apt,
             offline=self.offline,
             find_links=tuple(self.find_links or ()),
         )

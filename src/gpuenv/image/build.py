@@ -93,7 +93,7 @@ def build_image(
             _record_last_build(image, engine, name, project_folder)
             return image
         require_recent(engine.name, engine.version)
-        installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.pip, *lock.replaced}
+        installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.added_conda, *lock.pip, *lock.replaced}
         require_store_space(engine, sum(file.size or 0 for file in installed), progress)
         if not isinstance(lock.base, BootstrappedBase):
             provide_base(lock.base, engine, progress)

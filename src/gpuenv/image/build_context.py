@@ -13,7 +13,7 @@ from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.image.build_folder import start_build_folder
 from gpuenv.image.dockerfile import read_step_scripts, render_dockerfile
 from gpuenv.image.layers import Layer, added_layers, stack_layers
-from gpuenv.image_layout import APP, LOCK_PATH
+from gpuenv.image_layout import APP, LOCK_PATH, WHOLE_LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
 from gpuenv.lock.context import Context
 from gpuenv.lock.package_files import members
@@ -75,7 +75,7 @@ def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     for layer in wheels:
         pins = (f"{file.name}=={file.version} --hash=sha256:{file.sha256}\n" for file in layer.files)
         yield f"layers/{layer.name}/requirements.txt", "".join(pins)
-    for layer in (*layers.conda, added.nvcc):
+    for layer in (*layers.conda, added.nvcc, added.conda):
         if layer.files:
             yield from _conda_channel(layer)
 
@@ -100,11 +100,14 @@ def _write_archives(lock: Lock, folder: Path, project_files: Sequence[TarEntry])
         if project_files
         else {}
     )
-    with temporary_file(folder, "empty") as empty:
+    with temporary_file(folder, "empty") as empty, temporary_file(folder, "lock") as earlier_format:
         empty.touch()
         if lock.stack.python:
             archives["layers/mount-points.tar"] = [TarEntry(name, empty) for name in ("etc/hosts", "etc/resolv.conf")]
-            archives["layers/lock.tar"] = [TarEntry(LOCK_PATH[1:], folder / "gpuenv.lock")]
+            write_text(earlier_format, format_lock(lock.in_format_2()))
+            archives["layers/lock.tar"] = [TarEntry(LOCK_PATH[1:], earlier_format)]
+            if lock.in_image() != lock.in_format_2():
+                archives["layers/lock.tar"].append(TarEntry(WHOLE_LOCK_PATH[1:], folder / "gpuenv.lock"))
         for name, entries in archives.items():
             (folder / "layers").mkdir(exist_ok=True)
             write_tar(entries, folder / name, existing=["opt"])

@@ -8,7 +8,7 @@ import jinja2
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
 from gpuenv.image.layers import added_layers, stack_layers
-from gpuenv.image_layout import APP, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
+from gpuenv.image_layout import APP, CONDA_PREFIX, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
 from gpuenv.lock.base_image import base_reference
 from gpuenv.matrix import Matrix, builtin
@@ -50,6 +50,7 @@ def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
         added=added_layers(lock, tools),
         additions=lock.additions or Additions(),
         nvcc=_NVCC,
+        conda_prefix=CONDA_PREFIX,
         app=APP,
         prefix=PREFIX,
         links=_LINKS,

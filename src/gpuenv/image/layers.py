@@ -65,6 +65,7 @@ class AddedLayers:
     wheels: tuple[Layer, ...]
     compiler: Layer
     builds: tuple[SourceBuild, ...]
+    conda: Layer = Layer("own-conda", "Your conda packages", ())
 
 
 def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
@@ -75,6 +76,7 @@ def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
     return AddedLayers(
         system=Layer("own-system", "Your Debian packages", tuple(file for file in lock.apt if file.added)),
         nvcc=Layer("nvcc", "nvcc", lock.nvcc),
+        conda=Layer("own-conda", "Your conda packages", lock.added_conda),
         wheels=tuple(Layer(f"own-{n}", "Your Python packages", files) for n, files in enumerate(groups, 1)),
         compiler=Layer("compiler", "A compiler, which stays out of the image", lock.build_apt),
         builds=tuple(

@@ -1,6 +1,7 @@
 """Locking a project's additions on top of a stack. The stack's files stay the same, so its layers are shared."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.download.sources import Sources
@@ -9,13 +10,10 @@ from gpuenv.errors import RefusedError
 from gpuenv.lock.conda_forge.solve import solve_conda
 from gpuenv.lock.context import Context
 from gpuenv.lock.deb.solve import solve_debs
-from gpuenv.lock.fetch_files import fetch_into_cache
-from gpuenv.lock.model import Additions, BootstrappedBase, Lock
+from gpuenv.lock.model import PYTHON_FIELDS, Additions, BootstrappedBase, Lock
+from gpuenv.lock.python.added import fetch_added_archives, with_python_packages
 from gpuenv.lock.python.conflicts import check_debs
-from gpuenv.lock.python.problem import PipTarget
-from gpuenv.lock.python.project_packages import solve_added_pip
-from gpuenv.lock.python.sdist import read_build_requirements, solve_builders
-from gpuenv.lock.solve import full_python_version, note_ignored_settings
+from gpuenv.lock.python.sdist import read_build_requirements
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
 from gpuenv.progress import SILENT, Progress
@@ -28,6 +26,7 @@ def lock_additions(
     additions: Additions,
     *,
     keep_pins: bool = True,
+    project_folder: Path = Path(),
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
@@ -49,43 +48,21 @@ def lock_additions(
     check_debs(additions.apt, context.matrix)
     # Until the last line, `extended.additions` stays what was locked before, for each step to compare with.
     extended = lock if keep_pins else lock.stack_alone()
-    extended = _with_python_packages(extended, additions, keep_pins, context)
+    extended = with_python_packages(extended, additions, keep_pins, project_folder, context)
     extended = _with_debian_packages(extended, additions, context)
     extended = _with_nvcc(extended, additions, context)
     return extended.model_copy(update={"format": max(lock.format, 2), "additions": additions})
 
 
-def _already_locked(lock: Lock, additions: Additions, *fields: str) -> bool:
-    locked = lock.additions or Additions()
-    return all(getattr(locked, name) == getattr(additions, name) for name in fields)
-
-
-def _with_python_packages(lock: Lock, additions: Additions, keep_pins: bool, context: Context) -> Lock:
-    if _already_locked(lock, additions, "pip", "constraints"):
-        return lock
-    stack_lock = lock.stack_alone()
-    glibc = lock.glibc or context.matrix.build_tools.debian.glibc
-    target = PipTarget(full_python_version(stack_lock, context), glibc, lock.stack.recipe.torch_backend)
-    if keep_pins:  # Otherwise the stack has just been locked, with the same note.
-        note_ignored_settings(context)
-    with context.progress.step("Lock your Python packages"):
-        pip = solve_added_pip(stack_lock, additions, lock if keep_pins else None, target, context)
-        replaced = tuple(file for file in stack_lock.pip if file not in pip)
-        lock = lock.model_copy(update={"pip": pip, "replaced": replaced})
-        archives = _fetch_added_archives(lock, context)
-        builders = {archive.name: solve_builders(archive, lock, target, context) for archive in archives}
-    return lock.model_copy(update={"builders": builders})
-
-
 def _with_debian_packages(lock: Lock, additions: Additions, context: Context) -> Lock:
-    if _already_locked(lock, additions, "pip", "constraints", "apt", "devel"):
+    if lock.has_locked(additions, *PYTHON_FIELDS, "apt", "devel"):
         return lock
     stack_lock, tools = lock.stack_alone(), context.matrix.build_tools
     needs_compiler = not additions.devel and any(
         read_build_requirements(archive, tools.backend_requirements).compiler
-        for archive in _fetch_added_archives(lock, context)
+        for archive in fetch_added_archives(lock, context)
     )
-    if _already_locked(lock, additions, "apt", "devel") and (lock.build_apt or not needs_compiler):
+    if lock.has_locked(additions, "apt", "devel") and (lock.build_apt or not needs_compiler):
         return lock.model_copy(update={"build_apt": lock.build_apt if needs_compiler else ()})
     compilers = [*tools.compilers, *_python_headers(lock)]
     for_image = [*additions.apt, *(compilers if additions.devel else ())]
@@ -95,20 +72,13 @@ def _with_debian_packages(lock: Lock, additions: Additions, context: Context) ->
 
 
 def _with_nvcc(lock: Lock, additions: Additions, context: Context) -> Lock:
-    if _already_locked(lock, additions, "devel"):
+    if lock.has_locked(additions, "devel"):
         return lock
     nvcc = _solve_nvcc(lock, context) if additions.devel else ()
     tools = lock.stack_alone().tools
     if nvcc and not lock.conda:
         tools += _marked_as_added([context.matrix.build_tools.conda_installer])
     return lock.model_copy(update={"nvcc": nvcc, "tools": tools})
-
-
-def _fetch_added_archives(lock: Lock, context: Context) -> _Files:
-    """Download the added source archives, so that they can be read, and return them."""
-    archives = tuple(file for file in lock.pip if file.added and file.is_source_archive)
-    fetch_into_cache(lock, archives, context.silent())
-    return archives
 
 
 def _python_headers(lock: Lock) -> list[str]:

@@ -2,20 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import Annotated, Literal
 
 from packaging.utils import canonicalize_name
 from pydantic import Field, StringConstraints
 
 from gpuenv._compat import keep_released_names
-from gpuenv.download.locked_file import PATH_SEGMENT, LockedFile
+from gpuenv.download.locked_file import PATH_SEGMENT, LockedFile, Version
 from gpuenv.model import Digest, Model, digest_of
 from gpuenv.stack import Dotted, FileName, Stack, VariableName
 
-FORMAT = 3
+FORMAT = 4
 
 ImageName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9\[][A-Za-z0-9._:/\]-]*$")]
 DebianName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9.+-]*[a-z0-9+](=[0-9][A-Za-z0-9.+~:-]*)?$")]
+CondaSpec = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.+-]*(?: ?[=<>!~][0-9A-Za-z_.*,|=<>!~+]+)?$")]
+ModuleName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*(\.[A-Za-z_][A-Za-z0-9_]*)*$")]
+
+DROP = "drop"
+"""As an override, this leaves a package out."""
+
+PYTHON_FIELDS = ("pip", "constraints", "local", "editable", "as_of", "overrides")
+"""The fields of `Additions` that decide the Python packages."""
+
+_ADDITIONS_IN_FORMAT_2 = {"pip", "constraints", "apt", "devel", "env", "files"}
+_FIELDS_IN_FORMAT_2 = (
+    *("stack", "base", "glibc", "base_python", "apt", "conda", "pip", "replaced"),
+    *("nvcc", "build_pip", "builders", "build_apt", "tools", "stubs"),
+)
 
 
 class RegistryBase(Model):
@@ -49,8 +64,37 @@ class BootstrappedBase(Model):
 Base = Annotated[RegistryBase | LocalBase | BootstrappedBase, Field(discriminator="kind")]
 
 
+class LocalPackage(Model):
+    """A Python package in a folder of the project. It is installed as editable."""
+
+    path: str
+    """Relative to the lock's folder, with forward slashes. `.` is that folder."""
+    extras: tuple[str, ...] = ()
+    metadata_digest: Digest | None = None
+    """Set where only running its setup.py tells what it needs: a digest of the files that decide that.
+
+    Otherwise, what it needs is in `Additions.pip`.
+    """
+
+
+class EditablePackage(Model):
+    """A package that is imported from its source folder, so that an edit takes effect at once."""
+
+    name: FileName
+    version: Version
+    path: str | None = None
+    """Its folder in the project. None for a Git requirement, whose commit is in `Lock.pip`."""
+
+
+class SystemNeed(Model):
+    """A Debian package that gpuenv added by itself, since a Python package or the project's code needs it."""
+
+    package: DebianName
+    reason: str
+
+
 class Additions(Model):
-    """What a user adds to a stack: Python and Debian packages, compilers, environment variables and files."""
+    """What a user adds to a stack: Python, Debian and conda packages, compilers, environment variables and files."""
 
     pip: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
@@ -60,6 +104,21 @@ class Additions(Model):
     env: dict[VariableName, str] = {}
     files: tuple[str, ...] = ()
     """Paths in the lock's folder. Their content is not locked, so that editing code never makes a lock stale."""
+    local: tuple[LocalPackage, ...] = ()
+    editable: tuple[FileName, ...] = ()
+    """The names of those Git requirements in `pip` that are installed as editable."""
+    conda: tuple[CondaSpec, ...] = ()
+    """Programs and libraries from conda-forge."""
+    compiler: bool | None = None
+    """Whether a C and C++ compiler stays in the image. None: where something compiles at run time."""
+    as_of: date | None = None
+    """The last day whose releases and commits count."""
+    overrides: dict[FileName, str] = {}
+    """By package: the requirement that replaces every other on that package, also an indirect one, or `drop`."""
+    imports: tuple[ModuleName, ...] = ()
+    """Modules that must import, besides those of the packages in `pip` and `local`."""
+    skip_imports: tuple[str, ...] = ()
+    """Packages and modules that need not import."""
 
     @property
     def package_names(self) -> set[str]:
@@ -74,14 +133,16 @@ class Additions(Model):
         asked_for = tuple(sorted(self.package_names & installed))
         lists = {"apt": tuple(sorted(set(self.apt))), "files": tuple(sorted(set(self.files)))}
         env = dict(sorted(self.env.items()))
-        return self.model_copy(update={"pip": asked_for, "constraints": (), "env": env, **lists})
+        solved = {"constraints": (), "overrides": {}, "as_of": None, "compiler": None}
+        local = tuple(package.model_copy(update={"metadata_digest": None}) for package in self.local)
+        return self.model_copy(update={"pip": asked_for, "env": env, "local": local, **lists, **solved})
 
 
 class Lock(Model):
     """Everything that goes into an image: the stack, the base by digest, and every file by name and SHA-256."""
 
-    format: Literal[1, 2, 3] = 1
-    """In format 3, the digest covers only what changes the image. In 1 and 2 it covers all, and 2 has `additions`."""
+    format: Literal[1, 2, 3, 4] = 1
+    """2 has `additions`. From 3 on, the digest covers only what changes the image. From 4 on, packages must import."""
     stack: Stack
     request: Digest | None = None
     """The digest of the request. While it stays the same, so does the stack, whatever newer matrices would choose."""
@@ -99,6 +160,11 @@ class Lock(Model):
     """The stack's Python packages that an added one replaces. They stay in its layers, which other images share."""
     nvcc: tuple[LockedFile, ...] = ()
     """conda packages in a prefix of their own, in the order of installation."""
+    added_conda: tuple[LockedFile, ...] = ()
+    """The added conda packages, in another prefix of their own, in the order of installation."""
+    editable: tuple[EditablePackage, ...] = ()
+    needs: tuple[SystemNeed, ...] = ()
+    """Why `apt` has packages that nobody asked for."""
     build_pip: tuple[LockedFile, ...] = ()
     """The packages that build the stack's source archives into wheels. Not in the image."""
     builders: dict[FileName, tuple[LockedFile, ...]] = {}
@@ -121,7 +187,7 @@ class Lock(Model):
     def in_image(self) -> "Lock":
         """Return the copy that the image holds: what is installed, without how it was asked for or explained.
 
-        That copy is of format 1 or 2, so that any release of gpuenv can read the image.
+        A bare stack's copy is of format 1, so that any release of gpuenv can read it.
         """
         if self.format < 3:
             return self
@@ -129,9 +195,23 @@ class Lock(Model):
         if additions == Additions():
             additions = None
         stack = self.stack.without_wording()
+        version = 1 if not additions else 2 if self.format == 3 else self.format
         return self.model_copy(
-            update={"format": 2 if additions else 1, "stack": stack, "request": None, "additions": additions}
+            update={"format": version, "stack": stack, "request": None, "additions": additions, "needs": ()}
         )
+
+    def in_format_2(self) -> "Lock":
+        """Return as much of `in_image` as gpuenv 0.1 can read. Those who pull an image may have that release."""
+        lock = self.in_image()
+        if lock.format <= 2:
+            return lock
+        additions = Additions(**(lock.additions or Additions()).model_dump(include=_ADDITIONS_IN_FORMAT_2))
+        return Lock(**{name: getattr(lock, name) for name in _FIELDS_IN_FORMAT_2}, format=2, additions=additions)
+
+    def has_locked(self, additions: Additions, *fields: str) -> bool:
+        """Tell whether these fields of `additions` are what this lock was made for."""
+        locked = self.additions or Additions()
+        return all(getattr(locked, name) == getattr(additions, name) for name in fields)
 
     def files(self) -> Iterator[LockedFile]:
         """Yield every file that a build needs."""
@@ -141,7 +221,8 @@ class Lock(Model):
 
     def files_above_base(self) -> Iterator[LockedFile]:
         """Yield every file that a build needs, except the packages of a bootstrapped base."""
-        for group in (self.apt, self.build_apt, self.conda, self.nvcc, *self.python_groups(), self.tools):
+        conda = (self.conda, self.nvcc, self.added_conda)
+        for group in (self.apt, self.build_apt, *conda, *self.python_groups(), self.tools):
             yield from group
 
     def python_groups(self) -> tuple[tuple[LockedFile, ...], ...]:
@@ -151,7 +232,10 @@ class Lock(Model):
     def stack_alone(self) -> "Lock":
         """Return the lock of the same stack with no additions."""
         wheels = [file for file in (*self.pip, *self.replaced) if not file.added]
-        of_additions = ("request", "additions", "replaced", "nvcc", "builders", "build_apt")
+        of_additions = (
+            *("request", "additions", "replaced", "nvcc", "added_conda"),
+            *("editable", "needs", "builders", "build_apt"),
+        )
         return self.model_copy(
             update={
                 **{name: Lock.model_fields[name].get_default() for name in of_additions},

@@ -16,6 +16,7 @@ from gpuenv.matrix.framework import Defect, Defects, Framework
 from gpuenv.matrix.gpus import GpuIndex, GpuTable
 from gpuenv.matrix.log_patterns import LogPatterns
 from gpuenv.matrix.overlays import (
+    PACKAGE_TABLES,
     SITE_VARIABLE,
     Document,
     merge,
@@ -33,20 +34,26 @@ from gpuenv.text import shortened
 
 if TYPE_CHECKING:
     from gpuenv.matrix.build_tools import BuildTools, Companion
+    from gpuenv.matrix.conda_names import CondaNames
+    from gpuenv.matrix.import_checks import ImportChecks
+    from gpuenv.matrix.import_names import ImportNames
+    from gpuenv.matrix.known_breaks import KnownBreaks
     from gpuenv.matrix.libraries import KnownLibraries
     from gpuenv.matrix.restricted_files import LicenceNote
+    from gpuenv.matrix.system_needs import SystemNeeds
 
 _FORMAT = "1"
 _AUDIT = "audit"
 # A first folder that lacks one of these gets the packaged file.
-_OPTIONAL_FILES = ("companions.yaml", "licences.yaml", "tools.yaml")
+_OPTIONAL_FILES = (*PACKAGE_TABLES, "licences.yaml", "tools.yaml")
 _Table = TypeVar("_Table", bound=Model)
 
 
 class Matrix:
     """The GPUs, CUDA releases and frameworks in some folders laid out like matrices/.
 
-    The first folder is the base. If it lacks tools.yaml, licences.yaml or companions.yaml, the packaged file is used.
+    The first folder is the base. If it lacks tools.yaml, licences.yaml or a file about Python packages, such as
+    companions.yaml, the packaged file is used.
 
     Later folders are a site's: they add to the base's lists and maps. They can certify nothing, and may not hold
     tools.yaml or licences.yaml.
@@ -98,6 +105,41 @@ class Matrix:
         from gpuenv.matrix.build_tools import Companions
 
         return self.load(Companions, "companions.yaml").companions
+
+    @cached_property
+    def conda_names(self) -> "CondaNames":
+        """Return what conda's packages are called on PyPI and in Debian, from conda-names.yaml."""
+        from gpuenv.matrix.conda_names import CondaNames
+
+        return self.load(CondaNames, "conda-names.yaml")
+
+    @cached_property
+    def import_names(self) -> "ImportNames":
+        """Return which package provides a module, from import-names.yaml."""
+        from gpuenv.matrix.import_names import ImportNames
+
+        return self.load(ImportNames, "import-names.yaml")
+
+    @cached_property
+    def import_checks(self) -> "ImportChecks":
+        """Return how packages are imported in an image, and why that fails, from import-checks.yaml."""
+        from gpuenv.matrix.import_checks import ImportChecks
+
+        return self.load(ImportChecks, "import-checks.yaml")
+
+    @cached_property
+    def system_needs(self) -> "SystemNeeds":
+        """Return the libraries, programs and compilers that Python packages need, from system-needs.yaml."""
+        from gpuenv.matrix.system_needs import SystemNeeds
+
+        return self.load(SystemNeeds, "system-needs.yaml")
+
+    @cached_property
+    def known_breaks(self) -> "KnownBreaks":
+        """Return the conflicts between packages that no metadata states, from known-breaks.yaml."""
+        from gpuenv.matrix.known_breaks import KnownBreaks
+
+        return self.load(KnownBreaks, "known-breaks.yaml")
 
     @cached_property
     def licences(self) -> "tuple[LicenceNote, ...]":

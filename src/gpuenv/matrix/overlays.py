@@ -13,8 +13,17 @@ from gpuenv.system.paths import expand_home
 SITE_VARIABLE = "GPUENV_MATRICES"
 Document = dict[str, Any]
 
-_TABLES = (
+PACKAGE_TABLES = (
     "companions.yaml",
+    "conda-names.yaml",
+    "import-checks.yaml",
+    "import-names.yaml",
+    "known-breaks.yaml",
+    "system-needs.yaml",
+)
+"""The files about Python packages other than the frameworks."""
+_TABLES = (
+    *PACKAGE_TABLES,
     "cuda.yaml",
     "defects.yaml",
     "gpus.yaml",

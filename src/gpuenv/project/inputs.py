@@ -18,7 +18,7 @@ from gpuenv.project.checks import check_files, check_settings
 from gpuenv.project.frameworks import choose_framework, releases_for
 from gpuenv.project.project import Project
 from gpuenv.project.pythons import LIKELY_PYTHONS, allowed_minors, with_required_python
-from gpuenv.project.requirement import parse_requirement
+from gpuenv.project.read_requirements import read_requirements
 from gpuenv.project.requirements_file import Requirements
 from gpuenv.resolver import Request
 from gpuenv.stack import Stack
@@ -86,22 +86,6 @@ def read_plan(
     return Plan(read_scripts([*map(project.locate, project.settings.scripts), *scripts], project.folder), time_limit)
 
 
-def read_requirements(project: Project, matrix: Matrix | None = None) -> Requirements:
-    """Read the project's requirements. One under `pip` replaces a file's for the same package."""
-    requirements = Requirements(matrix=matrix)
-    for name in project.settings.requirements:
-        requirements.read(project.locate(name))
-    inline = [parse_requirement(text, "pip") for text in project.settings.pip]
-    names = {requirement.name for requirement in inline}
-    replaced = dict.fromkeys(str(line) for line in requirements.wanted if line.name in names and line not in inline)
-    requirements.notes += (f"`pip` or --pip takes the place of {line} in the requirements files." for line in replaced)
-    requirements.wanted = [
-        *(requirement for requirement in requirements.wanted if requirement.name not in names),
-        *inline,
-    ]
-    return requirements
-
-
 def conflicting_requirement(project: Project, stack: Stack, matrix: Matrix | None = None) -> Requirement | None:
     """Return the requirement, if any, that asks for another release of the framework than the stack's."""
     framework, requirements = (
@@ -121,10 +105,17 @@ def _additions(project: Project, requirements: Requirements) -> Additions:
     return Additions(
         pip=tuple(sorted({str(line) for line in requirements.wanted})),
         constraints=tuple(sorted({str(line) for line in requirements.constraints})),
-        apt=tuple(sorted(set(settings.apt))),
+        apt=tuple(sorted({*settings.apt, *requirements.apt})),
         devel=settings.devel,
         env=dict(sorted(settings.env.items())),
         files=tuple(sorted({name.replace("\\", "/") for name in settings.files})),
+        local=tuple(sorted(set(requirements.local), key=str)),
+        editable=tuple(sorted(set(requirements.editable))),
+        conda=tuple(sorted({*settings.conda, *requirements.conda})),
+        compiler=settings.compiler,
+        as_of=settings.as_of,
+        imports=tuple(sorted(set(settings.imports))),
+        skip_imports=tuple(sorted(set(settings.skip_imports))),
     )
 
 

@@ -131,6 +131,8 @@ def open_lock(
             additions=inputs.additions,
             base_image=base_image,
             upgrade=upgrade,
+            upgrade_apt=options.upgrade_apt,
+            project_folder=project.folder,
             sources=inputs.sources,
             engine=engine_or_none(connection),
             progress=progress,

@@ -29,6 +29,8 @@ class ProjectOptions:
     """Use only the cache, `find_links` and the engine's own images."""
     find_links: tuple[Path, ...] = ()
     """Folders of package files."""
+    upgrade_apt: bool = False
+    """Lock the Debian packages again, and keep every other pin."""
 
 
 def load_project(options: ProjectOptions, *, progress: Progress = SILENT, matrix: Matrix | None = None) -> Project:

@@ -65,6 +65,7 @@ class Project:
         changes |= {
             "pip": (*remaining, *map(str, pip)),
             "apt": (*current.apt, *options.apt),
+            "conda": (*current.conda, *options.conda),
             "requirements": (*current.requirements, *(str(Path(name).absolute()) for name in options.requirements)),
         }
         return replace(self, settings=parse_settings(dict(current) | changes), notes=self.notes + notes)

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Annotated, Any, get_origin
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from gpuenv.errors import InputError
 from gpuenv.lock.lockfile import lock_if_readable
-from gpuenv.lock.model import DebianName
+from gpuenv.lock.model import CondaSpec, DebianName, ModuleName
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.gpu_names import compact_name
 from gpuenv.parsing.user_yaml import UserYaml, as_list, unquoted
@@ -21,7 +22,7 @@ from gpuenv.resolver.setting_readers import stack_readers
 from gpuenv.stack import VariableName
 from gpuenv.text import shortened
 
-_SEPARATORS = {"gpus": ",", "apt": r"[\s,]+"}
+_SEPARATORS = {"gpus": ",", **dict.fromkeys(("apt", "imports", "skip_imports"), r"[\s,]+")}
 # What other tools call a key, where the spelling alone would not lead to ours.
 _SYNONYMS = {
     "gpu": "gpus",
@@ -42,6 +43,10 @@ _SYNONYMS = {
 _VALUE_TYPES: dict[str, tuple[Any, str]] = {
     "apt": (DebianName, "a Debian package's name, such as libgl1"),
     "env": (VariableName, "a variable's name: letters, digits and _"),
+    "conda": (CondaSpec, "a conda package, such as ffmpeg or openmpi=4"),
+    "imports": (ModuleName, "a module's name, such as ldm.models"),
+    "as_of": (Annotated[date, BeforeValidator(date.fromisoformat)], "a date, such as 2022-08-22"),
+    "compiler": (bool, "true or false"),
     "devel": (bool, "true or false"),
     "allow_ptx": (bool, "true or false"),
 }

@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
 from gpuenv.lock import Sources
+from gpuenv.lock.model import LocalPackage
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.net.urls import redact, require_valid_urls, without_credentials
 from gpuenv.parsing.user_yaml import without_odd_spaces
@@ -52,6 +53,18 @@ class Requirements:
     _entries: int = 0
     requires_python: list[RequiresPython] = field(default_factory=list)
     matrix: Matrix | None = None
+    folder: Path = Path()
+    """The project's folder. No path in a file may lead out of it."""
+    local: list[LocalPackage] = field(default_factory=list)
+    """What they need is in `wanted`, where their files state it."""
+    editable: list[str] = field(default_factory=list)
+    """The names of the editable Git requirements in `wanted`."""
+    conda: list[str] = field(default_factory=list)
+    apt: list[str] = field(default_factory=list)
+    cuda: str | None = None
+    """The CUDA that the files name for the framework, as in cudatoolkit=11.3 or an index that ends in cu118."""
+    overrides: dict[str, str] = field(default_factory=dict)
+    """The files' own overrides, in the form of `Additions.overrides`."""
 
     def read(self, path: Path, as_constraints: bool = False) -> None:
         """Add a requirements.txt, with the files that it includes, or a pyproject.toml."""

@@ -1,0 +1,2 @@
+# What conda's packages are called on PyPI and in Debian.
+format: 1

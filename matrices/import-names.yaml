@@ -1,0 +1,2 @@
+# Which package provides a module.
+format: 1

@@ -1,0 +1,2 @@
+# The conflicts between packages that no metadata states.
+format: 1

@@ -1,0 +1,2 @@
+# The libraries, programs and compilers that Python packages need.
+format: 1
