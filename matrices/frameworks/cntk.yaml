@@ -6,6 +6,8 @@ distributions: cntk cntk-gpu
 in_logs: 'cntk|cudnn failure \d+:.*expr=cudnnconvolution'
 package: cntk-gpu
 libraries: own
+bundles_libraries: {usual: ">0"}
+cpu_package: cntk
 ended: 2.7, of 2019, was its last release
 successor: ONNX Runtime (--framework onnxruntime), which runs the models that CNTK exports
 
@@ -52,6 +54,6 @@ series:
   - {releases: "==2.4", cuda: 9.0, cudnn: 7.0, source: images}
 
 builds:
-  - {version: 2.5.1, variant: cu90, released: 2018-04-17, python: 3.6, pythons: 2.7-3.6, cuda: 9.0, cudnn: 7, sass: 30 35 50 60 61 70, ptx: 30 35 50 60 61 70, evidence: measured, recalled: cuda cudnn, source: binary memory}
+  - {version: 2.5.1, variant: cu90, first_released: 2018-03-17, released: 2018-04-17, python: 3.6, pythons: 2.7-3.6, cuda: 9.0, cudnn: 7, sass: 30 35 50 60 61 70, ptx: 30 35 50 60 61 70, evidence: measured, recalled: cuda cudnn, source: binary memory}
   - {version: 2.6, variant: cu90, released: 2018-09-16, python: 3.6, pythons: 2.7-3.6, cuda: 9.0, cudnn: 7, sass: 30 35 50 60 61 70, ptx: 30 35 50 60 61 70, evidence: measured, recalled: cuda cudnn, source: binary memory}
-  - {version: 2.7.post2, variant: cu100, released: 2020-12-09, python: 3.6, pythons: 2.7-3.6, cuda: 10.0, cudnn: 7.3.1, sass: 30 35 50 60 61 70, ptx: 30 35 50 60 61 70, evidence: measured, source: binary}
+  - {version: 2.7.post2, variant: cu100, first_released: 2019-04-19, released: 2020-12-09, python: 3.6, pythons: 2.7-3.6, cuda: 10.0, cudnn: 7.3.1, sass: 30 35 50 60 61 70, ptx: 30 35 50 60 61 70, evidence: measured, source: binary}

@@ -6,6 +6,7 @@ distributions: jax jaxlib jax-cuda*
 in_logs: '\bjax(lib)?\b'
 package: jax[{variant}]
 libraries: set
+cpu_package: jax
 library_sets: {"<0.4.36": cu126}
 compiles_ptx: "<0.4.14"
 
@@ -69,7 +70,7 @@ builds:
   - {version: 0.4.38, variant: cuda12, released: 2024-12-17, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.1, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90, ptx: 90, evidence: documented, source: jax-repo}
   - {version: 0.5.0, variant: cuda12, released: 2025-01-17, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.1, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90, ptx: 90, evidence: documented, source: jax-repo}
   - {version: 0.5.1, variant: cuda12, released: 2025-02-24, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.1, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90, ptx: 90, evidence: documented, source: jax-repo}
-  - {version: 0.5.3, variant: cuda12, released: 2025-03-19, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.1, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90, ptx: 90, evidence: documented, source: jax-repo}
+  - {version: 0.5.3, variant: cuda12, first_released: 2025-03-05, released: 2025-03-19, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.1, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90, ptx: 90, evidence: documented, source: jax-repo}
   - {version: 0.6.0, variant: cuda12, released: 2025-04-17, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.8, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90 100 120, ptx: 120, evidence: documented, source: jax-repo}
   - {version: 0.6.1, variant: cuda12, released: 2025-05-21, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.8, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90 100 120, ptx: 120, evidence: documented, source: jax-repo}
   - {version: 0.6.2, variant: cuda12, released: 2025-06-17, python: 3.12, pythons: 3.10-3.13, cuda: 12.1, cudnn: 9.8, accepts_cuda: ">=12.1,<13", sass: 50 60 70 80 90 100 120, ptx: 120, evidence: documented, source: jax-repo}

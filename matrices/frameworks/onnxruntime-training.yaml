@@ -32,7 +32,7 @@ sources:
   memory: recalled, and not checked
 
 builds:
-  - {version: 1.15.1, variant: cu11, released: 2023-06-16, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, recalled: cudnn, source: wheel memory}
-  - {version: 1.16.3, variant: cu11, released: 2023-11-20, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, recalled: cudnn, source: wheel memory}
+  - {version: 1.15.1, variant: cu11, first_released: 2023-05-24, released: 2023-06-16, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, recalled: cudnn, source: wheel memory}
+  - {version: 1.16.3, variant: cu11, first_released: 2023-09-19, released: 2023-11-20, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, recalled: cudnn, source: wheel memory}
   - {version: 1.18.0, variant: cu11, released: 2024-05-22, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, recalled: cudnn, source: wheel memory}
-  - {version: 1.19.2, variant: cu11, released: 2024-09-03, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, sass: 60 61 70 75 80 86, ptx: 60 61 70 75 80 86, evidence: measured, source: wheel binary}
+  - {version: 1.19.2, variant: cu11, first_released: 2024-08-22, released: 2024-09-03, python: 3.10, pythons: 3.8-3.11, cuda: 11.8, cudnn: 8, sass: 60 61 70 75 80 86, ptx: 60 61 70 75 80 86, evidence: measured, source: wheel binary}

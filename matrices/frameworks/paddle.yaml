@@ -7,6 +7,7 @@ in_logs: 'paddle'
 package: paddlepaddle-gpu
 unlisted_variants: ">=9"
 libraries: set
+cpu_package: paddlepaddle
 
 recipe:
   - components: cudart nvrtc cublas cufft curand cusolver cusparse cupti nvtx nccl
@@ -97,11 +98,11 @@ series:
   - {releases: "==3.1", cuda: 11.8 12.6 12.9, libraries: own, recalled: cuda, source: report memory}
 
 builds:
-  - {version: 2.2.2, variant: cu102, released: 2022-01-20, python: 3.8, pythons: 3.6-3.9, cuda: 10.2, cudnn: 7.6.5, accepts_cudnn: "==7", sass: 35 50 52 60 61 70 75, evidence: measured, source: wheel binary}
-  - {version: 2.3.2, variant: cu102, released: 2022-08-17, python: 3.9, pythons: 3.6-3.10, cuda: 10.2, cudnn: 7.6.5, accepts_cudnn: "==7", sass: 35 50 52 60 61 70 75, evidence: measured, source: wheel binary}
-  - {version: 2.4.2, variant: cu102, released: 2023-02-17, python: 3.9, pythons: 3.6-3.10, cuda: 10.2, cudnn: 7.6.5, accepts_cudnn: "==7", sass: 35 50 52 60 61 70 75, evidence: measured, source: wheel binary}
-  - {version: 2.5.2, variant: cu118, released: 2023-10-25, python: 3.10, pythons: 3.7-3.11, cuda: 11.8, cudnn: 8.6.0, accepts_cudnn: "==8", accepts_cuda: "==11.8", sass: 70 75 80 86, evidence: measured, source: wheel binary}
-  - {version: 2.6.2, variant: cu118, released: 2024-09-13, python: 3.10, pythons: 3.8-3.12, cuda: 11.8, cudnn: 8.6.0, accepts_cudnn: "==8", accepts_cuda: "==11.8", sass: 61 70 75 80 86, evidence: measured, source: wheel binary}
+  - {version: 2.2.2, variant: cu102, first_released: 2021-11-03, released: 2022-01-20, python: 3.8, pythons: 3.6-3.9, cuda: 10.2, cudnn: 7.6.5, accepts_cudnn: "==7", sass: 35 50 52 60 61 70 75, evidence: measured, source: wheel binary}
+  - {version: 2.3.2, variant: cu102, first_released: 2022-05-09, released: 2022-08-17, python: 3.9, pythons: 3.6-3.10, cuda: 10.2, cudnn: 7.6.5, accepts_cudnn: "==7", sass: 35 50 52 60 61 70 75, evidence: measured, source: wheel binary}
+  - {version: 2.4.2, variant: cu102, first_released: 2022-11-17, released: 2023-02-17, python: 3.9, pythons: 3.6-3.10, cuda: 10.2, cudnn: 7.6.5, accepts_cudnn: "==7", sass: 35 50 52 60 61 70 75, evidence: measured, source: wheel binary}
+  - {version: 2.5.2, variant: cu118, first_released: 2023-06-21, released: 2023-10-25, python: 3.10, pythons: 3.7-3.11, cuda: 11.8, cudnn: 8.6.0, accepts_cudnn: "==8", accepts_cuda: "==11.8", sass: 70 75 80 86, evidence: measured, source: wheel binary}
+  - {version: 2.6.2, variant: cu118, first_released: 2023-12-26, released: 2024-09-13, python: 3.10, pythons: 3.8-3.12, cuda: 11.8, cudnn: 8.6.0, accepts_cudnn: "==8", accepts_cuda: "==11.8", sass: 61 70 75 80 86, evidence: measured, source: wheel binary}
   - {version: 3.0.0, variant: cu118, index: Paddle's own index, cuda: 11.8, libraries: own, recalled: variant, source: memory}
   - {version: 3.0.0, variant: cu126, index: Paddle's own index, cuda: 12.6, libraries: own, recalled: variant, source: memory}
   - {version: 3.2.0, variant: cu118, index: Paddle's own index, cuda: 11.8, libraries: own, source: report}

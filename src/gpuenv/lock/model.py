@@ -133,7 +133,7 @@ class Additions(Model):
         asked_for = tuple(sorted(self.package_names & installed))
         lists = {"apt": tuple(sorted(set(self.apt))), "files": tuple(sorted(set(self.files)))}
         env = dict(sorted(self.env.items()))
-        solved = {"constraints": (), "overrides": {}, "as_of": None, "compiler": None}
+        solved: dict[str, object] = {"constraints": (), "overrides": {}, "as_of": None, "compiler": None}
         local = tuple(package.model_copy(update={"metadata_digest": None}) for package in self.local)
         return self.model_copy(update={"pip": asked_for, "env": env, "local": local, **lists, **solved})
 

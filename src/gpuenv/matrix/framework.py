@@ -1,6 +1,7 @@
 """A framework's file: its builds, how to install them, and their known defects."""
 
 from datetime import date
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -30,6 +31,8 @@ class Build(MatrixModel):
     untagged: bool = False
     """Another index lists it without +variant in its version."""
     released: date | None = None
+    first_released: date | None = None
+    """Where the row also stands for earlier patch releases, or has no `released`: the day of the first of those."""
     python: Dotted | None = None
     """The default Python."""
     pythons: Annotated[str, StringConstraints(pattern=r"^[23]\.[0-9]+-[23]\.[0-9]+$")] | None = None
@@ -66,6 +69,11 @@ class Build(MatrixModel):
         if unknown := set(self.recalled) - set(type(self).model_fields):
             raise ValueError(f"`recalled` names no field: {', '.join(sorted(unknown))}")
         return self
+
+    @property
+    def available_from(self) -> date:
+        """Return the first day on which a project could have had this build, or one that it stands for."""
+        return self.first_released or self.released or date.min
 
     @property
     def python_range(self) -> str | None:
@@ -204,6 +212,12 @@ class Framework(MatrixModel):
     """Where the framework comes in an upstream image instead of a wheel. May use {version}, in lower case."""
     libraries: Literal["own", "extra", "set"]
     """Where CUDA comes from: always with the build; pinned by its extra; or left open, so from a library set."""
+    bundles_libraries: dict[str, Range] = {}
+    """By index: the releases whose own wheel holds CUDA, so that no other framework can share it."""
+    cpu_package: str | None = None
+    """The distribution that computes on the CPU alone."""
+    rewritten_in: Dotted | None = None
+    """The first release that does not run code written for earlier ones."""
     library_sets: dict[Range, Words] = {}
     """For some releases, the only library sets that work."""
     compiles_ptx: Range | None = None
@@ -252,6 +266,10 @@ class Framework(MatrixModel):
     def distribution(self, build: Build) -> str:
         """Return the name of the distribution that holds a build, such as mxnet-cu112."""
         return self.requirement_name(build).partition("[")[0]
+
+    def has_distribution(self, name: str) -> bool:
+        """Return whether the package of this normalised name is a build of the framework. A CPU build counts."""
+        return any(fnmatchcase(name.removesuffix("-cpu"), pattern) for pattern in self.distributions)
 
     def supply(self, build: Build) -> Literal["own", "extra", "set"]:
         """Return where a build's CUDA libraries come from, as `libraries` defines it."""

@@ -39,6 +39,7 @@ _KEYS_THAT_INSTALL_NOTHING = {
     "aliases",
     "in_logs",
     "ended",
+    "rewritten_in",
     "successor",
     "remarks",
     "audit",

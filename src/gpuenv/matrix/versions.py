@@ -34,6 +34,11 @@ def latest_patch(minor: str) -> str:
     return f"{minor}.99"
 
 
+def minors_between(oldest: str, newest: str) -> list[str]:
+    """List the minor versions of Python 3 from one to another, both included."""
+    return [f"3.{minor}" for minor in range(number(newest)[1] + 1) if (3, minor) >= number(oldest)[:2]]
+
+
 @_cached
 def padded(version: str, filler: int = 0) -> Number:
     """Return a version as five numbers, for sorting and comparing."""

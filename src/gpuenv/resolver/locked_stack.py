@@ -30,6 +30,8 @@ def unmet_requirements(
     ):
         if requested and not (locked and maybe_within(locked, f"=={requested}")):
             yield f"{title} {requested}"
+    if request.pythons and stack.python and stack.python not in request.pythons:
+        yield f"Python {' or '.join(request.pythons)}"
     if not request.allow_ptx and any(gpu.support == "ptx" for gpu in stack.gpus):
         yield "no PTX"
     if not (stack.base_image == base_image if base_image else _has_default_base(stack, matrix)):

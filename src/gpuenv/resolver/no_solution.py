@@ -71,9 +71,9 @@ def _closest(search: Search) -> JudgedCandidate:
 def _alternatives(search: Search, command: str) -> Iterator[str]:
     """Yield what would work, the smallest departure from the request first."""
     asked = search.trials[0].candidate.build.version
-    unconstrained = replace(search, built_for=None, cuda=None, cudnn=None, python=None)
+    unconstrained = replace(search, built_for=None, cuda=None, cudnn=None, python=None, pythons=())
     relaxations = (
-        ("With the default Python", replace(search, python=None)),
+        ("With the default Python", replace(search, python=None, pythons=())),
         ("With another CUDA or cuDNN", unconstrained),
         ("With another index", replace(search, usual_index_only=False)),
         ("With another release", replace(search, bounds="")),

@@ -1,6 +1,6 @@
 """The recipe of a chosen candidate: the list of what to install."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import chain
 
@@ -29,6 +29,21 @@ def write_recipe(framework: Framework, candidate: Candidate, mends: Iterable[Rec
         env={name: value for part in parts for name, value in part.env.items()},
         links={name: target for part in parts for name, target in part.links.items()},
         library_path=any(part.library_path for part in parts),
+    )
+
+
+def merged_recipe(recipes: Sequence[Recipe]) -> Recipe:
+    """Return one recipe that installs all of these. Where two set a variable, the first wins."""
+    return Recipe(
+        **{
+            name: _joined(getattr(recipe, name) for recipe in recipes)
+            for name in ("pip", "constraints", "conda", "apt")
+        },
+        released_before=max((recipe.released_before for recipe in recipes if recipe.released_before), default=None),
+        torch_backend=next((recipe.torch_backend for recipe in recipes if recipe.torch_backend), None),
+        env={name: value for recipe in reversed(recipes) for name, value in recipe.env.items()},
+        links={name: target for recipe in reversed(recipes) for name, target in recipe.links.items()},
+        library_path=any(recipe.library_path for recipe in recipes),
     )
 
 

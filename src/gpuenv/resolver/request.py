@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 from pydantic import Field
 
@@ -64,6 +65,16 @@ class Request(MatrixModel):
     allow_ptx: bool = False
     usual_index_only: bool = False
     """Skip builds that are not on PyPI or the default index."""
+    as_of: date | None = None
+    """Take the newest release of this day that fits, or else the first later one."""
+    pythons: tuple[str, ...] = ()
+    """The minor versions of Python that the project allows. Empty: any."""
+    preferred_cuda: str | None = None
+    """Of the builds of one release, take the one for this CUDA, if that fits."""
+    alongside: tuple[str, ...] = ()
+    """Further frameworks for the GPU, spelt like `framework`. They share its CUDA and cuDNN."""
+    pypi_fallback: bool = Field(default=False, exclude=True)
+    """Whether a new lock takes a build on PyPI where the framework's own index does not answer."""
     driver_system: System | None = Field(default=None, exclude=True)
     """The operating system whose numbering `driver` uses, if known. Linux and Windows both have a 535.98."""
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from itertools import groupby
 
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError, RefusedError
-from gpuenv.matrix import Driver, Framework, Gpu, Matrix
+from gpuenv.matrix import Build, Driver, Framework, Gpu, Matrix
 from gpuenv.matrix.framework import DEFAULT_INDEX
 from gpuenv.matrix.gpus import ARM, require_one_capability
-from gpuenv.matrix.versions import maybe_within, minor_of, number, padded, within
+from gpuenv.matrix.versions import agrees, maybe_within, minor_of, minors_between, number, padded, within
 from gpuenv.resolver.auto_gpu import expand_auto
 from gpuenv.resolver.candidates import OLDEST_PYTHON, Candidate, candidates
 from gpuenv.resolver.recipes import write_recipe
@@ -45,12 +46,6 @@ class JudgedCandidate:
         return any(objection.needs_ptx for objection in self.objections), self.candidate.build.evidence == "recalled"
 
 
-def _ranked(trials: Iterable[JudgedCandidate]) -> list[JudgedCandidate]:
-    fits = [trial for trial in trials if not trial.refusal]
-    fits.sort(key=lambda trial: (padded(trial.candidate.build.version), not trial.risky), reverse=True)
-    return sorted(fits, key=lambda trial: trial.doubts)
-
-
 @dataclass(frozen=True)
 class Search:
     """A parsed request, and the search for the candidates that fit it."""
@@ -66,15 +61,50 @@ class Search:
     python: str | None = None
     allow_ptx: bool = False
     usual_index_only: bool = False
+    as_of: date | None = None
+    pythons: tuple[str, ...] = ()
+    preferred_cuda: str | None = None
 
     @cached_property
     def trials(self) -> list[JudgedCandidate]:
         """Return every candidate of the requested releases, judged, the most preferred first."""
-        return [self._try(candidate) for candidate in self._in_range()]
+        return [self.judged(candidate) for candidate in self._in_range()]
 
     def _in_range(self) -> list[Candidate]:
         known = candidates(self.framework.name, self.matrix)
-        return [candidate for candidate in known if within(candidate.build.version, self.bounds)]
+        in_range = [candidate for candidate in known if within(candidate.build.version, self.bounds)]
+        return sorted(in_range, key=self._release_rank) if self.as_of else in_range
+
+    def _release_rank(self, candidate: Candidate) -> tuple[bool, list[int]]:
+        """Return a sort key: the releases up to the date, newest first, and then the later ones, oldest first."""
+        version, too_new = padded(candidate.build.version), self.is_after_date(candidate.build)
+        return too_new, [part if too_new else -part for part in version]
+
+    def is_after_date(self, build: Build) -> bool:
+        """Return whether a build came out after `as_of`."""
+        return bool(self.as_of and build.available_from > self.as_of)
+
+    def _ranked(self, trials: Iterable[JudgedCandidate]) -> list[JudgedCandidate]:
+        def rank(trial: JudgedCandidate) -> tuple[object, ...]:
+            other_cuda = self.preferred_cuda and not agrees(trial.candidate.build.cuda, self.preferred_cuda)
+            return trial.doubts, self._release_rank(trial.candidate), trial.risky, bool(other_cuda)
+
+        return sorted((trial for trial in trials if not trial.refusal), key=rank)
+
+    def pythons_for(self, build: Build) -> list[str]:
+        """Return the Pythons that both the build and the request allow, the best first.
+
+        The best is the build's default or, where the build is later than `as_of`, the default of that time.
+        """
+        if self.python and "." in self.python:
+            return [minor_of(self.python)]
+        if not (build.python and build.pythons):
+            return []
+        oldest, newest = build.pythons.split("-")
+        minors = minors_between(max(oldest, OLDEST_PYTHON, key=number), newest)
+        best = python_of_the_day([self.framework], self.as_of) if self.is_after_date(build) else build.python
+        allowed = (minor for minor in minors if minor in (self.pythons or minors))
+        return sorted(allowed, key=lambda minor: abs(number(minor)[1] - number(best)[1]))
 
     @cached_property
     def fitting(self) -> list[JudgedCandidate]:
@@ -82,17 +112,17 @@ class Search:
 
         Machine code ranks before PTX, and checked facts before recalled ones. Then come release, defects and CUDA.
         """
-        return _ranked(self._try(candidate) for candidate in self._in_range() if not candidate.obstacle)
+        return self._ranked(self.judged(candidate) for candidate in self._in_range() if not candidate.obstacle)
 
     def best(self) -> Stack | None:
-        """Return the stack of the first of `fitting`. Once a release fits with no doubt, older ones are not tried."""
+        """Return the stack of the first of `fitting`. Once a release fits with no doubt, no further one is tried."""
         tried: list[JudgedCandidate] = []
         for _, release in groupby(self._in_range(), lambda candidate: padded(candidate.build.version)):
-            trials = [self._try(candidate) for candidate in release if not candidate.obstacle]
+            trials = [self.judged(candidate) for candidate in release if not candidate.obstacle]
             tried += trials
             if any(not trial.refusal and not any(trial.doubts) for trial in trials):
                 break
-        return next(map(self.stack, _ranked(tried)), None)
+        return next(map(self.stack, self._ranked(tried)), None)
 
     def steps(self, trial: JudgedCandidate, release: str) -> tuple[bool, int]:
         """Return how far a candidate's release is from another, as a sort key. Any later is nearer than an earlier."""
@@ -106,7 +136,8 @@ class Search:
     def _tried(self) -> dict[Candidate, JudgedCandidate]:
         return {}
 
-    def _try(self, candidate: Candidate) -> JudgedCandidate:
+    def judged(self, candidate: Candidate) -> JudgedCandidate:
+        """Return a candidate with its objections and, if it does not fit, the reason."""
         if candidate not in self._tried:
             self._tried[candidate] = self._judge(candidate)
         return self._tried[candidate]
@@ -136,6 +167,8 @@ class Search:
             return f"gpuenv builds on Python {OLDEST_PYTHON} and later."
         if self.python and build.python_range and not maybe_within(self.python, build.python_range):
             return f"It is for Python {build.pythons}, not {self.python}."
+        if self.pythons and build.python and not self.pythons_for(build):
+            return f"It is for Python {build.pythons}, which the project does not allow."
         if self.usual_index_only and build.index != DEFAULT_INDEX:
             return "It is not on PyPI."
         return None
@@ -172,7 +205,7 @@ class Search:
             version=build.version,
             package=framework.distribution(build),
             variant=build.variant,
-            python=minor_of(self.python) if self.python and "." in self.python else build.python,
+            python=next(iter(self.pythons_for(build)), None),
             cuda=candidate.cuda,
             built_for_cuda=build.cuda,
             cudnn=candidate.cudnn,
@@ -202,10 +235,21 @@ class Search:
         build = trial.candidate.build
         code = "PTX" if any(objection.needs_ptx for objection in trial.objections) else "machine code"
         capabilities = ", ".join(dict.fromkeys(gpu.compute_capability for gpu in self.gpus))
-        constraints = (self.bounds, self.built_for, self.cuda, self.cudnn, self.python, self.usual_index_only)
+        constraints = (
+            self.bounds,
+            self.built_for,
+            self.cuda,
+            self.cudnn,
+            self.python,
+            self.pythons,
+            self.usual_index_only,
+        )
         limits = ["meets the request"] * any(constraints) + [f"runs on driver {self.driver}"] * bool(self.driver)
         fits = f" that {' and '.join(limits)}" if limits else ""
-        return f"{build.version} is the newest installable {self.framework.title} with {code} for {capabilities}{fits}."
+        which = f"installable {self.framework.title} with {code} for {capabilities}{fits}"
+        if self.is_after_date(build):
+            return f"{build.version} is the first {which}. There was none on {self.as_of}."
+        return f"{build.version} is the newest {which}{f', as of {self.as_of}' if self.as_of else ''}."
 
     def _warnings(self, trial: JudgedCandidate) -> tuple[str, ...]:
         build = trial.candidate.build
@@ -213,6 +257,13 @@ class Search:
         unchecked = f"Recalled about this build, and not checked: {', '.join(recalled)}." if recalled else None
         flaws = (flaw.message for flaw in trial.flaws)
         return tuple(filter(None, (*flaws, unchecked, self.framework.ending, *self.framework.remarks)))
+
+
+def python_of_the_day(frameworks: Iterable[Framework], day: date | None) -> str:
+    """Return the newest Python that was the default of one of these frameworks by that day."""
+    builds = (build for framework in frameworks for build in framework.builds)
+    defaults = (build.python for build in builds if build.python and build.available_from <= (day or date.max))
+    return max((OLDEST_PYTHON, *defaults), key=number)
 
 
 def read_search(request: Request, matrix: Matrix) -> Search:
@@ -248,6 +299,9 @@ def read_search(request: Request, matrix: Matrix) -> Search:
         read_version("python", request.python),
         request.allow_ptx,
         request.usual_index_only,
+        request.as_of,
+        request.pythons,
+        request.preferred_cuda,
     )
 
 

@@ -11,6 +11,7 @@ from gpuenv.resolver.auto_gpu import expand_auto
 from gpuenv.resolver.no_solution import no_solution_reason, raise_no_solution
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.search import read_search
+from gpuenv.resolver.several_frameworks import best_stack, raise_no_stack, read_searches
 from gpuenv.stack import Stack
 
 
@@ -39,8 +40,8 @@ def resolve(request: Request, matrix: Matrix | None = None) -> Stack:
 
     Raise RefusedError, with the reason and what would work, if none fits. Raise InputError for a bad request.
     """
-    search = read_search(request, matrix or builtin())
-    return search.best() or raise_no_solution(search)
+    searches = read_searches(request, matrix or builtin())
+    return best_stack(searches) or raise_no_stack(searches)
 
 
 def stack_or_reason(request: Request, matrix: Matrix | None = None) -> Stack | str:

@@ -20,7 +20,7 @@ from gpuenv.text import some_of
 
 def is_distribution_of(framework: Framework, name: str) -> bool:
     """Tell whether the package is a build of the framework. A CPU build counts."""
-    return any(fnmatchcase(name.removesuffix("-cpu"), pattern) for pattern in framework.distributions)
+    return framework.has_distribution(name)
 
 
 def applies(requirement: Requirement, python: str) -> bool:
