@@ -1,0 +1,195 @@
+"""What a setup.py passes to `setup`, as far as that can be told without running it."""
+
+import ast
+import posixpath
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from gpuenv.parsing.evaluation.files import ReadFile, inner_path, parse_python
+from gpuenv.parsing.evaluation.library import requirement_lines
+from gpuenv.parsing.evaluation.script import ScriptEvaluator
+from gpuenv.parsing.evaluation.statements import imported_modules
+from gpuenv.parsing.evaluation.values import UNKNOWN, Budget, TooMuchWorkError
+
+_PYTHON_MINORS = range(6, 16)
+_USUAL_MINOR = 10
+_MAX_CHARACTERS = 300_000
+_MAX_INCLUDED_FILES = 50
+_KEYS = ("name", "version", "install_requires", "setup_requires", "python_requires", "package_dir")
+_EXTENSION_KEYS = {"ext_modules", "cffi_modules", "rust_extensions", "cmake_args", "cmake_install_dir"}
+_VERSION_PLUGINS = {
+    "use_scm_version",
+    "setuptools_git_versioning",
+    "version_config",
+    "vcversioner",
+    "versioning",
+    "pbr",
+}
+_REQUIREMENTS_FILE = re.compile(r"[\w./-]*(req|depend)[\w./-]*\.(txt|in|pip)", re.IGNORECASE)
+
+
+@dataclass
+class SetupScript:
+    """A setup.py's arguments to `setup`, and what it needs to get that far."""
+
+    arguments: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(_KEYS, UNKNOWN))
+    """Those that describe the package. One that is passed, or may be, but whose value is not known is UNKNOWN."""
+    lines: dict[str, int] = field(default_factory=dict)
+    imports: frozenset[str] = frozenset()
+    """The top-level modules that it imports with no condition."""
+    has_extensions: bool = False
+    read_from: tuple[str, ...] = ()
+    is_inferred: bool = False
+
+
+def read_setup_py(text: str, read_file: ReadFile) -> SetupScript:
+    """Read a setup.py as Python 3 on Linux would. Requirements that depend on the Python release get a marker."""
+    try:
+        tree = parse_python(text) if len(text) <= _MAX_CHARACTERS else None
+    except ValueError:
+        tree = None
+    if tree is None:
+        return SetupScript()
+    keywords = {node.arg: node for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg}
+    script = SetupScript(
+        lines={name: node.lineno for name, node in keywords.items()},
+        imports=frozenset(imported_modules(tree.body)),
+        has_extensions=bool(_EXTENSION_KEYS & keywords.keys()),
+    )
+    with suppress(TooMuchWorkError, RecursionError):
+        _evaluate(script, read_file)
+    if script.arguments.get("pbr") is True:
+        _infer(script, ["requirements.txt"], read_file)
+    elif script.arguments.get("install_requires") is UNKNOWN and "install_requires" in keywords:
+        _infer(script, _named_files(keywords["install_requires"].value, tree), read_file)
+    return script
+
+
+def read_attribute(name: str, read_file: ReadFile, roots: tuple[str, ...]) -> Any:
+    """Return the value of a variable in one of the package's modules, by its dotted name, or UNKNOWN."""
+    budget = Budget()
+    with suppress(TooMuchWorkError, RecursionError, ValueError):
+        return _known(ScriptEvaluator(read_file, budget, _USUAL_MINOR, roots).imported(name), budget)
+    return UNKNOWN
+
+
+def _evaluate(script: SetupScript, read_file: ReadFile) -> None:
+    budget = Budget()
+    by_minor: dict[int, dict[str, Any]] = {}
+    for minor in (_USUAL_MINOR, *(minor for minor in _PYTHON_MINORS if minor != _USUAL_MINOR)):
+        evaluator = ScriptEvaluator(read_file, budget, minor, (".", "src"))
+        with suppress(ValueError):
+            evaluator.run_file("setup.py", "__main__", {})
+        if calls := [_arguments(keywords, budget) for keywords in evaluator.setup_calls]:
+            by_minor[minor] = _common(calls)
+        if not evaluator.asked_python_version:
+            break
+    if not by_minor:
+        return
+    by_minor = dict(sorted(by_minor.items()))
+    arguments = _common(list(by_minor.values()))
+    for key in {"install_requires", "setup_requires", *(key for key in arguments if key.startswith("extra "))}:
+        if key in arguments:
+            arguments[key] = _with_markers({minor: each.get(key, []) for minor, each in by_minor.items()})
+    requires = [] if arguments.get("install_requires") is UNKNOWN else arguments.get("install_requires", [])
+    script.arguments = arguments
+    script.has_extensions = arguments.get("has_extensions", False) is not False
+    script.read_from = tuple(
+        path
+        for path, text in evaluator.folder.opened.items()
+        if not path.endswith((".py", ".md", ".rst"))
+        and (_REQUIREMENTS_FILE.fullmatch(path) and any(line in text for line in requires[:200]))
+    )
+
+
+def _arguments(keywords: dict[Any, Any], budget: Budget) -> dict[str, Any]:
+    """Return the arguments of one call that matter. Each extra is one of them, named `extra NAME`."""
+    passed = {key: keywords.get(key, keywords.get(UNKNOWN)) for key in (*_KEYS, "pbr")}
+    if passed["version"] is None and _VERSION_PLUGINS & keywords.keys():
+        passed["version"] = UNKNOWN
+    if isinstance(extras := keywords.get("extras_require"), dict):
+        passed |= {f"extra {name}": value for name, value in extras.items() if isinstance(name, str)}
+    passed["has_extensions"] = any(keywords.get(key) not in (None, [], ()) for key in _EXTENSION_KEYS)
+    return {key: _known(value, budget) for key, value in passed.items() if value is not None}
+
+
+def _known(value: Any, budget: Budget) -> Any:
+    try:
+        budget.size(value)
+    except ValueError:
+        return UNKNOWN
+    return UNKNOWN if callable(value) else value
+
+
+def _common(calls: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return the arguments of several calls, UNKNOWN where they differ."""
+    return {
+        key: value if all(other.get(key) == value for other in calls) else UNKNOWN
+        for call in calls
+        for key, value in call.items()
+    }
+
+
+def _with_markers(by_minor: dict[int, Any]) -> Any:
+    """Join the requirements of several Python releases into one list."""
+    if not all(isinstance(value, str | list | tuple | set | dict) for value in by_minor.values()):
+        return UNKNOWN
+    lines = {minor: dict.fromkeys(requirement_lines(value)) for minor, value in by_minor.items()}
+    joined = []
+    for line in dict.fromkeys(line for each in lines.values() for line in each):
+        for is_needed, group in groupby(lines, key=lambda minor: line in lines[minor]):
+            minors = list(group)
+            lower = f'python_version >= "3.{minors[0]}"' * (minors[0] > min(lines))
+            upper = f'python_version < "3.{minors[-1] + 1}"' * (minors[-1] < max(lines))
+            if is_needed:
+                joined.append(with_marker(line, " and ".join(filter(None, (lower, upper)))))
+    return joined
+
+
+def with_marker(requirement: str, marker: str) -> str:
+    """Return a requirement that also has this marker, which may be empty."""
+    text, _, own = requirement.partition(";")
+    return requirement if not marker else f"{text} ; ({own}) and ({marker})" if own else f"{text} ; {marker}"
+
+
+def _named_files(expression: ast.expr, tree: ast.Module) -> list[str]:
+    """Return the requirements files that an expression names, itself or else through its variables and functions."""
+    definitions: dict[str, list[ast.AST]] = {}
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name) | ast.Assign([ast.Name(name)]):
+                definitions.setdefault(name, []).append(node)
+    for node in tree.body:
+        if isinstance(node, ast.With):
+            for inner in node.body:
+                if isinstance(inner, ast.Assign) and isinstance(inner.targets[0], ast.Name):
+                    definitions[inner.targets[0].id] += node.items
+    level: list[ast.AST] = [expression]
+    while level:
+        nodes = list({id(inner): inner for node in level[:100] for inner in ast.walk(node)}.values())
+        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+        if files := sorted({text for text in texts if len(text) < 100 and _REQUIREMENTS_FILE.fullmatch(text)}):
+            return files
+        level = [each for node in nodes if isinstance(node, ast.Name) for each in definitions.pop(node.id, ())]
+    return []
+
+
+def _infer(script: SetupScript, files: list[str], read_file: ReadFile) -> None:
+    """Take the requirements from a file and those that it includes, if there is just one to choose."""
+    if len(files) != 1:
+        return
+    lines = []
+    for path in files:
+        text = read_file(inner) if (inner := inner_path(path)) else None
+        if text is None or len(files) > _MAX_INCLUDED_FILES:
+            return
+        for line in requirement_lines(text):
+            if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
+                other = posixpath.normpath(posixpath.join(posixpath.dirname(path), included[1]))
+                files += [] if other in files else [other]
+            elif not line.startswith("-"):
+                lines.append(line.partition(" --")[0])
+    script.arguments["install_requires"], script.read_from, script.is_inferred = lines, tuple(files), True
