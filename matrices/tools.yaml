@@ -41,6 +41,32 @@ backend_requirements:
   mesonpy: [ninja, patchelf]
   scikit_build_core: [cmake, ninja]
 
+# What a package that is built by setuptools needs without declaring it. The bounds on setuptools were checked in its
+# wheels on both sides of each.
+setup_needs:
+  # 40.8 has the first backend for a bare setup.py. Before 66.1, it uses pkgutil.ImpImporter, which Python 3.12 lacks.
+  constraints: [setuptools>=40.8, "setuptools>=66.1; python_version >= '3.12'"]
+  # To read the [project] table of pyproject.toml.
+  project_table: [setuptools>=61]
+  # By the name that setup.py imports.
+  imports:
+    Cython: [cython]
+    cffi: [cffi]
+    ninja: [ninja]
+    numpy: [numpy]
+    packaging: [packaging]
+    pip: [pip]
+    pkg_resources: [setuptools<82]
+    pkg_resources.packaging: [setuptools<70]
+    psutil: [psutil]
+    pybind11: [pybind11]
+    requests: [requests]
+    setuptools_scm: [setuptools-scm]
+    six: [six]
+    skbuild: [scikit-build, cmake, ninja]
+    toml: [toml]
+    yaml: [pyyaml]
+
 # Debian's packages that compile a source archive, and that --devel keeps in the image.
 compilers: [g++, make]
 

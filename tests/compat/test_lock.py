@@ -35,7 +35,7 @@ def test_guards_use_the_built_in_companions(lock):
 
 def test_an_added_archive_and_its_builders_are_solved_from_the_given_sources(lock, tmp_path):
     for name in ("setuptools", "wheel"):
-        write_wheel(tmp_path / "links", name, "1")
+        write_wheel(tmp_path / "links", name, "70")
     write_sdist(tmp_path / "links", "old", "1", {"setup.py": "setup()"})
     sources = Sources(find_links=(tmp_path / "links",))
     solved = solve_added_pip(lock, Additions(pip=("old",)), None, TARGET, sources, SILENT)

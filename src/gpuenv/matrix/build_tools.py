@@ -38,6 +38,14 @@ class ExcludedFiles(Model):
         return (*self.every_stack, *self.by_framework.get(framework, ()))
 
 
+class SetupNeeds(Model):
+    """What a package that is built by setuptools needs without declaring it."""
+
+    constraints: tuple[str, ...] = ()
+    project_table: tuple[str, ...] = ()
+    imports: dict[str, tuple[str, ...]] = {}
+
+
 class BuildTools(Model):
     """The contents of tools.yaml."""
 
@@ -56,6 +64,7 @@ class BuildTools(Model):
     pinned_by_frameworks: tuple[str, ...] = ()
     framework_indexes: tuple[str, ...] = ()
     hardware_extras: tuple[str, ...] = ()
+    setup_needs: SetupNeeds = SetupNeeds()
 
     def chooses_hardware(self, extra: str) -> bool:
         """Return whether a requirement's extra selects a kind of hardware."""

@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -17,7 +16,6 @@ from packaging.version import Version
 from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.evaluation.files import ROOT, inner_path
 from gpuenv.parsing.evaluation.files import ReadFile as ReadFile
-from gpuenv.parsing.evaluation.library import requirement_lines
 from gpuenv.parsing.evaluation.values import UNKNOWN
 from gpuenv.parsing.package_settings import (
     Stated,
@@ -28,7 +26,8 @@ from gpuenv.parsing.package_settings import (
     setup_cfg_settings,
     table,
 )
-from gpuenv.parsing.setup_py import SetupScript, read_setup_py, with_marker
+from gpuenv.parsing.requirement_text import requirement_lines, standard_bounds, standard_requirement
+from gpuenv.parsing.setup_py import SetupScript, read_setup_py
 from gpuenv.text import shortened
 
 _COMPILING_BACKENDS = ("mesonpy", "scikit_build_core", "maturin", "py_build_cmake")
@@ -119,7 +118,7 @@ def _text(stated: Stated, key: str) -> str | None:
 
 def _normalised(kind: type[Version | SpecifierSet], text: str | None) -> str | None:
     with suppress(ValueError):
-        return str(kind(text)) if text else None
+        return str(kind(standard_bounds(text))) if text else None
     return None
 
 
@@ -138,8 +137,8 @@ def _requirements(
             continue
         for line in requirement_lines(setting.value):
             try:
-                found.append(str(Requirement(with_marker(line, marker))))
-            except (InvalidRequirement, RecursionError) as error:
+                found.append(standard_requirement(line, marker))
+            except ValueError as error:
                 if not extra and not script.is_inferred:
                     place = _place(line, setting.files, script, read_file)
                     raise ValueError(f"{place}: {shortened(line)!r} is not a valid requirement") from error

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gpuenv.parsing.evaluation.files import ReadFile, inner_path
-from gpuenv.parsing.evaluation.library import requirement_lines
 from gpuenv.parsing.evaluation.values import UNKNOWN
 from gpuenv.parsing.poetry import poetry_bounds, poetry_requirements
+from gpuenv.parsing.requirement_text import requirement_lines
 from gpuenv.parsing.setup_py import read_attribute
 
 _PROJECT_KEYS = {

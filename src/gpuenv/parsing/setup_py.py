@@ -9,10 +9,9 @@ from itertools import groupby
 from typing import Any
 
 from gpuenv.parsing.evaluation.files import ReadFile, inner_path, parse_python
-from gpuenv.parsing.evaluation.library import requirement_lines
 from gpuenv.parsing.evaluation.script import ScriptEvaluator
-from gpuenv.parsing.evaluation.statements import imported_modules
 from gpuenv.parsing.evaluation.values import UNKNOWN, Budget, TooMuchWorkError
+from gpuenv.parsing.requirement_text import requirement_lines, with_marker
 
 _PYTHON_MINORS = range(6, 16)
 _USUAL_MINOR = 10
@@ -39,7 +38,7 @@ class SetupScript:
     """Those that describe the package. One that is passed, or may be, but whose value is not known is UNKNOWN."""
     lines: dict[str, int] = field(default_factory=dict)
     imports: frozenset[str] = frozenset()
-    """The top-level modules that it imports with no condition."""
+    """The dotted names that it imports outside any `try`, and their top-level modules."""
     has_extensions: bool = False
     read_from: tuple[str, ...] = ()
     is_inferred: bool = False
@@ -56,9 +55,12 @@ def read_setup_py(text: str, read_file: ReadFile) -> SetupScript:
     keywords = {node.arg: node for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg}
     script = SetupScript(
         lines={name: node.lineno for name, node in keywords.items()},
-        imports=frozenset(imported_modules(tree.body)),
+        imports=_required_imports(tree),
         has_extensions=bool(_EXTENSION_KEYS & keywords.keys()),
     )
+    for key in keywords.keys() & {"setup_requires"}:  # A build needs these even if the evaluation stops short.
+        with suppress(ValueError, TypeError):
+            script.arguments[key] = requirement_lines(ast.literal_eval(keywords[key].value))
     with suppress(TooMuchWorkError, RecursionError):
         _evaluate(script, read_file)
     if script.arguments.get("pbr") is True:
@@ -74,6 +76,20 @@ def read_attribute(name: str, read_file: ReadFile, roots: tuple[str, ...]) -> An
     with suppress(TooMuchWorkError, RecursionError, ValueError):
         return _known(ScriptEvaluator(read_file, budget, _USUAL_MINOR, roots).imported(name), budget)
     return UNKNOWN
+
+
+def _required_imports(tree: ast.Module) -> frozenset[str]:
+    names: list[str] = []
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        match node:
+            case ast.Import(aliases):
+                names += [alias.name for alias in aliases]
+            case ast.ImportFrom(str() as module, aliases, 0):
+                names += [f"{module}.{alias.name}" for alias in aliases]
+            case ast.Module() | ast.stmt() if not isinstance(node, ast.Try):
+                nodes += ast.iter_child_nodes(node)
+    return frozenset({*names, *(name.partition(".")[0] for name in names)})
 
 
 def _evaluate(script: SetupScript, read_file: ReadFile) -> None:
@@ -96,7 +112,7 @@ def _evaluate(script: SetupScript, read_file: ReadFile) -> None:
             arguments[key] = _with_markers({minor: each.get(key, []) for minor, each in by_minor.items()})
     requires = [] if arguments.get("install_requires") is UNKNOWN else arguments.get("install_requires", [])
     script.arguments = arguments
-    script.has_extensions = arguments.get("has_extensions", False) is not False
+    script.has_extensions = arguments.get("has_extensions") is not False
     script.read_from = tuple(
         path
         for path, text in evaluator.folder.opened.items()
@@ -147,12 +163,6 @@ def _with_markers(by_minor: dict[int, Any]) -> Any:
             if is_needed:
                 joined.append(with_marker(line, " and ".join(filter(None, (lower, upper)))))
     return joined
-
-
-def with_marker(requirement: str, marker: str) -> str:
-    """Return a requirement that also has this marker, which may be empty."""
-    text, _, own = requirement.partition(";")
-    return requirement if not marker else f"{text} ; ({own}) and ({marker})" if own else f"{text} ; {marker}"
 
 
 def _named_files(expression: ast.expr, tree: ast.Module) -> list[str]:

@@ -1,10 +1,9 @@
-"""Finding and locking what builds a source archive into a wheel, without running the archive's code."""
+"""Reading a source archive without running its code, and locking what builds it into a wheel."""
 
-import ast
-import configparser
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
@@ -20,13 +19,23 @@ from gpuenv.lock.python.git import subdirectory
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import solve_pip, was_released
 from gpuenv.lock.python.uv_output import NoSolutionError
+from gpuenv.matrix.build_tools import SetupNeeds
+from gpuenv.parsing.core_metadata import with_pkg_info, with_requires_txt
 from gpuenv.parsing.documents import parse_toml
+from gpuenv.parsing.evaluation.values import HOLE, UNKNOWN
+from gpuenv.parsing.package_metadata import PackageMetadata, read_metadata
+from gpuenv.parsing.package_settings import parse_setup_cfg, setup_cfg_settings
+from gpuenv.parsing.requirement_text import requirement_lines
+from gpuenv.parsing.setup_py import read_setup_py
+from gpuenv.system.files import detect_encoding
 
-_BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+_BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")
+_TEXT_SUFFIXES = ("", ".py", ".txt", ".in", ".pip", ".cfg", ".toml")
 _COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
 # These write C as they build.
 _C_GENERATORS = {"cffi", "cython", "mypy"}
 _LARGEST_FILE_BYTES = 1 << 20
+_KEPT_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -37,32 +46,49 @@ class BuildRequirements:
     compiler: bool
 
 
+def stated_metadata(archive: LockedFile, *, trust_egg_info: bool = False) -> PackageMetadata | None:
+    """Return a cached source archive's name, version and requirements, or None if only a build would tell them.
+
+    `trust_egg_info` falls back on what setuptools recorded on the packager's machine, for the packager's Python.
+    """
+    files, _ = _read_files(archive)
+    metadata = PackageMetadata()
+    with suppress(ValueError):
+        metadata = read_metadata(files.get)
+    with suppress(ValueError):
+        metadata = with_pkg_info(metadata, files.get("PKG-INFO", ""))
+    if metadata.requires is None and trust_egg_info and (folder := _egg_info(files, archive.name)):
+        path = f"{folder}/requires.txt"
+        with suppress(ValueError):
+            metadata = with_requires_txt(metadata, files.get(path, ""), path)
+    return None if None in (metadata.name, metadata.version, metadata.requires) else metadata
+
+
 def read_build_requirements(
-    archive: LockedFile, backend_requirements: Mapping[str, Sequence[str]] = MappingProxyType({})
+    archive: LockedFile,
+    backend_requirements: Mapping[str, Sequence[str]] = MappingProxyType({}),
+    setup_needs: SetupNeeds | None = None,
 ) -> BuildRequirements:
     """Read the build requirements of a source archive, which must be in the cache.
 
-    `backend_requirements` adds what each build backend asks for only once it runs.
+    `backend_requirements` adds what each build backend asks for only once it runs, and `setup_needs` what a
+    setuptools package uses without declaring it.
     """
-    texts, has_compiled_code = {}, False
-    for name, content in members(archive, "*"):
-        inner = name.removeprefix("./").partition("/")[2]
-        has_compiled_code = has_compiled_code or PurePosixPath(inner).suffix in _COMPILED_SUFFIXES
-        if inner in (subdirectory(archive) + build_file for build_file in _BUILD_FILES):
-            texts[PurePosixPath(inner).name] = content.read(_LARGEST_FILE_BYTES).decode(errors="replace")
+    files, has_compiled_code = _read_files(archive)
     try:
-        build_system = parse_toml(texts.get("pyproject.toml", "")).get("build-system", {})
+        pyproject = parse_toml(files.get("pyproject.toml", ""))
+        build_system = pyproject.get("build-system", {})
         backend = build_system.get("build-backend", "setuptools").partition(".")[0]
         requirements = [
-            *(
-                build_system.get("requires", [])
-                if "build-backend" in build_system
-                else [*build_system.get("requires", []), backend]
-            ),
+            *build_system.get("requires", []),
+            *(() if "build-backend" in build_system else [backend]),
             *backend_requirements.get(backend, ()),
-            *(_setup_requires(texts) if backend == "setuptools" else ()),
         ]
-        names = {canonicalize_name(Requirement(text).name) for text in requirements}
+        if backend == "setuptools":
+            needs = setup_needs or SetupNeeds()
+            requirements += needs.project_table if "project" in pyproject else ()
+            requirements += _setup_requirements(archive, files, needs)
+        names = set(map(_name_of, requirements))
     except (ValueError, TypeError, AttributeError) as error:
         raise RefusedError(
             f"{archive.file_name} has build requirements that cannot be read: {str(error).splitlines()[0][:200]}.",
@@ -78,11 +104,11 @@ def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, context: 
     """
     installed = {file.name: file for file in lock.pip if not file.is_source_archive}
     preferred = installed | {file.name: file for file in lock.builders.get(archive.name, ())}
-    # New builders break old archives, and old ones cannot read new archives.
-    cutoff = lock.stack.recipe.released_before
+    tools = context.matrix.build_tools
     problem = PipProblem(
-        read_build_requirements(archive, context.matrix.build_tools.backend_requirements).requirements,
-        released_before=cutoff if cutoff and was_released(archive, cutoff, target, context.sources) else None,
+        read_build_requirements(archive, tools.backend_requirements, tools.setup_needs).requirements,
+        constraints=tools.setup_needs.constraints,
+        released_before=_tools_cutoff(archive, lock, target, context),
         undated=set(preferred),
         date_yields=True,
         preferred=preferred,
@@ -97,22 +123,51 @@ def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, context: 
         ) from error
 
 
-def _setup_requires(texts: dict[str, str]) -> Iterator[str]:
-    """Yield the `setup_requires` of setup.cfg and setup.py, as far as they are literal values."""
-    with suppress(configparser.Error):
-        parser = configparser.RawConfigParser(strict=False)
-        parser.read_string(texts.get("setup.cfg", ""))
-        yield from _lines(parser.get("options", "setup_requires", fallback=""))
-    # Python's parser raises the last two for deep nesting.
-    with suppress(SyntaxError, RecursionError, MemoryError):
-        nodes = list(ast.walk(ast.parse(texts.get("setup.py", ""))))
-        assigned = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
-        for node in nodes:
-            if isinstance(node, ast.keyword) and node.arg == "setup_requires":
-                with suppress(ValueError):
-                    yield from _lines(ast.literal_eval(assigned.get(ast.unparse(node.value), node.value)))
+def _tools_cutoff(archive: LockedFile, lock: Lock, target: PipTarget, context: Context) -> date | None:
+    """Return the day before which the build tools must have been released, or None for the newest."""
+    as_of = lock.additions.as_of if lock.additions else None
+    cutoff = as_of + timedelta(days=1) if as_of else lock.stack.recipe.released_before
+    # New builders break old archives, and old ones cannot read new archives. No index dates a URL.
+    is_old = cutoff and ((as_of and archive.url) or was_released(archive, cutoff, target, context.sources))
+    return cutoff if is_old else None
 
 
-def _lines(value: str | Sequence[str]) -> list[str]:
-    lines = value.splitlines() if isinstance(value, str) else value
-    return [text for line in lines if (text := line.partition("#")[0].strip())]
+def _read_files(archive: LockedFile) -> tuple[dict[str, str], bool]:
+    """Return the texts of the package's files by their path in its folder, and whether any is code to compile."""
+    texts, has_compiled_code, room = {}, False, _KEPT_BYTES
+    folder = subdirectory(archive)
+    for name, content in members(archive, "*"):
+        inner = name.removeprefix("./").partition("/")[2]
+        suffix = PurePosixPath(inner).suffix
+        has_compiled_code = has_compiled_code or suffix in _COMPILED_SUFFIXES
+        if inner.startswith(folder):
+            path = inner.removeprefix(folder)
+            texts[path] = HOLE  # The file is there, and its text is unknown.
+            if path in _BUILD_FILES or (suffix in _TEXT_SUFFIXES and room > 0):
+                raw = content.read(_LARGEST_FILE_BYTES)
+                room -= len(raw)
+                text = raw.decode(detect_encoding(raw), errors="replace").replace("\r\n", "\n")
+                texts[path] = text + HOLE * (len(raw) == _LARGEST_FILE_BYTES)
+    return texts, has_compiled_code
+
+
+def _egg_info(files: Mapping[str, str], name: str) -> str | None:
+    """Return the package's own egg-info folder."""
+    folders = (PurePosixPath(path).parent for path in files if path.endswith(".egg-info/PKG-INFO"))
+    return min((str(folder) for folder in folders if canonicalize_name(folder.stem) == name), key=len, default=None)
+
+
+def _setup_requirements(archive: LockedFile, files: Mapping[str, str], needs: SetupNeeds) -> list[str]:
+    """Return the `setup_requires` of setup.cfg and setup.py, then the packages that setup.py imports."""
+    script = read_setup_py(files.get("setup.py", ""), files.get)
+    values = [script.arguments.get("setup_requires", ())]
+    with suppress(ValueError):
+        stated = setup_cfg_settings(parse_setup_cfg(files.get("setup.cfg", "")), files.get, ())
+        values[:0] = [stated["setup_requires"].value] if "setup_requires" in stated else []
+    declared = [line for value in values if value is not UNKNOWN for line in requirement_lines(value)]
+    imported = (text for module, texts in needs.imports.items() if module in script.imports for text in texts)
+    return [*declared, *(text for text in imported if _name_of(text) != archive.name)]
+
+
+def _name_of(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)

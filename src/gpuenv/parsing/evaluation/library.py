@@ -19,6 +19,7 @@ from packaging.version import Version
 from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.evaluation.files import ROOT, PackageFolder, WrittenText, parse_python
 from gpuenv.parsing.evaluation.values import CHARACTERS_PER_STEP, HOLE, UNKNOWN, Budget
+from gpuenv.parsing.requirement_text import requirement_lines
 
 VersionInfo = namedtuple("VersionInfo", "major minor micro")
 
@@ -58,13 +59,6 @@ _REGEX_FUNCTIONS = ("search", "match", "fullmatch", "findall", "split", "sub")
 _WIDE_FORMAT = re.compile(
     r"%[-+ #0.]*+(\*|[\d.]{3})|%\([^)]{0,99}\)[^s]|\{\w*+[.\[]|\{\w*+(!.)?:[^}]{0,9}(\d{3}|\{|.{10})"
 )
-
-
-def requirement_lines(value: Any) -> list[str]:
-    """Return the requirements in a text or a list, without comments, as setuptools does."""
-    items = [value] if isinstance(value, str) else value
-    lines = (line for item in items for line in str(item).replace("\\\n", " ").splitlines())
-    return [text for line in lines if (text := re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip())]
 
 
 class KnownLibrary:

@@ -9,7 +9,14 @@ from gpuenv.parsing.evaluation.library import KnownLibrary
 from gpuenv.parsing.evaluation.statements import ALWAYS_INSTALLED, StatementEvaluator
 from gpuenv.parsing.evaluation.values import UNKNOWN, Budget, Closure, Scope, Unknown, spoil, truth
 
-_SETUP_FUNCTIONS = {"setuptools.setup", "distutils.core.setup", "numpy.distutils.core.setup", "skbuild.setup"}
+# After `import *`, a name looks like a built-in one.
+_SETUP_FUNCTIONS = {
+    "builtins.setup",
+    "setuptools.setup",
+    "distutils.core.setup",
+    "numpy.distutils.core.setup",
+    "skbuild.setup",
+}
 _CHARACTERS_PER_PARSING_STEP = 10
 
 

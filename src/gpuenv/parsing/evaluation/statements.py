@@ -97,8 +97,7 @@ class StatementEvaluator(ExpressionEvaluator):
                 package = str(scope.get("__package__", "")).split(".")
                 parts = [*(package[: len(package) - level + 1] if level else ()), module]
                 for alias in aliases:
-                    name = "setup" if alias.name == "*" and module in ("setuptools", "distutils.core") else alias.name
-                    scope[alias.asname or name] = Unknown(".".join(filter(None, [*parts, name])))
+                    scope[alias.asname or alias.name] = Unknown(".".join(filter(None, [*parts, alias.name])))
             case ast.FunctionDef(name, arguments, body):
                 scope[name] = UNKNOWN if node.decorator_list else Closure(arguments, body, scope)
             case ast.ClassDef(name):
@@ -147,7 +146,7 @@ class StatementEvaluator(ExpressionEvaluator):
 
     def _try(self, node: ast.Try, scope: Scope) -> Ending:
         handlers = [handler.body for handler in node.handlers]
-        if handlers and not imported_modules(node.body) <= ALWAYS_INSTALLED:
+        if handlers and not _imported_modules(node.body) <= ALWAYS_INSTALLED:
             return self._either([[*node.body, *node.orelse], *handlers], scope)
         failures = self.failures
         ending = self.run(node.body, scope)
@@ -181,7 +180,7 @@ class StatementEvaluator(ExpressionEvaluator):
         return Ending.NORMAL
 
 
-def imported_modules(body: Sequence[ast.stmt]) -> set[str]:
+def _imported_modules(body: Sequence[ast.stmt]) -> set[str]:
     """Return the top-level modules that these statements import themselves."""
     names = [alias.name for node in body if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in body if isinstance(node, ast.ImportFrom) and node.module and not node.level]
