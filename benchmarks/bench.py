@@ -15,8 +15,8 @@ from statistics import median
 
 import baseline
 from gpuenv.engine import Engine, ImageInfo, connect
-from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.lock import fetch, lock_stack, read_lock
+from gpuenv.lock.deb.bootstrap import bootstrapped_tar
 from gpuenv.resolver import Request, resolve
 from measuring import BASE, GPUENV, Run, empty_caches, run, run_offline
 

@@ -9,10 +9,10 @@ from uv import find_uv_bin
 
 from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image import build_image, render
-from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.image_layout import LOCK_LABEL, LOCK_PATH, STACK_LABEL
 from gpuenv.lock import BootstrappedBase, LocalBase, Lock, RegistryBase, Sources, lock_stack, parse_lock
 from gpuenv.lock.base_image import base_reference
+from gpuenv.lock.deb.bootstrap import bootstrapped_tar
 from gpuenv.stack import Recipe, Stack
 from support.images import built_image, output_of, small_image, unique_tag
 from support.registry import running_registry, upload_image

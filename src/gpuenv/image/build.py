@@ -11,7 +11,6 @@ from gpuenv.engine import Engine, ImageInfo
 from gpuenv.engine.disk_space import require_store_space
 from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError
-from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.image.build_context import fingerprint_of_app, write_context
 from gpuenv.image.build_folder import foreign_file, remove_build_folder, require_free_folder
 from gpuenv.image.dockerfile import render_dockerfile
@@ -21,6 +20,7 @@ from gpuenv.lock import BootstrappedBase, Lock, Sources
 from gpuenv.lock.base_image import provide_base
 from gpuenv.lock.changed_inputs import note_changed_inputs
 from gpuenv.lock.context import Context
+from gpuenv.lock.deb.bootstrap import bootstrapped_tar
 from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import InputError
-from gpuenv.image.bootstrap import bootstrapped_tar
 from gpuenv.image.build_folder import start_build_folder
 from gpuenv.image.dockerfile import read_step_scripts, render_dockerfile
 from gpuenv.image.layers import Layer, added_layers, stack_layers
 from gpuenv.image_layout import APP, LOCK_PATH, WHOLE_LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
 from gpuenv.lock.context import Context
+from gpuenv.lock.deb.bootstrap import bootstrapped_tar
 from gpuenv.lock.package_files import members
 from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of

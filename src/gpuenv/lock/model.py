@@ -84,6 +84,15 @@ class EditablePackage(Model):
     version: Version
     path: str | None = None
     """Its folder in the project. None for a Git requirement, whose commit is in `Lock.pip`."""
+    checkout: FileName | None = None
+    """For a Git requirement: the folder in the project's `src` that gets the commit's files, as with pip."""
+    compiled: bool = False
+    """Whether it is a local package with an extension, which needs a compiler to build."""
+
+    @property
+    def folder(self) -> str:
+        """The folder of the project that holds its files."""
+        return self.path or f"src/{self.checkout or self.name}"
 
 
 class SystemNeed(Model):

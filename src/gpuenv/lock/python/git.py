@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from gpuenv.download.blob_store import add_to_store, temporary_blob
+from gpuenv.download.blob_store import add_to_store, cached_path, is_cached, temporary_blob
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, InputError
+from gpuenv.lock.python.source_cache import recall, remember
 from gpuenv.net.urls import redact, without_credentials
 from gpuenv.system.disk_space import DiskFullError, raise_if_disk_was_full, reporting_full_disk
 from gpuenv.system.files import sha256_of
@@ -32,31 +33,41 @@ _DROPPED_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", SIGNING_KEY_
 def lock_commit(name: str, version: str, address: str, sources: Sources) -> LockedFile:
     """Pack a commit into the cache, and return its entry for a lock. `address` is git+REPOSITORY@COMMIT."""
     address = address if address.startswith("git+ssh:") else without_credentials(address)
-    with temporary_blob() as packed:
-        sha256, size = pack_commit(address, packed, sources), packed.stat().st_size
-        add_to_store(packed, sha256)
-    file = f"{name}-{_parse(address)[1][:12]}.tar"
+    key = ["packed", *parse_commit_url(address)]
+    if not ((sha256 := recall(key)) and is_cached(sha256)):
+        with temporary_blob() as packed:
+            sha256 = pack_commit(address, packed, sources)
+            add_to_store(packed, sha256)
+        remember(key, sha256)
+    file, size = _file_name(name, address), cached_path(sha256).stat().st_size
     return LockedFile(index="git", name=name, version=version, file=file, sha256=sha256, size=size, url=address)
+
+
+def renamed(file: LockedFile, name: str, version: str) -> LockedFile:
+    """Return the entry of the same packed commit, for a package of this name and version."""
+    return LockedFile(
+        **file.model_dump() | {"name": name, "version": version, "file": _file_name(name, file.url or "")}
+    )
 
 
 def pack_commit(address: str, target: Path, sources: Sources) -> str:
     """Fetch the commit that the URL names, write it to the tar file `target`, and return that file's SHA-256."""
-    repository, commit = _parse(address)
+    repository, commit = parse_commit_url(address)
     with temporary_folder() as folder:
-        _git(folder, sources, "init")
-        _git(folder, sources, "remote", "add", "--", "origin", repository)
+        run_git(folder, sources, "init")
+        run_git(folder, sources, "remote", "add", "--", "origin", repository)
         try:
-            _git(folder, sources, "fetch", "--depth=1", "origin", commit)
+            run_git(folder, sources, "fetch", "--depth=1", "origin", commit)
         except DiskFullError:
             raise
         except HostError:
             # Not every server lets a single commit be fetched.
-            _git(folder, sources, "fetch", "--tags", "origin")
-        _git(folder, sources, "checkout", "--detach", commit)
+            run_git(folder, sources, "fetch", "--tags", "origin")
+        run_git(folder, sources, "checkout", "--detach", commit)
         if (folder / ".gitmodules").exists():
-            _git(folder, sources, "submodule", "update", "--init", "--recursive")
+            run_git(folder, sources, "submodule", "update", "--init", "--recursive")
         target.parent.mkdir(parents=True, exist_ok=True)
-        listing = _git(folder, sources, "ls-files", "--stage", "--recurse-submodules", "-z")
+        listing = run_git(folder, sources, "ls-files", "--stage", "--recurse-submodules", "-z")
         with reporting_full_disk(target.parent):
             write_tar(_entries(folder, listing), target)
     return sha256_of(target)
@@ -68,10 +79,15 @@ def subdirectory(file: LockedFile) -> str:
     return f"{values[0].strip('/')}/" if values else ""
 
 
-def _parse(url: str) -> tuple[str, str]:
+def parse_commit_url(url: str) -> tuple[str, str]:
+    """Return the repository and the commit of git+REPOSITORY@COMMIT."""
     if not (match := _COMMIT_URL.fullmatch(url)):
         raise InputError(f"{redact(url)} names no commit.", "Lock again with `gpuenv lock --upgrade`.")
     return match["repository"], match["commit"]
+
+
+def _file_name(name: str, address: str) -> str:
+    return f"{name}-{parse_commit_url(address)[1][:12]}.tar"
 
 
 def _entries(folder: Path, listing: str) -> Iterator[TarEntry]:
@@ -82,7 +98,8 @@ def _entries(folder: Path, listing: str) -> Iterator[TarEntry]:
             yield TarEntry(f"{TOP_FOLDER}/{name}", path, mode == "100755", link)
 
 
-def _git(folder: Path, sources: Sources, *arguments: str) -> str:
+def run_git(folder: Path, sources: Sources, *arguments: str) -> str:
+    """Run git in a folder, with the user's Git settings and no prompt, and return what it prints."""
     if not shutil.which("git"):
         raise HostError("A Git requirement needs git, which this host lacks.", "Install it, then try again.")
     env = {name: value for name, value in sources.uv_environment().items() if name not in _DROPPED_VARIABLES}

@@ -5,12 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from gpuenv._compat import keep_released_names
 from gpuenv.download.blob_store import cache_mutex, cached_path
 from gpuenv.errors import HostError
 from gpuenv.image_layout import EPOCH
-from gpuenv.lock import BootstrappedBase
 from gpuenv.lock.deb.mmdebstrap import default_sources, mmdebstrap
+from gpuenv.lock.model import BootstrappedBase
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import matches_checksum, write_with_checksum
@@ -82,6 +81,3 @@ def _write_repository(base: BootstrappedBase, folder: Path) -> None:
     # Without root, mmdebstrap reads these as another user.
     for path in (folder, *folder.iterdir()):
         path.chmod(0o755)
-
-
-keep_released_names(__name__)
