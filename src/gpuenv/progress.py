@@ -29,6 +29,17 @@ class Progress:
         yield lambda moved: None
 
 
+class NoteList(Progress):
+    """A receiver that keeps the notes, for a caller that does not yet know whether they will apply."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+
+    def note(self, text: str) -> None:
+        """Keep the note."""
+        self.notes.append(text)
+
+
 SILENT = Progress()
 
 

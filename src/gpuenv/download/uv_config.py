@@ -81,10 +81,13 @@ def ignored_uv_settings() -> list[str]:
     return [*(key for key in _IGNORED_RESOLVER_SETTINGS if any(key in table for table in tables)), *variables]
 
 
-def with_own_config(env: Mapping[str, str], scratch: Path) -> dict[str, str]:
-    """Write the honoured settings to the private folder `scratch`, and return an environment with only those."""
+def with_own_config(env: Mapping[str, str], scratch: Path, more: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """Write the honoured settings to the private folder `scratch`, and return an environment with only those.
+
+    `more` holds settings of gpuenv's own.
+    """
     path = scratch / "uv.toml"
-    config = read_uv_config()
+    config = read_uv_config() | dict(more or {})
     if {"http-proxy", "https-proxy"} & config.keys() and (unproxied := env.get("NO_PROXY")):
         # uv applies only this list to the proxies of its files.
         config["no-proxy"] = [*config.get("no-proxy", ()), *unproxied.split(",")]

@@ -12,10 +12,14 @@ from packaging.version import InvalidVersion, Version
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.lock.model import Lock
+from gpuenv.lock.python.uv_output import LOOSEN_HINT, NoSolutionError
 from gpuenv.matrix import Framework, Matrix, builtin
 from gpuenv.matrix.versions import minor_of
 from gpuenv.progress import SILENT, Progress
+from gpuenv.resolver.several_frameworks import frameworks_in
 from gpuenv.text import some_of
+
+_OVERRIDE = "In gpuenv.yaml, `overrides: {NAME: any}` lifts every bound on a package, with no edit to other files."
 
 
 def is_distribution_of(framework: Framework, name: str) -> bool:
@@ -66,9 +70,10 @@ class ConflictChecker:
         """Guard the packages of `stack_lock`, which has no additions. `python` is the image's full version."""
         self._stack = stack_lock.stack
         self._python = python or self._stack.python or ""
-        self._framework = matrix.find_framework(self._stack.framework)
+        self._frameworks = frameworks_in(self._stack, matrix)
         self._tools = matrix.build_tools
-        self._label = f"{self._stack.package} {self._stack.version} with CUDA {self._stack.cuda}"
+        others = "".join(f" and {framework.name} {release}" for framework, release in self._frameworks[1:])
+        self._label = f"{self._stack.package} {self._stack.version}{others} with CUDA {self._stack.cuda}"
         self._installed = {file.name for file in stack_lock.pip}
         self._libraries = {
             _library_name(file.name): file
@@ -89,6 +94,11 @@ class ConflictChecker:
     def constraints(self) -> list[str]:
         """The bounds that hold the framework, its NVIDIA libraries and its companions in place."""
         return [*(f"{name}==={file.version}" for name, file in self._protected.items()), *map(str, self._bounds)]
+
+    @property
+    def protected(self) -> set[str]:
+        """The names of the frameworks' packages and of their NVIDIA libraries."""
+        return set(self._protected)
 
     @property
     def followers(self) -> list[str]:
@@ -126,6 +136,20 @@ class ConflictChecker:
         self._refuse_conflicts(bound for bound in to_solve if bound.name in self._installed)
         return to_solve
 
+    def admit_overrides(self, overrides: Iterable[Requirement]) -> list[Requirement]:
+        """Return the overrides for the solver. One on the framework then holds every package to the stack's build."""
+        admitted = []
+        for override in overrides:
+            if self._is_framework(override.name):
+                self._check_framework(override, SILENT)
+            if file := self._protected.get(override.name):
+                self._refuse_conflicts([] if self._is_framework(override.name) else [override])
+                admitted.append(Requirement(f"{file.name}==={file.version}"))
+            else:
+                admitted.append(self._in_framework_variant(override, SILENT))
+        self._refuse_conflicts(override for override in admitted if override.name not in self._protected)
+        return admitted
+
     def rivals(self, solved: Sequence[LockedFile]) -> list[str]:
         """Name the other builds of the framework in a solution, which would overwrite its files."""
         return [file.name for file in solved if self._is_framework(file.name) and file.name not in self._protected]
@@ -156,10 +180,10 @@ class ConflictChecker:
             constraint for constraint in self.constraints if _mentions(refusal.message, Requirement(constraint).name)
         ]
         if not mentioned:
-            return refusal
+            return refusal if refusal.hint != LOOSEN_HINT else NoSolutionError(refusal.message, f"{LOOSEN_HINT} {_OVERRIDE}")
         return RefusedError(
             f"{refusal.message}\nOf those bounds, {self._label} sets {', '.join(mentioned).replace('===', '==')}.",
-            "Loosen your own, or choose another release of the framework.",
+            f"Loosen your own, or choose another release of the framework. {_OVERRIDE}",
             settings=("framework",),
         )
 
@@ -194,12 +218,12 @@ class ConflictChecker:
             raise RefusedError(
                 f"Your requirements conflict with {self._label}:\n"
                 + "\n".join(f"  {conflict}" for conflict in conflicts),
-                "Remove or loosen those requirements, or choose another release of the framework or of CUDA.",
+                f"Remove or loosen those requirements, or choose another release of the framework or of CUDA. {_OVERRIDE}",
                 settings=("framework", "cuda"),
             )
 
     def _is_framework(self, name: str) -> bool:
-        return is_distribution_of(self._framework, name)
+        return any(framework.has_distribution(name) for framework, _ in self._frameworks)
 
     def _file_replaced_by(self, name: str, url: str | None) -> LockedFile | None:
         if name in self._protected:
@@ -221,28 +245,19 @@ class ConflictChecker:
                 "Remove that requirement: the stack provides the framework.",
             )
         installed = self._protected.get(requirement.name)
-        version = Version(installed.version if installed else self._stack.version)
+        framework, release = next(pair for pair in self._frameworks if pair[0].has_distribution(requirement.name))
+        version = Version(installed.version if installed else release)
         fits = without_tags(requirement.specifier).contains(version.public, prereleases=True)
-        if not (fits or self._is_substitute(version, pin)):
+        if not (fits or _is_substitute(framework, version, pin)):
             raise RefusedError(
                 f"Your requirement {requirement} conflicts with the stack's {self._label}.",
                 "Remove it: the stack provides the framework. Or, if that release fits your GPUs, "
-                f"make '{self._stack.framework}{requirement.specifier}' the framework (`framework` in gpuenv.yaml).",
+                f"make '{framework.name}{requirement.specifier}' the framework (`framework` in gpuenv.yaml).",
                 settings=("framework",),
             )
         chooses_hardware = requirement.extras != set(self._other_extras(requirement))
         if not fits or chooses_hardware or not installed or "+" in str(requirement.specifier):
             progress.note(f"{self._label} is used for your requirement {requirement}.")
-
-    def _is_substitute(self, version: Version, pin: Version | None) -> bool:
-        """Tell whether the stack's version serves for a pinned release that the matrices lack.
-
-        For some series, the matrices hold only the last patch release, or only a post-release.
-        """
-        if pin and version.is_postrelease and version.release == pin.release:
-            return True
-        listed = {Version(build.version) for build in self._framework.builds}
-        return bool(pin and pin.release[:2] == version.release[:2] and Version(pin.public) not in listed)
 
     def _conflicts(self, requirement: Requirement) -> Iterator[str]:
         installed, pin = self._protected.get(requirement.name), pin_of(requirement.specifier)
@@ -265,6 +280,17 @@ def check_debs(names: Iterable[str], matrix: Matrix | None = None) -> None:
                 "Leave it out, with any package that needs it. For nvcc, turn on the devel setting.",
                 settings=("devel",),
             )
+
+
+def _is_substitute(framework: Framework, version: Version, pin: Version | None) -> bool:
+    """Tell whether the stack's version serves for a pinned release that the matrices lack.
+
+    For some series, the matrices hold only the last patch release, or only a post-release.
+    """
+    if pin and version.is_postrelease and version.release == pin.release:
+        return True
+    listed = {Version(build.version) for build in framework.builds}
+    return bool(pin and pin.release[:2] == version.release[:2] and Version(pin.public) not in listed)
 
 
 def _library_name(name: str) -> str:

@@ -15,12 +15,13 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
 import requests
+from packaging.utils import canonicalize_version
 from requests.adapters import HTTPAdapter
 
 from gpuenv.download.index_pages import JSON_PAGE, CredentialsRefusedError, IndexFile, PageRefusedError, read_page
 from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError
-from gpuenv.lock.python.merged_page import is_too_new, merge_pages, with_release_dates
+from gpuenv.lock.python.merged_page import is_too_new, merge_pages, version_of, with_release_dates
 
 HOST = "localhost"
 _LONG_AGO = "1990-01-01T00:00:00Z"
@@ -51,6 +52,8 @@ class MergedIndex:
     """By URL: the indexes that could not be read."""
     refusals: dict[str, HostError] = field(default_factory=dict, init=False)
     """By URL: the indexes that refused the credentials."""
+    files: dict[str, list[IndexFile]] = field(default_factory=dict, init=False)
+    """By package: the files that uv may choose from."""
     _pages: dict[str, bytes | None] = field(default_factory=dict, init=False)
     _session: requests.Session = field(default_factory=requests.Session, init=False)
 
@@ -74,6 +77,11 @@ class MergedIndex:
             self._pages[package] = None if files is None else json.dumps(listing).encode()
         return self._pages[package]
 
+    def files_of_release(self, package: str, version: str) -> list[IndexFile]:
+        """Return the files of one release, for any platform. Empty if uv found it elsewhere than in these indexes."""
+        wanted = canonicalize_version(version)
+        return [file for file in self.files.get(package, ()) if canonicalize_version(version_of(file)) == wanted]
+
     def _merged_files(self, package: str) -> list[IndexFile] | None:
         pages, refused = [], False
         for url in self.urls:
@@ -95,6 +103,7 @@ class MergedIndex:
         if not pages:
             return None
         files = self._with_dates(self._for_this_python(package, merge_pages(pages, self.preferred_hashes)))
+        self.files[package] = files
         # uv would stop at an index that refuses it, where pip goes on.
         return files if refused or pages[1:] or files != pages[0] else None
 

@@ -40,6 +40,19 @@ class PipTarget:
 
 
 @dataclass(frozen=True)
+class StatedPackage:
+    """A release whose needs gpuenv has read by itself, so that uv need not run its code."""
+
+    name: str
+    version: str
+    requires: tuple[str, ...] = ()
+    """Requires-Dist lines."""
+    requires_python: str | None = None
+    extras: tuple[str, ...] = ()
+    """Those that are asked for."""
+
+
+@dataclass(frozen=True)
 class PipProblem:
     """The requirements to solve, and the limits on the solution."""
 
@@ -55,3 +68,13 @@ class PipProblem:
     excluded: Sequence[str] = ()
     """Packages that are left out, whatever needs them."""
     wheels_only: bool = False
+    later: Mapping[str, date] = field(default_factory=dict)
+    """By name: the date that a package has in place of `released_before`."""
+    preferred_versions: Mapping[str, str] = field(default_factory=dict)
+    """Like `preferred`, where no file has been chosen."""
+    overrides: Sequence[str] = ()
+    """Requirements that replace all others on the same package."""
+    from_source: Sequence[StatedPackage] = ()
+    """Further requirements, from Git or a folder. The solution has what they need, and not themselves."""
+    needs_wheel: Sequence[str] = ()
+    """Packages whose source archives do not count."""

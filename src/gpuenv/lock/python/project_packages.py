@@ -1,7 +1,8 @@
 """Solving a project's Python packages together with the stack's, changing as few pins as possible."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 
 from packaging.requirements import Requirement
 
@@ -9,7 +10,13 @@ from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Additions, Lock
-from gpuenv.lock.python.conflicts import ConflictChecker
+from gpuenv.lock.python.adjustments import Adjuster
+from gpuenv.lock.python.asked_for import AskedFor, cutoff_after
+from gpuenv.lock.python.overrides import PYTHON, left_out, replacements
+from gpuenv.lock.python.source_packages import SourcePackage
+from gpuenv.lock.python.uv import uv_solver
+from gpuenv.text import some_of
+from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import solve_pip
 from gpuenv.lock.python.uv_output import NoSolutionError
@@ -18,50 +25,131 @@ _ByName = Mapping[str, LockedFile]
 
 
 def solve_added_pip(
-    stack_lock: Lock, additions: Additions, earlier: Lock | None, target: PipTarget, context: Context
+    stack_lock: Lock,
+    additions: Additions,
+    earlier: Lock | None,
+    target: PipTarget,
+    context: Context,
+    source_packages: Sequence[SourcePackage] = (),
+    released_before: date | None = None,
 ) -> tuple[LockedFile, ...]:
     """Return every Python package of the image: the stack's and the added ones.
 
     `stack_lock` has no additions. `earlier` is a lock of the same stack, whose pins are kept where they still fit.
+    With no `as_of`, packages are those from before `released_before`, or else of the stack's time.
     """
-    checker = ConflictChecker(stack_lock, context.matrix, target.python)
-    requirements = checker.admit(additions.pip, context.progress)
-    constraints = checker.admit_constraints(additions.constraints, context.progress)
-    if not (bounds := [*requirements, *constraints]):
-        return stack_lock.pip
-    stack, in_stack = stack_lock.stack, {file.name: file for file in stack_lock.pip}
-    pins = _pins_to_keep(earlier, additions, bounds) if earlier else {}
-    preferred = {name: file for name, file in (in_stack | pins).items() if _satisfies(file, bounds)}
-    problem = PipProblem(
-        # Where two packages cannot both have their preferred version, uv favours the one named first.
-        requirements=[
-            *(_at_locked_url(requirement, pins) for requirement in requirements),
-            *stack.recipe.pip,
-            *in_stack,
-        ],
-        constraints=[*checker.constraints, *map(str, constraints)],
-        released_before=stack.recipe.released_before,
-        undated={*preferred, *checker.followers},
-        date_yields=True,
-        preferred=preferred,
+    checker, asked = ConflictChecker(stack_lock, context.matrix, target.python), AskedFor.of(additions, source_packages, target.python)
+    asked = replace(
+        asked,
+        requirements=checker.admit(map(str, asked.requirements), context.progress),
+        constraints=checker.admit_constraints(map(str, asked.constraints), context.progress),
+        overrides=checker.admit_overrides(asked.overrides),
     )
-    try:
-        solved, problem = _solve_without_conflicts(problem, checker, target, context)
-    except NoSolutionError as refusal:
-        raise checker.explain(refusal) from refusal
-    if _pin_changes(pins, solved):
-        solved = _solve_keeping_pins(problem, pins, solved, checker, target, context)
-    for excluded in problem.excluded:
-        context.progress.note(f"One of your packages needs {excluded}. The stack's {stack.package} is used instead.")
+    if not (asked.requirements or asked.constraints or additions.overrides or additions.as_of or asked.from_source):
+        return stack_lock.pip
+    in_stack = {file.name: file for file in stack_lock.pip}
+    pins = _pins_to_keep(earlier, additions, [*asked.requirements, *asked.constraints, *asked.overrides]) if earlier else {}
+    problem = _problem(stack_lock, asked, pins, checker)
+    if additions.as_of:
+        problem = _as_of(additions.as_of, problem, stack_lock, asked, pins, checker, target, context)
+    elif released_before:
+        problem = replace(problem, released_before=released_before)
+    with uv_solver(target, context.sources, needs_dates=bool(problem.released_before)) as solver:
+        try:
+            adjuster = Adjuster(problem, solver, checker)
+        except NoSolutionError as refusal:
+            raise checker.explain(refusal) from refusal
+        if _pin_changes(pins, adjuster.solution.files):
+            _keep_pins(adjuster, pins)
+        if additions.as_of or PYTHON in additions.overrides:
+            adjuster.take_wheels(may_move_pins=PYTHON in additions.overrides)
+        adjuster.avoid_breaks(context.matrix.known_breaks, additions.overrides)
+    from_git = {package.name: package.file for package in asked.from_source if package.file}
+    solved = dict(sorted((adjuster.solution.files | from_git).items()))
+    rivals = [name for name in adjuster.problem.excluded if name not in problem.excluded]
+    for note in (*adjuster.solution.notes, *adjuster.notes, *_notes(stack_lock, additions, solved, rivals)):
+        context.progress.note(note)
     return tuple(
         file.model_copy(update={"added": True}) if in_stack.get(name) != file else file for name, file in solved.items()
     )
 
 
+def _problem(stack_lock: Lock, asked: AskedFor, pins: _ByName, checker: ConflictChecker) -> PipProblem:
+    stack, in_stack = stack_lock.stack, {file.name: file for file in stack_lock.pip}
+    bounds = [*asked.requirements, *asked.constraints, *asked.overrides]
+    preferred = {name: file for name, file in (in_stack | pins).items() if _satisfies(file, bounds)}
+    return PipProblem(
+        # Where two packages cannot both have their preferred version, uv favours the one named first.
+        requirements=[
+            *(_at_locked_url(requirement, pins) for requirement in asked.requirements),
+            *stack.recipe.pip,
+            *in_stack,
+        ],
+        constraints=[*checker.constraints, *map(str, asked.constraints)],
+        released_before=stack.recipe.released_before,
+        undated={*preferred, *checker.followers},
+        date_yields=True,
+        preferred=preferred,
+        excluded=[name for name in asked.excluded if name not in in_stack],
+        overrides=[_at_locked_url(requirement, pins) for requirement in asked.overrides],
+        from_source=asked.stated,
+    )
+
+
+def _as_of(
+    as_of: date,
+    problem: PipProblem,
+    stack_lock: Lock,
+    asked: AskedFor,
+    pins: _ByName,
+    checker: ConflictChecker,
+    target: PipTarget,
+    context: Context,
+) -> PipProblem:
+    """Return the problem with every open requirement bounded by the date, the stack's dependencies too.
+
+    Where the framework is later than the date, what only it needs is as of its own day.
+    """
+    table, cutoff, recipe = context.matrix.known_breaks, cutoff_after(as_of), stack_lock.stack.recipe
+    bounds = [*asked.requirements, *asked.constraints, *asked.overrides]
+    named = {bound.name for bound in bounds}
+    window = timedelta(days=context.matrix.platform.dependency_window_days)
+    frameworks_day = cutoff_after(recipe.released_before - window) if recipe.released_before else cutoff
+    frameworks_own = {file.name for file in stack_lock.pip} - named - set(table.keep_project_date)
+    # Past the stack's own date, a package that the user names may have a newer release than the stack's.
+    outdated = named - set(pins) - checker.protected if cutoff > (recipe.released_before or date.max) else set()
+    preinstalled = (line.name for line in map(Requirement, table.preinstalled) if applies(line, target.python))
+    return replace(
+        problem,
+        requirements=[*problem.requirements, *preinstalled],
+        released_before=cutoff,
+        later=dict.fromkeys(frameworks_own, frameworks_day) if frameworks_day > cutoff else {},
+        undated={
+            *(name for name in problem.preferred if name in pins),
+            *(bound.name for bound in bounds if pin_of(bound.specifier)),
+            *(*checker.protected, *checker.followers, *context.matrix.build_tools.pinned_by_frameworks, "pip"),
+        },
+        preferred={name: file for name, file in problem.preferred.items() if name not in outdated},
+    )
+
+
+def _notes(stack_lock: Lock, additions: Additions, solved: _ByName, rivals: Sequence[str]) -> Iterator[str]:
+    for name in rivals:
+        yield f"One of your packages needs {name}. The stack's GPU build is used instead."
+    if kept := [file.name for file in stack_lock.pip if file.name in left_out(additions.overrides)]:
+        yield f"`overrides` cannot drop what comes with {stack_lock.stack.package}: {some_of(kept)}."
+    unused = [name for name, line in replacements(additions.overrides).items() if line.name not in solved]
+    if unused := [name for name in unused if name not in {stack_lock.stack.package, *rivals}]:
+        yield f"`overrides` names {some_of(unused)}, which nothing needs. To add a package, use `pip`."
+
+
 def _pins_to_keep(earlier: Lock, additions: Additions, bounds: Sequence[Requirement]) -> dict[str, LockedFile]:
     """Return the earlier lock's pins, except those that the user asks to change."""
-    before = earlier.additions.pip if earlier.additions else ()
-    unchanged = {Requirement(text).name for text in additions.pip if text in before}
+    before = earlier.additions or Additions()
+    if before.as_of != additions.as_of:
+        return {}
+    unchanged = {Requirement(text).name for text in additions.pip if text in before.pip}
+    unchanged |= {name for name, text in additions.overrides.items() if before.overrides.get(name) == text}
     return {
         file.name: file for file in earlier.pip if (file.name in unchanged if file.url else _satisfies(file, bounds))
     }
@@ -82,40 +170,18 @@ def _at_locked_url(requirement: Requirement, pins: _ByName) -> str:
     return f"{requirement.name}[{','.join(sorted(requirement.extras))}] @ {pins[requirement.name].url}"
 
 
-def _solve_without_conflicts(
-    problem: PipProblem, checker: ConflictChecker, target: PipTarget, context: Context
-) -> tuple[_ByName, PipProblem]:
-    """Solve until no other build of the framework, or wrong variant of a companion, is left.
-
-    Returns the solution, and the problem with the exclusions and pins that this took.
-    """
-    while True:
-        solved = solve_pip(problem, target, context.sources, context.progress)
-        other_builds, pins = checker.rivals(solved), checker.retagged(solved)
-        if not other_builds and not pins:
-            checker.check_solution(solved)
-            return {file.name: file for file in solved}, problem
-        problem = replace(
-            problem, excluded=[*problem.excluded, *other_builds], constraints=[*problem.constraints, *pins]
-        )
-
-
-def _solve_keeping_pins(
-    problem: PipProblem, pins: _ByName, newest: _ByName, checker: ConflictChecker, target: PipTarget, context: Context
-) -> _ByName:
-    """Look for older releases of the added packages that change no pin. If there are none, return `newest`."""
+def _keep_pins(adjuster: Adjuster, pins: _ByName) -> None:
+    """Look for older releases of the added packages that change no pin."""
+    problem, newest = adjuster.problem, adjuster.solution.files
     exact = [f"{name}==={file.version}" for name, file in pins.items() if not file.url]
-    pinned_problem = replace(problem, constraints=[*problem.constraints, *exact])
     changes = ", ".join(_pin_changes(pins, newest))
-    try:
-        solved, _ = _solve_without_conflicts(pinned_problem, checker, target, context.silent())
-    except RefusedError:
-        context.progress.note(f"What you ask for fits only if these pins change: {changes}.")
-        return newest
+    if not adjuster.attempt(replace(problem, constraints=[*problem.constraints, *exact])):
+        adjuster.notes.append(f"What you ask for fits only if these pins change: {changes}.")
+        return
+    solved = adjuster.solution.files
     older = [f"{name} {file.version}" for name, file in solved.items() if name not in pins and newest.get(name) != file]
     choice = f"Took {', '.join(older)}" if older else "Kept the pins"
-    context.progress.note(f"{choice}, since newer releases would change {changes}. Use --upgrade to allow that.")
-    return solved
+    adjuster.notes.append(f"{choice}, since newer releases would change {changes}. Use --upgrade to allow that.")
 
 
 def _pin_changes(pins: _ByName, solved: _ByName) -> list[str]:

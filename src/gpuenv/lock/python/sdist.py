@@ -1,4 +1,4 @@
-"""Reading a source archive without running its code, and locking what builds it into a wheel."""
+"""Finding and locking what builds a source archive into a wheel."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +15,7 @@ from gpuenv.errors import RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Lock
 from gpuenv.lock.package_files import members
+from gpuenv.lock.python.archive_metadata import read_archive_files
 from gpuenv.lock.python.git import subdirectory
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import solve_pip, was_released
@@ -29,13 +30,8 @@ from gpuenv.parsing.requirement_text import requirement_lines
 from gpuenv.parsing.setup_py import read_setup_py
 from gpuenv.system.files import detect_encoding
 
-_BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")
-_TEXT_SUFFIXES = ("", ".py", ".txt", ".in", ".pip", ".cfg", ".toml")
-_COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
 # These write C as they build.
 _C_GENERATORS = {"cffi", "cython", "mypy"}
-_LARGEST_FILE_BYTES = 1 << 20
-_KEPT_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -44,24 +40,6 @@ class BuildRequirements:
 
     requirements: tuple[str, ...]
     compiler: bool
-
-
-def stated_metadata(archive: LockedFile, *, trust_egg_info: bool = False) -> PackageMetadata | None:
-    """Return a cached source archive's name, version and requirements, or None if only a build would tell them.
-
-    `trust_egg_info` falls back on what setuptools recorded on the packager's machine, for the packager's Python.
-    """
-    files, _ = _read_files(archive)
-    metadata = PackageMetadata()
-    with suppress(ValueError):
-        metadata = read_metadata(files.get)
-    with suppress(ValueError):
-        metadata = with_pkg_info(metadata, files.get("PKG-INFO", ""))
-    if metadata.requires is None and trust_egg_info and (folder := _egg_info(files, archive.name)):
-        path = f"{folder}/requires.txt"
-        with suppress(ValueError):
-            metadata = with_requires_txt(metadata, files.get(path, ""), path)
-    return None if None in (metadata.name, metadata.version, metadata.requires) else metadata
 
 
 def read_build_requirements(
@@ -74,7 +52,7 @@ def read_build_requirements(
     `backend_requirements` adds what each build backend asks for only once it runs, and `setup_needs` what a
     setuptools package uses without declaring it.
     """
-    files, has_compiled_code = _read_files(archive)
+    files, has_compiled_code = read_archive_files(archive)
     try:
         pyproject = parse_toml(files.get("pyproject.toml", ""))
         build_system = pyproject.get("build-system", {})
@@ -130,31 +108,6 @@ def _tools_cutoff(archive: LockedFile, lock: Lock, target: PipTarget, context: C
     # New builders break old archives, and old ones cannot read new archives. No index dates a URL.
     is_old = cutoff and ((as_of and archive.url) or was_released(archive, cutoff, target, context.sources))
     return cutoff if is_old else None
-
-
-def _read_files(archive: LockedFile) -> tuple[dict[str, str], bool]:
-    """Return the texts of the package's files by their path in its folder, and whether any is code to compile."""
-    texts, has_compiled_code, room = {}, False, _KEPT_BYTES
-    folder = subdirectory(archive)
-    for name, content in members(archive, "*"):
-        inner = name.removeprefix("./").partition("/")[2]
-        suffix = PurePosixPath(inner).suffix
-        has_compiled_code = has_compiled_code or suffix in _COMPILED_SUFFIXES
-        if inner.startswith(folder):
-            path = inner.removeprefix(folder)
-            texts[path] = HOLE  # The file is there, and its text is unknown.
-            if path in _BUILD_FILES or (suffix in _TEXT_SUFFIXES and room > 0):
-                raw = content.read(_LARGEST_FILE_BYTES)
-                room -= len(raw)
-                text = raw.decode(detect_encoding(raw), errors="replace").replace("\r\n", "\n")
-                texts[path] = text + HOLE * (len(raw) == _LARGEST_FILE_BYTES)
-    return texts, has_compiled_code
-
-
-def _egg_info(files: Mapping[str, str], name: str) -> str | None:
-    """Return the package's own egg-info folder."""
-    folders = (PurePosixPath(path).parent for path in files if path.endswith(".egg-info/PKG-INFO"))
-    return min((str(folder) for folder in folders if canonicalize_name(folder.stem) == name), key=len, default=None)
 
 
 def _setup_requirements(archive: LockedFile, files: Mapping[str, str], needs: SetupNeeds) -> list[str]:

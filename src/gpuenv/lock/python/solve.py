@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
@@ -23,11 +23,21 @@ from gpuenv.lock.python.uv import Package, UvResult, UvSolver, file_name, files_
 from gpuenv.lock.python.uv_output import NoSolutionError, failure_of, warnings_of
 from gpuenv.matrix.versions import latest_patch, minor_of
 from gpuenv.net.urls import without_credentials
-from gpuenv.progress import SILENT, Progress
+from gpuenv.progress import SILENT, NoteList, Progress
 from gpuenv.text import some_of
 
 INSTALLER_PYTHON = "3.12"
 """Any Python for which uv's own wheel can be found."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The locked files that solve a problem, with what the user should know about them."""
+
+    files: dict[str, LockedFile]
+    notes: tuple[str, ...]
+    wheels_for: dict[str, list[str]]
+    """By package that has no wheel for this Python: the Pythons for which that release has one, if there are any."""
 
 
 def solve_pip(
@@ -35,17 +45,35 @@ def solve_pip(
 ) -> tuple[LockedFile, ...]:
     """Solve the problem, and return one locked file for each package. Raises NoSolutionError if nothing fits."""
     with uv_solver(target, sources, needs_dates=bool(problem.released_before)) as solver:
-        result = solve_as_of_date(problem, solver, progress)
+        solution = solve_with(solver, problem)
+    for note in solution.notes:
+        progress.note(note)
+    return tuple(solution.files.values())
+
+
+def solve_with(solver: UvSolver, problem: PipProblem) -> Solution:
+    """Do the work of `solve_pip` for a caller that solves several problems with one solver."""
+    dates = NoteList()
+    result = solve_as_of_date(problem, solver, dates)
     if result.failed:
-        raise _failure(result, solver, sources)
+        raise _failure(result, solver, solver.sources)
     solved = tuple(
-        _preferred_file(package, problem.preferred) or _lock_package(package, target, sources)
+        _preferred_file(package, problem.preferred) or _lock_package(package, solver.target, solver.sources)
         for package in result.packages
     )
     _check_stated_hashes(problem, solved)
-    for note in (*warnings_of(result.finished), *_notes(problem, solved, solver)):
-        progress.note(note)
-    return solved
+    archives = (file for file in solved if file.is_source_archive and not file.url)
+    return Solution(
+        {file.name: file for file in solved},
+        (*dates.notes, *warnings_of(result.finished), *_notes(problem, solved, solver)),
+        {file.name: pythons for file in archives if (pythons := _pythons_with_wheels(file, solver))},
+    )
+
+
+def _pythons_with_wheels(archive: LockedFile, solver: UvSolver) -> list[str]:
+    names = " ".join(file.name for file in solver.index.files_of_release(archive.name, archive.version))
+    minors = re.findall(r"-cp3(\d+)-cp3\1m?-[\w.]*manylinux\w*_x86_64", names)
+    return [f"3.{minor}" for minor in sorted(set(map(int, minors)))]
 
 
 def locate_pip(files: Sequence[LockedFile], target: PipTarget, sources: Sources) -> dict[str, list[str]]:
@@ -82,7 +110,7 @@ def pins_of(requirements: Iterable[str]) -> dict[str, str | None]:
 def _check_stated_hashes(problem: PipProblem, solved: Sequence[LockedFile]) -> None:
     """Check each URL's #sha256= fragment, as pip does. uv does that only when it installs."""
     locked = {file.name: file.sha256 for file in solved}
-    for requirement in map(Requirement, (*problem.requirements, *problem.constraints)):
+    for requirement in map(Requirement, (*problem.requirements, *problem.constraints, *problem.overrides)):
         stated = parse_qs(urlsplit(requirement.url or "").fragment).get("sha256", [""])[0].lower()
         if stated and (actual := locked.get(canonicalize_name(requirement.name), stated)) != stated:
             raise RefusedError(

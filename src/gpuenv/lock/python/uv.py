@@ -6,7 +6,7 @@ import sys
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -20,7 +20,9 @@ from gpuenv.download.locked_file import LockedFile
 from gpuenv.download.sources import Sources
 from gpuenv.download.uv_config import uv_setting, with_own_config
 from gpuenv.lock.python.merged_index import HOST, MergedIndex
-from gpuenv.lock.python.problem import PipProblem, PipTarget
+from gpuenv.lock.python.problem import PipProblem, PipTarget, StatedPackage
+from gpuenv.lock.python.stated_packages import as_uv_setting, read_archive, write_metadata_wheel
+from gpuenv.lock.python.uv_output import NOT_BUILT
 from gpuenv.system.process import ToolResult, run_tool
 from gpuenv.system.tempfiles import temporary_folder
 
@@ -28,6 +30,7 @@ Package = Mapping[str, Any]
 """A table of pylock.toml (PEP 751)."""
 
 _MERGED_INDEX_URL = re.compile(rf"http://{HOST}:\d+/[0-9a-f]{{32}}/?")
+_METADATA_WHEEL_URL = re.compile(r" @ file://\S+-py3-none-any\.whl")
 
 
 @dataclass(frozen=True)
@@ -50,32 +53,43 @@ class UvSolver:
     index: MergedIndex
     env: Mapping[str, str]
     options: Sequence[str]
+    sources: Sources = field(default_factory=Sources)
+    _archives: dict[tuple[str, str], StatedPackage | None] = field(default_factory=dict)
+    """By name and version: what the source archives that uv has met state. None: it must be run to tell."""
 
     def solve(self, problem: PipProblem, *options: str) -> UvResult:
-        """Run uv on the problem, with these further options. A failure is returned, not raised."""
+        """Run uv on the problem, with these further options. A failure is returned, not raised.
+
+        uv may run a source archive's setup.py only once gpuenv has met one that it cannot read.
+        """
+        while True:
+            result = self._run(problem, options)
+            blocked = result.failed and not self._may_run_setup and NOT_BUILT.search("\n".join(result.finished.lines))
+            if not blocked:
+                return result
+            name, version = blocked[1], blocked[2].removeprefix("==")
+            files = () if (name, version) in self._archives else self.index.files_of_release(name, version)
+            archive = next((file for file in files if not file.name.endswith((".whl", ".egg", ".exe"))), None)
+            self._archives[name, version] = archive and read_archive(name, version, archive, self.sources)
+
+    @property
+    def _may_run_setup(self) -> bool:
+        return None in self._archives.values()
+
+    def _run(self, problem: PipProblem, options: Sequence[str]) -> UvResult:
         with temporary_folder() as scratch:
-            requirements, constraints, pylock = (
-                Path(scratch, name) for name in ("requirements.in", "constraints.in", "pylock.toml")
-            )
-            requirements.write_text("\n".join(problem.requirements), encoding="utf-8")
-            constraints.write_text("\n".join(problem.constraints), encoding="utf-8")
-            excludes = Path(scratch, "excludes.in")
-            excludes.write_text("\n".join(problem.excluded), encoding="utf-8")
-            if problem.preferred:
-                pylock.write_text(_as_pylock(problem.preferred.values()), encoding="utf-8")
-            # --constraints overrides UV_CONSTRAINT, so that variable's files are passed too.
-            constraint_files = [
-                *([constraints] if problem.constraints else []),
-                *self.env.get("UV_CONSTRAINT", "").split(),
-            ]
+            pylock = Path(scratch, "pylock.toml")
+            preferred = {file.name: file.version for file in problem.preferred.values() if not file.url}
+            if preferred := preferred | dict(problem.preferred_versions):
+                pylock.write_text(_as_pylock(preferred), encoding="utf-8")
+            stated = [as_uv_setting(package) for package in self._archives.values() if package]
             finished = run_tool(
                 [
-                    *(find_uv_bin(), "pip", "compile", str(requirements), "--format=pylock.toml", "--color=never"),
-                    *(f"--constraints={path}" for path in constraint_files),
-                    *([f"--excludes={excludes}"] if problem.excluded else []),
-                    *(["--only-binary=:all:"] if problem.wheels_only else []),
+                    *(find_uv_bin(), "pip", "compile", *self._input_files(problem, scratch)),
+                    *("--format=pylock.toml", "--color=never", f"--output-file={pylock}"),
+                    *(f"--only-binary={name}" for name in ([":all:"] if problem.wheels_only else problem.needs_wheel)),
                     *(f"--prerelease-package={name}=allow" for name in open_to_prereleases(problem)),
-                    f"--output-file={pylock}",
+                    *(f"--no-emit-package={package.name}" for package in problem.from_source),
                     f"--python={sys.executable}",
                     f"--python-version={self.target.python}",
                     f"--python-platform=x86_64-manylinux_2_{self.target.glibc_minor}",
@@ -84,7 +98,7 @@ class UvSolver:
                     *self.options,
                     *options,
                 ],
-                with_own_config(self.env, scratch),
+                with_own_config(self.env, scratch, {"dependency-metadata": stated} if stated else None),
                 kept_lines=None,
             )
             if finished.status:
@@ -95,11 +109,30 @@ class UvSolver:
                 entry.update(url=path.as_uri(), size=path.stat().st_size)
         return UvResult(finished, packages)
 
+    def _input_files(self, problem: PipProblem, scratch: Path) -> list[str]:
+        """Write the problem's lists to files, and return the arguments that name them."""
+        from_source = [write_metadata_wheel(package, scratch) for package in problem.from_source]
+        lists = {
+            "constraints": problem.constraints,
+            "overrides": [*problem.overrides, *from_source],
+            "excludes": problem.excluded,
+            # With no setuptools to be had, uv stops where it would run a setup.py.
+            "build-constraints": () if self._may_run_setup else ["setuptools<0"],
+        }
+        for name, lines in {"requirements": [*from_source, *problem.requirements], **lists}.items():
+            Path(scratch, f"{name}.in").write_text("\n".join(lines), encoding="utf-8")
+        return [
+            str(scratch / "requirements.in"),
+            *(f"--{name}={scratch / name}.in" for name, lines in lists.items() if lines),
+            # --constraints overrides UV_CONSTRAINT, so that variable's files are passed too.
+            *(f"--constraints={path}" for path in self.env.get("UV_CONSTRAINT", "").split()),
+        ]
+
     def _without_merged_index(self, lines: Iterable[str]) -> Iterator[str]:
-        """Hide the merged index in uv's output, and drop uv's advice to merge the indexes, which is done already."""
+        """Hide gpuenv's own index and files in uv's output, and drop uv's advice to merge the indexes."""
         for line in lines:
             if self.index.first_only or not self.index.urls or "--index-strategy" not in line:
-                yield _MERGED_INDEX_URL.sub("your index", line)
+                yield _METADATA_WHEEL_URL.sub("", _MERGED_INDEX_URL.sub("your index", line))
 
 
 @contextmanager
@@ -113,7 +146,7 @@ def uv_solver(
     options, env = _index_settings(target, sources)
     strategy = uv_setting("index-strategy", env) or "first-index"
     if sources.uses_no_index or uv_setting("no-index", env) or strategy == "unsafe-first-match":
-        yield UvSolver(target, MergedIndex((), sources), env, options)
+        yield UvSolver(target, MergedIndex((), sources), env, options, sources)
         return
     main, *others = index_urls(env)
     python = None if locked_hashes else target.python
@@ -121,12 +154,12 @@ def uv_solver(
     with index.serving() as url:
         unproxied = ",".join(filter(None, [env.get("NO_PROXY") or env.get("no_proxy"), HOST]))
         env |= {"UV_INDEX": f"{url} {env.get('UV_INDEX', '')}".strip(), "NO_PROXY": unproxied}
-        yield UvSolver(target, index, env, [*options, "--index-strategy=first-index"])
+        yield UvSolver(target, index, env, [*options, "--index-strategy=first-index"], sources)
 
 
 def open_to_prereleases(problem: PipProblem) -> list[str]:
     """Name the packages that may be pre-releases. As in pip, a bound that names one allows later ones too."""
-    bounds = map(Requirement, (*problem.requirements, *problem.constraints))
+    bounds = map(Requirement, (*problem.requirements, *problem.constraints, *problem.overrides))
     return sorted({bound.name for bound in bounds if bound.specifier.prereleases})
 
 
@@ -143,13 +176,14 @@ def file_name(entry: Mapping[str, Any]) -> str:
 def _date_options(problem: PipProblem) -> list[str]:
     if not problem.released_before:
         return []
-    exempt = (f"--exclude-newer-package={name}=false" for name in sorted(problem.undated))
+    dates = {name: f"{day}T00:00:00Z" for name, day in problem.later.items()} | dict.fromkeys(problem.undated, "false")
+    exempt = (f"--exclude-newer-package={name}={day}" for name, day in sorted(dates.items()))
     return [f"--exclude-newer={problem.released_before}T00:00:00Z", *exempt]
 
 
-def _as_pylock(files: Iterable[LockedFile]) -> str:
-    """Format the files as a pylock.toml. uv keeps the versions that it finds in its output file, where it can."""
-    packages = [{"name": file.name, "version": file.version} for file in files if not file.url]
+def _as_pylock(versions: Mapping[str, str]) -> str:
+    """Format versions as a pylock.toml. uv keeps the versions that it finds in its output file, where it can."""
+    packages = [{"name": name, "version": version} for name, version in versions.items()]
     return tomli_w.dumps({"lock-version": "1.0", "created-by": "gpuenv", "packages": packages})
 
 

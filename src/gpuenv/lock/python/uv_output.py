@@ -7,6 +7,9 @@ from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.system.process import ToolResult
 
+NOT_BUILT = re.compile(r"Failed to (?:download and )?build `([\w.-]+)((?:==| @ )[^`]+)`")
+"""It matches a source archive's name, and then the rest of its requirement."""
+
 # uv reports an index that refuses its credentials as lacking the package, and gives the cause only in a hint.
 _CREDENTIALS_REFUSED = re.compile(
     r"(?s)was not found in the package registry.*hint: An index.*(401 Unauth|403 Forbidden)"
@@ -22,7 +25,7 @@ _HINTS: dict[str, tuple[str, tuple[str, ...]]] = {
     ),
     "the requested Python version": ("Loosen one of those bounds, or choose another Python version.", ("python",)),
 }
-_DEFAULT_HINT = ("Loosen one of those bounds.", ())
+LOOSEN_HINT = "Loosen one of those bounds."
 _OFFLINE_HINT = ("Put the missing wheels in a find-links folder.", ("find_links",))
 _RELEVANT_WARNING = re.compile(r"warning: (.*(?:does not have an extra named|is yanked).*)")
 
@@ -62,6 +65,6 @@ def failure_of(finished: ToolResult, sources: Sources) -> HostError | RefusedErr
         )
     if "No solution found" in reason:
         matching = (_HINTS[phrase] for phrase in _HINTS if phrase in reason)
-        hint, settings = _OFFLINE_HINT if sources.offline else next(matching, _DEFAULT_HINT)
+        hint, settings = _OFFLINE_HINT if sources.offline else next(matching, (LOOSEN_HINT, ()))
         return NoSolutionError(f"No set of Python packages fits:\n{reason}", hint, settings=settings)
     return HostError(f"uv could not solve the Python packages:\n{reason}", "Fix the cause above, then try again.")

@@ -1,0 +1,85 @@
+"""Solving again where a valid solution would not work, or would compile what has a wheel a little later."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from packaging.requirements import Requirement
+
+from gpuenv.errors import RefusedError
+from gpuenv.lock.python.conflicts import ConflictChecker, pin_of
+from gpuenv.lock.python.known_breaks import find_breaks
+from gpuenv.lock.python.problem import PipProblem
+from gpuenv.lock.python.solve import Solution, solve_with
+from gpuenv.lock.python.uv import UvSolver
+from gpuenv.matrix.known_breaks import KnownBreaks
+from gpuenv.matrix.versions import minor_of, number
+
+
+class Adjuster:
+    """A problem and its solution, which each method improves where it can."""
+
+    def __init__(self, problem: PipProblem, solver: UvSolver, checker: ConflictChecker) -> None:
+        """Solve the problem. Raises RefusedError if it has no solution that leaves the stack as it is."""
+        self._solver, self._checker = solver, checker
+        self.problem, self.solution = self._solve(problem)
+        self.notes: list[str] = []
+
+    def attempt(self, problem: PipProblem) -> bool:
+        """Take this problem and its solution instead, and tell whether it has one."""
+        try:
+            self.problem, self.solution = self._solve(problem)
+        except RefusedError:
+            return False
+        return True
+
+    def take_wheels(self, may_move_pins: bool) -> None:
+        """Move each release that is older than the image's Python to the first that has a wheel for it."""
+        python, tried = minor_of(self._solver.target.python), set()
+        while name := next((name for name in self._older_than(python) if name not in tried), None):
+            tried.add(name)
+            problem, version = self.problem, self.solution.files[name].version
+            bounds = (*problem.requirements, *problem.constraints, *problem.overrides)
+            is_pinned = any(bound.name == name and pin_of(bound.specifier) for bound in map(Requirement, bounds))
+            if is_pinned and not may_move_pins:
+                continue
+            moved = replace(
+                problem,
+                constraints=[text for text in problem.constraints if Requirement(text).name != name],
+                overrides=[*problem.overrides, f"{name}>{version}"] if is_pinned else problem.overrides,
+                needs_wheel=[*problem.needs_wheel, name],
+                undated=set(problem.undated) - {name},
+            )
+            if self.attempt(replace(moved, constraints=[*moved.constraints, f"{name}>{version}"])):
+                taken = self.solution.files[name].version
+                self.notes.append(f"{name} {version} has no wheel for Python {python}, so {taken} is taken.")
+
+    def avoid_breaks(self, table: KnownBreaks, overridden: Collection[str]) -> None:
+        """Add the bounds that the solved packages need and do not state, except on packages that are overridden."""
+        seen: set[str] = set()
+        while found := next((one for one in find_breaks(self.solution.files, table) if str(one.needs) not in seen), None):
+            seen.add(str(found.needs))
+            problem, name = self.problem, found.needs.name
+            bounded = replace(problem, requirements=[*problem.requirements, str(found.needs)])
+            if name not in overridden and self.attempt(bounded):
+                self.notes.append(f"{found.sentence}. So {name} {self.solution.files[name].version} is taken.")
+            else:
+                self.notes.append(
+                    f"{found.sentence}. Your requirements do not allow that, so it may fail. "
+                    f'To force it, write `{name}: "{found.needs.specifier}"` under `overrides`.'
+                )
+
+    def _older_than(self, python: str) -> list[str]:
+        return [name for name, pythons in self.solution.wheels_for.items() if number(pythons[-1]) < number(python)]
+
+    def _solve(self, problem: PipProblem) -> tuple[PipProblem, Solution]:
+        """Solve until no other build of a framework, or wrong variant of a companion, is left."""
+        while True:
+            solution = solve_with(self._solver, problem)
+            files = list(solution.files.values())
+            other_builds, pins = self._checker.rivals(files), self._checker.retagged(files)
+            if not other_builds and not pins:
+                self._checker.check_solution(files)
+                return problem, solution
+            problem = replace(
+                problem, excluded=[*problem.excluded, *other_builds], constraints=[*problem.constraints, *pins]
+            )

@@ -1,0 +1,54 @@
+"""Telling uv what a package needs, so that it does not run the package's setup.py on this host to find out."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from gpuenv.download.blob_store import is_cached
+from gpuenv.download.downloader import Downloader
+from gpuenv.download.index_pages import IndexFile
+from gpuenv.download.locked_file import LockedFile
+from gpuenv.download.sources import Sources
+from gpuenv.errors import RefusedError
+from gpuenv.lock.python.archive_metadata import stated_metadata
+from gpuenv.lock.python.problem import StatedPackage
+
+
+def write_metadata_wheel(package: StatedPackage, folder: Path) -> str:
+    """Write a wheel that holds only the package's metadata, and return a requirement on it."""
+    stem = f"{package.name.replace('-', '_')}-{package.version}"
+    fields = [
+        *(("Metadata-Version", "2.1"), ("Name", package.name), ("Version", package.version)),
+        *([("Requires-Python", package.requires_python)] if package.requires_python else []),
+        *(("Provides-Extra", extra) for extra in sorted({*package.extras, *_extras_in(package)})),
+        *(("Requires-Dist", requirement) for requirement in package.requires),
+    ]
+    path = folder / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        lines = (f"{key}: {' '.join(value.split())}\n" for key, value in fields)
+        wheel.writestr(f"{stem}.dist-info/METADATA", "".join(lines))
+    return f"{package.name}[{','.join(package.extras)}] @ {path.as_uri()}"
+
+
+def as_uv_setting(package: StatedPackage) -> dict[str, Any]:
+    """Return the package's entry in uv's `dependency-metadata`."""
+    entry = {"name": package.name, "version": package.version, "requires-dist": package.requires}
+    python = {"requires-python": package.requires_python} if package.requires_python else {}
+    return entry | python | {"provides-extras": _extras_in(package)}
+
+
+def read_archive(name: str, version: str, archive: IndexFile, sources: Sources) -> StatedPackage | None:
+    """Download a source archive and return what it states, or None if only running it would tell."""
+    is_at_hand = archive.sha256 and is_cached(archive.sha256)
+    sha256 = archive.sha256 if is_at_hand else Downloader(sources).adopt(archive.url)[0]
+    try:
+        file = LockedFile(index="pip", name=name, version=version, file=archive.name, sha256=sha256)
+        metadata = stated_metadata(file, trust_egg_info=True)
+        return metadata and StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python)
+    except (RefusedError, ValueError):
+        return None
+
+
+def _extras_in(package: StatedPackage) -> list[str]:
+    return sorted(set(re.findall(r"""extra\s*==\s*["']([\w.-]+)""", "\n".join(package.requires))))
