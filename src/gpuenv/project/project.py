@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
@@ -13,7 +12,7 @@ from gpuenv.lock import Lock
 from gpuenv.matrix import Matrix
 from gpuenv.model import describe_problems
 from gpuenv.project.project_file import read_with_locations
-from gpuenv.project.requirement import parse_requirement
+from gpuenv.project.readers.entries import normalized_pip_entry, package_name
 from gpuenv.project.settings import Settings
 from gpuenv.text import shortened
 
@@ -57,13 +56,13 @@ class Project:
         What `options` sets replaces the file's value. Packages and requirements files are added to the file's.
         """
         current, changes = self.settings, options.model_dump(exclude_defaults=True)
-        pip = [parse_requirement(text, "pip") for text in options.pip]
-        names = {new.name for new in pip}
-        remaining = [text for text in current.pip if Requirement(text).name not in names]
-        replaced = [text for text in current.pip if text not in (*remaining, *map(str, pip))]
+        pip = [normalized_pip_entry(text, "pip", relative_to=self.folder) for text in options.pip]
+        names = {package_name(text) or text for text in pip}
+        remaining = [text for text in current.pip if (package_name(text) or text) not in names]
+        replaced = [text for text in current.pip if text not in (*remaining, *pip)]
         notes = tuple(f"--pip takes the place of {text} in {self.path}." for text in replaced)
         changes |= {
-            "pip": (*remaining, *map(str, pip)),
+            "pip": (*remaining, *pip),
             "apt": (*current.apt, *options.apt),
             "conda": (*current.conda, *options.conda),
             "requirements": (*current.requirements, *(str(Path(name).absolute()) for name in options.requirements)),

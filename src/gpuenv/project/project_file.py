@@ -16,7 +16,8 @@ from gpuenv.lock.model import CondaSpec, DebianName, ModuleName
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.gpu_names import compact_name
 from gpuenv.parsing.user_yaml import UserYaml, as_list, unquoted
-from gpuenv.project.requirement import MAX_REQUIREMENTS, parse_requirement
+from gpuenv.project.readers.entries import normalized_pip_entry
+from gpuenv.project.requirement import MAX_REQUIREMENTS
 from gpuenv.project.settings import FORMAT, Settings
 from gpuenv.resolver.setting_readers import stack_readers
 from gpuenv.stack import VariableName
@@ -94,7 +95,7 @@ class _ProjectFile(UserYaml):
         """Check one value, record its location, and return it as `Settings` holds it."""
         self.locations[name, text] = self.place(node)
         if name == "pip":
-            return str(parse_requirement(text, self.place(node)))
+            return normalized_pip_entry(text, self.place(node))
         if name in _VALUE_TYPES:
             self._check_type(name, text, node)
         if text and name in self._stack_readers:

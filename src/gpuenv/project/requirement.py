@@ -19,10 +19,16 @@ MAX_REQUIREMENT_CHARACTERS = 20_000
 _SCHEMES = ("git+https", "git+http", "git+ssh", "git+file", "https", "http")
 _URL = re.compile(r"[a-z][a-z+]*://", re.IGNORECASE)
 _LOCAL = re.compile(r"[./~\\]|[a-z]:[\\/]|file:|[^@]*\.(whl|tar\.gz|zip)$", re.IGNORECASE)
-_LOCAL_HINT = (
-    "Copy your own code with `files` in gpuenv.yaml. "
-    "For a wheel, name the package, and give its folder to `gpuenv build --find-links DIR`."
-)
+_LOCAL_HINT = "Name a package in the project's folder by its relative path, as in `-e .`, under `pip`."
+_EDITABLE = re.compile(r"^(?:-e|--editable)[\s=]+")
+_GITHUB_BY_GIT = re.compile(r"(?<![\w+])(?:git\+)?git://(?=github\.com/)")
+_SCP_STYLE = re.compile(r"(?<![\w+])git\+(git@[\w.-]+):")
+
+
+def split_editable(text: str) -> tuple[bool, str]:
+    """Return whether a requirement begins with -e, and the rest of it."""
+    rest, count = _EDITABLE.subn("", without_odd_spaces(text).strip())
+    return bool(count), rest
 
 
 def parse_requirement(text: str, place: str) -> Requirement:
@@ -30,7 +36,8 @@ def parse_requirement(text: str, place: str) -> Requirement:
     if len(text) > MAX_REQUIREMENT_CHARACTERS:
         too_long = f"{place}: a requirement has more than {MAX_REQUIREMENT_CHARACTERS:,} characters."
         raise InputError(too_long, "Check that this is the right file.")
-    text = re.sub(r"^(-e|--editable)[\s=]+", "", without_odd_spaces(text).strip())
+    # GitHub has turned the git:// protocol off.
+    text = _SCP_STYLE.sub(r"git+ssh://\1/", _GITHUB_BY_GIT.sub("git+https://", split_editable(text)[1]))
     require_valid_urls(text.split("; ")[0], place)
     shown = f"{place}: '{redact(text)[:100]}'"
     if _URL.match(text) and not text.startswith("file:"):
@@ -55,15 +62,27 @@ def parse_requirement(text: str, place: str) -> Requirement:
 
 
 def _with_name(url: str, shown: str) -> str:
-    """Rewrite pip's older form, a URL with the name in #egg= or in a wheel's file name, as NAME @ URL."""
+    """Rewrite a bare URL as NAME @ URL. The name is that of #egg=, of a wheel, or of the repository."""
     url, _, marker = (part.strip() for part in url.partition("; "))
     url, _, fragment = url.partition("#")
     parts = {key: values[0] for key, values in parse_qs(fragment).items()}
-    file_name = unquote(url.rpartition("/")[2])
-    name = parts.pop("egg", file_name.partition("-")[0] if file_name.endswith(".whl") else None)
+    name = re.split(r"==|-(?=\d+\.\d)", parts.pop("egg", ""))[0] or _name_in(url, parts.get("subdirectory", ""))
     if not name:
         raise InputError(f"{shown} does not say which package it is.", "Write it as NAME @ URL.")
     return f"{name} @ {url}" + (f"#{urlencode(parts, safe='/')}" if parts else "") + f" ; {marker}" * bool(marker)
+
+
+def _name_in(url: str, subdirectory: str) -> str | None:
+    path = unquote(url.partition("://")[2].partition("/")[2])
+    if path.endswith(".whl"):
+        return path.rpartition("/")[2].partition("-")[0]
+    if url.lower().startswith("git+"):
+        repository = path.partition("@")[0].rstrip("/").rpartition("/")[2].removesuffix(".git")
+        # Two packages of one repository need two names.
+        return re.sub(r"[^A-Za-z0-9]+", "-", f"{repository}-{subdirectory}").strip("-")
+    archive = re.fullmatch(r"[^/]+/([^/]+)/(?:archive|zipball|tarball)/.+", path)
+    release = re.fullmatch(r"(?:.*/)?([\w.-]+?)-\d[\w.+]*\.(?:tar\.gz|zip)", path)
+    return match[1] if (match := archive or release) else None
 
 
 def _check_url(url: str, shown: str) -> None:
@@ -72,8 +91,7 @@ def _check_url(url: str, shown: str) -> None:
     except ValueError:
         raise InputError(f"{shown} has a URL that cannot be read.", "Check it.") from None
     if parts.scheme == "file":
-        hint = f"If `pip freeze` wrote this under conda, use `pip list --format=freeze`. {_LOCAL_HINT}"
-        raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", hint)
+        raise InputError(f"{shown} is a path on one machine, which a lock cannot name.", _LOCAL_HINT)
     if parts.scheme not in _SCHEMES or not url.isascii():
         raise InputError(f"{shown} has a URL that gpuenv cannot fetch.", f"Use one of {', '.join(_SCHEMES)}.")
     if parts.password or (parts.username and parts.scheme != "git+ssh"):

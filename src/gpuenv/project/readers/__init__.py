@@ -1,0 +1,1 @@
+"""One reader for each kind of file that `requirements` can name. Each adds to a `Requirements`."""
