@@ -47,7 +47,7 @@ class PackageMetadata:
     read_from: tuple[str, ...] = ()
     """The files that `requires` comes from: pyproject.toml, setup.cfg or setup.py, then those that it reads."""
     is_inferred: bool = False
-    """Whether `requires` is only likely: the lines of a file that setup.py names, or another Python's result."""
+    """Whether `requires` is only likely: a file that setup.py names, or what it gives in another environment."""
     has_extensions: bool = False
     """Whether building the package compiles code, or may."""
     source_folders: tuple[str, ...] = (".",)
@@ -72,7 +72,9 @@ def _read(read_file: ReadFile) -> PackageMetadata:
         "name" in table(pyproject, "tool", "poetry") and "build-system" not in pyproject and not read_file("setup.py")
     )
     # A backend in the package's own folder nearly always wraps setuptools.
-    is_setuptools = not is_poetry and (backend == "setuptools" or "backend-path" in pyproject["build-system"])
+    is_setuptools = not is_poetry and (
+        backend == "setuptools" or ("backend-path" in pyproject["build-system"] and bool(read_file("setup.py")))
+    )
     sections = parse_setup_cfg(read_file("setup.cfg") or "") if is_setuptools else {}
     text = read_file("setup.py") if is_setuptools else None
     script = SetupScript({}) if text is None else read_setup_py(text, read_file)
@@ -163,7 +165,8 @@ def _source_folders(pyproject: dict[str, Any], cfg: dict[str, dict[str, str]], s
     tool = table(pyproject, "tool")
     pairs = (line.partition("=") for line in re.split(r"[\n,]", cfg.get("options", {}).get("package_dir", "")))
     mapping = {name.strip(): folder.strip() for name, found, folder in pairs if found}
-    mapping |= passed if isinstance(passed := script.arguments.get("package_dir"), dict) else {}
+    if isinstance(passed := script.arguments.get("package_dir"), dict):
+        mapping |= {str(name): str(folder) for name, folder in passed.items()}
     mapping |= table(tool, "setuptools", "package-dir")
     packages = table(tool, "setuptools").get("packages")
     folders = [

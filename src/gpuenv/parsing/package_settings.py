@@ -78,7 +78,7 @@ def project_settings(pyproject: dict[str, Any], read_file: ReadFile, roots: tupl
     if not project:
         return {}
     left_open = project.get("dynamic", [])
-    values = {} if "dependencies" in left_open else {"install_requires": []}
+    values: dict[str, Any] = {} if "dependencies" in left_open else {"install_requires": []}
     values |= {key: project[name] for name, key in _PROJECT_KEYS.items() if name in project}
     values |= {f"extra {name}": each for name, each in table(pyproject, "project", "optional-dependencies").items()}
     sources = {key: dynamic[name] for name, key in _PROJECT_KEYS.items() if name in dynamic and name in left_open}
@@ -96,7 +96,7 @@ def project_settings(pyproject: dict[str, Any], read_file: ReadFile, roots: tupl
 def poetry_settings(pyproject: dict[str, Any]) -> Stated:
     """Return what [tool.poetry] states."""
     poetry, dependencies = table(pyproject, "tool", "poetry"), table(pyproject, "tool", "poetry", "dependencies")
-    values = {key: poetry[key] for key in ("name", "version") if key in poetry}
+    values: dict[str, Any] = {key: poetry[key] for key in ("name", "version") if key in poetry}
     if table(pyproject, "tool", "poetry-dynamic-versioning").get("enable"):
         values["version"] = UNKNOWN
     required: list[str] = []

@@ -10,13 +10,14 @@ from typing import Any
 
 from gpuenv.parsing.evaluation.files import ReadFile, inner_path, parse_python
 from gpuenv.parsing.evaluation.script import ScriptEvaluator
-from gpuenv.parsing.evaluation.values import UNKNOWN, Budget, TooMuchWorkError
+from gpuenv.parsing.evaluation.values import EVALUATION_ERRORS, UNKNOWN, Budget, TooMuchWorkError
 from gpuenv.parsing.requirement_text import requirement_lines, with_marker
 
 _PYTHON_MINORS = range(6, 16)
 _USUAL_MINOR = 10
 _MAX_CHARACTERS = 300_000
 _MAX_INCLUDED_FILES = 50
+_MAX_INDIRECTIONS = 5
 _KEYS = ("name", "version", "install_requires", "setup_requires", "python_requires", "package_dir")
 _EXTENSION_KEYS = {"ext_modules", "cffi_modules", "rust_extensions", "cmake_args", "cmake_install_dir"}
 _VERSION_PLUGINS = {
@@ -61,8 +62,15 @@ def read_setup_py(text: str, read_file: ReadFile) -> SetupScript:
     for key in keywords.keys() & {"setup_requires"}:  # A build needs these even if the evaluation stops short.
         with suppress(ValueError, TypeError):
             script.arguments[key] = requirement_lines(ast.literal_eval(keywords[key].value))
+    budget = Budget()
     with suppress(TooMuchWorkError, RecursionError):
-        _evaluate(script, read_file)
+        _evaluate(script, read_file, budget, is_isolated=False)
+        if script.arguments.get("install_requires") is UNKNOWN:
+            # It may depend on what is installed. Then pip's isolated build is the one to follow.
+            _evaluate(isolated := SetupScript(), read_file, budget, is_isolated=True)
+            if (requires := isolated.arguments.get("install_requires", UNKNOWN)) is not UNKNOWN:
+                script.arguments["install_requires"] = requires
+                script.read_from, script.is_inferred = isolated.read_from, True
     if script.arguments.get("pbr") is True:
         _infer(script, ["requirements.txt"], read_file)
     elif script.arguments.get("install_requires") is UNKNOWN and "install_requires" in keywords:
@@ -73,7 +81,7 @@ def read_setup_py(text: str, read_file: ReadFile) -> SetupScript:
 def read_attribute(name: str, read_file: ReadFile, roots: tuple[str, ...]) -> Any:
     """Return the value of a variable in one of the package's modules, by its dotted name, or UNKNOWN."""
     budget = Budget()
-    with suppress(TooMuchWorkError, RecursionError, ValueError):
+    with suppress(TooMuchWorkError, RecursionError, *EVALUATION_ERRORS):
         return _known(ScriptEvaluator(read_file, budget, _USUAL_MINOR, roots).imported(name), budget)
     return UNKNOWN
 
@@ -92,12 +100,12 @@ def _required_imports(tree: ast.Module) -> frozenset[str]:
     return frozenset({*names, *(name.partition(".")[0] for name in names)})
 
 
-def _evaluate(script: SetupScript, read_file: ReadFile) -> None:
-    budget = Budget()
+def _evaluate(script: SetupScript, read_file: ReadFile, budget: Budget, *, is_isolated: bool) -> None:
     by_minor: dict[int, dict[str, Any]] = {}
     for minor in (_USUAL_MINOR, *(minor for minor in _PYTHON_MINORS if minor != _USUAL_MINOR)):
         evaluator = ScriptEvaluator(read_file, budget, minor, (".", "src"))
-        with suppress(ValueError):
+        evaluator.is_isolated = is_isolated
+        with suppress(*EVALUATION_ERRORS):
             evaluator.run_file("setup.py", "__main__", {})
         if calls := [_arguments(keywords, budget) for keywords in evaluator.setup_calls]:
             by_minor[minor] = _common(calls)
@@ -110,15 +118,21 @@ def _evaluate(script: SetupScript, read_file: ReadFile) -> None:
     for key in {"install_requires", "setup_requires", *(key for key in arguments if key.startswith("extra "))}:
         if key in arguments:
             arguments[key] = _with_markers({minor: each.get(key, []) for minor, each in by_minor.items()})
-    requires = [] if arguments.get("install_requires") is UNKNOWN else arguments.get("install_requires", [])
     script.arguments = arguments
     script.has_extensions = arguments.get("has_extensions") is not False
-    script.read_from = tuple(
-        path
+    requires = arguments.get("install_requires")
+    names = {_name(line) for line in requires} if isinstance(requires, list) else set()
+    # Of the files that it opens, those for its extras have other requirements.
+    listed = {
+        path: {_name(line) for line in requirement_lines(text)} - {""}
         for path, text in evaluator.folder.opened.items()
-        if not path.endswith((".py", ".md", ".rst"))
-        and (_REQUIREMENTS_FILE.fullmatch(path) and any(line in text for line in requires[:200]))
-    )
+        if path.endswith((".txt", ".in", ".pip"))
+    }
+    script.read_from = tuple(path for path, found in listed.items() if 2 * len(found & names) > len(found))
+
+
+def _name(requirement: str) -> str:
+    return re.split(r"[^\w.]", requirement, maxsplit=1)[0]
 
 
 def _arguments(keywords: dict[Any, Any], budget: Budget) -> dict[str, Any]:
@@ -176,9 +190,9 @@ def _named_files(expression: ast.expr, tree: ast.Module) -> list[str]:
         if isinstance(node, ast.With):
             for inner in node.body:
                 if isinstance(inner, ast.Assign) and isinstance(inner.targets[0], ast.Name):
-                    definitions[inner.targets[0].id] += node.items
+                    definitions[inner.targets[0].id] += node.items[:1]
     level: list[ast.AST] = [expression]
-    while level:
+    for _ in range(_MAX_INDIRECTIONS):
         nodes = list({id(inner): inner for node in level[:100] for inner in ast.walk(node)}.values())
         texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
         if files := sorted({text for text in texts if len(text) < 100 and _REQUIREMENTS_FILE.fullmatch(text)}):

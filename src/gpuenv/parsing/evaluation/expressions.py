@@ -2,7 +2,6 @@
 
 import ast
 import io
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,18 @@ from functools import partial
 from typing import Any
 
 from gpuenv.parsing.evaluation.library import OPERATORS, KnownLibrary
-from gpuenv.parsing.evaluation.values import HOLE, UNKNOWN, Budget, Closure, Scope, Unknown, spoil, truth
+from gpuenv.parsing.evaluation.values import (
+    CHARACTERS_PER_STEP,
+    EVALUATION_ERRORS,
+    HOLE,
+    UNKNOWN,
+    Budget,
+    Closure,
+    Scope,
+    Unknown,
+    spoil,
+    truth,
+)
 
 _CHANGING_METHODS = {"append", "extend", "insert", "remove", "pop", "add", "discard", "update", "setdefault", "clear"}
 
@@ -44,7 +54,7 @@ class ExpressionEvaluator(ABC):
         self.budget.spend()
         try:
             return self._value(node, scope)
-        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, FileNotFoundError, re.error):
+        except EVALUATION_ERRORS:
             self.failures += 1
             return UNKNOWN
 
@@ -53,7 +63,7 @@ class ExpressionEvaluator(ABC):
         match node:
             case ast.Constant(constant):
                 # Files are read as text in either mode.
-                return constant.decode() if isinstance(constant, bytes) else constant
+                return self.library.key(constant).decode() if isinstance(constant, bytes) else constant
             case ast.Name(name):
                 found = scope.get(name, Unknown(f"builtins.{name}"))
                 return self.imported(found.name) if isinstance(found, Unknown) and found.name else found
@@ -126,12 +136,15 @@ class ExpressionEvaluator(ABC):
                 return self.library.format(left, lambda *values: left % values, *values)
             case ast.Add(), list(), list() | Unknown():
                 return self.items(left) + self.items(right)
-            case ast.In() | ast.NotIn(), _, dict() if UNKNOWN not in right.values():
-                right = list(right)
+            case ast.In() | ast.NotIn(), _, dict():
+                self.budget.spend(len(right))
+                # A key whose value is unknown may not have been set at all.
+                right = UNKNOWN if right.get(self.library.key(left)) is UNKNOWN else list(right)
         return self.library.checked(OPERATORS[type(operator)])(left, right)
 
     def change(self, owner: Any, method: str, /, *arguments: Any, **keywords: Any) -> Any:
         """Call a method that changes a list, set or dictionary."""
+        self.budget.spend(len(owner) // (1 if method == "remove" else 100))
         try:
             if isinstance(owner, dict) and method == "update":
                 changes = self._table([*((None, each) for each in arguments), (None, keywords)])
@@ -146,16 +159,19 @@ class ExpressionEvaluator(ABC):
                 if method == "remove" or not isinstance(owner, list):
                     self.library.key(arguments[:1])
                 return getattr(owner, method)(*arguments)
-        except (ValueError, TypeError, LookupError):
+        except EVALUATION_ERRORS:
             self.failures += 1
         self.budget.spend(len(owner))
         spoil(owner)
         return UNKNOWN
 
     def assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
+        self.budget.spend()
         match target:
+            case ast.Name(name) if f"global {name}" in scope.maps[0]:
+                scope.maps[-1][name] = value if self.is_certain else UNKNOWN
             case ast.Name(name):
-                scope.maps[-1 if f"global {name}" in scope.maps[0] else 0][name] = value
+                scope[name] = value
             case ast.Tuple(targets) | ast.List(targets):
                 items = self.items(value)
                 if len(targets) == 2 and isinstance(targets[1], ast.Starred) and items and UNKNOWN not in items:
@@ -172,7 +188,7 @@ class ExpressionEvaluator(ABC):
         if not isinstance(value, list | tuple | set | dict | str | io.StringIO):
             return [UNKNOWN]
         items = sorted(value, key=str) if isinstance(value, set) else list(value)
-        self.budget.spend(len(items))
+        self.budget.spend(sum(1 + len(item) // CHARACTERS_PER_STEP if isinstance(item, str) else 1 for item in items))
         return [UNKNOWN if isinstance(item, str) and HOLE in item else item for item in items]
 
     def _spread(self, nodes: list[ast.expr], scope: Scope) -> list[Any]:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from gpuenv.errors import InputError
 from gpuenv.parsing.evaluation.values import CHARACTERS_PER_STEP, HOLE, Budget
 
 ROOT = "/package"
@@ -44,22 +45,23 @@ class PackageFolder:
 
     def __init__(self, read_file: ReadFile, budget: Budget) -> None:
         self._read_file, self._budget = read_file, budget
-        self._written: dict[str | None, WrittenText] = {}
+        self._written: dict[str, WrittenText] = {}
         self.opened: dict[str, str] = {}
 
     def find(self, path: object) -> str | None:
         """Return a file's text, or None."""
-        inner = inner_path(path)
-        if inner in self._written:
-            text: str | None = self._written[inner].getvalue()
-        else:
-            text = self._read_file(inner) if inner else None
+        if (inner := inner_path(path)) is None:
+            return None
+        try:
+            text = self._written[inner].getvalue() if inner in self._written else self._read_file(inner)
+        except InputError:  # A README that is not UTF-8 says nothing about the package.
+            text = HOLE
         self._budget.spend(_STEPS_PER_FILE + len(text or "") // CHARACTERS_PER_STEP)
         return text
 
     def open(self, path: object, mode: str = "r", *_: Any, **__: Any) -> io.StringIO:
         if set(mode) & set("wax+"):
-            self._written[inner_path(path)] = file = WrittenText()
+            self._written[str(inner_path(path))] = file = WrittenText()
             file.write("" if "w" in mode else HOLE)
             return file
         if (text := self.find(path)) is None:

@@ -8,8 +8,9 @@ import posixpath
 import re
 from collections import namedtuple
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -18,6 +19,7 @@ from packaging.version import Version
 
 from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.evaluation.files import ROOT, PackageFolder, WrittenText, parse_python
+from gpuenv.parsing.evaluation.regexes import REGEX_FUNCTIONS, call_regex, compile_regex
 from gpuenv.parsing.evaluation.values import CHARACTERS_PER_STEP, HOLE, UNKNOWN, Budget
 from gpuenv.parsing.requirement_text import requirement_lines
 
@@ -49,16 +51,16 @@ _ATTRIBUTES = {
     set: "union difference intersection copy",
     io.StringIO: "read readline readlines close",
     WrittenText: "close flush",
-    PurePosixPath: "parent parents name stem suffix joinpath with_name with_suffix as_posix",
+    PurePosixPath: "parent name stem suffix joinpath with_name with_suffix as_posix",
     re.Match: "group groups groupdict start end",
     Requirement: "name specifier extras url marker",
     Version: "major minor micro release base_version public",
     VersionInfo: "major minor micro",
 }
-_REGEX_FUNCTIONS = ("search", "match", "fullmatch", "findall", "split", "sub")
-_WIDE_FORMAT = re.compile(
-    r"%[-+ #0.]*+(\*|[\d.]{3})|%\([^)]{0,99}\)[^s]|\{\w*+[.\[]|\{\w*+(!.)?:[^}]{0,9}(\d{3}|\{|.{10})"
-)
+_MAX_ARGUMENTS_SIZE = 500_000
+_MAX_METHOD_ARGUMENTS_SIZE = 1000
+# A field with a large or computed width, or one that looks into its value.
+_WIDE_FORMAT = re.compile(r"%[-+ #0.]*+(\*|[\d.]{3})|%\((?!\w*+\)s)|\{[^{}:]*+:(?!.{0,2}\})|\{[^{}:.\[]*+[.\[]")
 
 
 class KnownLibrary:
@@ -79,6 +81,7 @@ class KnownLibrary:
             **{name: self.checked(function) for name, function in self._functions().items()},
             "sys.platform": "linux",
             "sys.argv": ["setup.py", "bdist_wheel"],
+            "sys.path": [],
             "sys.maxsize": 2**63 - 1,
             "sys.implementation.name": "cpython",
             "os.name": "posix",
@@ -98,18 +101,19 @@ class KnownLibrary:
         return {
             **{f"builtins.{function.__name__}": function for function in builtins},
             **{f"os.path.{name}": getattr(posixpath, name) for name in paths},
-            **{f"re.{name}": partial(self._regex, name) for name in _REGEX_FUNCTIONS},
+            **{f"re.{name}": partial(call_regex, self._budget, name) for name in REGEX_FUNCTIONS},
+            "re.compile": partial(compile_regex, self._budget),
             **dict.fromkeys(("builtins.open", "io.open", "codecs.open"), folder.open),
             **dict.fromkeys(("os.path.abspath", "os.path.realpath"), _absolute),
             **dict.fromkeys(("os.fspath", "distutils.util.convert_path", "setuptools.convert_path"), str),
             **dict.fromkeys(("packaging.version.parse", "packaging.version.Version"), Version),
-            **dict.fromkeys(("tomllib.loads", "tomli.loads", "toml.loads"), parse_toml),
+            **dict.fromkeys(("tomllib.loads", "tomli.loads", "toml.loads"), self._slow(parse_toml)),
             "builtins.enumerate": lambda *arguments: list(enumerate(*arguments)),
             "builtins.zip": lambda *lists: list(zip(*lists, strict=False)),
+            "builtins.next": lambda items, *default: [*items, *default][0] if isinstance(items, list) else UNKNOWN,
             "builtins.reversed": lambda items: items[::-1],
             "builtins.sum": lambda items, start=0: [*start, *chain(*items)] if start != 0 else sum(items),
-            "builtins.eval": self._literal,
-            "ast.literal_eval": self._literal,
+            **dict.fromkeys(("builtins.eval", "ast.literal_eval"), self._slow(_literal)),
             "itertools.chain": lambda *lists: list(chain(*lists)),
             "itertools.chain.from_iterable": lambda lists: list(chain(*lists)),
             "json.load": json.load,
@@ -119,23 +123,25 @@ class KnownLibrary:
             "os.path.isfile": folder.is_file,
             "pathlib.Path": PurePosixPath,
             "pathlib.Path.cwd": lambda: PurePosixPath(ROOT),
-            "packaging.requirements.Requirement": Requirement,
-            "pkg_resources.parse_requirements": lambda lines: list(map(Requirement, requirement_lines(lines))),
+            "packaging.requirements.Requirement": self._slow(Requirement),
+            "pkg_resources.parse_requirements": lambda lines: list(
+                map(self._slow(Requirement), requirement_lines(lines))
+            ),
             "platform.system": lambda: "Linux",
             "platform.machine": lambda: "x86_64",
             "platform.python_implementation": lambda: "CPython",
-            "re.compile": lambda pattern, flags=0: re.compile(pattern, flags) if len(pattern) < 300 else UNKNOWN,
         }
 
-    def checked(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(self, function: Callable[..., Any], largest: int = _MAX_ARGUMENTS_SIZE) -> Callable[..., Any]:
         """Return the function, made to pay for its arguments and to raise for unknown ones."""
 
         def call(*arguments: Any, **keywords: Any) -> Any:
-            self._budget.size([*arguments, *keywords.values()])
-            if any(map(callable, (*arguments, *keywords.values()))):
-                raise ValueError("a function as an argument")
+            given = [*arguments, *keywords.values()]
+            if self._budget.size(given) > largest or any(map(callable, given)):
+                raise ValueError("an argument is too large, or a function")
             result = function(*arguments, **keywords)
-            self._budget.spend(len(result) if isinstance(result, list | tuple | set) else 0)
+            with suppress(ValueError):  # A written file may have unknown parts.
+                self._budget.size(result)
             return result
 
         return call
@@ -144,7 +150,10 @@ class KnownLibrary:
         """Return an attribute of a known value."""
         if name in _ATTRIBUTES.get(type(value), "").split():
             found = getattr(value, name)
-            return self.checked(found) if callable(found) else found
+            if not callable(found):
+                return self.key(found)
+            method = self.checked(found, _MAX_METHOD_ARGUMENTS_SIZE)
+            return lambda *arguments, **keywords: self._budget.size(value) and method(*arguments, **keywords)
         match value, name:
             case str(), "format":
                 return partial(self.format, value, value.format)
@@ -153,18 +162,19 @@ class KnownLibrary:
             case str(), "encode" | "decode":
                 return lambda *_, **__: value
             case dict(), "items" | "keys" | "values":
-                self._budget.spend(len(value))
-                return lambda: [UNKNOWN] if UNKNOWN in value else list(getattr(value, name)())
+                return lambda: [UNKNOWN] if UNKNOWN in value else list(getattr(self._dict(value), name)())
             case dict(), "get":
                 return lambda key, default=None: value.get(self.key(key), value.get(UNKNOWN, default))
             case dict(), "copy":
                 return partial(self._dict, value)
             case WrittenText(), "write":
                 return lambda text: self._budget.spend(value.write(self.text(text)) // CHARACTERS_PER_STEP)
-            case re.Pattern(), _ if name in _REGEX_FUNCTIONS:
-                return self.checked(partial(self._regex, name, value.pattern, flags=value.flags))
+            case re.Pattern(), _ if name in REGEX_FUNCTIONS:
+                return self.checked(partial(call_regex, self._budget, name, value.pattern, flags=value.flags))
+            case PurePosixPath(), "parents":
+                return self.key(list(islice(value.parents, 5)))
             case PurePosixPath(), "resolve" | "absolute":
-                return lambda: PurePosixPath(_absolute(value))
+                return lambda: PurePosixPath(_absolute(self.key(value)))
             case PurePosixPath(), "open" | "exists" | "is_file":
                 return self.checked(partial(getattr(self._folder, name), value))
             case PurePosixPath(), "read_text" | "read_bytes":
@@ -204,18 +214,19 @@ class KnownLibrary:
         pairs = items if isinstance(items, dict) else {self.key(key): value for key, value in items}
         return {**pairs, **keywords}
 
-    def _literal(self, text: str) -> Any:
-        self._budget.spend(len(text))
-        (statement,) = parse_python(text.strip()).body
-        return ast.literal_eval(statement.value) if isinstance(statement, ast.Expr) else UNKNOWN
+    def _slow(self, parse: Callable[[str], Any]) -> Callable[[str], Any]:
+        """Return a parser that is written in Python, made to pay for each character."""
 
-    def _regex(self, name: str, pattern: str, *arguments: Any, flags: int = 0, **keywords: Any) -> Any:
-        texts = arguments[: 2 if name == "sub" else 1]
-        if name not in ("sub", "split") and arguments[1:]:
-            arguments, flags = texts, flags | arguments[1]
-        self._budget.spend_on_regex("(?s)" * bool(flags & re.DOTALL) + pattern, texts[-1])
-        self._budget.spend(len(texts[0]) * len(texts[-1]) // CHARACTERS_PER_STEP if name == "sub" else 0)
-        return getattr(re, name)(pattern, *arguments, flags=flags, **keywords)
+        def call(text: str) -> Any:
+            self._budget.spend(len(text))
+            return parse(text)
+
+        return call
+
+
+def _literal(text: str) -> Any:
+    (statement,) = parse_python(text.strip()).body
+    return ast.literal_eval(statement.value) if isinstance(statement, ast.Expr) else UNKNOWN
 
 
 def _absolute(path: object) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 from collections import ChainMap
+from contextlib import suppress
 from typing import Any
 
 from gpuenv.parsing.evaluation.files import ROOT, PackageFolder, ReadFile, parse_python
@@ -17,6 +18,7 @@ _SETUP_FUNCTIONS = {
     "numpy.distutils.core.setup",
     "skbuild.setup",
 }
+_FILE_LOADERS = {"imp.load_source", "importlib.util.spec_from_file_location", "importlib.machinery.SourceFileLoader"}
 _CHARACTERS_PER_PARSING_STEP = 10
 
 
@@ -37,6 +39,9 @@ class ScriptEvaluator(StatementEvaluator):
         variables.update(__name__=name, __file__=f"{ROOT}/{path}", __package__=package)
         self._run_text(self.folder.read(path), ChainMap(variables))
         return variables
+
+    def is_own_module(self, name: str) -> bool:
+        return self._module(name) is not None
 
     def imported(self, name: str) -> Any:
         self.budget.spend(name.count("."))
@@ -68,6 +73,16 @@ class ScriptEvaluator(StatementEvaluator):
                 return scope.maps[0 if function.name == "builtins.locals" else -1]
             case "runpy.run_path", [path]:
                 return self.run_file(str(self.library.key(path)), "<run_path>", {})
+            case name, [_, path] if name in _FILE_LOADERS:
+                # The module, its loader and its spec are one value here.
+                module = f"<module {len(self._modules)}>"
+                self._modules[module] = None
+                self._modules[module] = self.run_file(str(self.library.key(path)), module, {})
+                return Unknown(module)
+            case "importlib.util.module_from_spec", [spec]:
+                return spec
+            case name, _ if name.startswith("<") and name.endswith((">.load_module", ">.loader.exec_module")):
+                return Unknown(name.partition(".")[0])
             case "builtins.__import__" | "importlib.import_module", [str() as name]:
                 return self.imported(name)
             case "builtins.isinstance", [str() | list() | tuple() | dict() as value, _] if isinstance(
@@ -95,9 +110,12 @@ class ScriptEvaluator(StatementEvaluator):
         """Return the variables of one of the package's own modules, which is evaluated when first used."""
         if name not in self._modules:
             self._modules[name] = None
-            stems = (f"{root}/{name.replace('.', '/')}" for root in self._roots)
+            added = [root for root in self.library.names["sys.path"][:5] if isinstance(root, str)]
+            stems = (f"{root}/{name.replace('.', '/')}" for root in (*added, *self._roots))
             paths = (f"{stem}{end}" for stem in stems for end in ("/__init__.py", ".py"))
             if path := next((path for path in paths if self.folder.find(path) is not None), None):
-                self._modules[name] = variables = {}
-                self.run_file(path, name, variables)
+                variables: dict[str, Any] = {}
+                self._modules[name] = variables
+                with suppress(ValueError):
+                    self.run_file(path, name, variables)
         return self._modules[name]

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from abc import abstractmethod
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
@@ -27,9 +28,17 @@ class Ending(Enum):
 class StatementEvaluator(ExpressionEvaluator):
     """Follows statements. Where a condition is unknown it follows both ways, and keeps what they agree on."""
 
+    is_isolated = False
+    """Whether to assume that no other package is installed, as in pip's build environment."""
+    _skips = 0
+
+    @abstractmethod
+    def is_own_module(self, name: str) -> bool:
+        """Return whether the package has a top-level module of this name."""
+
     def run(self, body: Sequence[ast.stmt], scope: Scope) -> Ending:
         for statement in body:
-            self.budget.spend()
+            self.budget.spend(1 + len(getattr(statement, "names", ())))
             if (ending := self._statement(statement, scope)) is not Ending.NORMAL:
                 return ending
         return Ending.NORMAL
@@ -38,7 +47,7 @@ class StatementEvaluator(ExpressionEvaluator):
         signature, scope = function.arguments, function.scope.new_child()
         positional = [argument.arg for argument in (*signature.posonlyargs, *signature.args)]
         named = [argument.arg for argument in signature.kwonlyargs]
-        self.budget.spend(len(positional) + len(named))
+        self.budget.spend(len(positional) + len(named) + len(function.nodes) // 20)
         defaults = [
             *zip(reversed(positional), reversed(signature.defaults), strict=False),
             *zip(named, signature.kw_defaults, strict=True),
@@ -52,12 +61,14 @@ class StatementEvaluator(ExpressionEvaluator):
             scope[signature.vararg.arg] = tuple(arguments[len(positional) :])
         if signature.kwarg:
             scope[signature.kwarg.arg] = keywords
-        scope[_YIELDED] = yielded = []
+        yielded: list[Any] = []
+        scope[_YIELDED] = yielded
         with self.uncertain(False):
-            ending = self.run(function.body, scope)
+            skips, ending = self._skips, self.run(function.body, scope)
+        self._skips = skips
         if ending is Ending.RAISE:
             raise ValueError("the function raises")
-        if function.is_generator:
+        if any(isinstance(node, ast.Yield | ast.YieldFrom) for node in function.nodes):
             return yielded
         return scope.maps[0].get(_RESULT) if ending is Ending.RETURN or _RESULT not in scope.maps[0] else UNKNOWN
 
@@ -135,18 +146,31 @@ class StatementEvaluator(ExpressionEvaluator):
         return Ending.NORMAL
 
     def _for(self, node: ast.For, scope: Scope) -> Ending:
+        was_certain, variables = self.is_certain, scope.maps[0]
+        before, ending = dict(variables), Ending.NORMAL
+        self.budget.spend(len(before) // 10)
+        skips = self._skips
         for item in self.items(self.value(node.iter, scope)):
             self.assign(node.target, item, scope)
-            ending = (
-                self._either([node.body, []], scope, is_loop=True) if item is UNKNOWN else self.run(node.body, scope)
-            )
+            if item is UNKNOWN:
+                ending = self._either([node.body, []], scope, is_loop=True)
+            else:
+                ending = self.run(node.body, scope)
             if ending not in (Ending.NORMAL, Ending.CONTINUE):
-                return Ending.NORMAL if ending is Ending.BREAK else ending
-        return self.run(node.orelse, scope)
+                break
+        else:
+            ending = self.run(node.orelse, scope)
+        if self._skips != skips:  # It is unknown which rounds ran to their end.
+            variables.update({name: UNKNOWN for name, value in variables.items() if value is not before.get(name)})
+            self.is_certain = was_certain and _RESULT not in variables
+        return Ending.NORMAL if ending is Ending.BREAK else ending
 
     def _try(self, node: ast.Try, scope: Scope) -> Ending:
         handlers = [handler.body for handler in node.handlers]
-        if handlers and not _imported_modules(node.body) <= ALWAYS_INSTALLED:
+        imports_others = not all(map(self.is_own_module, _imported_modules(node.body) - ALWAYS_INSTALLED))
+        if handlers and self.is_isolated and (imports_others or _catches_missing_package(node)):
+            return self.run(handlers[0], scope)
+        if handlers and imports_others:
             return self._either([[*node.body, *node.orelse], *handlers], scope)
         failures = self.failures
         ending = self.run(node.body, scope)
@@ -172,11 +196,10 @@ class StatementEvaluator(ExpressionEvaluator):
             variables.update(before)
         for name in {name for _, after in outcomes for name in after}:
             variables[name] = _agreed([after[name] for _, after in outcomes if name in after])
-        endings = {ending for ending, _ in outcomes} or {Ending.RAISE}
-        if len(endings) == 1:
-            return endings.pop()
+        if len({ending for ending, _ in outcomes}) < 2:
+            return outcomes[0][0] if outcomes else Ending.RAISE
         # The rest of the function may be skipped.
-        self.is_certain = False
+        self.is_certain, self._skips = False, self._skips + 1
         return Ending.NORMAL
 
 
@@ -185,6 +208,13 @@ def _imported_modules(body: Sequence[ast.stmt]) -> set[str]:
     names = [alias.name for node in body if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in body if isinstance(node, ast.ImportFrom) and node.module and not node.level]
     return {name.partition(".")[0] for name in names}
+
+
+def _catches_missing_package(node: ast.Try) -> bool:
+    match node.handlers[0].type:
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name in ("DistributionNotFound", "PackageNotFoundError")
+    return False
 
 
 def _agreed(values: list[Any]) -> Any:

@@ -5,15 +5,16 @@ import re
 from collections import ChainMap
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-MAX_STEPS = 400_000
+EVALUATION_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, FileNotFoundError, re.error)
+"""What an operation raises for a value that is unknown or does not suit it."""
+MAX_STEPS = 600_000
 CHARACTERS_PER_STEP = 100
 HOLE = "\ue000"
 """Stands in a text for an unknown part, so that a generated version file can still be read."""
 
-_REGEX_STEPS_PER_STEP = 2000
-_REGEX_PART = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\(\?|.)([*+?]|\{[\d,]+\}|)", re.DOTALL)
 
 Scope = ChainMap[str, Any]
 
@@ -37,11 +38,12 @@ class Closure:
     scope: Scope
 
     @cached_property
-    def is_generator(self) -> bool:
+    def nodes(self) -> list[ast.AST]:
+        """The nodes of its body, without those of inner functions."""
         nodes: list[ast.AST] = list(self.body)
         for node in nodes:
             nodes += [] if isinstance(node, ast.FunctionDef) else ast.iter_child_nodes(node)
-        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+        return nodes
 
 
 class TooMuchWorkError(BaseException):
@@ -61,39 +63,21 @@ class Budget:
 
     def size(self, value: Any) -> int:
         """Return about how long a value is when written out, and pay for that. Raise ValueError for an unknown one."""
-        if isinstance(value, Unknown | Closure) or (isinstance(value, str) and HOLE in value):
-            raise ValueError("unknown")
         if isinstance(value, list | tuple | set | dict):
             self.spend()
             return 1 + sum(map(self.size, value.items() if isinstance(value, dict) else value))
-        length = value.bit_length() if isinstance(value, int) else len(str(value))
+        text = "" if isinstance(value, int | Unknown | Closure) else str(value)
+        length = value.bit_length() if isinstance(value, int) else len(text)
         self.spend(1 + length // CHARACTERS_PER_STEP)
+        if isinstance(value, Unknown | Closure) or HOLE in text:
+            raise ValueError("unknown")
         return 1 + length
-
-    def spend_on_regex(self, pattern: str, text: str) -> None:
-        """Pay for the worst backtracking of a match. Raise ValueError where that has no useful bound."""
-        parts = _REGEX_PART.findall(pattern) if len(pattern) < 300 else [(")", "*")]
-        # A match can only start where the pattern's first plain word stands.
-        word = re.match(r"\^?(\w*)\w(?![*?{])", pattern)
-        steps = 1 + (text.lower().count(word[1].lower()[:1]) if word and "|" not in pattern else len(text))
-        for atom, repeat in parts:
-            if repeat in ("", "?"):
-                steps *= 2 if repeat or atom == "|" else 1
-            elif atom == ")" or "(?x" in pattern:
-                raise ValueError("a repeated group")
-            else:
-                self.spend(len(text) // CHARACTERS_PER_STEP)
-                flags = re.IGNORECASE * (not atom.startswith("[^")) | re.DOTALL * ("(?s" in pattern)
-                steps *= 1 + max(map(len, re.findall(f"{atom}+", text, flags)), default=0)
-        if steps > MAX_STEPS * _REGEX_STEPS_PER_STEP // 4:
-            raise ValueError("too much backtracking")
-        self.spend(steps // _REGEX_STEPS_PER_STEP)
 
 
 def truth(value: Any) -> bool | None:
     """Return whether a value counts as true, or None if that is unknown."""
     if isinstance(value, list | tuple | set | dict | str) and value:
-        return any(not isinstance(item, Unknown) and item != HOLE for item in value) or None
+        return any(not isinstance(item, Unknown) and item != HOLE for item in islice(value, 20)) or None
     return None if isinstance(value, Unknown) else bool(value)
 
 
