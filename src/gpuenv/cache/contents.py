@@ -32,6 +32,7 @@ _ABANDONED_DOWNLOAD_SECONDS = 3600
 _HASH = "[0-9a-f]{64}"
 _BLOB = r"([0-9a-f]{2})/\1[0-9a-f]{62}(\.part)?"
 _CONDA_INDEX = rf"(index/)?([0-9a-f]{{8}}\.(json|info\.json|shards-cache-v1)|shards-v1/{_HASH}\.msgpack)"
+_APT_LISTS = rf"{_HASH}/(checksum|lists\.bin|lists/.+)"
 _UV_CACHE = ".cache/uv"
 
 
@@ -62,6 +63,7 @@ _PARTS = (
     _Part(CacheFolder.TOOLS, "unpacked installers", rf"{_HASH}(\.sha256)?", builds_need_it=True),
     _CONTEXTS,
     _Part(CacheFolder.CONDA_FORGE, "conda-forge's index", _CONDA_INDEX, builds_need_it=True),
+    _Part(CacheFolder.APT, "apt's package lists", _APT_LISTS, builds_need_it=True),
     _Part(CacheFolder.BUILT, "which image each Dockerfile gave", _HASH, builds_need_it=True),
     _Part(CacheFolder.INVENTORIES, "what audits read from images", rf"{_HASH}\.json(\.sha256)?"),
     _Part(CacheFolder.REHEARSALS, "passed rehearsals", rf"{_HASH}\.json(\.sha256)?"),

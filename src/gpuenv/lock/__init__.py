@@ -8,6 +8,7 @@ from gpuenv.lock.fetch_files import fetch
 from gpuenv.lock.lockfile import format_lock, parse_lock, read_lock, write_lock
 from gpuenv.lock.model import Additions, BootstrappedBase, LocalBase, Lock, RegistryBase
 from gpuenv.lock.solve import lock_stack
+from gpuenv.lock.system_packages.upgrade import upgrade_apt
 
 __all__ = [
     "Additions",
@@ -23,6 +24,7 @@ __all__ = [
     "lock_stack",
     "parse_lock",
     "read_lock",
+    "upgrade_apt",
     "write_lock",
 ]
 

@@ -32,6 +32,7 @@ _MOST_FILES = 1000
 # A Python inside a virtual environment is skipped: another environment cannot be built on it.
 _PROBE = """
 echo "$(getconf GNU_LIBC_VERSION)"
+for program in cc c++ gcc g++ nvcc; do command -v "$program" >/dev/null && echo "program $program"; done
 IFS=:
 for folder in $PATH; do
   for python in "$folder"/python3 "$folder"/python3.? "$folder"/python3.??; do
@@ -45,13 +46,19 @@ done
 
 @dataclass(frozen=True)
 class BaseContents:
-    """The glibc and the Pythons of a base image."""
+    """The glibc, the Pythons and the compilers of a base image."""
 
     glibc: str
     pythons: dict[str, str]
     """The path of each Python, by minor version (3.11)."""
     full_versions: dict[str, str] = field(default_factory=dict)
     """The full version (3.11.2) of each Python, by path."""
+    programs: frozenset[str] = frozenset()
+    """The compilers on its PATH."""
+
+
+class NoDpkgError(RefusedError):
+    """A base that takes no Debian packages."""
 
 
 def find_base(name: str, context: Context) -> RegistryBase | LocalBase:
@@ -125,7 +132,7 @@ def provide_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progr
 
 
 def inspect_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progress = SILENT) -> BaseContents:
-    """Run the base image to learn its glibc and its Pythons."""
+    """Run the base image to learn its glibc, Pythons and compilers."""
     name = provide_base(base, engine, progress)
     try:
         with engine.container(ContainerSpec(name, ("/bin/sh", "-c", _PROBE))) as container:
@@ -139,7 +146,8 @@ def inspect_base(base: RegistryBase | LocalBase, engine: Engine, progress: Progr
         )
     interpreters = re.findall(r"^python (\S+) (/[\w./-]+)$", output, re.MULTILINE)
     pythons = {minor_of(version): path for version, path in reversed(interpreters)}
-    return BaseContents(glibc[1], pythons, {path: version for version, path in interpreters})
+    programs = frozenset(re.findall(r"^program (\S+)$", output, re.MULTILINE))
+    return BaseContents(glibc[1], pythons, {path: version for version, path in interpreters}, programs)
 
 
 def apt_setup_of(base: RegistryBase | LocalBase, engine: Engine | None, sources: Sources) -> AptSetup:
@@ -151,7 +159,7 @@ def apt_setup_of(base: RegistryBase | LocalBase, engine: Engine | None, sources:
     else:
         raise NoEngineError(f"The base {base.image} is an engine's own image, and no engine answers.", "Start it.")
     if STATUS not in files:
-        raise RefusedError(
+        raise NoDpkgError(
             f"This stack needs Debian packages, and {base.image} does not use dpkg.", "Name a Debian or Ubuntu base."
         )
     # From Debian 13 on, a keyring's .gpg name is a link to its .pgp file, and links are not read.

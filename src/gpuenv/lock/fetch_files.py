@@ -159,7 +159,10 @@ def _download(file: LockedFile, urls: Sequence[str], downloader: Downloader, con
                 f"{redact(url)} has the SHA-256 {sha256}, and the lock says {file.sha256}.",
                 "It was damaged in transit, or replaced. Try again; if it is still wrong, do not trust that server.",
             )
-    hint = "Check the index's URL and credentials."
     if file.index == "apt":
-        hint = "Debian drops superseded files. Set GPUENV_DEBIAN_MIRROR to a snapshot, or run `gpuenv lock --upgrade`."
+        raise HostError(
+            "\n".join([f"No mirror serves {file.file_name}. Debian drops superseded files.", *refusals]),
+            "Run `gpuenv lock --upgrade-apt`, which keeps every other pin. Or set GPUENV_DEBIAN_MIRROR to a snapshot.",
+        )
+    hint = "Check the index's URL and credentials."
     raise HostError("\n".join(refusals) or f"No index serves {file.file_name}.", hint)

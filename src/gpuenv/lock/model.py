@@ -26,7 +26,7 @@ DROP = "drop"
 PYTHON_FIELDS = ("pip", "constraints", "local", "editable", "as_of", "overrides")
 """The fields of `Additions` that decide the Python packages."""
 
-_ADDITIONS_IN_FORMAT_2 = {"pip", "constraints", "apt", "devel", "env", "files"}
+ADDITIONS_IN_FORMAT_2 = {"pip", "constraints", "apt", "devel", "env", "files"}
 _FIELDS_IN_FORMAT_2 = (
     *("stack", "base", "glibc", "base_python", "apt", "conda", "pip", "replaced"),
     *("nvcc", "build_pip", "builders", "build_apt", "tools", "stubs"),
@@ -205,7 +205,7 @@ class Lock(Model):
         lock = self.in_image()
         if lock.format <= 2:
             return lock
-        additions = Additions(**(lock.additions or Additions()).model_dump(include=_ADDITIONS_IN_FORMAT_2))
+        additions = Additions(**(lock.additions or Additions()).model_dump(include=ADDITIONS_IN_FORMAT_2))
         return Lock(**{name: getattr(lock, name) for name in _FIELDS_IN_FORMAT_2}, format=2, additions=additions)
 
     def has_locked(self, additions: Additions, *fields: str) -> bool:

@@ -1,6 +1,7 @@
 """Locking a stack: choose the base image, then run the Debian, conda and Python solvers."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from importlib.metadata import version
 
 from gpuenv.download.locked_file import LockedFile
@@ -10,13 +11,12 @@ from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock.base_image import BaseContents, find_base, inspect_base
 from gpuenv.lock.conda_forge.solve import solve_conda
 from gpuenv.lock.context import Context
-from gpuenv.lock.deb.solve import solve_debs
-from gpuenv.lock.model import FORMAT, Base, BootstrappedBase, LocalBase, Lock, RegistryBase
+from gpuenv.lock.deb.solve import DebSolver
+from gpuenv.lock.model import FORMAT, BootstrappedBase, LocalBase, Lock, RegistryBase
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import INSTALLER_PYTHON, pins_of, solve_pip
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.build_tools import BuildTools
-from gpuenv.model import digest_of
 from gpuenv.oci import RegistryUnreachableError
 from gpuenv.progress import SILENT, Progress
 from gpuenv.stack import Recipe, Stack
@@ -42,7 +42,9 @@ def lock_stack(
     sources, tools = context.sources, context.matrix.build_tools
     may_bootstrap = bool(stack.python) and not base_image
     stack = stack.model_copy(update={"base_image": base_image or stack.base_image})
-    image = _find_or_bootstrap(stack.base_image, may_bootstrap, context)
+    find_image = cache(partial(_find_or_bootstrap, stack.base_image, may_bootstrap, context))
+    # The solvers know the default base's glibc, so they need not wait for its registry.
+    image = None if may_bootstrap and not sources.offline else find_image()
     if not stack.python:
         assert image
         return Lock(format=FORMAT, stack=stack, base=image)
@@ -57,7 +59,7 @@ def lock_stack(
     note_ignored_settings(context)
 
     with progress.step("Lock every file"), ThreadPoolExecutor() as pool:
-        system = pool.submit(_solve_system, image, stack.recipe.apt, context)
+        system = pool.submit(lambda: DebSolver(find_image(), context).solve_stack(stack.recipe.apt))
         specs = [f"python {stack.python}.*", *stack.recipe.conda]
         installer = pool.submit(_wheel_installer, contents.glibc, sources)
         # The Python solver waits for conda's, which decides Python's patch release.
@@ -123,20 +125,6 @@ def _find_or_bootstrap(name: str, may_bootstrap: bool, context: Context) -> Regi
             raise
     context.progress.note(f"No image registry answers for {name}, so the base is bootstrapped from Debian's packages.")
     return None
-
-
-def _solve_system(
-    image: RegistryBase | LocalBase | None, packages: tuple[str, ...], context: Context
-) -> tuple[Base, _Files]:
-    """Return the base, and the Debian packages to install on it."""
-    if image and not packages:
-        return image, ()
-    if image:
-        return image, solve_debs(image, [packages], context)[0]
-    minimal, with_packages = solve_debs(None, [(), packages], context)
-    digest = digest_of([package.sha256 for package in minimal])
-    base = BootstrappedBase(suite=context.matrix.build_tools.debian.suite, digest=digest, packages=minimal)
-    return base, tuple(package for package in with_packages if package not in minimal)
 
 
 def _pip_problem(recipe: Recipe, tools: BuildTools) -> PipProblem:

@@ -21,6 +21,7 @@ class CacheFolder(StrEnum):
     TOOLS = "tools"
     CONTEXTS = "contexts"
     CONDA_FORGE = "conda-forge"
+    APT = "apt"
     BUILT = "built"
     INVENTORIES = "inventories"
     REHEARSALS = "rehearsals"

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,17 @@ INDEX_FOLDER = Path(CacheFolder.CONDA_FORGE, "index")
 _CHECK_THE_MIRROR = "Check GPUENV_CONDA_CHANNEL and .condarc, which must name conda-forge or a true mirror of it."
 
 
-def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[LockedFile, ...]:
-    """Return the packages that satisfy the specs on this glibc, in the order of installation."""
+class NoCondaSolutionError(RefusedError):
+    """Specs that no set of conda-forge's packages satisfies."""
+
+
+def solve_conda(
+    specs: Sequence[str], glibc: str, sources: Sources, as_of: date | None = None
+) -> tuple[LockedFile, ...]:
+    """Return the packages that satisfy the specs on this glibc, in the order of installation.
+
+    `as_of` is the last day whose builds count.
+    """
     if sources.offline:
         raise RefusedError(
             f"This stack needs {', '.join(specs)} from conda-forge, which cannot be solved offline.",
@@ -32,7 +42,7 @@ def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[Loc
             "Or lock on a connected machine, and run `gpuenv build --lock FILE`.",
             settings=("base_image",),
         )
-    result = _run_worker(specs, glibc, sources)
+    result = _run_worker(specs, glibc, sources, as_of)
     if "error" in result:
         raise _failure(result["error"], redact(result["message"]))
     if unhashed := [record["file"].rpartition("/")[2] for record in result["records"] if not record["sha256"]]:
@@ -40,7 +50,7 @@ def solve_conda(specs: Sequence[str], glibc: str, sources: Sources) -> tuple[Loc
     return tuple(LockedFile(index="conda-forge", **record) for record in result["records"])
 
 
-def _run_worker(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
+def _run_worker(specs: Sequence[str], glibc: str, sources: Sources, as_of: date | None) -> Any:
     # rattler takes a CA bundle and a proxy only from the environment.
     network = {"SSL_CERT_FILE": sources.ca_bundle, "ALL_PROXY": sources.pip_settings.get("proxy")}
     env = {**{name: value for name, value in network.items() if value}, **os.environ, **home_for_tools()}
@@ -49,6 +59,8 @@ def _run_worker(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
         # rattler's cache stores each URL, and a token is part of that.
         cache = (cache_dir() if redact(channel) == without_credentials(channel) else scratch) / INDEX_FOLDER
         arguments = {"channel": channel, "specs": [*specs], "glibc": glibc, "cache": str(cache)}
+        if as_of:
+            arguments["as_of"] = as_of.isoformat()
         # Not on the command line, since the channel's URL may hold credentials.
         request_file, result_file = scratch / "request.json", scratch / "result.json"
         request_file.write_text(json.dumps(arguments))
@@ -65,9 +77,11 @@ def _run_worker(specs: Sequence[str], glibc: str, sources: Sources) -> Any:
 
 def _failure(kind: str, message: str) -> GpuenvError:
     if kind == "SolverError":
-        return RefusedError(
+        return NoCondaSolutionError(
             f"No set of conda-forge's packages fits:\n{message}", "Choose another Python version.", settings=("python",)
         )
+    if kind == "InvalidMatchSpecError":
+        return InputError(f"A conda package's version is malformed: {message}", "Write it as in `ffmpeg>=4,<5`.")
     if kind == "InvalidChannelError":
         return InputError("The URL of conda-forge's mirror is malformed.", _CHECK_THE_MIRROR)
     if says_disk_is_full(message):

@@ -10,15 +10,16 @@ import json
 import os
 import signal
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
 
-def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, Any]:
+def solve(channel: str, specs: list[str], glibc: str, cache: str, as_of: str | None = None) -> dict[str, Any]:
     """Return the `records` in the order of installation, or else the name of an `error` and its `message`."""
     import rattler
-    from rattler.exceptions import GatewayError, InvalidChannelError, SolverError
+    from rattler.exceptions import GatewayError, InvalidChannelError, InvalidMatchSpecError, SolverError
 
     # Given, so that the result does not depend on this host. There is no __cuda: the driver is not a package.
     virtual_packages = [
@@ -28,11 +29,17 @@ def solve(channel: str, specs: list[str], glibc: str, cache: str) -> dict[str, A
     channel, client = _split_credentials(channel)
     gateway = rattler.Gateway(cache_dir=Path(cache), client=client)
     solving = rattler.solve(
-        [channel], specs, gateway, platforms=["linux-64", "noarch"], virtual_packages=virtual_packages
+        [channel],
+        specs,
+        gateway,
+        platforms=["linux-64", "noarch"],
+        virtual_packages=virtual_packages,
+        exclude_newer=datetime.fromisoformat(f"{as_of}T23:59:59Z") if as_of else None,
+        timestamp_policy="allow-missing",  # The oldest builds have no time.
     )
     try:
         records = asyncio.run(solving)
-    except (GatewayError, InvalidChannelError, SolverError) as error:
+    except (GatewayError, InvalidChannelError, InvalidMatchSpecError, SolverError) as error:
         return {"error": type(error).__name__, "message": str(error)}
     # The sort keeps ties in the order given, and the solver's order varies.
     sorted_records = sorted(records, key=lambda record: record.name.normalized)

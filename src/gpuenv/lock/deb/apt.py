@@ -12,6 +12,7 @@ from requests.utils import get_netrc_auth
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError, RefusedError
+from gpuenv.lock.deb.lists import AptLists
 from gpuenv.lock.deb.runners import ROOT, Runner
 from gpuenv.net.urls import redact
 from gpuenv.system.process import ToolResult
@@ -41,10 +42,9 @@ Acquire::Languages "none";
 Acquire::ForceHash "SHA256";
 Acquire::http::Timeout "20";
 """
-_UPDATE = """
+_PREPARE = """
 export APT_CONFIG="$1/apt.conf" LC_ALL=C
 mkdir -p "$1/var/lib/apt/lists" "$1/var/cache/apt/archives"
-apt-get -qq update
 """
 _LIST_SEPARATOR = "-next-list-"
 
@@ -61,6 +61,14 @@ class AptSetup:
         lists = (content.decode(errors="replace") for path, content in self.files.items() if path.startswith(SOURCES))
         entries = (" ".join(groups).split() for text in lists for groups in _SOURCE_URLS.findall(text))
         return list(dict.fromkeys(url.rstrip("/") for urls in entries for url in urls))
+
+    @property
+    def installed(self) -> set[str]:
+        """The names of the installed packages, and those that they provide."""
+        paragraphs = self.files.get(STATUS, b"").decode(errors="replace").split("\n\n")
+        installed = (text for text in paragraphs if re.search(r"(?m)^Status: .* installed$", text))
+        lists = (names for text in installed for names in re.findall(r"(?m)^(?:Package|Provides): *(.*)", text))
+        return {entry.strip().partition(" ")[0] for names in lists for entry in names.split(",")}
 
     def with_mirrors(self, mirrors: Sequence[str], suite: str) -> "AptSetup":
         """Return a copy whose only package sources are these mirrors."""
@@ -79,23 +87,29 @@ def _escaped_twice(url: str) -> str:
 
 
 def solve_apt(
-    setup: AptSetup, wishes: Sequence[Sequence[str]], run: Runner, sources: Sources
+    setup: AptSetup, wishes: Sequence[Sequence[str]], run: Runner, sources: Sources, lists: AptLists | None = None
 ) -> list[tuple[LockedFile, ...]]:
     """Return, for each list of package names in `wishes`, the files that the system lacks.
 
-    The host's own apt settings and state are neither read nor changed.
+    The host's own apt settings and state are neither read nor changed. Without `lists`, they are downloaded anew.
     """
+    apt = ["apt-get", "-qq"]
+    if lists:
+        apt += [f"-oDir::State::Lists={lists.folder}/lists", f"-oDir::Cache::srcpkgcache={lists.folder}/lists.bin"]
+    update = "" if lists and lists.is_fresh else f"{shlex.join(apt)} update\n"
     installs = (
-        f"echo {_LIST_SEPARATOR}\napt-get -qq install --print-uris --yes -- {shlex.join(packages)}\n"
+        f"echo {_LIST_SEPARATOR}\n{shlex.join(apt)} install --print-uris --yes -- {shlex.join(packages)}\n"
         for packages in wishes
     )
-    finished = run(_UPDATE + "".join(installs), _root_files(setup, sources), sources.proxy_variables)
+    finished = run(_PREPARE + update + "".join(installs), _root_files(setup, sources), sources.proxy_variables)
     outputs = "\n".join(finished.lines).split(_LIST_SEPARATOR)[1:]
     if finished.status and not outputs:
         raise HostError(
             f"apt cannot read the package lists:\n{finished.tail(5)}",
             "Check the network, or set GPUENV_DEBIAN_MIRROR to a mirror's URL.",
         )
+    if lists and update:
+        lists.mark_as_updated()
     if finished.status:
         reason = ToolResult(finished.status, tuple(outputs[-1].strip().splitlines())).tail(8)
         raise RefusedError(

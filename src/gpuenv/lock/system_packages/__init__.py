@@ -1,0 +1,1 @@
+"""Locking what a project adds besides Python packages: Debian's, conda-forge's, and compilers."""
