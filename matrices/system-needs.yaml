@@ -1,6 +1,6 @@
 # The libraries, programs and compilers that Python packages need. docs/system-packages.md says how they reach a lock.
 #
-# The names are those of Debian 12's packages, and a test installs them all with apt. Where a later release has renamed
+# The names are those of Debian 12's packages, and a test solves them all with apt. Where a later release has renamed
 # one (libglib2.0-0t64), the new package provides the old name.
 format: 1
 
@@ -11,7 +11,8 @@ format: 1
 # direct_only  the row is costly and the package imports without it, so it counts only if the user asks for the package
 # compiler     it compiles at run time, maybe with `ninja` and `nvcc`; this too counts only if the user asks for it
 packages:
-  # Measured: the NEEDED entries of the libraries in real wheels, read with gpuenv's ELF reader, on each side of a bound.
+  # Measured: the NEEDED entries of the libraries in real wheels, read with gpuenv's ELF reader. Only some releases were
+  # read, so a bound that falls between two of them errs towards adding.
   - packages: opencv-python opencv-contrib-python
     loads: libglib2.0-0 libsm6 libxext6
   # These bundle Qt 4, and the others Qt 5.
@@ -19,17 +20,19 @@ packages:
   - {packages: opencv-python opencv-contrib-python, versions: ">=4,<4.3.0.38", loads: libxrender1}
   - {packages: opencv-python opencv-contrib-python, versions: ">=3.4.10.37,<4", loads: libgl1}
   - {packages: opencv-python opencv-contrib-python, versions: ">=4.3.0.38", loads: libgl1}
-  - {packages: opencv-python-headless opencv-contrib-python-headless, versions: "<4.2", loads: libglib2.0-0}
+  - {packages: opencv-python-headless opencv-contrib-python-headless, versions: "<3.4.11", loads: libglib2.0-0}
+  - {packages: opencv-python-headless opencv-contrib-python-headless, versions: ">=4,<4.4", loads: libglib2.0-0}
   - {packages: lightgbm, loads: libgomp1}
   - {packages: open3d open3d-cpu, loads: libgl1 libgomp1 libudev1 libx11-6}
   - {packages: open3d open3d-cpu, versions: ">=0.20", loads: libegl1 libidn2-0 libusb-1.0-0}
   - {packages: pymeshlab, loads: libgl1 libopengl0 libfontconfig1 libcom-err2 libgmp10 libgpg-error0 libp11-kit0}
   - {packages: pyqt5-qt5, loads: libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon0}
   - {packages: taichi, loads: libx11-6}
-  - {packages: vtk, versions: "<9.4", loads: libgl1 libx11-6 libxrender1}
+  - {packages: vtk, versions: "<9.4", loads: libgl1}
+  - {packages: vtk, versions: "<9.7", loads: libx11-6 libxrender1}
   - {packages: torchcodec, loads: ffmpeg}
   - {packages: mpi4py, loads: openmpi-bin, build: libopenmpi-dev}
-  # Later wheels bundle it.
+  # It opens the library by name. Later wheels bundle it.
   - {packages: soundfile, versions: "<0.12", loads: libsndfile1}
 
   # Not measured, since they open a library by name as they run, or have no wheel. These rows are model-labelled.

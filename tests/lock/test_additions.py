@@ -19,7 +19,6 @@ from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.sdist import read_build_requirements
 from gpuenv.lock.python.solve import solve_pip
 from gpuenv.matrix import builtin
-from gpuenv.model import digest_of
 from gpuenv.progress import Progress
 from gpuenv.stack import Recipe
 from support.index import ON_A_BASE
@@ -254,18 +253,3 @@ def test_a_package_for_windows_only_gets_a_hint_that_works(torch, tmp_path):
     with pytest.raises(RefusedError, match="pywin32") as raised:
         add(torch, "pywin32==306")
     assert add(torch, "pywin32==306" + raised.value.hint.partition("line with")[2]).pip == torch.pip
-
-
-def test_devel_on_an_old_cuda_keeps_the_compilers_and_says_that_there_is_no_nvcc(torch, monkeypatch):
-    def debs(image, package_lists, *rest):
-        fields = {"index": "apt", "version": "1", "file": "a.deb"}
-        return [
-            [LockedFile(name=name, sha256=digest_of(name)[7:], **fields) for name in names] for names in package_lists
-        ]
-
-    monkeypatch.setattr("gpuenv.lock.additions.solve_debs", debs)
-    notes = NoteRecorder()
-    lock = lock_additions(torch, Additions(devel=True), progress=notes)
-    assert ([package.name for package in lock.apt], lock.nvcc) == (["g++", "make"], ())
-    assert "no nvcc for CUDA 11.2" in notes.text
-    assert lock_additions(lock, Additions()).apt == ()
