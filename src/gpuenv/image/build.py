@@ -14,6 +14,8 @@ from gpuenv.errors import HostError
 from gpuenv.image.build_context import fingerprint_of_app, write_context
 from gpuenv.image.build_folder import foreign_file, remove_build_folder, require_free_folder
 from gpuenv.image.dockerfile import render_dockerfile
+from gpuenv.image.editable_sources import fingerprint_sources, fingerprint_written_sources
+from gpuenv.image.layers import added_layers
 from gpuenv.image.project_files import collect_project_files, fingerprint
 from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import BootstrappedBase, Lock, Sources
@@ -63,7 +65,7 @@ def fetch_and_render(lock: Lock, folder: Path, project_folder: Path, context: Co
         fetch_into_cache(lock, lock.files_above_base(), context)
         if bootstrap:
             bootstrap.result()
-    write_context(lock, folder, project_files, context)
+    write_context(lock, folder, project_files, context, project_folder)
 
 
 def build_image(
@@ -87,7 +89,9 @@ def build_image(
         note_changed_inputs(lock, sources, progress, engine)
         project_files = _project_files(lock, project_folder)
         image, dockerfile = engine.find_image(name), render_dockerfile(lock, matrix=context.matrix)
-        record = _build_record(dockerfile, engine, fingerprint(project_files) if project_files else None)
+        editable = added_layers(lock, context.matrix.build_tools).editable
+        app = [fingerprint(project_files)] if project_files else []
+        record = _build_record(dockerfile, engine, *app, *fingerprint_sources(editable, project_folder))
         if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
             _record_last_build(image, engine, name, project_folder)
@@ -100,7 +104,8 @@ def build_image(
         with _build_folder(lock.stack.framework) as folder:
             fetch_and_render(lock, folder, project_folder, context)
             # The files may have been edited during the downloads.
-            record = _build_record(dockerfile, engine, fingerprint_of_app(folder) if project_files else None)
+            app = [fingerprint_of_app(folder)] if project_files else []
+            record = _build_record(dockerfile, engine, *app, *fingerprint_written_sources(editable, folder))
             with progress.step(f"Build with {engine.name} {engine.version}"):
                 image = engine.build(folder, name, progress)
         if image.labels.get(LOCK_LABEL) != lock.digest:
@@ -129,10 +134,10 @@ def cache_in_use(lock: Lock) -> AbstractContextManager[object]:
     return cache_mutex(f"context-{lock.stack.framework}")
 
 
-def _build_record(dockerfile: str, engine: Engine, files_fingerprint: str | None) -> Path:
+def _build_record(dockerfile: str, engine: Engine, *fingerprints: str) -> Path:
     """Return the file that holds the ID of the image that these inputs gave."""
     # The Dockerfile holds the lock's digest, so it covers every input but the project's own files.
-    inputs = [engine.name, dockerfile, *filter(None, [files_fingerprint])]
+    inputs = [engine.name, dockerfile, *fingerprints]
     return CacheFolder.BUILT.path / digest_of(inputs).removeprefix("sha256:")
 
 

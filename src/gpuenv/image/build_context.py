@@ -10,8 +10,9 @@ from pathlib import Path
 from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import InputError
 from gpuenv.image.build_folder import start_build_folder
-from gpuenv.image.dockerfile import read_step_scripts, render_dockerfile
-from gpuenv.image.layers import Layer, added_layers, stack_layers
+from gpuenv.image.dockerfile import read_step_scripts, read_wheel_scripts, render_dockerfile
+from gpuenv.image.editable_sources import write_sources
+from gpuenv.image.layers import EditableBuild, Layer, SourceBuild, added_layers, stack_layers
 from gpuenv.image_layout import APP, LOCK_PATH, WHOLE_LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
 from gpuenv.lock.context import Context
@@ -31,17 +32,20 @@ _File = tuple[str, Path | str]
 """A path in the folder, with the cached file or the text that goes there."""
 
 
-def write_context(lock: Lock, folder: Path, project_files: Sequence[TarEntry], context: Context) -> None:
+def write_context(
+    lock: Lock, folder: Path, project_files: Sequence[TarEntry], context: Context, project_folder: Path = Path()
+) -> None:
     """Write the build context into `folder`, replacing an earlier one and nothing else.
 
-    The lock's files must be in the cache.
+    The lock's files must be in the cache. Its local packages are copied from `project_folder`.
     """
     dockerfile = render_dockerfile(lock, matrix=context.matrix)
     tools = context.matrix.build_tools
     files = dict([*_packages(lock, tools), *_tools(lock, tools), ("gpuenv.lock", format_lock(lock.in_image()))])
     if isinstance(lock.base, BootstrappedBase):
         files["base.tar"] = bootstrapped_tar(lock.base, context.progress)
-    archive_names = [APP_ARCHIVE, "layers/mount-points.tar", "layers/lock.tar"]
+    editable = added_layers(lock, tools).editable
+    archive_names = [APP_ARCHIVE, "layers/mount-points.tar", "layers/lock.tar", *(each.archive for each in editable)]
     start_build_folder(folder, [*files, *archive_names, "Dockerfile"])
     for name, content in files.items():
         if isinstance(content, Path):
@@ -51,6 +55,7 @@ def write_context(lock: Lock, folder: Path, project_files: Sequence[TarEntry], c
     # COPY keeps a file's mode, and the image must not depend on the umask.
     (folder / "gpuenv.lock").chmod(0o644)
     _write_archives(lock, folder, project_files)
+    write_sources(editable, project_folder, folder, context.progress)
     # Last, so that a folder with a Dockerfile is complete.
     write_text(folder / "Dockerfile", dockerfile)
 
@@ -69,7 +74,8 @@ def fingerprint_of_app(folder: Path) -> str:
 def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     layers, added = stack_layers(lock, tools), added_layers(lock, tools)
     wheels = (*layers.wheels, *added.wheels)
-    for_building = (layers.sources, layers.builders, added.compiler, *(build.layer for build in added.builds))
+    builds: tuple[SourceBuild | EditableBuild, ...] = (*added.builds, *added.editable)
+    for_building = (layers.sources, layers.builders, added.compiler, *(build.layer for build in builds))
     for layer in (layers.system, added.system, *wheels, *for_building):
         yield from ((f"layers/{layer.name}/{file.file_name}", cached_path(file.sha256)) for file in layer.files)
     for layer in wheels:
@@ -90,6 +96,7 @@ def _conda_channel(layer: Layer) -> Iterator[_File]:
 def _tools(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     if any(lock.files_above_base()):
         yield from ((f"tools/steps/{name}", script) for name, script in read_step_scripts(lock, tools).items())
+    yield from ((f"tools/wheels/{name}", script) for name, script in read_wheel_scripts(lock).items())
     yield from ((f"tools/{tool.name}", _extracted_program(tool)) for tool in lock.tools)
 
 

@@ -7,6 +7,7 @@ import jinja2
 
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
+from gpuenv.image.editable_sources import PROJECT_COPY
 from gpuenv.image.layers import added_layers, stack_layers
 from gpuenv.image_layout import APP, CONDA_PREFIX, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
@@ -58,6 +59,8 @@ def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
         lock_path=LOCK_PATH,
         nvidia_libraries=tools.nvidia_libraries,
         scripts=digest_of(read_step_scripts(lock, tools))[-8:],
+        wheel_scripts=digest_of(read_wheel_scripts(lock))[-8:],
+        project_copy=PROJECT_COPY,
         env=_variables(lock),
         labels=_labels(lock),
     )
@@ -69,6 +72,17 @@ def read_step_scripts(lock: Lock, tools: BuildTools) -> dict[str, str]:
     scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
     scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
     return scripts | {"left-out.txt": "".join(f"{pattern}\n" for pattern in tools.left_out.of(lock.stack.framework))}
+
+
+def read_wheel_scripts(lock: Lock) -> dict[str, str]:
+    """Return the scripts that rewrite the wheels of editable and Git packages, if the lock needs them.
+
+    They are apart from the other scripts, so that a change to them leaves the stack's layers alone.
+    """
+    if not (lock.editable or (lock.format >= 4 and any(file.index == "git" for file in lock.pip))):
+        return {}
+    names = ("editable_hook.py", "make_editable.py", "rewrite_wheel.py")
+    return {name: (data_dir("templates") / "steps" / name).read_text("utf-8") for name in names}
 
 
 def _on_one_line(value: object) -> object:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gpuenv._compat import keep_released_names
 from gpuenv.lock import Lock, LockedFile
+from gpuenv.lock.model import EditablePackage
 from gpuenv.lock.python.git import TOP_FOLDER, subdirectory
 from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
@@ -57,6 +58,27 @@ class SourceBuild:
 
 
 @dataclass(frozen=True)
+class EditableBuild:
+    """An editable package. It is built in its own stage too, from the image's copy of its sources."""
+
+    package: EditablePackage
+    commit: LockedFile | None
+    """The packed commit of a Git requirement."""
+    layer: Layer
+    """Its build requirements."""
+
+    @property
+    def archive(self) -> str:
+        """The path of its sources in the build context."""
+        return f"layers/{self.layer.name}.tar"
+
+    @property
+    def folder(self) -> str:
+        """Where its pyproject.toml or setup.py is in the project."""
+        return f"{self.package.folder}/{subdirectory(self.commit) if self.commit else ''}".rstrip("/")
+
+
+@dataclass(frozen=True)
 class AddedLayers:
     """The layers that a project's additions put on top of the stack's."""
 
@@ -66,12 +88,22 @@ class AddedLayers:
     compiler: Layer
     builds: tuple[SourceBuild, ...]
     conda: Layer = Layer("own-conda", "Your conda packages", ())
+    editable: tuple[EditableBuild, ...] = ()
 
 
 def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
     """Group the files of the lock's additions into layers."""
     wheels = [file for file in lock.pip if file.added and not file.is_source_archive]
-    archives = [file for file in lock.pip if file.added and file.is_source_archive]
+    archives = {file.name: file for file in lock.pip if file.added and file.is_source_archive}
+    # Commits come first, since they change less often than the project's own code.
+    editable = tuple(
+        EditableBuild(
+            package,
+            None if package.path else archives.pop(package.name, None),
+            Layer(f"editable-{n}", package.name, lock.builders.get(package.name, ())),
+        )
+        for n, package in enumerate(sorted(lock.editable, key=lambda package: bool(package.path)), 1)
+    )
     groups = (files for files in _split_by_size(wheels, tools) if files)
     return AddedLayers(
         system=Layer("own-system", "Your Debian packages", tuple(file for file in lock.apt if file.added)),
@@ -81,8 +113,9 @@ def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
         compiler=Layer("compiler", "A compiler, which stays out of the image", lock.build_apt),
         builds=tuple(
             SourceBuild(archive, Layer(f"build-{n}", archive.name, (archive, *lock.builders.get(archive.name, ()))))
-            for n, archive in enumerate(archives, 1)
+            for n, archive in enumerate(archives.values(), 1)
         ),
+        editable=editable,
     )
 
 

@@ -9,10 +9,14 @@ from gpuenv.engine import Engine
 from gpuenv.engine.apptainer import write_sif
 from gpuenv.engine.container import driver_variables
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.image_layout import LOCK_LABEL
+from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
+from gpuenv.project import Project
 from gpuenv.system.files import write_text
 from gpuenv.use.default_image import current_image
+from gpuenv.use.editable import PROJECT_VARIABLE, prepare_project
 from gpuenv.use.run_command import JIT_CACHE, NO_USER_SITE
 
 _JIT_FOLDER = "/var/cache/gpuenv-jit"
@@ -39,7 +43,7 @@ def export_image(
     if path.is_dir() or (path.exists() and not force):
         raise InputError(f"{path} exists.", "Name another file, or ask to replace it.", settings=("output", "force"))
     if kind == "devcontainer":
-        export_devcontainer(engine, image, path)
+        export_devcontainer(engine, image, path, progress)
     elif path.suffix.lower() == ".sif":
         export_apptainer(engine, image, path, progress)
     else:
@@ -55,10 +59,12 @@ def export_apptainer(engine: Engine, image: str, path: Path, progress: Progress 
     write_sif(engine, info, path, JIT_CACHE | NO_USER_SITE | driver_variables(_APPTAINER_DRIVER_FOLDER), progress)
 
 
-def export_devcontainer(engine: Engine, image: str, path: Path) -> None:
+def export_devcontainer(engine: Engine, image: str, path: Path, progress: Progress = SILENT) -> None:
     """Write a devcontainer.json that uses the image. It holds nothing about this host, so it can be shared."""
-    image_env = engine.image(image).env
-    jit_cache = {name: value for name, value in JIT_CACHE.items() if name not in image_env}
+    info, lock = engine.image(image), lock_if_readable(Project().lock_path)
+    variables = {name: value for name, value in JIT_CACHE.items() if name not in info.env}
+    if lock and lock.digest == info.labels.get(LOCK_LABEL) and prepare_project(lock, Path.cwd(), progress):
+        variables[PROJECT_VARIABLE] = "${containerWorkspaceFolder}"
     settings = {
         "name": _short_name(image),
         "image": image,
@@ -66,7 +72,7 @@ def export_devcontainer(engine: Engine, image: str, path: Path) -> None:
         # Debian's login shell would drop the image's PATH.
         "userEnvProbe": "none",
         "runArgs": ["--shm-size=8g"],
-        "containerEnv": {"CUDA_CACHE_PATH": _JIT_FOLDER, **jit_cache},
+        "containerEnv": {"CUDA_CACHE_PATH": _JIT_FOLDER, **variables},
         "mounts": [f"type=volume,source=gpuenv-jit,target={_JIT_FOLDER}"],
     }
     write_text(path, json.dumps(settings, indent=2) + "\n")

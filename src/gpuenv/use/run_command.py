@@ -17,6 +17,7 @@ from gpuenv.progress import SILENT, Progress
 from gpuenv.text import shortened
 from gpuenv.use.account import HOME, Account
 from gpuenv.use.default_image import current_image
+from gpuenv.use.editable import PROJECT_VARIABLE, prepare_project
 from gpuenv.use.gpu_check import find_gpu_access
 
 WORKSPACE = "/workspace"
@@ -65,6 +66,7 @@ def run(
     variables = {name: value for name, value in JIT_CACHE.items() if name not in info.env}
     variables |= {"HOME": HOME, "USER": account.name, "LOGNAME": account.name}
     variables |= NO_USER_SITE
+    variables |= {PROJECT_VARIABLE: WORKSPACE} if prepare_project(inventory.lock, Path.cwd(), progress, matrix) else {}
     variables |= gpu.variables(info.env) if gpu else {}
     variables |= gpu_choice_variables()
     variables |= env or {}

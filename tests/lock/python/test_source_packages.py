@@ -124,7 +124,7 @@ def test_an_override_decides_which_repository_is_read(repo, commit_on):
 
 
 def test_a_version_that_only_git_knows_is_the_nearest_tags(repo, commit_on):
-    commit_on("2020-01-01", {"pyproject.toml": '[project]\nname = "tagged"\ndynamic = ["version"]'})
+    commit_on("2020-01-01", {"setup.py": "import setuptools\nsetuptools.setup(name='tagged', use_scm_version=True)"})
     fields = {"pip": [f"tagged @ git+{repo.as_uri()}"]}
     assert read(repo, **fields)[0][0].version == "0.0.0"
     git(repo, "tag", "release-1.2")

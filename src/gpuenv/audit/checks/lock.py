@@ -9,7 +9,7 @@ from gpuenv.audit.load_simulation import Startup
 from gpuenv.audit.report import AuditFinding, error, warning
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.image_layout import LOCK_PATH, PREFIX
-from gpuenv.lock.model import BootstrappedBase, Lock
+from gpuenv.lock.model import BootstrappedBase, EditablePackage, Lock
 from gpuenv.matrix.versions import number
 from gpuenv.stack import Cause
 from gpuenv.text import some_of
@@ -25,10 +25,10 @@ def check_packages(inventory: Inventory) -> Iterator[AuditFinding]:
     wheels, conda = ([package for package in in_prefix if package.kind == kind] for kind in ("wheel", "conda"))
     debs = [package for package in inventory.packages if package.kind == "deb"]
     base = lock.base.packages if isinstance(lock.base, BootstrappedBase) else ()
-    yield from _differences("Python", lock.pip, wheels, canonicalize_name, _same_release)
+    yield from _differences("Python", (*lock.pip, *lock.editable), wheels, canonicalize_name, _same_release)
     yield from _differences("conda", lock.conda, conda, str, str.__eq__)
     yield from _differences("Debian", (*base, *lock.apt), debs, str, str.__eq__)
-    locked = {canonicalize_name(file.name) for file in (*lock.pip, *lock.conda)}
+    locked = {canonicalize_name(file.name) for group in (lock.pip, lock.editable, lock.conda) for file in group}
     # conda's Python packages leave a wheel's record too, at times under another name.
     added = [
         package
@@ -54,7 +54,7 @@ def check_loaded(startup: Startup, lock: Lock) -> Iterator[AuditFinding]:
 
 def _differences(
     kind: str,
-    locked: Sequence[LockedFile],
+    locked: Sequence[LockedFile | EditablePackage],
     installed: Sequence[Package],
     normalise: Callable[[str], str],
     is_same: Callable[[str, str], bool],

@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.context import Context
 from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.model import PYTHON_FIELDS, Additions, Lock
+from gpuenv.lock.python.local_builders import solve_local_builders
 from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.project_packages import solve_added_pip
 from gpuenv.lock.python.sdist import solve_builders
+from gpuenv.lock.python.source_packages import read_source_packages
 from gpuenv.lock.solve import full_python_version, note_ignored_settings
 
 
@@ -22,11 +26,22 @@ def with_python_packages(lock: Lock, additions: Additions, keep_pins: bool, fold
     if keep_pins:  # Otherwise the stack has just been locked, with the same note.
         note_ignored_settings(context)
     with context.progress.step("Lock your Python packages"):
-        pip = solve_added_pip(stack_lock, additions, lock if keep_pins else None, target, context)
+        earlier = lock if keep_pins else None
+        packages = read_source_packages(additions, folder, earlier, context)
+        commits = tuple(package.file.model_copy(update={"added": True}) for package in packages if package.file)
+        read = {package.asked_as for package in packages}
+        needs = [text for package in packages for text in package.requires if "extra ==" not in text]
+        from_indexes = (*(text for text in additions.pip if Requirement(text).name not in read), *needs)
+        solved = solve_added_pip(
+            stack_lock, additions.model_copy(update={"pip": from_indexes}), earlier, target, context
+        )
+        pip, editable = (*solved, *commits), tuple(package.editable for package in packages if package.editable)
         replaced = tuple(file for file in stack_lock.pip if file not in pip)
-        lock = lock.model_copy(update={"pip": pip, "replaced": replaced})
+        lock = lock.model_copy(update={"pip": pip, "replaced": replaced, "editable": editable})
         archives = fetch_added_archives(lock, context)
-        builders = {archive.name: solve_builders(archive, lock, target, context) for archive in archives}
+        dated = lock.model_copy(update={"additions": additions})
+        builders = {archive.name: solve_builders(archive, dated, target, context) for archive in archives}
+        builders |= solve_local_builders(dated, folder, target, context)
     return lock.model_copy(update={"builders": builders})
 
 

@@ -75,7 +75,7 @@ def package_folder(project: Path, path: str) -> Path:
 
 
 def local_tree(project: Path, path: str, skipped: Collection[str] = ()) -> SourceTree:
-    """List a local package's files by their paths in the project, without secrets and generated files.
+    """List a local package's files by their paths in the project, without secrets, generated files and data sets.
 
     It includes the README and licence of the folders above, which a package may name. `skipped` are folders.
     """
@@ -172,7 +172,8 @@ def _files_under(folder: Path, top: Path, skipped: Collection[Path], linked: boo
         return  # A container that ran as root may have left it.
     names = {entry.name for entry in entries}
     is_output = folder.name in _OUTPUT_FOLDERS and not names.intersection(("__init__.py", *BUILD_FILES))
-    if folder != top and (is_output or names.intersection(_ENVIRONMENT_MARKERS)):
+    is_data_set = len(names) > _MOST_FILES_IN_FOLDER and not any(name.endswith(tuple(_CODE)) for name in names)
+    if folder != top and (is_output or is_data_set or names.intersection(_ENVIRONMENT_MARKERS)):
         return
     for path in (Path(entry.path) for entry in entries if not _is_skipped(entry.name)):
         if not os.path.isdir(path):  # noqa: PTH112  # Path's own raises for a loop of links
