@@ -14,7 +14,7 @@ from gpuenv.lock.base_image import BaseContents, NoDpkgError
 from gpuenv.lock.context import Context
 from gpuenv.lock.deb.apt import SOURCES, STATUS, AptSetup
 from gpuenv.lock.deb.solve import DebSolver
-from gpuenv.lock.model import FORMAT
+from gpuenv.lock.model import FORMAT, EditablePackage
 from gpuenv.matrix import builtin
 from gpuenv.progress import Progress
 from support.files_server import serving
@@ -146,6 +146,12 @@ def test_a_compiler_is_added_for_the_projects_code_unless_the_base_has_one(mirro
     monkeypatch.setattr("gpuenv.lock.system_packages.in_base.inspect_base", lambda *_: contents)
     lock = lock_additions(BARE, Additions(), sources=OFFLINE, engine=object(), progress=notes, **options)
     assert (lock.apt, notes.text) == ((), "")
+
+
+def test_what_builds_a_local_extension_stays_out_of_the_image(mirror):
+    package = EditablePackage(name="fast", version="1", path=".", compiled=True)
+    lock, _ = relock(EARLIER.model_copy(update={"editable": (package,)}))
+    assert (debs(lock), [file.name for file in lock.build_apt]) == (OPENCV, ["g++", "make"])
 
 
 def test_devel_on_an_old_cuda_keeps_the_compilers_and_says_that_there_is_no_nvcc(mirror):

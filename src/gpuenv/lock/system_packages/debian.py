@@ -60,6 +60,8 @@ def with_debian_packages(lock: Lock, additions: Additions, needs: Needs, base: I
         if has_needs or (context.sources.offline and (request.in_image or request.to_build or request.all_needs)):
             held = request.with_needs(name for name in request.all_needs if name in earlier or _has_all(lock, [name]))
             _note_skipped(request, held, _OFFLINE, context)
+            if surplus := sorted(earlier - set(request.needs)):
+                context.progress.note(f"{_OFFLINE} So the lock keeps {', '.join(surplus)}, which it no longer needs.")
             return _without_unused(lock, held)
     if not (request.in_image or request.to_build or request.all_needs):
         return solve_request(lock, request, base.apt)
@@ -91,9 +93,7 @@ def solve_request(lock: Lock, request: DebRequest, apt: DebSolver) -> Lock:
 
 
 def _request(lock: Lock, additions: Additions, needs: Needs, base: InBase, context: Context) -> DebRequest:
-    backends = context.matrix.build_tools.backend_requirements
-    archives = () if additions.devel else fetch_added_archives(lock, context)
-    builds_c = any(read_build_requirements(archive, backends).compiler for archive in archives)
+    builds_c = not additions.devel and _builds_c(lock, context)
 
     def missing(wanted: Mapping[str, str]) -> dict[str, str]:
         return {name: reason for name, reason in undecided(wanted, additions).items() if name not in base.debs}
@@ -105,6 +105,15 @@ def _request(lock: Lock, additions: Additions, needs: Needs, base: InBase, conte
     in_image = missing(needs.in_image | (dict.fromkeys(compilers, needs.compiler) if needs.compiler else {}))
     return DebRequest(
         asked_for(lock, additions, context), compilers if builds_c else (), in_image, missing(needs.to_build)
+    )
+
+
+def _builds_c(lock: Lock, context: Context) -> bool:
+    """Tell whether a local package or a source archive needs a compiler to build."""
+    tools = context.matrix.build_tools
+    return any(package.compiled for package in lock.editable) or any(
+        read_build_requirements(archive, tools.backend_requirements, tools.setup_needs).compiler
+        for archive in fetch_added_archives(lock, context)
     )
 
 
