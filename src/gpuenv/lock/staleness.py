@@ -1,6 +1,6 @@
 """Checking whether a lock still matches its project's request."""
 
-from gpuenv.lock.model import Additions, Lock
+from gpuenv.lock.model import Additions, LocalPackage, Lock
 from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.resolver import Request, resolve
@@ -61,7 +61,20 @@ def _descriptions(additions: Additions) -> list[str]:
         *(f"{name}={value}" for name, value in additions.env.items()),
         *(f"the file {name}" for name in additions.files),
         *(["devel"] if additions.devel else []),
+        *(f"the local package {_local(package)}" for package in additions.local),
+        *(f"-e for {name}" for name in additions.editable),
+        *(f"conda-forge's {package}" for package in additions.conda),
+        *([f"compiler: {additions.compiler}".lower()] if additions.compiler is not None else []),
+        *([f"as_of {additions.as_of}"] if additions.as_of else []),
+        *(f"the override {name}: {value}" for name, value in additions.overrides.items()),
+        *(f"the import of {module}" for module in additions.imports),
+        *(f"skipping the import of {name}" for name in additions.skip_imports),
     ]
+
+
+def _local(package: LocalPackage) -> str:
+    extras = f"[{','.join(package.extras)}]" if package.extras else ""
+    return package.path + extras + (f" with metadata {package.metadata_digest[-8:]}" if package.metadata_digest else "")
 
 
 def still_serves(locked: Stack, requested: Stack) -> bool:

@@ -1,5 +1,6 @@
 """A framework's file: its builds, how to install them, and their known defects."""
 
+from collections.abc import Collection
 from datetime import date
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
@@ -15,6 +16,8 @@ from gpuenv.stack import Cause, Dotted, FileName, VariableName
 
 DEFAULT_INDEX = "usual"
 """How the matrices name PyPI, or the user's default index."""
+TORCH_INDEX = "pytorch"
+"""The one other index that the lock stage can reach, by `Recipe.torch_backend`."""
 NO_PLAIN_INSTALL = "an index that a plain install does not read"
 IMPLICIT_SOURCES = ("wheel", "binary")
 """Sources that need no entry: a release's metadata, and its GPU code."""
@@ -270,6 +273,19 @@ class Framework(MatrixModel):
     def has_distribution(self, name: str) -> bool:
         """Return whether the package of this normalised name is a build of the framework. A CPU build counts."""
         return any(fnmatchcase(name.removesuffix("-cpu"), pattern) for pattern in self.distributions)
+
+    def is_gpu_package(self, name: str, build: Build) -> bool:
+        """Return whether a plain install of this package gives the build's GPU code. JAX's takes an extra."""
+        return name == (self.distribution(build) if self.supply(build) == "extra" else self.requirement_name(build))
+
+    def rank_as_primary(self, names: Collection[str]) -> tuple[bool, bool]:
+        """Return a sort key for the frameworks that these packages name. The first is likeliest to use the GPU."""
+        return all(self.distribution(build) not in names for build in self.builds), self.libraries != "own"
+
+    @property
+    def has_own_index(self) -> bool:
+        """Return whether gpuenv installs some of its builds from another index than PyPI."""
+        return any(build.index == TORCH_INDEX for build in self.builds)
 
     def supply(self, build: Build) -> Literal["own", "extra", "set"]:
         """Return where a build's CUDA libraries come from, as `libraries` defines it."""

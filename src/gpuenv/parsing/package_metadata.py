@@ -13,6 +13,10 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from packaging.markers import Marker
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.evaluation.files import ROOT, inner_path
 from gpuenv.parsing.evaluation.files import ReadFile as ReadFile
@@ -52,6 +56,17 @@ class PackageMetadata:
     """Whether building the package compiles code, or may."""
     source_folders: tuple[str, ...] = (".",)
     """The folders that hold its top-level modules, which an editable install puts on the path."""
+
+    def requires_dist(self) -> tuple[str, ...]:
+        """Return its Requires-Dist lines, where a marker names the extra. Raises ValueError for a malformed one."""
+        optional = (_for_extra(text, extra) for extra, texts in self.extras.items() for text in texts)
+        return (*(str(Requirement(text)) for text in self.requires or ()), *optional)
+
+
+def _for_extra(text: str, extra: str) -> str:
+    requirement, marker = Requirement(text), f'extra == "{canonicalize_name(extra)}"'
+    requirement.marker = Marker(f"({requirement.marker}) and {marker}" if requirement.marker else marker)
+    return str(requirement)
 
 
 def read_metadata(read_file: ReadFile) -> PackageMetadata:

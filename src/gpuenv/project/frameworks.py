@@ -5,8 +5,10 @@ requirements are judged by `packaging`, and the result is then written in the sy
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
 
 from packaging.requirements import Requirement
 from packaging.specifiers import Specifier, SpecifierSet
@@ -27,31 +29,54 @@ from gpuenv.matrix.versions import (
     within,
 )
 from gpuenv.project.pythons import LIKELY_PYTHONS
-from gpuenv.resolver.request import read_framework, read_version
+from gpuenv.resolver.request import FrameworkSpec, read_framework, read_version
 
 
-def choose_framework(
-    named: str | None,
-    wanted: Sequence[Requirement],
-    python: str | None,
-    constraints: Sequence[Requirement] = (),
-    cuda: str | None = None,
-    matrix: Matrix | None = None,
-) -> str:
-    """Return the framework to resolve, as `Request.framework` takes it, or "" if nothing names one.
+@dataclass(frozen=True)
+class FrameworkLines:
+    """A project's requirements and constraints, as far as they speak of frameworks."""
 
-    The requirements (`wanted`) fill in what `named` leaves open: its versions and CUDA, or the framework itself.
-    """
-    if not wanted and not constraints:
-        return named or ""
-    matrix = matrix or builtin()
-    python_version = read_version("python", python)
-    for minor in [minor_of(python_version)] if python_version else LIKELY_PYTHONS:
-        lines = [line for line in wanted if applies(line, latest_patch(minor))]
-        if framework := read_framework(named, matrix).framework if named else _framework_in(lines, matrix):
-            bounds = [line for line in constraints if applies(line, latest_patch(minor))]
-            return _narrow_spec(named, framework, lines, bounds, cuda, matrix)
-    return ""
+    wanted: Sequence[Requirement]
+    constraints: Sequence[Requirement]
+    python: str | None
+    cuda: str | None
+    matrix: Matrix
+
+    def primary(self, named: str | None) -> str:
+        """Return the framework to resolve, as `Request.framework` takes it, or "" if nothing names one.
+
+        The requirements fill in what `named` leaves open: its versions and CUDA, or the framework itself.
+        """
+        if not self.wanted and not self.constraints:
+            return named or ""
+        for lines, bounds in self._by_python():
+            likeliest = next(iter(_frameworks_in(lines, self.matrix)), None)
+            if framework := read_framework(named, self.matrix).framework if named else likeliest:
+                return _narrow_spec(named, framework, lines, bounds, self.cuda, self.matrix)
+        return ""
+
+    def alongside(self, primary: str, as_of: date | None) -> tuple[str, ...]:
+        """Return the other frameworks whose requirement, as pip would read it, installs GPU code."""
+        if not (primary and self.wanted):
+            return ()
+        (lines, bounds), first = next(self._by_python()), read_framework(primary, self.matrix).framework
+        brought = {Requirement(text).name for part in first.recipe for text in part.pip}
+        others = (framework for framework in _frameworks_in(lines, self.matrix) if framework != first)
+        texts = []
+        for framework in (other for other in others if not any(map(other.has_distribution, brought))):
+            text = _narrow_spec(None, framework, lines, bounds, None, self.matrix)
+            if _installs_gpu_code(read_framework(text, self.matrix), _named_packages(lines, self.matrix), as_of):
+                texts.append(text)
+        return tuple(texts)
+
+    def _by_python(self) -> Iterator[tuple[list[Requirement], list[Requirement]]]:
+        """Yield the requirements and constraints whose markers hold, for the likeliest Python first."""
+        version = read_version("python", self.python)
+        for python in map(latest_patch, [minor_of(version)] if version else LIKELY_PYTHONS):
+            yield (
+                [line for line in self.wanted if applies(line, python)],
+                [line for line in self.constraints if applies(line, python)],
+            )
 
 
 def releases_for(framework: Framework, line: Requirement) -> SpecifierSet:
@@ -65,18 +90,23 @@ def releases_for(framework: Framework, line: Requirement) -> SpecifierSet:
     return bounds
 
 
-def _framework_in(lines: Sequence[Requirement], matrix: Matrix) -> Framework | None:
-    names = {matrix.companions[line.name].follows if line.name in matrix.companions else line.name for line in lines}
-    named_frameworks = [
-        framework for framework in matrix.frameworks() if any(is_distribution_of(framework, name) for name in names)
-    ]
-    if len(named_frameworks) > 1:
-        raise InputError(
-            f"The requirements name several frameworks: {', '.join(framework.name for framework in named_frameworks)}.",
-            "Say which one uses the GPU, as `framework` in gpuenv.yaml.",
-            settings=("framework",),
-        )
-    return named_frameworks[0] if named_frameworks else None
+def _named_packages(lines: Sequence[Requirement], matrix: Matrix) -> set[str]:
+    return {matrix.companions[line.name].follows if line.name in matrix.companions else line.name for line in lines}
+
+
+def _frameworks_in(lines: Sequence[Requirement], matrix: Matrix) -> list[Framework]:
+    """Return the frameworks that the lines name, the one that is likeliest to use the GPU first."""
+    names = _named_packages(lines, matrix)
+    named = (framework for framework in matrix.frameworks() if any(map(framework.has_distribution, names)))
+    return sorted(named, key=lambda framework: framework.rank_as_primary(names))
+
+
+def _installs_gpu_code(spec: FrameworkSpec, names: Collection[str], as_of: date | None) -> bool:
+    builds = [build for build in spec.framework.builds if within(build.version, spec.bounds)]
+    of_the_day = [build for build in builds if build.available_from <= (as_of or date.max)] or builds[:1]
+    newest = max((padded(build.version) for build in of_the_day), default=None)
+    installed = [build for build in of_the_day if padded(build.version) == newest]
+    return bool(spec.cuda) or any(spec.framework.is_gpu_package(name, build) for name in names for build in installed)
 
 
 def _narrow_spec(

@@ -1,6 +1,6 @@
 """Turning a project into the pipeline's inputs. Mistakes in its files are found here, before the slow part."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,12 +12,16 @@ from gpuenv.lock import Additions, Sources
 from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.lock.python.conflicts import applies, is_distribution_of
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.versions import latest_patch
+from gpuenv.matrix.versions import latest_patch, minor_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.checks import check_files, check_settings
-from gpuenv.project.frameworks import choose_framework, releases_for
+from gpuenv.project.frameworks import FrameworkLines, releases_for
+from gpuenv.project.overrides import read_overrides
+from gpuenv.project.settings import Settings
+from gpuenv.lock.python.overrides import PYTHON, overridden, replacements
+from gpuenv.resolver.request import read_framework, read_version
 from gpuenv.project.project import Project
-from gpuenv.project.pythons import LIKELY_PYTHONS, allowed_minors, with_required_python
+from gpuenv.project.pythons import LIKELY_PYTHONS, python_settings
 from gpuenv.project.read_requirements import read_requirements
 from gpuenv.project.requirements_file import Requirements
 from gpuenv.resolver import Request
@@ -41,13 +45,9 @@ def read_inputs(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     *,
-    upgrade: bool = False,
     matrix: Matrix | None = None,
 ) -> Inputs:
-    """Check a project and read its requirements files. The indexes that they name are added to `sources`.
-
-    Under a `requires-python`, the Python of the project's lock is kept, unless `upgrade` is set.
-    """
+    """Check a project and read its requirements files. The indexes that they name are added to `sources`."""
     check_settings(project, matrix=matrix)
     check_files(project)
     settings, sources = project.settings, sources or Sources()
@@ -56,20 +56,15 @@ def read_inputs(
         progress.note(note)
     if settings.gpus and not (project.path or settings.requirements) and project.locate(DEFAULT_REQUIREMENTS).is_file():
         progress.note(f"{DEFAULT_REQUIREMENTS} is not used. For its packages, run `gpuenv init` first, or add -r.")
-    python = settings.python or (
-        allowed_minors(requirements.requires_python)[0] if requirements.requires_python else None
-    )
-    request = Request(
-        framework=choose_framework(
-            settings.framework, requirements.wanted, python, requirements.constraints, settings.cuda, matrix=matrix
-        ),
-        **settings.model_dump(include={"gpus", "driver", "cuda", "cudnn", "python", "allow_ptx"}),
-    )
-    earlier = lock_if_readable(project.lock_path) if requirements.requires_python and not upgrade else None
-    request = with_required_python(
-        request, requirements.requires_python, earlier, settings.base_image, progress, matrix=matrix
-    )
-    additions = _additions(project, requirements)
+    overrides = requirements.overrides | read_overrides(settings.overrides)
+    python, pythons = overrides.get(PYTHON, settings.python), tuple[str, ...]()
+    if PYTHON not in overrides:
+        pythons, replaces_theirs = python_settings(requirements.requires_python, python, progress)
+        overrides |= {PYTHON: minor_of(read_version(PYTHON, python) or "")} if replaces_theirs else {}
+    requirements.wanted = overridden(requirements.wanted, overrides)
+    requirements.constraints = [bound for bound in requirements.constraints if bound.name not in overrides]
+    request = _request(settings, requirements, overrides, python, pythons, matrix or builtin())
+    additions = _additions(project, requirements, overrides)
     sources = replace(
         sources,
         find_links=(*sources.find_links, *requirements.link_folders),
@@ -100,7 +95,35 @@ def conflicting_requirement(project: Project, stack: Stack, matrix: Matrix | Non
     return next((line for line in conflicts if applies(line, python)), None)
 
 
-def _additions(project: Project, requirements: Requirements) -> Additions:
+def _request(
+    settings: Settings,
+    requirements: Requirements,
+    overrides: Mapping[str, str],
+    python: str | None,
+    pythons: tuple[str, ...],
+    matrix: Matrix,
+) -> Request:
+    lines = FrameworkLines(
+        requirements.wanted,
+        [*requirements.constraints, *replacements(overrides).values()],
+        python or next((minor for minor in LIKELY_PYTHONS if minor in pythons), None),
+        settings.cuda,
+        matrix,
+    )
+    framework = lines.primary(settings.framework)
+    names_a_variant = settings.cuda or (settings.framework and read_framework(settings.framework, matrix).cuda)
+    return Request(
+        framework=framework,
+        alongside=lines.alongside(framework, settings.as_of),
+        python=python,
+        pythons=pythons,
+        preferred_cuda=requirements.cuda,
+        pypi_fallback=bool(requirements.wanted or requirements.local) and not names_a_variant,
+        **settings.model_dump(include={"gpus", "driver", "cuda", "cudnn", "allow_ptx", "as_of"}),
+    )
+
+
+def _additions(project: Project, requirements: Requirements, overrides: Mapping[str, str]) -> Additions:
     settings = project.settings
     return Additions(
         pip=tuple(sorted({str(line) for line in requirements.wanted})),
@@ -114,6 +137,7 @@ def _additions(project: Project, requirements: Requirements) -> Additions:
         conda=tuple(sorted({*settings.conda, *requirements.conda})),
         compiler=settings.compiler,
         as_of=settings.as_of,
+        overrides=dict(sorted(overrides.items())),
         imports=tuple(sorted(set(settings.imports))),
         skip_imports=tuple(sorted(set(settings.skip_imports))),
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
@@ -17,7 +17,8 @@ from gpuenv.matrix import Matrix
 from gpuenv.matrix.gpu_names import compact_name
 from gpuenv.parsing.user_yaml import UserYaml, as_list, unquoted
 from gpuenv.project.readers.entries import normalized_pip_entry
-from gpuenv.project.requirement import MAX_REQUIREMENTS
+from gpuenv.project.requirement import MAX_REQUIREMENTS, parse_requirement
+from gpuenv.project.overrides import read_override
 from gpuenv.project.settings import FORMAT, Settings
 from gpuenv.resolver.setting_readers import stack_readers
 from gpuenv.stack import VariableName
@@ -74,6 +75,8 @@ class _ProjectFile(UserYaml):
 
     def _read_value(self, name: str, node: yaml.Node) -> object:
         container = get_origin(Settings.model_fields[name].annotation)
+        if name == "overrides":
+            return self._read_overrides(node)
         if container is dict:
             pairs = self.pairs(node, fold_case=False)
             return {self._read_text(name, variable, key): self.text(value) for variable, key, value in pairs}
@@ -83,6 +86,19 @@ class _ProjectFile(UserYaml):
         if len(items) > MAX_REQUIREMENTS:
             self.fail(node, f"`{name}` lists more than {MAX_REQUIREMENTS:,} items.", "Check that list.")
         return [self._read_text(name, text.lower() if name == "apt" else text, item) for text, item in items]
+
+    def _read_overrides(self, node: yaml.Node) -> dict[str, str]:
+        """Read a map from package to override, or a list of requirements, which is how uv and pip users write it."""
+        if isinstance(node, yaml.MappingNode):
+            entries = [(name, self.text(value), key) for name, key, value in self.pairs(node, fold_case=False)]
+        else:
+            lines = ((text, item) for text, item in self._split_items("overrides", node))
+            entries = [(parse_requirement(text, self.place(item)).name, text, item) for text, item in lines]
+        names = [self.read_with(partial(read_override, name), text, place)[0] for name, text, place in entries]
+        for position, (_, _, place) in enumerate(entries):
+            if names[position] in names[:position]:
+                self.fail(place, f"`overrides` names {names[position]} twice.", "Keep one.")
+        return {name: text for name, text, _ in entries}
 
     def _split_items(self, name: str, node: yaml.Node) -> Iterator[tuple[str, yaml.Node]]:
         """Yield each item's text and node. One value counts as a list of one, and a block as a list of its lines."""

@@ -54,43 +54,28 @@ def allowed_minors(required: Sequence[RequiresPython]) -> list[str]:
     return allowed
 
 
-def with_required_python(
-    request: Request,
-    required: Sequence[RequiresPython],
-    earlier: Lock | None = None,
-    base_image: str | None = None,
-    progress: Progress = SILENT,
-    matrix: Matrix | None = None,
-) -> Request:
-    """Return the request, with a Python added if `requires-python` rules out the stack's default.
+def python_settings(
+    required: Sequence[RequiresPython], asked_for: str | None, progress: Progress = SILENT
+) -> tuple[tuple[str, ...], bool]:
+    """Return the Pythons that the files allow, where that is not all, and whether `asked_for` replaces theirs.
 
-    It picks the allowed Python that has the newest release of the framework.
+    A file that names one Python says what its author had, and so gives way. A range is a requirement.
     """
+    if (version := read_version("python", asked_for)) and "." in version:
+        unmet = [requirement for requirement in required if not requirement.allows_some(minor_of(version))]
+        for requirement in unmet:
+            if len(requirement.minors) > 1:
+                hint = f"Change one of the two, or write `python: {minor_of(version)}` under `overrides`."
+                raise InputError(f"{requirement}, and you ask for Python {version}.", hint)
+            progress.note(f"{requirement}. Python {minor_of(version)} is taken instead, as you ask.")
+        return (), bool(unmet)
     if not required:
-        return request
-    if version := read_version("python", request.python):
-        for requirement in required:
-            if "." in version and not requirement.allows_some(minor_of(version)):
-                raise InputError(f"{requirement}, and you ask for Python {version}.", "Change one of the two.")
-        return request
+        return (), False
     allowed = allowed_minors(required)
     for requirement in required:
         if latest_patch(allowed[0]) not in requirement.bounds:
             progress.note(f"{requirement}. Only its minor version is followed: an image has the latest patch release.")
-    try:
-        default = choose_stack(request, earlier, base_image, matrix=matrix).python
-    except GpuenvError:
-        return request  # The caller gets the same error when it resolves.
-    if not default or default in allowed:
-        return request
-    requests = {minor: request.model_copy(update={"python": minor}) for minor in allowed}
-    if earlier and earlier.stack.python in requests:
-        return requests[earlier.stack.python]
-    answers = (stack_or_reason(candidate, matrix) for candidate in requests.values())
-    stacks = [answer for answer in answers if not isinstance(answer, str)]
-    best = max(stacks, key=lambda stack: padded(stack.version)).python if stacks else None
-    progress.note(f"{required[0]}, so Python {best or allowed[0]} is asked for in place of {default}.")
-    return requests[best or allowed[0]]
+    return tuple(sorted(allowed, key=padded)), False
 
 
 def pinned_python(path: Path, progress: Progress = SILENT) -> str | None:

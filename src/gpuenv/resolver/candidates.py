@@ -6,12 +6,10 @@ from functools import lru_cache
 
 from gpuenv.matrix import Build, Framework, Matrix
 from gpuenv.matrix.cuda import LibrarySet
-from gpuenv.matrix.framework import DEFAULT_INDEX
+from gpuenv.matrix.framework import DEFAULT_INDEX, TORCH_INDEX
 from gpuenv.matrix.versions import number, padded, within
 
 OLDEST_PYTHON = "3.6"
-TORCH_INDEX = "pytorch"
-"""The one other index that the lock stage can reach, by `Recipe.torch_backend`."""
 
 
 @dataclass(frozen=True, eq=False)

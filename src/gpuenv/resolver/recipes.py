@@ -5,8 +5,8 @@ from datetime import timedelta
 from itertools import chain
 
 from gpuenv.matrix import Framework, Matrix
-from gpuenv.matrix.framework import RecipePart
-from gpuenv.resolver.candidates import TORCH_INDEX, Candidate
+from gpuenv.matrix.framework import TORCH_INDEX, RecipePart
+from gpuenv.resolver.candidates import Candidate
 from gpuenv.stack import Recipe
 
 

@@ -11,10 +11,13 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
 import requests
+from packaging.requirements import Requirement
+from packaging.version import InvalidVersion, Version
 from packaging.utils import canonicalize_version
 from requests.adapters import HTTPAdapter
 
@@ -82,6 +85,15 @@ class MergedIndex:
         wanted = canonicalize_version(version)
         return [file for file in self.files.get(package, ()) if canonicalize_version(version_of(file)) == wanted]
 
+    def newest_release(self, wanted: Requirement, before: date | None) -> IndexFile | None:
+        """Return a file of the newest final release that a requirement allows, whichever Python it needs."""
+        files = self.files.get(wanted.name, ())
+        dated = (file for file in files if not (file.yanked or (before and (file.uploaded or "") >= str(before))))
+        by_version = {version_of(file): file for file in dated}
+        allowed = (text for text in by_version if _is_final(text) and wanted.specifier.contains(text))
+        newest = max(allowed, key=Version, default=None)
+        return by_version[newest] if newest else None
+
     def _merged_files(self, package: str) -> list[IndexFile] | None:
         pages, refused = [], False
         for url in self.urls:
@@ -119,6 +131,13 @@ class MergedIndex:
         files = with_release_dates(files)
         self.undated.update([file.name for file in files if not file.uploaded])
         return [file if file.uploaded else replace(file, uploaded=_LONG_AGO) for file in files]
+
+
+def _is_final(version: str) -> bool:
+    try:
+        return not Version(version).is_prerelease
+    except InvalidVersion:
+        return False
 
 
 def _entry(file: IndexFile) -> dict[str, object]:

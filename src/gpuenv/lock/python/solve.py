@@ -56,7 +56,7 @@ def solve_with(solver: UvSolver, problem: PipProblem) -> Solution:
     dates = NoteList()
     result = solve_as_of_date(problem, solver, dates)
     if result.failed:
-        raise _failure(result, solver, solver.sources)
+        raise failure_of_solve(result, solver)
     solved = tuple(
         _preferred_file(package, problem.preferred) or _lock_package(package, solver.target, solver.sources)
         for package in result.packages
@@ -66,12 +66,13 @@ def solve_with(solver: UvSolver, problem: PipProblem) -> Solution:
     return Solution(
         {file.name: file for file in solved},
         (*dates.notes, *warnings_of(result.finished), *_notes(problem, solved, solver)),
-        {file.name: pythons for file in archives if (pythons := _pythons_with_wheels(file, solver))},
+        {file.name: pythons for file in archives if (pythons := pythons_with_wheels(file.name, file.version, solver))},
     )
 
 
-def _pythons_with_wheels(archive: LockedFile, solver: UvSolver) -> list[str]:
-    names = " ".join(file.name for file in solver.index.files_of_release(archive.name, archive.version))
+def pythons_with_wheels(name: str, version: str, solver: UvSolver) -> list[str]:
+    """List the Pythons for which a release has a compiled wheel for Linux, oldest first."""
+    names = " ".join(file.name for file in solver.index.files_of_release(name, version))
     minors = re.findall(r"-cp3(\d+)-cp3\1m?-[\w.]*manylinux\w*_x86_64", names)
     return [f"3.{minor}" for minor in sorted(set(map(int, minors)))]
 
@@ -86,6 +87,16 @@ def locate_pip(files: Sequence[LockedFile], target: PipTarget, sources: Sources)
         hint = "Check that your index serves the locked files, or run `gpuenv lock --upgrade`."
         raise HostError(failure_of(result.finished, sources).message, hint)
     return {file_name(entry): [entry["url"]] for package in result.packages for entry in files_of(package)}
+
+
+def framework_index_answers(requirement: str, torch_backend: str, sources: Sources) -> bool:
+    """Tell whether the framework's own index can be reached. It gives up sooner than a solve does."""
+    with uv_solver(PipTarget(INSTALLER_PYTHON, "2.36", torch_backend), sources) as solver:
+        impatient = replace(solver, env={**solver.env, "UV_HTTP_RETRIES": "0", "UV_HTTP_TIMEOUT": "10"})
+        # No release is below 0, so only the index's page is read.
+        attempts = (impatient.solve(PipProblem([f"{Requirement(requirement).name}<0"])) for _ in range(2))
+        failures = (failure_of(result.finished, sources) for result in attempts)
+        return not (sources.uses_no_index or all(isinstance(failure, HostError) for failure in failures))
 
 
 def was_released(file: LockedFile, before: date, target: PipTarget, sources: Sources) -> bool:
@@ -138,9 +149,9 @@ def _notes(problem: PipProblem, solved: Sequence[LockedFile], solver: UvSolver) 
             yield f"{refusal.message} That index is skipped, as pip would skip it. Check its credentials."
 
 
-def _failure(result: UvResult, solver: UvSolver, sources: Sources) -> HostError | RefusedError:
+def failure_of_solve(result: UvResult, solver: UvSolver) -> HostError | RefusedError:
     """Return uv's error, naming the files for older Pythons too, which uv never saw."""
-    failure = failure_of(result.finished, sources)
+    failure = failure_of(result.finished, solver.sources)
     mentioned = set(re.findall(r"[\w.-]*\w", failure.message))
     lines = [
         f"{package} {version_of(files[-1])} is left out, since it requires Python {files[-1].requires_python}."

@@ -196,17 +196,10 @@ def _note_guessed_version(name: str, version: str, context: Context) -> None:
 
 def _requires_dist(metadata: PackageMetadata, shown: str) -> tuple[str, ...]:
     try:
-        optional = (_for_extra(text, extra) for extra, texts in metadata.extras.items() for text in texts)
-        return (*(str(Requirement(text)) for text in metadata.requires or ()), *optional)
+        return metadata.requires_dist()
     except ValueError as error:
         problem = redact(str(error).splitlines()[0])
         raise InputError(f"{shown} has a requirement that cannot be read: {problem}.", "Fix it.") from error
-
-
-def _for_extra(text: str, extra: str) -> str:
-    requirement, marker = Requirement(text), f'extra == "{canonicalize_name(extra)}"'
-    requirement.marker = Marker(f"({requirement.marker}) and {marker}" if requirement.marker else marker)
-    return str(requirement)
 
 
 def _is_compiled(tree: SourceTree, folder: str) -> bool:

@@ -1,0 +1,191 @@
+"""Choosing the stack that a project's own packages allow: its frameworks, their releases and its Python."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+
+from gpuenv.errors import RefusedError
+from gpuenv.lock.context import Context
+from gpuenv.lock.python.asked_for import cutoff_after
+from gpuenv.lock.python.solve import framework_index_answers
+from gpuenv.lock.python.trial_solve import TrialSolution, TrialSolver
+from gpuenv.lock.python.uv_output import NoSolutionError
+from gpuenv.matrix import Framework
+from gpuenv.matrix.versions import minor_of, number, padded
+from gpuenv.resolver import Request
+from gpuenv.resolver.request import read_version
+from gpuenv.resolver.search import Search, python_of_the_day, read_search
+from gpuenv.resolver.several_frameworks import best_stack, frameworks_in, raise_no_stack, read_searches
+from gpuenv.stack import Stack
+from gpuenv.text import some_of
+
+_Searches = tuple[Search, ...]
+
+
+@dataclass(frozen=True)
+class StackChoice:
+    """A stack, with the date as of which the packages chose it."""
+
+    stack: Stack
+    released_before: date | None = None
+    notes: tuple[str, ...] = ()
+
+
+def choose_for_packages(request: Request, solver: TrialSolver | None, context: Context) -> StackChoice:
+    """Return the best stack that the packages allow, their newest releases first. With no `solver`, there are none.
+
+    If the request names no framework, it is the one that the packages need.
+    """
+    if solver and request.gpus and not request.framework:
+        request = _with_needed_framework(request, solver, context)
+    searches = read_searches(request, context.matrix)
+    choice = _steered(searches, request, solver)
+    if is_out_of_reach(choice.stack, request, context):
+        choice = _from_pypi(choice, searches, request, solver)
+    for note in choice.notes:
+        context.progress.note(note)
+    return choice
+
+
+def is_out_of_reach(stack: Stack, request: Request, context: Context) -> bool:
+    """Tell whether a stack is on an index that does not answer, and the request would take PyPI's build instead."""
+    backend = stack.recipe.torch_backend
+    own = next((text for text in stack.recipe.pip if f"+{backend}" in text), stack.package)
+    # Offline, the stack is whatever the find-links folders hold.
+    may_fall_back = request.pypi_fallback and not context.sources.uses_no_index
+    return bool(backend and may_fall_back and not framework_index_answers(own, backend, context.sources))
+
+
+def on_pypi(searches: Sequence[Search]) -> _Searches:
+    """Return the searches for the builds on PyPI alone, whichever variant of another index they asked for."""
+    return tuple(
+        replace(search, usual_index_only=True, built_for=None if search.framework.has_own_index else search.built_for)
+        for search in searches
+    )
+
+
+def _from_pypi(choice: StackChoice, searches: _Searches, request: Request, solver: TrialSolver | None) -> StackChoice:
+    """Take PyPI's build of the same release or else, as far as the requirements allow, of the next best."""
+    wanted, searches = choice.stack, on_pypi(searches)
+    releases = {framework.name: release for framework, release in frameworks_in(wanted, searches[0].matrix)}
+    same = [replace(search, bounds=f"=={releases[search.framework.name]}", python=wanted.python) for search in searches]
+    if len(releases) == len(searches) and (stack := best_stack(same)):
+        instead, fits = replace(choice, stack=stack), ""
+    elif best_stack(searches):
+        instead, fits = _steered(searches, request, solver), ", and that release has no build on PyPI that fits"
+    else:
+        return choice  # Locking it gives the index's own error.
+    stack = instead.stack
+    note = (
+        f"The index that has the {wanted.recipe.torch_backend} build of {wanted.package} {wanted.version} does not "
+        f"answer{fits}. So PyPI's {stack.package} {stack.version}, with CUDA {stack.cuda}, is taken."
+    )
+    return replace(instead, notes=(*instead.notes, note))
+
+
+def _with_needed_framework(request: Request, solver: TrialSolver, context: Context) -> Request:
+    frameworks, wanted = context.matrix.frameworks(), read_version("python", request.python)
+    usual = python_of_the_day(frameworks, request.as_of)
+    allowed = [minor_of(wanted)] if wanted and "." in wanted else request.pythons or [usual]
+    python = min(allowed, key=lambda minor: abs(number(minor)[1] - number(usual)[1]))
+    with context.progress.step("Find the framework that your packages need"):
+        versions = solver.solve(python, request.as_of and cutoff_after(request.as_of)).versions
+    names = [name for name in versions if not name.endswith("-cpu")]
+    needed = [framework for framework in frameworks if any(map(framework.has_distribution, names))]
+    best = min(needed, key=lambda framework: framework.rank_as_primary(names), default=None)
+    return request.model_copy(update={"framework": best.name}) if best else request
+
+
+def _steered(searches: _Searches, request: Request, solver: TrialSolver | None) -> StackChoice:
+    stack = best_stack(searches) or raise_no_stack(searches)
+    if not (solver and stack.python):
+        return StackChoice(stack)
+    cutoff = cutoff_after(request.as_of) if request.as_of else stack.recipe.released_before
+    with solver.context.progress.step("Find the releases that your packages allow"):
+        solution = _best_solution(solver, _pythons(searches, stack), cutoff, searches)
+    if not solution:
+        return StackChoice(stack)  # The real solve gives the reason, with the stack's side of it.
+    searches, notes = _with_indirect_frameworks(searches, request, solution)
+    narrowed = [_narrowed(search, solution.versions) for search in searches]
+    on_python = [replace(search, python=solution.python) for search in narrowed]
+    steered = best_stack(narrowed if solution.python == stack.python else on_python) or best_stack(narrowed)
+    steered = steered or best_stack(searches) or stack
+    if steered.python != solution.python:
+        steered = best_stack(on_python) or steered
+    if steered.version != stack.version:
+        why = f"{steered.version} is the best {searches[0].framework.title} that fits the GPUs and your packages."
+    else:
+        why = steered.why if len(steered.recipe.pip) > len(stack.recipe.pip) else stack.why
+    if steered.python == solution.python != stack.python:
+        notes.append(f"Python {solution.python} is taken in place of {stack.python}, which suits your packages less.")
+    return StackChoice(steered.model_copy(update={"why": why}), cutoff, tuple(notes))
+
+
+def _pythons(searches: _Searches, stack: Stack) -> list[str]:
+    """List the Pythons that every framework has some build for: the stack's, and then the nearest."""
+    each_allows = (
+        {python for trial in search.fitting for python in search.pythons_for(trial.candidate.build)}
+        for search in searches
+    )
+    usual = number(stack.python or "")[1]
+    return sorted(set.intersection(*each_allows), key=lambda python: (abs(number(python)[1] - usual), number(python)))
+
+
+def _best_solution(
+    solver: TrialSolver, pythons: Sequence[str], cutoff: date | None, searches: _Searches
+) -> TrialSolution | None:
+    """Solve on the first Python that has a solution, and take another if that leaves less to compile or hold back."""
+
+    def solve_on(python: str) -> TrialSolution:
+        return solver.solve(python, cutoff, [replace(search, python=python) for search in searches])
+
+    for python in pythons:
+        try:
+            first = solve_on(python)
+        except NoSolutionError as error:
+            if "Python" in error.message.partition("\n")[2]:
+                continue
+            return None
+        except RefusedError:
+            return None
+        if (better := min(pythons, key=lambda other: (len(first.misses(other)), other != python))) != python:
+            with suppress(RefusedError):
+                second = solve_on(better)
+                return second if len(second.misses(better)) < len(first.misses(python)) else first
+        return first
+    return None
+
+
+def _with_indirect_frameworks(searches: _Searches, request: Request, solution: TrialSolution) -> tuple[_Searches, list[str]]:
+    """Add the GPU frameworks that the packages bring in, so that these get libraries that they accept."""
+    notes, matrix = [], searches[0].matrix
+    for framework, name in _gpu_builds_in(solution.versions, matrix.frameworks()):
+        if all(search.framework != framework for search in searches):
+            search = read_search(request.model_copy(update={"framework": name}), matrix)
+            search = _narrowed(replace(search, usual_index_only=searches[0].usual_index_only), solution.versions)
+            if best_stack([*searches, search]):
+                searches = (*searches, search)
+            else:
+                others = some_of([search.framework.title for search in searches])
+                notes.append(f"Your packages need {name}, which cannot use the GPU with the libraries of {others}.")
+    return searches, notes
+
+
+def _gpu_builds_in(versions: Mapping[str, str], frameworks: Sequence[Framework]) -> Iterator[tuple[Framework, str]]:
+    for framework in frameworks:
+        for name, version in versions.items():
+            builds = (build for build in framework.builds if minor_of(build.version) == minor_of(version))
+            if framework.has_distribution(name) and any(framework.is_gpu_package(name, build) for build in builds):
+                yield framework, name
+
+
+def _narrowed(search: Search, versions: Mapping[str, str]) -> Search:
+    """Hold a search to the release that a solution has, or to the one that stands for that in the matrices."""
+    solved = next((versions[name] for name in search.framework.distributions if name in versions), None)
+    releases = {trial.candidate.build.version for trial in search.fitting}
+    series = [release for release in releases if solved and minor_of(release) == minor_of(solved)]
+    if not (solved and series):
+        return search
+    release = min((one for one in series if padded(one) >= padded(solved)), key=padded, default=max(series, key=padded))
+    return replace(search, bounds=f"=={'.'.join(map(str, padded(release)[:4]))}")
