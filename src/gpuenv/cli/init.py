@@ -1,5 +1,8 @@
 """`gpuenv init`."""
 
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
 import typer
 
 from gpuenv._compat import keep_released_names
@@ -7,7 +10,13 @@ from gpuenv.cli.build_options import SettingsOptions
 from gpuenv.cli.format_stack import announce_stack
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Json
-from gpuenv.cli.output import print_json, print_result
+from gpuenv.cli.output import print_json, print_message, print_result, table
+from gpuenv.text import some_of
+
+if TYPE_CHECKING:
+    from gpuenv.project.discovery.decisions import Decision
+
+_KINDS = ("taken", "guessed", "ignored")
 
 commands = typer.Typer()
 
@@ -17,8 +26,8 @@ commands = typer.Typer()
 def init_command(options: SettingsOptions, as_json: Json = False) -> None:
     """Write a gpuenv.yaml in this folder.
 
-    The framework and its version come from the folder's requirements.txt or pyproject.toml, and the GPUs from
-    this host, unless you name them.
+    What you do not name comes from the folder's lock, environment or requirements files, then its Dockerfile and
+    README, and last its imports. The GPUs come from this host. None of the folder's code is run.
 
     Example: gpuenv init --gpu rtx2080ti
     """
@@ -28,9 +37,15 @@ def init_command(options: SettingsOptions, as_json: Json = False) -> None:
     result = init_project(options.settings(), progress=TerminalProgress())
     path, settings = result.project.path, result.project.settings
     if as_json:
-        print_json({"project": path, "settings": settings, "stack": result.stack})
+        by_kind = {kind: [made for made in result.decisions if made.kind == kind] for kind in _KINDS}
+        print_json({"project": path, "settings": settings, "stack": result.stack, **by_kind})
         return
-    announce_stack(result.stack)
+    if result.decisions:
+        print_message(table(_rows(result.decisions)) + "\n")
+    if result.stack:
+        announce_stack(result.stack)
+    else:
+        print_message("Nothing names a framework, so `gpuenv lock` chooses the stack that the packages need.")
     packages = f", with the packages of {', '.join(settings.requirements)}" if settings.requirements else ""
     print_result(f"{path} is written{packages}.")
     if result.conflict:
@@ -38,6 +53,17 @@ def init_command(options: SettingsOptions, as_json: Json = False) -> None:
             f"Your requirement {result.conflict} asks for another release. Remove it: the stack brings the framework."
         )
     print_result(f"{'Then' if result.conflict else 'Next'}: gpuenv build")
+
+
+def _rows(decisions: Sequence["Decision"]) -> Iterator[tuple[str, str]]:
+    """Yield a row for each reason, with the values that share it."""
+    for kind in _KINDS:
+        groups: dict[tuple[str, str], list[str]] = {}
+        for made in decisions:
+            if made.kind == kind:
+                groups.setdefault((made.key, made.reason), []).append(made.value)
+        for number, ((key, reason), values) in enumerate(groups.items()):
+            yield "" if number else kind.capitalize(), f"{key}: {some_of(values, 12)} ({reason})"
 
 
 keep_released_names(__name__)
