@@ -1,6 +1,6 @@
 # Which package provides a module, and what else `gpuenv init` knows when it reads a repository.
-# Each package's name and summary were checked against a listing of PyPI, and each Debian name against Debian 12's index.
-# The modules and `brings` are recalled. Names are normalised.
+# The packages' names were checked against a listing of PyPI, and the Debian names against Debian 12's index.
+# The modules that they provide and `brings` are recalled. Names are normalised.
 format: 1
 
 # Packages whose module has their name, with _ for -.

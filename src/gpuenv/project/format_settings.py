@@ -7,7 +7,7 @@ import yaml
 from gpuenv.project.settings import FORMAT, Settings
 
 Comments = Mapping[tuple[str, str], str]
-"""By key and value, the comment at the end of that line. In a list the value is an item, and in a map an item's name."""
+"""By key and value, the comment on that line. In a list the value is an item, and in a map an item's name."""
 
 _SUGGESTIONS = {
     "driver": ("535", "the oldest driver that the image must run on"),

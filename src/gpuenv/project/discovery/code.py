@@ -43,7 +43,7 @@ class Import:
 
 
 def read_imports(repository: Repository, scripts: Sequence[str], known: Container[str]) -> list[Import]:
-    """Return the code's imports, the central ones first. `scripts` are the README's, and `known` the modules of PyPI."""
+    """Return the code's imports, the central ones first. `scripts` are the README's. `known` are PyPI's modules."""
     code = _Code(repository, known)
     named = [file for script in scripts for file in code.files_of("", script.removesuffix(".py").split("/"))]
     usable = [file for file in code.files if not _SKIPPED.search(file)]

@@ -1,4 +1,4 @@
-"""Reading dates from Git. Only commands that read objects are used, so none runs a program of the repository's config."""
+"""Reading dates from Git. These commands only read objects, so they run no program of the repository's config."""
 
 import os
 import subprocess

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -86,8 +85,7 @@ def survey(project: Project, progress: Progress, matrix: Matrix) -> Survey:
         "requirements": files,
         "pip": (*given.pip, *pip, *map(str, missing.added.values())),
         "apt": tuple(dict.fromkeys((*given.apt, *decisions.values("apt")))),
-        **{key: value for key in ("framework", "python") for value in decisions.values(key)},
-        **{"as_of": date.fromisoformat(day) for day in decisions.values("as_of")},
+        **{key: value for key in ("framework", "python", "as_of") for value in decisions.values(key)},
     }
     return Survey(replace(project, settings=parse_settings(dict(given) | found)), decisions.all())
 
@@ -103,7 +101,8 @@ def _own_names(repository: Repository) -> set[str]:
 
 def _environment_files(repository: Repository, files: Sequence[str], requirements: Requirements) -> list[str]:
     """Return the files in `requirements`, with those that they include and those of local packages."""
-    included = (Path(os.path.relpath(path, repository.folder.resolve())).as_posix() for path in requirements.files)
+    read = sorted(path for path, _ in requirements._seen)
+    included = (Path(os.path.relpath(path, repository.folder.resolve())).as_posix() for path in read)
     of_packages = (Path(package.path, name).as_posix() for package in requirements.local for name in PACKAGE_FILES)
     present = set(repository.files)
     return [name for name in dict.fromkeys((*files, *included, *of_packages)) if name in present or name in files]
