@@ -85,6 +85,7 @@ def _released(package: str, version: str, matrix: Matrix) -> date | None:
     series = ".".join(parts[:2])
     if not (framework := framework_of(package, matrix)):
         return matrix.import_names.released.get(package, {}).get(series)
-    days = {build.version: build.released for build in reversed(framework.builds) if build.released}
+    builds = matrix.find_framework(framework).builds
+    days = {build.version: build.released for build in reversed(builds) if build.released}
     of_series = (day for release, day in days.items() if f"{release}.".startswith(f"{series}."))
     return days.get(".".join(parts[:3])) or min(of_series, default=None)

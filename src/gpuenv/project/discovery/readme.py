@@ -95,6 +95,8 @@ def _versions(
     line: str, about_setup: bool, spellings: dict[str, str], page: str, number: int
 ) -> Iterator[StatedVersion]:
     pattern = r"(?<![\w/-])([a-z][a-z-]{1,20}) ?(?:version:? )?[(:]? ?(>=?|≥|==?)? ?v?(\d\.\d{1,2}(?:\.\d{1,2})?)(?!\d)"
+    # A long paragraph that mentions a release does not demand it.
+    is_listed = about_setup and (len(line) < 200 or line.startswith((" ", "-")))
     for sentence in re.split(r"(?<=[.!?]) ", line):
         tested = _TESTED.search(sentence)
         if _WARNING.search(sentence) or not (about_setup or tested or _NEEDED.search(sentence)):
@@ -103,6 +105,6 @@ def _versions(
             if name := spellings.get(match[1].lower()):
                 later = match[2] in (">", ">=", "≥") or _LATER.match(sentence, match.end()) or "at least" in sentence
                 kind: Literal["exact", "tested", "or later"] = (
-                    "or later" if later else "exact" if about_setup and not tested else "tested"
+                    "or later" if later else "exact" if is_listed and not tested else "tested"
                 )
                 yield StatedVersion(name, match[3], kind, page, number)

@@ -16,7 +16,9 @@ from gpuenv.project.discovery.dating import choose_date
 from gpuenv.project.discovery.decisions import Decision, Decisions
 from gpuenv.project.discovery.dockerfile import read_dockerfile
 from gpuenv.project.discovery.environment_files import PACKAGE_FILES, choose_files
-from gpuenv.project.discovery.packages import MissingPackages
+from gpuenv.project.discovery.from_imports import add_from_imports
+from gpuenv.project.discovery.from_instructions import add_debian_packages, add_framework_bounds, add_python_packages
+from gpuenv.project.discovery.packages import AskedPackages, choose_main_framework
 from gpuenv.project.discovery.readme import read_readme
 from gpuenv.project.discovery.repository import Repository
 from gpuenv.project.project import Project, parse_settings
@@ -64,26 +66,26 @@ def survey(project: Project, progress: Progress, matrix: Matrix) -> Survey:
     has_files = bool(of_the_files.wanted) or any(package.metadata_digest for package in of_the_files.local)
 
     imports = read_imports(repository, readme.scripts, matrix.import_names.providers)
-    missing = MissingPackages(stated, has_files, _own_names(repository), imports, decisions, matrix)
-    instructions = dockerfile + readme
+    asked, instructions = AskedPackages(stated, has_files, imports, matrix), dockerfile + readme
     if not given.framework:
-        missing.add_framework_bounds(instructions)
-    missing.add_from_commands(instructions.commands)
-    missing.add_from_imports()
+        add_framework_bounds(asked, instructions, decisions)
+    commands = add_python_packages(asked, instructions.commands, _own_names(repository), decisions)
+    add_debian_packages(asked, instructions.commands, decisions)
+    add_from_imports(asked, decisions)
     if not given.framework:
-        missing.choose_framework()
+        choose_main_framework(asked, decisions)
     if not given.python:
         _choose_python(repository, instructions, stated, decisions, progress)
     if not given.as_of:
-        lines = [*of_the_files.wanted, *of_the_files.constraints, *missing.added.values()]
+        lines = [*of_the_files.wanted, *of_the_files.constraints, *asked.added.values()]
         environment = _environment_files(repository, files, of_the_files)
         # The files of a package that lists no requirements say nothing of their age.
-        sources = (environment, []) if has_files else ([], missing.used)
+        sources = (environment, []) if has_files else ([], commands)
         choose_date(repository, *sources, lines, decisions, matrix)
 
     found = {
         "requirements": files,
-        "pip": (*given.pip, *pip, *map(str, missing.added.values())),
+        "pip": (*given.pip, *pip, *map(str, asked.added.values())),
         "apt": tuple(dict.fromkeys((*given.apt, *decisions.values("apt")))),
         **{key: value for key in ("framework", "python", "as_of") for value in decisions.values(key)},
     }
