@@ -176,9 +176,9 @@ brings:
   scipy: numpy
   seaborn: matplotlib pandas
   sentence-transformers: torch transformers
-  tensorflow: numpy protobuf absl-py six keras tensorboard
-  tensorflow-cpu: numpy protobuf absl-py six keras tensorboard
-  tensorflow-gpu: numpy protobuf absl-py six keras tensorboard
+  tensorflow: numpy protobuf absl-py six tensorboard
+  tensorflow-cpu: numpy protobuf absl-py six tensorboard
+  tensorflow-gpu: numpy protobuf absl-py six tensorboard
   timm: torch torchvision
   torch: triton
   torchaudio: torch
@@ -186,6 +186,12 @@ brings:
   transformers: numpy tqdm regex tokenizers huggingface-hub
   ultralytics: torch torchvision opencv-python matplotlib pillow pyyaml requests scipy psutil
   vllm: torch transformers
+
+# Packages that need a framework, and do not install it.
+runs_on: {keras: tensorflow, tflearn: tensorflow, tensorpack: tensorflow, dm-sonnet: tensorflow, gluoncv: mxnet}
+
+# Modules that only some releases of a framework have.
+only_in: {tensorflow.contrib: tensorflow<2}
 
 # Packages that one wrong guess would make the build fail on, by reason. `init` names them, and the user adds them.
 never_guessed:

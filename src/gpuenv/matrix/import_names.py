@@ -14,6 +14,8 @@ class ImportNames(MatrixModel):
     same_name: Words = ()
     modules: dict[str, Words] = {}
     brings: dict[str, Words] = {}
+    runs_on: dict[str, str] = {}
+    only_in: dict[str, str] = {}
     never_guessed: dict[str, Words] = {}
     tools: Words = ()
     debian: Words = ()

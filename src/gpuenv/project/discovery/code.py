@@ -15,6 +15,7 @@ from gpuenv.project.discovery.repository import Repository
 MAX_FILES = 3_000
 _MAX_BYTES = 32_000
 _IMPORT = re.compile(r"\n(?:import +([\w., ]+)|from +(\.*)([\w.]*) +import *(\([^)]{0,2000}\)|[\w, *]+))")
+_ADDED_TO_PATH = re.compile(r"sys\.path\.(?:append|insert)\(.{0,200}?(\w+)/?[\"']\)")
 _SKIPPED = re.compile(
     r"(?:^|/)(?:tests?|testing|docs?|examples?|notebooks?|tutorials?|third[_-]?party|3rd[_-]?party|_?vendor(?:ed)?"
     r"|externals?|extern|submodules|build|benchmarks?|demos?|docker)/"
@@ -75,6 +76,7 @@ class _Code:
             parent, name = posixpath.split(path.removesuffix(".py"))
             self._parents.setdefault(name, []).append(parent)
         self._read: set[str] = set()
+        self._on_path: set[str] = set()
 
     def follow(self, start: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Yield each file that these lead to and that is not yet read, with each outside module that it imports."""
@@ -83,7 +85,9 @@ class _Code:
             if (file := pending.popleft()) in self._read:
                 continue
             self._read.add(file)
-            for level, module in dict.fromkeys(_imports_in(self._repository.text(file, _MAX_BYTES))):
+            text = self._repository.text(file, _MAX_BYTES)
+            self._on_path.update(_ADDED_TO_PATH.findall(text))
+            for level, module in dict.fromkeys(_imports_in(text)):
                 parts = module.split(".")
                 if not level and parts[0] in _STANDARD:
                     continue
@@ -105,6 +109,7 @@ class _Code:
             return None
         beside = posixpath.dirname(importer)
         visible = [*([beside] if beside not in self.packages else []), "", "src"]
+        visible += (folder for folder in parents if posixpath.basename(folder) in self._on_path)
         if name not in self._known:  # The script must have changed sys.path.
             return next((folder for folder in (*visible, beside) if folder in parents), parents[0])
         for folder in visible:

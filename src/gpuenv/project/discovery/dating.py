@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from packaging.requirements import Requirement
 
 from gpuenv.matrix import Matrix
-from gpuenv.project.discovery.commands import InstallCommand
+from gpuenv.project.discovery.commands import InstallCommand, StatedVersion
 from gpuenv.project.discovery.decisions import Decisions
 from gpuenv.project.discovery.environment_files import LOCKS
 from gpuenv.project.discovery.history import History
@@ -24,7 +24,7 @@ _MAX_FILES = 20
 def choose_date(
     repository: Repository,
     files: Sequence[str],
-    commands: Sequence[InstallCommand],
+    commands: Sequence[InstallCommand | StatedVersion],
     lines: Sequence[Requirement],
     decisions: Decisions,
     matrix: Matrix,
@@ -49,7 +49,9 @@ def choose_date(
         decisions.ignore("as_of", "a date", "no commit or pin gives one, so the newest packages are taken")
 
 
-def _changes(history: History, files: Sequence[str], commands: Sequence[InstallCommand]) -> Iterator[tuple[date, str]]:
+def _changes(
+    history: History, files: Sequence[str], commands: Sequence[InstallCommand | StatedVersion]
+) -> Iterator[tuple[date, str]]:
     if files and (day := history.last_change([f":(literal){file}" for file in files])):
         yield day, some_of(files, 3)
     for file in dict.fromkeys(command.file for command in commands):
@@ -58,7 +60,7 @@ def _changes(history: History, files: Sequence[str], commands: Sequence[InstallC
         else:
             numbers = {command.line for command in commands if command.file == file}
             day = history.last_change_of_lines(file, numbers) if history.is_committed(file) else None
-            what = f"the install commands of {file}"
+            what = f"the requirements in {file}"
         if day:
             yield day, what
 

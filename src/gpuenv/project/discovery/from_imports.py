@@ -10,6 +10,10 @@ from gpuenv.project.discovery.packages import AskedPackages
 
 def add_from_imports(asked: AskedPackages, decisions: Decisions) -> None:
     """Add the known packages that the code needs and that are safe to guess, and report the others."""
+    for found in asked.imports:
+        bound = asked.matrix.import_names.only_in.get(".".join(found.module.split(".")[:2]))
+        if bound and found.is_reached and asked.bound_framework(line := Requirement(bound)):
+            decisions.guess("pip", str(line), f"{found.file} imports {found.module}")
     table, main, frameworks = asked.matrix.import_names, asked.most_imported, asked.frameworks
     installed = table.with_brought(asked.names)
     guesses: dict[str, str] = {}
@@ -35,6 +39,9 @@ def add_from_imports(asked: AskedPackages, decisions: Decisions) -> None:
             guesses.setdefault(
                 package, f"{found.file} imports {'it' if canonicalize_name(module) == package else module}"
             )
+    if not asked.frameworks_among({*installed, *guesses}):
+        for package in sorted(table.runs_on.keys() & {*installed, *guesses})[:1]:
+            guesses[table.runs_on[package]] = f"{package} runs on it"
     for package, reason in guesses.items():
         if asked.framework_of(package) or package not in table.with_brought(guesses.keys() - {package}):
             asked.added[package] = Requirement(package)

@@ -18,17 +18,24 @@ from gpuenv.project.requirement import parse_requirement
 _CONDA_SPEC = re.compile(r"(?:[\w-]+::)?([\w.-]+)(?:(==?|>=?|<=?)(\d[\d.]{0,20}?)\.?\*?(?:=.*)?)?")
 
 
-def add_framework_bounds(asked: AskedPackages, instructions: Instructions, decisions: Decisions) -> None:
-    """Bound each framework that the files leave open, by an install command or else by a version in prose."""
+def add_framework_bounds(asked: AskedPackages, instructions: Instructions, decisions: Decisions) -> list[StatedVersion]:
+    """Bound each framework that the files leave open: by a command, or else by a stated version, which it returns."""
+    used = []
     versions = [version for version in instructions.versions if version.name != "python"]
     for command, line in _requirements(instructions.commands, asked.matrix):
         framework = asked.framework_of(line.name)
         # "PyTorch 1.7.1 or later", with a command for 1.7.1, is no pin.
         later = (stated.version for stated in versions if (stated.name, stated.kind) == (framework, "or later"))
-        if framework and line.specifier and not command.optional and not any(map(line.specifier.contains, later)):
-            _bound(asked, framework, line, command.place, decisions)
+        is_bound = (
+            framework and line.specifier and not command.optional and not any(map(line.specifier.contains, later))
+        )
+        if is_bound and asked.bound_framework(line):
+            decisions.take("pip", str(line), command.place)
     for stated in sorted(versions, key=lambda stated: stated.kind == "tested"):
-        _bound(asked, stated.name, _as_requirement(stated, asked.matrix), stated.place, decisions)
+        if asked.bound_framework(line := _as_requirement(stated, asked.matrix)):
+            decisions.take("pip", str(line), stated.place)
+            used.append(stated)
+    return used
 
 
 def add_python_packages(
@@ -68,22 +75,6 @@ def add_debian_packages(asked: AskedPackages, commands: Sequence[InstallCommand]
         for package in command.packages if command.installer != "pip" and not command.optional else ():
             if (name := package.partition("=")[0]) in asked.matrix.import_names.debian and name not in present:
                 decisions.take("apt", name, command.place)
-
-
-def _bound(asked: AskedPackages, framework: str, line: Requirement, place: str, decisions: Decisions) -> None:
-    """Add a bound on a framework, if the project uses that and nothing bounds it yet."""
-    if framework not in (*asked.frameworks, asked.most_imported or framework):
-        return
-    followed = {name: companion.follows for name, companion in asked.matrix.companions.items()}
-    lines = (*asked.stated.wanted, *asked.stated.constraints, *asked.added.values())
-    bounded = (followed.get(other.name, other.name) for other in lines if other.specifier or other.url)
-    if framework in asked.frameworks_among(bounded):
-        return
-    # An entry under `pip` takes the place of the files' line, so it keeps that line's name and extras.
-    if earlier := next((other for other in asked.stated.wanted if asked.framework_of(other.name) == framework), None):
-        line.name, line.extras = earlier.name, earlier.extras
-    asked.added[line.name] = line
-    decisions.take("pip", str(line), place)
 
 
 def _as_requirement(stated: StatedVersion, matrix: Matrix) -> Requirement:

@@ -49,6 +49,22 @@ class AskedPackages:
     def frameworks_among(self, packages: Iterable[str]) -> set[str]:
         return set(filter(None, map(self.framework_of, packages)))
 
+    def bound_framework(self, line: Requirement) -> bool:
+        """Add a bound on a framework, if the project uses that and nothing bounds it yet. Returns whether it did."""
+        framework = self.framework_of(line.name)
+        followed = {name: companion.follows for name, companion in self.matrix.companions.items()}
+        lines = (*self.stated.wanted, *self.stated.constraints, *self.added.values())
+        bounded = (followed.get(other.name, other.name) for other in lines if other.specifier or other.url)
+        is_used = framework in (*self.frameworks, self.most_imported or framework)
+        if not is_used or framework in self.frameworks_among(bounded):
+            return False
+        # An entry under `pip` takes the place of the files' line, so it keeps that line's name and extras.
+        asked_for = (*self.stated.wanted, *self.added.values())
+        if earlier := next((other for other in asked_for if self.framework_of(other.name) == framework), None):
+            line.name, line.extras = earlier.name, earlier.extras
+        self.added[line.name] = line
+        return True
+
     def providers(self, module: str) -> tuple[str, ...]:
         """Return the packages that may provide a module. For one that is not known, those with a name like its own."""
         table = self.matrix.import_names

@@ -10,7 +10,9 @@ from gpuenv.project.discovery.repository import Repository
 
 _MAX_BYTES = 200_000
 _MAX_PAGES = 4
-_PAGE = re.compile(r"(?:readme|(?:docs?/)?(?:install(?:ation)?|developers))(?:\.md|\.markdown|\.rst|\.txt)?", re.I)
+_PAGE = re.compile(
+    r"(?:readme|(?:docs?/)?(?:install(?:ation)?|setup|get(?:ting)?[_-]started))(?:\.md|\.markdown|\.rst|\.txt)?", re.I
+)
 _SETUP = re.compile(r"install|set ?-?up|require|depend|environment|started|prerequi|prepar|quick ?start", re.I)
 _OPTIONAL = re.compile(
     r"optional|alternativ|\bif you (?:want|wish|plan|would|need|are|see|encounter|run into|prefer)|troubleshoot"
@@ -49,7 +51,7 @@ def _read_page(page: str, text: str, spellings: dict[str, str]) -> Instructions:
     found, elsewhere = Instructions(), []
     lead_in, after_code = "", False
     for number, line, headings, is_code in _lines(text):
-        about_setup = bool(_SETUP.search(headings if page.lower().startswith("readme") else "install"))
+        about_setup = "install" in page.lower() or bool(_SETUP.search(headings))
         if not is_code or line.startswith("#"):
             lead_in, after_code = line if after_code or len(line) > 60 else f"{lead_in[-200:]} {line}", False
         if line.startswith("#"):

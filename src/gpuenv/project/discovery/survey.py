@@ -61,14 +61,13 @@ def survey(project: Project, progress: Progress, matrix: Matrix) -> Survey:
     if not named:
         choose_files(repository, (readme + dockerfile).commands, read, decisions)
     files = [*named, *decisions.values("requirements")]
-    pip = [entry for entry in decisions.values("pip") if not any(own.startswith("-e .") for own in given.pip)]
+    pip = [] if any(re.fullmatch(r"-e \./?(\[.*\])?", own) for own in given.pip) else decisions.values("pip")
     of_the_files, stated = read(files, pip), read(files, [*pip, *given.pip])
     has_files = bool(of_the_files.wanted) or any(package.metadata_digest for package in of_the_files.local)
 
     imports = read_imports(repository, readme.scripts, matrix.import_names.providers)
     asked, instructions = AskedPackages(stated, has_files, imports, matrix), dockerfile + readme
-    if not given.framework:
-        add_framework_bounds(asked, instructions, decisions)
+    versions = [] if given.framework else add_framework_bounds(asked, instructions, decisions)
     commands = add_python_packages(asked, instructions.commands, _own_names(repository), decisions)
     add_debian_packages(asked, instructions.commands, decisions)
     add_from_imports(asked, decisions)
@@ -80,7 +79,7 @@ def survey(project: Project, progress: Progress, matrix: Matrix) -> Survey:
         lines = [*of_the_files.wanted, *of_the_files.constraints, *asked.added.values()]
         environment = _environment_files(repository, files, of_the_files)
         # The files of a package that lists no requirements say nothing of their age.
-        sources = (environment, []) if has_files else ([], commands)
+        sources = (environment, []) if has_files else ([], commands or versions)
         choose_date(repository, *sources, lines, decisions, matrix)
 
     found = {
