@@ -40,7 +40,7 @@ same_name: >-
   speechbrain sqlalchemy sqlitedict stable-baselines3 stanza starlette statsmodels streamlit structlog submitit supervision
   svgwrite sympy tables tabulate tenacity tensorboard tensordict tensorflow-addons tensorflow-datasets tensorflow-hub
   tensorflow-probability tensorflow-text tensorly tensorpack tensorrt tensorstore termcolor terminaltables texttable tf-slim
-  tflearn thop threadpoolctl tifffile tiktoken timm tokenizers toml tomli tomlkit toolz torch torch-cluster torch-ema
+  tflearn threadpoolctl tifffile tiktoken timm tokenizers toml tomli tomlkit toolz torch torch-cluster torch-ema
   torch-fidelity torch-geometric torch-optimizer torch-scatter torch-sparse torchaudio torchcodec torchdata torchdiffeq
   torchfile torchinfo torchio torchlibrosa torchmetrics torchnet torchsde torchsummary torchtext torchtyping torchvision
   tornado tqdm traitlets transformer-engine transformers transforms3d trimesh triton trl typeguard typer typing-extensions tyro

@@ -165,7 +165,7 @@ def test_a_readme_gives_the_environment_where_no_file_does(encoding, newline):
 @pytest.mark.parametrize(
     ("text", "module", "expected"),
     [
-        ("This was tested with TensorFlow 1.15.", "tensorflow", "tensorflow>=1.15,<2"),
+        ("This was tested with TensorFlow 1.15.", "tensorflow", "tensorflow<2,>=1.15"),
         ("## Setup\nIt needs `pytorch>=1.7`.", "torch", "torch>=1.7"),
         ("## Setup\nInstall PyTorch 1.7.1 (or later):\n\n    conda install pytorch=1.7.1", "torch", "torch>=1.7.1"),
         ("## Setup\nPyTorch 1.8 does not work.", "torch", "torch"),
@@ -211,7 +211,7 @@ CODE = '''"""Usage:
 import seaborn
 """
 import os, yaml as settings
-import numpy
+import numpy, torch
 from . import nothing
 from sklearn.metrics import (
     f1_score,
@@ -257,6 +257,19 @@ def test_the_framework_is_the_one_that_the_code_imports_most(requirements, expec
     code = {"a.py": "import torch", "b.py": "import torchvision", "c.py": "import tensorflow"}
     files = code if "torch" in requirements else {"a.py": "import tensorflow", "b.py": "import tensorflow"}
     assert init({"requirements.txt": requirements, **files})[0].framework == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a.py": "import tensorflow as tf\nfrom tensorflow.contrib import slim"}, ("tensorflow<2",)),
+        ({"a.py": "import keras"}, ("keras", "tensorflow")),
+        ({"a.py": "sys.path.append('core')\nimport datasets", "core/datasets.py": "import torch"}, ("torch",)),
+        ({"a.py": "from torch.utils.tensorboard import SummaryWriter"}, ("tensorboard", "torch")),
+    ],
+)
+def test_imports_alone_give_the_framework(files, expected):
+    assert init(files)[0].pip == expected
 
 
 def test_options_win():

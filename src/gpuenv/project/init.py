@@ -51,7 +51,8 @@ def init_project(
     project = found.project
     stack = _resolve_stack(project, progress, matrix)
     write_project(project, comments_for(found.decisions))
-    return NewProject(project, stack, stack and conflicting_requirement(project, stack, matrix), found.decisions)
+    conflict = conflicting_requirement(project, stack, matrix) if stack else None
+    return NewProject(project, stack, conflict, found.decisions)
 
 
 def discover(project: Project, progress: Progress = SILENT, *, matrix: Matrix | None = None) -> Project:

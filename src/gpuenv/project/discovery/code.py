@@ -9,10 +9,12 @@ import sys
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from gpuenv.project.discovery.repository import Repository
 
-MAX_FILES = 3_000
+MAX_FILES = 2_000
+_MAX_IMPORTS_IN_A_FILE = 300
 _MAX_BYTES = 32_000
 _IMPORT = re.compile(r"\n(?:import +([\w., ]+)|from +(\.*)([\w.]*) +import *(\([^)]{0,2000}\)|[\w, *]+))")
 _ADDED_TO_PATH = re.compile(r"sys\.path\.(?:append|insert)\(.{0,200}?(\w+)/?[\"']\)")
@@ -87,7 +89,7 @@ class _Code:
             self._read.add(file)
             text = self._repository.text(file, _MAX_BYTES)
             self._on_path.update(_ADDED_TO_PATH.findall(text))
-            for level, module in dict.fromkeys(_imports_in(text)):
+            for level, module in dict.fromkeys(islice(_imports_in(text), _MAX_IMPORTS_IN_A_FILE)):
                 parts = module.split(".")
                 if not level and parts[0] in _STANDARD:
                     continue

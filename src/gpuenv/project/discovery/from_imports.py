@@ -51,7 +51,11 @@ def add_from_imports(asked: AskedPackages, decisions: Decisions) -> None:
 def _first_imports(asked: AskedPackages) -> dict[str, Import]:
     """Return the first import of each module, by the table's name for it, or else by its top-level name."""
     first: dict[str, Import] = {}
+    seen = set()
     for found in asked.imports:
+        if found.module in seen:
+            continue
+        seen.add(found.module)
         top = found.module.partition(".")[0]
         known = asked.matrix.import_names.known_module(found.module)
         first.setdefault(known or top, found)

@@ -87,7 +87,8 @@ class AskedPackages:
 
     @property
     def most_imported(self) -> str | None:
-        return max(self.import_counts, key=self.import_counts.__getitem__, default=None)
+        counts, stated = self.import_counts, self.frameworks_among(self._stated_names)
+        return max(counts, key=lambda name: (counts[name], name in stated), default=None)
 
     @cached_property
     def _stated_names(self) -> set[str]:
