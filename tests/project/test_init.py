@@ -92,7 +92,7 @@ def install(*lines):
 def test_it_takes_the_environment_that_is_meant_and_says_how_to_take_the_other(files, taken, other):
     settings, ignored = init(files)
     assert settings.requirements == (taken,)
-    assert [name for name, reason in ignored.items() if f"init -r {name}" in reason] == ([other] if other else [])
+    assert [name for name, reason in ignored.items() if f"add -r {name}" in reason] == ([other] if other else [])
 
 
 def test_a_lock_comes_first_and_a_uv_project_with_no_build_system_is_no_package():
@@ -126,6 +126,26 @@ def test_a_package_that_contradicts_the_requirements_file_is_left_out():
     settings, ignored = init({"setup.py": SETUP.format(["numpy<1.20"]), "requirements.txt": "torch\nnumpy==1.24.0"})
     assert settings.pip == ()
     assert "on numpy" in ignored["-e ."]
+
+
+def test_the_other_environment_comes_with_the_package_too():
+    settings, _ = init(
+        {"setup.py": SETUP.format([]), "environment.yml": CONDA, "a.txt": "torch"}, requirements=("a.txt",)
+    )
+    assert (settings.requirements, settings.pip) == (("a.txt",), ("-e .",))
+
+
+def test_a_project_that_is_no_package_gets_its_extras():
+    pyproject = '[project]\nname = "a"\ndependencies = []\noptional-dependencies = {gpu = ["torch"], cpu = []}'
+    settings, _ = init(
+        {"pyproject.toml": pyproject, "README.md": install("uv sync --extra gpu", "uv sync --extra cpu")}
+    )
+    assert (settings.requirements, settings.framework) == (("pyproject.toml[gpu]",), "pytorch")
+
+
+def test_a_list_of_versions_pins_what_the_code_imports():
+    readme = "## Requirements\n- `timm==0.3.2`\n- rich >= 10.0\n"
+    assert init({"README.md": readme, "train.py": "import torch, timm"})[0].pip == ("timm==0.3.2", "torch")
 
 
 def test_a_malformed_file_gets_its_line_and_nothing_is_written():

@@ -21,7 +21,7 @@ _ADDED_TO_PATH = re.compile(r"sys\.path\.(?:append|insert)\(.{0,200}?(\w+)/?[\"'
 _SKIPPED = re.compile(
     r"(?:^|/)(?:tests?|testing|docs?|examples?|notebooks?|tutorials?|third[_-]?party|3rd[_-]?party|_?vendor(?:ed)?"
     r"|externals?|extern|submodules|build|benchmarks?|demos?|docker)/"
-    r"|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest|setup|noxfile)\.py$",
+    r"|(?:^|/)(?:test_[^/]*|[^/]*_test|[^/]*(?:notebook|colab)[^/]*|conftest|setup|noxfile)\.py$",
     re.IGNORECASE,
 )
 _SCRIPT_FOLDERS = ("", "scripts", "src")

@@ -103,6 +103,8 @@ def install_commands(text: str, file: str, line: int, optional: bool = False) ->
                 break
             if option in _FILE_OPTIONS[installer]:
                 command.files.append(value or next(words, ""))
+            elif word == "--no-deps":  # Its requirements do not fit the others'.
+                command.optional = True
             elif option in ("--extra", "--extras", "-E"):
                 command.extras += (value or next(words, "")).split()
             elif word in _OPTIONS_WITH_A_VALUE and (installer, word) != ("apt", "-f"):

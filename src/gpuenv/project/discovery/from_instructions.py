@@ -43,20 +43,23 @@ def add_python_packages(
 ) -> list[InstallCommand]:
     """Add the packages of the commands that the code needs. Returns the commands that the environment comes from."""
     table, used = asked.matrix.import_names, []
-    modules = {found.module for found in asked.imports if found.is_reached}
-    imported = {package for module in modules for package in asked.providers(module)}
+    reached = asked.providers_of(found for found in asked.imports if found.is_reached)
+    central = asked.providers_of(found for found in asked.imports if found.is_central)
     constrained = {line.name for line in asked.stated.constraints}
     for command, line in _requirements(commands, asked.matrix):
         name, framework = line.name, asked.framework_of(line.name)
         if name in table.tools or name in own_names:
             continue
-        if not command.optional:
+        # An optional package that may not build must be one that the main code cannot do without.
+        is_safe = name in table.packages and not (line.url or table.why_never_guessed(name))
+        imported = central if command.optional and not is_safe else reached
+        if not command.optional or name in imported:
             used.append(command)
         alternatives = {name}.union(*(others for others in table.modules.values() if name in others))
         if asked.names & alternatives or framework in asked.frameworks:
             continue
         if name not in imported and (asked.has_files or command.optional):
-            decisions.ignore("pip", name, "an install command names it, but no entry point imports it")
+            decisions.ignore("pip", name, "an install command names it, but the main code does not import it")
         elif name not in imported and (obstacle := table.why_never_guessed(name)):
             decisions.ignore("pip", name, f"{command.place} names it, but {obstacle}. To have it: --pip {name}")
         elif not framework or asked.most_imported in (None, framework):  # The imports decide on a second framework.

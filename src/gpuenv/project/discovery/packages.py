@@ -73,6 +73,9 @@ class AskedPackages:
         top = canonicalize_name(module.split(".")[0])
         return top, f"py{top}", f"python-{top}", f"{top}-py", f"{top}-python", f"{top}-pytorch", f"pytorch-{top}"
 
+    def providers_of(self, imports: Iterable[Import]) -> set[str]:
+        return {package for module in {found.module for found in imports} for package in self.providers(module)}
+
     @cached_property
     def import_counts(self) -> Counter[str]:
         """Return how many files import each framework, or a package that is built on it."""

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from gpuenv.matrix import Matrix
-from gpuenv.project.discovery.commands import Instructions, StatedVersion, install_commands, joined_lines
+from gpuenv.project.discovery.commands import (
+    InstallCommand,
+    Instructions,
+    StatedVersion,
+    install_commands,
+    joined_lines,
+)
 from gpuenv.project.discovery.repository import Repository
 
 _MAX_BYTES = 200_000
@@ -20,11 +26,14 @@ _OPTIONAL = re.compile(
     re.IGNORECASE,
 )
 _TESTED = re.compile(r"\btest(?:ed|s)?\b|\bused\b|\bwe use\b|\bdeveloped\b|\btrained\b|\bverified\b", re.IGNORECASE)
-_NEEDED = re.compile(r"\brequire|\buses\b|\bdepends\b|\bimplemented\b|\bbased on\b", re.IGNORECASE)
+_NEEDED = re.compile(r"\brequire|\binstall\b|\buses\b|\bdepends\b|\bimplemented\b|\bbased on\b", re.IGNORECASE)
 _WARNING = re.compile(r"\bnot\b|n't\b|\bbug\b|\bissues?\b|\bbroken\b|\bbefore\b|\bolder\b|\bbelow\b", re.IGNORECASE)
 _LATER = re.compile(
     r"(?:\.x)?\W{0,3}(?:\+|(?:or|and) (?:later|newer|higher|above|greater|up)|(?:-|~|to|or|/) ?\d)", re.I
 )
+_LIST_ITEM = re.compile(r"(?:\d+\.|[*+-]) ")
+_PIN = re.compile(r"(?<![\w/=-])([A-Za-z][\w-]{1,40}) ?([=>]=) ?(\d[\d.]{0,20}\d)")
+_MAX_LINES_OF_SETUP = 80
 _LINK = re.compile(r"\]\([^)\s]{0,500}\)|https?://\S+|[\[\]*`]")
 _SCRIPT = re.compile(
     r"\b(?:python[\d.]*|torchrun|launch|deepspeed|uv run)\b.{0,200}? (?:\./)?([\w/-]+)\.py\b"
@@ -48,12 +57,13 @@ def read_readme(repository: Repository, matrix: Matrix) -> Instructions:
 
 
 def _read_page(page: str, text: str, spellings: dict[str, str]) -> Instructions:
-    found, elsewhere = Instructions(), []
+    found, elsewhere, listed = Instructions(), [], []
     lead_in, after_code = "", False
     for number, line, headings, is_code in _lines(text):
         about_setup = "install" in page.lower() or bool(_SETUP.search(headings))
         if not is_code or line.startswith("#"):
-            lead_in, after_code = line if after_code or len(line) > 60 else f"{lead_in[-200:]} {line}", False
+            starts_anew = after_code or len(line) > 60 or _LIST_ITEM.match(line)
+            lead_in, after_code = line if starts_anew else f"{lead_in[-200:]} {line}", False
         if line.startswith("#"):
             continue
         pieces = [line] if is_code or line.startswith(("pip", "conda", "$ ")) else re.findall(r"`([^`]+)`", line)
@@ -65,11 +75,18 @@ def _read_page(page: str, text: str, spellings: dict[str, str]) -> Instructions:
         after_code = after_code or bool(commands)
         for match in filter(None, map(_SCRIPT.search, pieces)):
             found.scripts.append(f"{match[1] or (match[2] or match[3]).replace('.', '/')}.py")
+        if about_setup and not commands and not optional and (pins := _PIN.findall(line)):
+            # A list of versions is no command, so each counts only if the code imports it.
+            listed.append(InstallCommand("pip", page, number, True, list(map("".join, pins))))
         if not commands and (about_setup or not is_code):
             found.versions += _versions(_LINK.sub("", line), about_setup, spellings, page, number)
     if len(elsewhere) < len(found.commands):
         for command in elsewhere:
             command.optional = True
+    first = next((command.line for command in found.commands if not command.optional), 0)
+    for command in found.commands:  # Far below the first come the commands for some other task.
+        command.optional |= command.line > first + _MAX_LINES_OF_SETUP
+    found.commands += listed
     return found
 
 

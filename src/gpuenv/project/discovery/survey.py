@@ -15,16 +15,17 @@ from gpuenv.project.discovery.commands import Instructions, StatedVersion
 from gpuenv.project.discovery.dating import choose_date
 from gpuenv.project.discovery.decisions import Decision, Decisions
 from gpuenv.project.discovery.dockerfile import read_dockerfile
-from gpuenv.project.discovery.environment_files import PACKAGE_FILES, choose_files
+from gpuenv.project.discovery.environment_files import choose_files
 from gpuenv.project.discovery.from_imports import add_from_imports
 from gpuenv.project.discovery.from_instructions import add_debian_packages, add_framework_bounds, add_python_packages
+from gpuenv.project.discovery.own_package import PACKAGE_FILES, choose_own_package
 from gpuenv.project.discovery.packages import AskedPackages, choose_main_framework
 from gpuenv.project.discovery.readme import read_readme
 from gpuenv.project.discovery.repository import Repository
 from gpuenv.project.project import Project, parse_settings
 from gpuenv.project.pythons import LIKELY_PYTHONS, allowed_minors, pinned_python
 from gpuenv.project.read_requirements import read_requirements
-from gpuenv.project.requirements_file import Requirements
+from gpuenv.project.requirements_file import Requirements, split_extras
 
 _PYTHON_VERSION = ".python-version"
 
@@ -59,9 +60,12 @@ def survey(project: Project, progress: Progress, matrix: Matrix) -> Survey:
     readme, dockerfile = read_readme(repository, matrix), read_dockerfile(repository, matrix)
     named = [Path(os.path.relpath(project.locate(name), project.folder)).as_posix() for name in given.requirements]
     if not named:
-        choose_files(repository, (readme + dockerfile).commands, read, decisions)
+        choose_files(repository, (readme + dockerfile).commands, decisions)
+    if not any(re.fullmatch(r"-e \./?(\[.*\])?", entry) for entry in given.pip):
+        files = [*named, *decisions.values("requirements")]
+        choose_own_package(repository, files, (readme + dockerfile).commands, read, decisions)
     files = [*named, *decisions.values("requirements")]
-    pip = [] if any(re.fullmatch(r"-e \./?(\[.*\])?", own) for own in given.pip) else decisions.values("pip")
+    pip = decisions.values("pip")
     of_the_files, stated = read(files, pip), read(files, [*pip, *given.pip])
     has_files = bool(of_the_files.wanted) or any(package.metadata_digest for package in of_the_files.local)
 
@@ -105,7 +109,7 @@ def _environment_files(repository: Repository, files: Sequence[str], requirement
     read = sorted(path for path, _ in requirements._seen)
     included = (Path(os.path.relpath(path, repository.folder.resolve())).as_posix() for path in read)
     of_packages = (Path(package.path, name).as_posix() for package in requirements.local for name in PACKAGE_FILES)
-    present = set(repository.files)
+    files, present = [split_extras(name)[0] for name in files], set(repository.files)
     return [name for name in dict.fromkeys((*files, *included, *of_packages)) if name in present or name in files]
 
 
