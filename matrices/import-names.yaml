@@ -208,7 +208,7 @@ never_guessed:
 # Installers, editors and development tools. An install line that names one does not show that the code needs it.
 tools: >-
   awscli black build conda flake8 ipykernel isort jupyter jupyterlab mypy notebook openmim pip pip-tools pipenv pipx poetry
-  pre-commit pylint pytest ruff setuptools setuptools-rust twine uv virtualenv wheel yapf
+  pre-commit pylint pytest python ruff setuptools setuptools-rust twine uv virtualenv wheel yapf
 
 # The programs and libraries that `init` takes from a Dockerfile's or README's install lines.
 debian: >-

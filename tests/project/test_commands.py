@@ -44,7 +44,7 @@ def pins(path="gpuenv.lock"):
 def test_a_project_from_init_to_upgrade(gpuenv, tmp_path, monkeypatch):
     Path("Requirements.txt").write_text("torch==2.11.0\ntqdm\n", encoding="utf-16")
     assert "--gpu" in gpuenv("init", status=2)["error"]["hint"]
-    assert gpuenv("init", *STACK)["settings"]["framework"] == "pytorch==2.11.0"
+    assert gpuenv("init", *STACK)["settings"]["framework"] == "pytorch"
     assert "exists already" in gpuenv("init", *STACK, status=2)["error"]["message"]
     assert "There is no gpuenv.lock" in gpuenv("lock", "--locked", status=1)["error"]["message"]
     digest = gpuenv("lock")["digest"]

@@ -353,6 +353,17 @@ def test_the_date_of_a_readme_is_that_of_its_install_commands(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_package_in_a_submodule_leaves_the_date(tmp_path, monkeypatch):
+    (tmp_path / "theirs").mkdir()
+    with monkeypatch.context() as inside:
+        inside.chdir(tmp_path / "theirs")
+        commit("2019-01-01", {"setup.py": SETUP.format([])})
+    a_history()
+    git("-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "theirs")
+    commit("2024-02-01", {"base.txt": "torch\n./theirs"})
+    assert init()[0].as_of == date(2024, 2, 1)
+
+
 def test_an_edited_file_has_no_date():
     a_history()
     settings, ignored = init({"base.txt": "torch==1.9.0"})

@@ -46,7 +46,7 @@ class InstallCommand:
 
 
 @dataclass(frozen=True)
-class StatedVersion:
+class MentionedVersion:
     """A version of Python or of a framework, from a sentence or an image's tag."""
 
     name: str
@@ -66,7 +66,7 @@ class Instructions:
     """What a Dockerfile or a README says of installing and running the code."""
 
     commands: list[InstallCommand] = field(default_factory=list)
-    versions: list[StatedVersion] = field(default_factory=list)
+    versions: list[MentionedVersion] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
     """The files that it runs, as paths, and the modules that it runs or imports, as the paths that they would have."""
 

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from packaging.requirements import Requirement
 
 from gpuenv.matrix import Matrix
-from gpuenv.project.discovery.commands import InstallCommand, StatedVersion
+from gpuenv.project.discovery.commands import InstallCommand, MentionedVersion
 from gpuenv.project.discovery.decisions import Decisions
 from gpuenv.project.discovery.environment_files import LOCKS
 from gpuenv.project.discovery.history import History
@@ -24,7 +24,7 @@ _MAX_FILES = 20
 def choose_date(
     repository: Repository,
     files: Sequence[str],
-    commands: Sequence[InstallCommand | StatedVersion],
+    commands: Sequence[InstallCommand | MentionedVersion],
     lines: Sequence[Requirement],
     decisions: Decisions,
     matrix: Matrix,
@@ -50,7 +50,7 @@ def choose_date(
 
 
 def _changes(
-    history: History, files: Sequence[str], commands: Sequence[InstallCommand | StatedVersion]
+    history: History, files: Sequence[str], commands: Sequence[InstallCommand | MentionedVersion]
 ) -> Iterator[tuple[date, str]]:
     if files and (day := history.last_change([f":(literal){file}" for file in files])):
         yield day, some_of(files, 3)

@@ -3,7 +3,7 @@
 import re
 
 from gpuenv.matrix import Matrix
-from gpuenv.project.discovery.commands import Instructions, StatedVersion, install_commands, joined_lines
+from gpuenv.project.discovery.commands import Instructions, MentionedVersion, install_commands, joined_lines
 from gpuenv.project.discovery.file_names import is_for_something_else
 from gpuenv.project.discovery.repository import Repository
 
@@ -27,11 +27,11 @@ def read_dockerfile(repository: Repository, matrix: Matrix) -> Instructions:
         if variable := _VARIABLE.match(line):
             variables[variable[1]] = variable[2]
         elif (base := _FROM.match(line)) and base[1] in ("python", *matrix.framework_names):
-            found.versions.append(StatedVersion(base[1], base[2], "exact", name, number))
+            found.versions.append(MentionedVersion(base[1], base[2], "exact", name, number))
         elif line.upper().startswith("RUN "):
             found.commands += install_commands(line, name, number)
     found.versions += [
-        StatedVersion("python", python[1], "exact", name, command.line)
+        MentionedVersion("python", python[1], "exact", name, command.line)
         for command in found.commands
         for python in map(_PYTHON.fullmatch, command.packages)
         if python

@@ -28,7 +28,7 @@ _MAX_CANDIDATES = 50
 
 
 def choose_files(repository: Repository, commands: Sequence[InstallCommand], decisions: Decisions) -> None:
-    """Decide on the lock, or else the conda or requirements file. `commands` are the README's, then the Dockerfile's."""
+    """Decide on the lock, or else the conda or requirements file. The README's commands come first."""
     named = _named_files(repository, commands)
     candidates = _candidates(repository, named)
     locks = (lock for name, beside in LOCKS.items() if repository.find(beside) and (lock := repository.find(name)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import islice
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -10,15 +11,18 @@ from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import without_tags
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import padded
-from gpuenv.project.discovery.commands import InstallCommand, Instructions, StatedVersion
+from gpuenv.project.discovery.commands import InstallCommand, Instructions, MentionedVersion
 from gpuenv.project.discovery.decisions import Decisions
 from gpuenv.project.discovery.packages import AskedPackages, framework_of
 from gpuenv.project.requirement import parse_requirement
 
+_MAX_PACKAGES = 500
 _CONDA_SPEC = re.compile(r"(?:[\w-]+::)?([\w.-]+)(?:(==?|>=?|<=?)(\d[\d.]{0,20}?)\.?\*?(?:=.*)?)?")
 
 
-def add_framework_bounds(asked: AskedPackages, instructions: Instructions, decisions: Decisions) -> list[StatedVersion]:
+def add_framework_bounds(
+    asked: AskedPackages, instructions: Instructions, decisions: Decisions
+) -> list[MentionedVersion]:
     """Bound each framework that the files leave open: by a command, or else by a stated version, which it returns."""
     used = []
     versions = [version for version in instructions.versions if version.name != "python"]
@@ -80,7 +84,7 @@ def add_debian_packages(asked: AskedPackages, commands: Sequence[InstallCommand]
                 decisions.take("apt", name, command.place)
 
 
-def _as_requirement(stated: StatedVersion, matrix: Matrix) -> Requirement:
+def _as_requirement(stated: MentionedVersion, matrix: Matrix) -> Requirement:
     framework, version = matrix.find_framework(stated.name), stated.version
     name, series = framework.distributions[0], padded(version)[:2]
     if stated.kind == "exact" and any(padded(build.version)[:2] == series for build in framework.builds):
@@ -91,17 +95,17 @@ def _as_requirement(stated: StatedVersion, matrix: Matrix) -> Requirement:
 
 def _requirements(commands: Sequence[InstallCommand], matrix: Matrix) -> Iterator[tuple[InstallCommand, Requirement]]:
     """Yield the Python packages of the commands, without CUDA variants. A word that is no requirement is skipped."""
-    for command in commands:
-        for word in command.packages if command.installer != "apt" else ():
-            try:
-                line = parse_requirement(
-                    _from_conda(word, matrix) if command.installer == "conda" else word, command.place
-                )
-            except InputError:
-                continue
-            if not line.url or line.url.startswith("git+https:"):  # A wheel at a URL is for one Python and one CUDA.
-                line.specifier = without_tags(line.specifier)
-                yield command, line
+    words = ((command, word) for command in commands if command.installer != "apt" for word in command.packages)
+    for command, word in islice(words, _MAX_PACKAGES):
+        try:
+            line = parse_requirement(_from_conda(word, matrix) if command.installer == "conda" else word, command.place)
+        except InputError:
+            continue
+        if line.name in matrix.framework_names and not framework_of(line.name, matrix):
+            line.name = next(iter(matrix.find_framework(line.name).distributions), line.name)  # PyPI's pytorch is torch
+        if not line.url or line.url.startswith("git+https:"):  # A wheel at a URL is for one Python and one CUDA.
+            line.specifier = without_tags(line.specifier)
+            yield command, line
 
 
 def _from_conda(spec: str, matrix: Matrix) -> str:
@@ -109,9 +113,7 @@ def _from_conda(spec: str, matrix: Matrix) -> str:
     if not (match := _CONDA_SPEC.fullmatch(spec)):
         return ""
     name, operator, version = match[1].lower(), match[2] or "", match[3] or ""
-    if name in matrix.framework_names:
-        name = next(iter(matrix.find_framework(name).distributions), "")
-    if name not in matrix.import_names.packages and not framework_of(name, matrix):
+    if not (name in matrix.import_names.packages or name in matrix.framework_names or framework_of(name, matrix)):
         return ""
     if operator.startswith("="):
         return f"{name}=={version}" + ".*" * (version.count(".") < 2)

@@ -1,14 +1,16 @@
 """Reading a repository's README and installation page: install commands, versions in prose, and the scripts to run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Literal
+
+from packaging.utils import canonicalize_name
 
 from gpuenv.matrix import Matrix
 from gpuenv.project.discovery.commands import (
     InstallCommand,
     Instructions,
-    StatedVersion,
+    MentionedVersion,
     install_commands,
     joined_lines,
 )
@@ -52,11 +54,11 @@ def read_readme(repository: Repository, matrix: Matrix) -> Instructions:
     }
     found = Instructions()
     for page in pages[:_MAX_PAGES]:
-        found += _read_page(page, repository.text(page, _MAX_BYTES), spellings)
+        found += _read_page(page, repository.text(page, _MAX_BYTES), spellings, matrix.import_names.packages)
     return found
 
 
-def _read_page(page: str, text: str, spellings: dict[str, str]) -> Instructions:
+def _read_page(page: str, text: str, spellings: dict[str, str], known: Container[str]) -> Instructions:
     found, elsewhere, listed = Instructions(), [], []
     lead_in, after_code = "", False
     for number, line, headings, is_code in _lines(text):
@@ -75,9 +77,10 @@ def _read_page(page: str, text: str, spellings: dict[str, str]) -> Instructions:
         after_code = after_code or bool(commands)
         for match in filter(None, map(_SCRIPT.search, pieces)):
             found.scripts.append(f"{match[1] or (match[2] or match[3]).replace('.', '/')}.py")
-        if about_setup and not commands and not optional and (pins := _PIN.findall(line)):
+        pins = ["".join(pin) for pin in _PIN.findall(line) if canonicalize_name(pin[0]) in known]
+        if pins and about_setup and not commands and not optional:
             # A list of versions is no command, so each counts only if the code imports it.
-            listed.append(InstallCommand("pip", page, number, True, list(map("".join, pins))))
+            listed.append(InstallCommand("pip", page, number, True, pins))
         if not commands and (about_setup or not is_code):
             found.versions += _versions(_LINK.sub("", line), about_setup, spellings, page, number)
     if len(elsewhere) < len(found.commands):
@@ -112,7 +115,7 @@ def _lines(text: str) -> Iterator[tuple[int, str, str, bool]]:
 
 def _versions(
     line: str, about_setup: bool, spellings: dict[str, str], page: str, number: int
-) -> Iterator[StatedVersion]:
+) -> Iterator[MentionedVersion]:
     pattern = r"(?<![\w/-])([a-z][a-z-]{1,20}) ?(?:version:? )?[(:]? ?(>=?|≥|==?)? ?v?(\d\.\d{1,2}(?:\.\d{1,2})?)(?!\d)"
     # A long paragraph that mentions a release does not demand it.
     is_listed = about_setup and (len(line) < 200 or line.startswith((" ", "-")))
@@ -126,4 +129,4 @@ def _versions(
                 kind: Literal["exact", "tested", "or later"] = (
                     "or later" if later else "exact" if is_listed and not tested else "tested"
                 )
-                yield StatedVersion(name, match[3], kind, page, number)
+                yield MentionedVersion(name, match[3], kind, page, number)

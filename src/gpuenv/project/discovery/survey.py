@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from packaging.utils import canonicalize_name
 
 from gpuenv.matrix import Matrix
 from gpuenv.progress import Progress
 from gpuenv.project.discovery.code import read_imports
-from gpuenv.project.discovery.commands import Instructions, StatedVersion
+from gpuenv.project.discovery.commands import Instructions, MentionedVersion
 from gpuenv.project.discovery.dating import choose_date
 from gpuenv.project.discovery.decisions import Decision, Decisions
 from gpuenv.project.discovery.dockerfile import read_dockerfile
@@ -110,7 +110,11 @@ def _environment_files(repository: Repository, files: Sequence[str], requirement
     included = (Path(os.path.relpath(path, repository.folder.resolve())).as_posix() for path in read)
     of_packages = (Path(package.path, name).as_posix() for package in requirements.local for name in PACKAGE_FILES)
     files, present = [split_extras(name)[0] for name in files], set(repository.files)
-    return [name for name in dict.fromkeys((*files, *included, *of_packages)) if name in present or name in files]
+    names = (name for name in dict.fromkeys((*files, *included, *of_packages)) if name in present or name in files)
+    # A submodule's files are in another history.
+    return [
+        name for name in names if not any(f"{parent}/.git" in present for parent in PurePosixPath(name).parents[:-1])
+    ]
 
 
 def _choose_python(
@@ -131,10 +135,10 @@ def _choose_python(
         decisions.ignore("python", version, f"{place} names it, but {reason}")
 
 
-def _named_pythons(instructions: Instructions) -> list[StatedVersion]:
+def _named_pythons(instructions: Instructions) -> list[MentionedVersion]:
     """Return the exact Pythons: those of commands such as `conda create python=3.8`, and then the others."""
     of_commands = [
-        StatedVersion("python", match[1], "exact", command.file, command.line)
+        MentionedVersion("python", match[1], "exact", command.file, command.line)
         for command in instructions.commands
         for package in command.packages
         if not command.optional and (match := re.fullmatch(r"python==?(\d\.\d{1,2})[\d.*]*", package))
