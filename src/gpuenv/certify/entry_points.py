@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gpuenv.certify.outcome import Outcome
 from gpuenv.certify.status import certify, certify_sif
-from gpuenv.certify.store import write_certificate
+from gpuenv.certify.store import kept_facts, write_certificate
 from gpuenv.certify.suite import Plan, read_scripts
 from gpuenv.engine import connect
 from gpuenv.engine.push_pull import pull_image
@@ -36,7 +36,8 @@ def certify_image(
 ) -> CertifyResult:
     """Certify a .sif file, or an image that is first pulled if the engine lacks it and its name has a slash.
 
-    The certificates are also written into the folder `output`. Raises NoFittingGpuError, as `certify` does.
+    The certificates and their facts are also written into the folder `output`. Raises NoFittingGpuError, as `certify`
+    does.
     """
     plan = Plan(read_scripts(scripts), time_limit)
     if image.lower().endswith(".sif"):
@@ -53,5 +54,5 @@ def certify_image(
             )
     if output:
         for certificate in result.outcome.certificates:
-            write_certificate(certificate, output / certificate.file_name)
+            write_certificate(certificate, output / certificate.file_name, kept_facts(certificate))
     return result

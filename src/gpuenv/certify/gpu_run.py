@@ -5,9 +5,12 @@ from datetime import UTC, datetime
 
 from gpuenv import __version__
 from gpuenv.audit import audit
-from gpuenv.certify.certificate import Certificate, GpuUsed, all_passed, any_failed
+from gpuenv.certify.certificate import Certificate, GpuUsed, WorkloadResult, all_passed, any_failed
+from gpuenv.certify.facts import ImportResult, RunFacts, certificate_digest, failed_imports
 from gpuenv.certify.gpu_probe import GpuHost, NoFittingGpuError, VisibleGpu, find_gpus
 from gpuenv.certify.image_under_test import ImageUnderTest
+from gpuenv.certify.import_judge import WantedImports
+from gpuenv.certify.import_run import run_imports
 from gpuenv.certify.judge import Device
 from gpuenv.certify.suite import Plan, run_suite
 from gpuenv.certify.suite_identity import has_current_suite, suite_digest
@@ -19,6 +22,8 @@ from gpuenv.stack import Stack
 
 SECONDS_ON_A_GPU = 180
 SECONDS_WITH_PTX = 3600
+IMPORT_PREFIX = "import:"
+"""A certificate lists a failed import as a workload whose name starts so, which every release reads as a failure."""
 
 
 def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu, ...]]:
@@ -37,8 +42,8 @@ def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu
 
 def run_on_gpus(
     subject: ImageUnderTest, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, progress: Progress
-) -> Certificate:
-    """Audit an image, run the suite on GPUs of one compute capability, and return the certificate.
+) -> tuple[Certificate, RunFacts | None]:
+    """Audit an image, run the suite and the imports on GPUs of one compute capability, and return the certificate.
 
     If the host causes a failure, raise HostError and make no certificate.
     """
@@ -57,7 +62,8 @@ def run_on_gpus(
     devices = Device("cuda", tuple(gpu.index for gpu in gpus), gpus[0].compute_capability)
     runners = subject.benches(seconds, host.access)
     results = run_suite(runners, devices, plan.scripts, host.driver, progress, matrix=subject.matrix)
-    if any_failed(results.workloads):
+    imports = run_imports(subject, plan, progress, gpu=host.access)
+    if any_failed(results.workloads) or failed_imports(imports):
         # Another job may have taken the GPU meanwhile.
         for gpu in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
             if gpu.index in devices.indices:
@@ -74,8 +80,10 @@ def run_on_gpus(
         if workload.outcome != "skipped" and not workload.script_sha256
     }
     frameworks = tuple(run for run in results.frameworks if run.name in ran or not ran)
-    return Certificate(
-        result="passed" if report.passed and all_passed(results.workloads) else "failed",
+    failures = (_as_workload(failure, frameworks[0].name, gpus[0]) for failure in failed_imports(imports))
+    workloads = (*results.workloads, *failures)
+    certificate = Certificate(
+        result="passed" if report.passed and all_passed(workloads) else "failed",
         created=datetime.now(UTC).replace(microsecond=0),
         gpuenv_version=__version__,
         image=subject.name,
@@ -90,7 +98,19 @@ def run_on_gpus(
         audit_errors=tuple(finding.message for finding in report.errors),
         audit_warnings=tuple(finding.message for finding in report.warnings),
         suite=suite_digest((run.name for run in frameworks), matrix=subject.matrix),
-        workloads=tuple(results.workloads),
+        workloads=workloads,
+    )
+    return certificate, RunFacts(certificate=certificate_digest(certificate), imports=imports) if imports else None
+
+
+def _as_workload(failure: ImportResult, framework: str, gpu: VisibleGpu) -> WorkloadResult:
+    return WorkloadResult(
+        name=IMPORT_PREFIX + failure.name,
+        framework=framework,
+        device=f"cuda:{gpu.index}",
+        outcome="failed",
+        message=failure.message,
+        cause="python-deps",
     )
 
 
@@ -115,6 +135,11 @@ def is_still_valid(
         and [gpu.name for gpu in certificate.gpus] == [gpu.name for gpu in gpus]
         and covers_scripts(certificate, plan)
     )
+
+
+def covers_imports(facts: RunFacts | None, wanted: WantedImports) -> bool:
+    """Tell whether the run with these facts checked every import. One by gpuenv 0.1 checked none."""
+    return set(wanted.names) <= {result.name for result in (facts.imports if facts else ())}
 
 
 def covers_scripts(certificate: Certificate, plan: Plan) -> bool:

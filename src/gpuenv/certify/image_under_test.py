@@ -8,6 +8,7 @@ from typing import Self
 
 from gpuenv.audit import InstalledFramework, Inventory, audit, inspect_folder, inspect_image
 from gpuenv.certify.gpu_probe import NoFittingGpuError, ways_into
+from gpuenv.certify.import_judge import WantedImports
 from gpuenv.certify.licence import Licence, find_licence
 from gpuenv.certify.runner import HOME, WorkloadRunner
 from gpuenv.certify.runtime import Runtime
@@ -63,6 +64,10 @@ class ImageUnderTest:
     @property
     def stack(self) -> Stack | None:
         return self.inventory.lock.stack if self.inventory.lock else None
+
+    @property
+    def wanted_imports(self) -> WantedImports:
+        return WantedImports.of(self.inventory.lock)
 
     @cached_property
     def frameworks(self) -> tuple[InstalledFramework, ...]:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from gpuenv.certify.certificate import Certificate, WorkloadResult
+from gpuenv.certify.facts import ImportResult
 from gpuenv.model import Capability, Model
 from gpuenv.stack import Stack
 
@@ -18,12 +19,14 @@ class Outcome(Model):
     status: Status
     """`certified`: it passed on a real GPU. `rehearsed`: it passed on the CPU only. `built`: no workload could run.
 
-    `failed`: the audit or a workload failed.
+    `failed`: the audit, a workload or an import failed.
     """
     certified_for: tuple[Capability, ...]
     """The compute capabilities that this host holds a valid pass for, from this run or an earlier one."""
     stack: Stack | None
     workloads: tuple[WorkloadResult, ...]
+    imports: tuple[ImportResult, ...] = ()
+    """Each package that the project asked for, and each module that it names."""
     audit_errors: tuple[str, ...] = ()
     audit_warnings: tuple[str, ...] = ()
     certificates: tuple[Certificate, ...] = ()

@@ -6,12 +6,20 @@ from pathlib import Path
 
 from gpuenv.audit import AuditReport, audit
 from gpuenv.certify.certificate import Certificate, WorkloadResult, all_passed, any_failed, certified_for, standing
-from gpuenv.certify.cpu_run import rehearse
+from gpuenv.certify.cpu_run import rehearse, rehearse_imports
+from gpuenv.certify.facts import ImportResult, failed_imports, merged_imports
 from gpuenv.certify.gpu_probe import NoFittingGpuError, find_gpus
-from gpuenv.certify.gpu_run import covers_scripts, fitting_gpus, is_still_valid, run_on_gpus
+from gpuenv.certify.gpu_run import (
+    IMPORT_PREFIX,
+    covers_imports,
+    covers_scripts,
+    fitting_gpus,
+    is_still_valid,
+    run_on_gpus,
+)
 from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.outcome import Outcome, Status
-from gpuenv.certify.store import keep_certificate, kept_certificates, save_failure
+from gpuenv.certify.store import keep_certificate, kept_certificates, kept_facts, save_failure
 from gpuenv.certify.suite import Plan
 from gpuenv.engine import Engine, apptainer
 from gpuenv.lock import Sources
@@ -29,7 +37,7 @@ def certify(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Outcome:
-    """Audit any image, run the workloads in it on real GPUs, and store the certificates.
+    """Audit any image, run the workloads and its project's imports on real GPUs, and store the certificates.
 
     The targets are `gpus`, or else the GPUs that the image was built for, or else (as for `auto`) all GPUs of the
     engine's host. Raise NoFittingGpuError if the host has none of them. `matrix` defaults to the built-in matrices.
@@ -86,13 +94,20 @@ def examine(
         return _outcome(under_test, report, _on_gpus(under_test, _built_for(under_test), plan, progress, repeat=False))
     except NoFittingGpuError as error:
         reason = error.message
-    rehearsal = rehearse(under_test, plan, sources or Sources(), progress)
+    sources = sources or Sources()
+    rehearsal = rehearse(under_test, plan, sources, progress)
+    imports = rehearse_imports(under_test, plan, sources, progress)
     stored = standing(kept_certificates(under_test.image.content))
     of_targets = (stored[target] for target in _built_for(under_test) if target in stored)
-    earlier = [
-        certificate for certificate in of_targets if certificate.result == "failed" or covers_scripts(certificate, plan)
-    ]
-    return _outcome(under_test, report, earlier, rehearsal, None if earlier else reason)
+    earlier = [certificate for certificate in of_targets if _still_counts(certificate, under_test, plan)]
+    return _outcome(under_test, report, earlier, rehearsal, imports, None if earlier else reason)
+
+
+def _still_counts(certificate: Certificate, under_test: ImageUnderTest, plan: Plan) -> bool:
+    """Tell whether a certificate failed, or covers all that could fail the image."""
+    wanted = under_test.wanted_imports
+    has_imports = not wanted.strict or covers_imports(kept_facts(certificate), wanted)
+    return certificate.result == "failed" or (covers_scripts(certificate, plan) and has_imports)
 
 
 def _certify(under_test: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
@@ -121,15 +136,21 @@ def _on_gpus(
     certificates = []
     for gpus in groups:
         earlier = stored.get(gpus[0].compute_capability)
-        if earlier and not repeat and is_still_valid(earlier, host, gpus, plan, matrix=under_test.matrix):
+        if (
+            earlier
+            and not repeat
+            and is_still_valid(earlier, host, gpus, plan, matrix=under_test.matrix)
+            and covers_imports(kept_facts(earlier), under_test.wanted_imports)
+        ):
             progress.note(
                 f"The certificate of {earlier.created:%Y-%m-%d} is still valid. `gpuenv certify` repeats the run."
             )
             certificates.append(earlier)
             continue
-        certificates.append(run_on_gpus(under_test, host, gpus, plan, progress))
-        keep_certificate(certificates[-1])
-        if earlier and (earlier.result, certificates[-1].result) == ("passed", "failed"):
+        certificate, facts = run_on_gpus(under_test, host, gpus, plan, progress)
+        keep_certificate(certificate, facts)
+        certificates.append(certificate)
+        if earlier and (earlier.result, certificate.result) == ("passed", "failed"):
             progress.note(f"This failure overrides the pass of {earlier.created:%Y-%m-%d}, until a later run passes.")
     return certificates
 
@@ -139,24 +160,31 @@ def _outcome(
     report: AuditReport | None,
     certificates: Sequence[Certificate],
     rehearsal: Sequence[WorkloadResult] = (),
+    rehearsed_imports: Sequence[ImportResult] = (),
     not_certified_because: str | None = None,
 ) -> Outcome:
     workloads = [*rehearsal, *(workload for certificate in certificates for workload in certificate.workloads)]
+    on_gpus = (result for facts in map(kept_facts, certificates) if facts for result in facts.imports)
+    imports = merged_imports([*on_gpus, *rehearsed_imports])
+    listed_as_imports = {IMPORT_PREFIX + failure.name for failure in failed_imports(imports)}
+    workloads = [workload for workload in workloads if workload.name not in listed_as_imports]
     errors = [finding.message for finding in report.errors] if report else []
     warnings = [finding.message for finding in report.warnings] if report else []
     for certificate in certificates:
         errors += certificate.audit_errors
         warnings += certificate.audit_warnings
     failures = (f"{workload.name}: {workload.message}" for workload in workloads if workload.outcome == "failed")
-    save_failure(under_test.image.content, next(chain(errors, failures), None))
+    not_imported = [f"{failure.name} does not import: {failure.message}" for failure in failed_imports(imports)]
+    save_failure(under_test.image.content, next(chain(errors, failures, not_imported), None))
     return Outcome(
         image=under_test.name,
         image_id=under_test.image.id,
         size=under_test.image.size,
-        status=_status(errors, workloads, certificates),
+        status=_status([*errors, *not_imported], workloads, certificates),
         certified_for=certified_for(kept_certificates(under_test.image.content)),
         stack=under_test.stack,
         workloads=tuple(workloads),
+        imports=imports,
         audit_errors=tuple(dict.fromkeys(errors)),
         audit_warnings=tuple(dict.fromkeys(warnings)),
         certificates=tuple(certificates),

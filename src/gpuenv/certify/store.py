@@ -2,11 +2,19 @@
 
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from gpuenv.certify.certificate import FORMAT, Certificate, standing
+from gpuenv.certify.facts import RunFacts
+from gpuenv.errors import InputError
 from gpuenv.image_identity import ImageContent
+from gpuenv.model import describe_problems
 from gpuenv.parsing.documents import parse_json, validate_stored
 from gpuenv.system.files import read_text, write_text
 from gpuenv.system.paths import CacheFolder, cache_dir, user_data_dir
+
+# Not .json, since gpuenv 0.1 takes every such file in a folder for a certificate.
+_FACTS_SUFFIX = ".facts"
 
 
 def read_certificate(path: Path) -> Certificate:
@@ -16,16 +24,36 @@ def read_certificate(path: Path) -> Certificate:
     return validate_stored(Certificate, data, newest_format=FORMAT, source=str(path), remedy=remedy)
 
 
-def write_certificate(certificate: Certificate, path: Path) -> None:
-    """Write a certificate to a JSON file."""
+def read_facts(certificate: Certificate, path: Path) -> RunFacts | None:
+    """Read the facts beside the certificate in `path`, if any. Raise InputError if they are damaged or another's."""
+    if not (file := path.with_suffix(_FACTS_SUFFIX)).is_file():
+        return None
+    remedy = "Use the file that `gpuenv certify` wrote with the certificate, or move this one away."
+    try:
+        facts = RunFacts.model_validate(parse_json(read_text(file), str(file), remedy))
+    except ValidationError as error:
+        raise InputError(f"{file} does not hold a run's facts: {describe_problems(error)}.", remedy) from error
+    if not facts.belong_to(certificate):
+        raise InputError(f"{file} belongs to another certificate than {path.name}.", remedy)
+    return facts
+
+
+def write_certificate(certificate: Certificate, path: Path, facts: RunFacts | None = None) -> None:
+    """Write a certificate to a JSON file, and its facts beside it, with the suffix `.facts`."""
+    if facts:  # First, so that an interruption leaves no certificate without them.
+        write_text(path.with_suffix(_FACTS_SUFFIX), facts.model_dump_json(indent=2) + "\n")
     write_text(path, certificate.model_dump_json(indent=2) + "\n")
 
 
-def keep_certificate(certificate: Certificate) -> Path:
-    """Add a certificate to this user's store, and return its path."""
-    path = _folder(user_data_dir(), certificate.content) / certificate.file_name
-    write_certificate(certificate, path)
-    return path
+def keep_certificate(certificate: Certificate, facts: RunFacts | None = None) -> Path:
+    """Add a certificate and its facts to this user's store, and return its path."""
+    write_certificate(certificate, _kept_path(certificate), facts)
+    return _kept_path(certificate)
+
+
+def kept_facts(certificate: Certificate) -> RunFacts | None:
+    """Return the facts that this user's store has beside a certificate, if any."""
+    return read_facts(certificate, _kept_path(certificate))
 
 
 def kept_certificates(content: ImageContent) -> tuple[Certificate, ...]:
@@ -33,6 +61,10 @@ def kept_certificates(content: ImageContent) -> tuple[Certificate, ...]:
     paths = {path.name: path for top in (cache_dir(), user_data_dir()) for path in _folder(top, content).glob("*.json")}
     certificates = (read_certificate(paths[name]) for name in sorted(paths))
     return tuple(certificate for certificate in certificates if certificate.content == content)
+
+
+def _kept_path(certificate: Certificate) -> Path:
+    return _folder(user_data_dir(), certificate.content) / certificate.file_name
 
 
 def _folder(top: Path, content: ImageContent) -> Path:

@@ -21,7 +21,7 @@ def certify(
     script: options.Scripts = None,
     time_limit: options.TimeLimit = None,
     output: Annotated[
-        Path | None, Option("--output", metavar="DIR", help="Also write the certificates into this folder.")
+        Path | None, Option("--output", metavar="DIR", help="Also write the certificates and their facts here.")
     ] = None,
     junit: options.Junit = None,
     as_json: options.Json = False,

@@ -1,15 +1,16 @@
 """Showing the outcome of a build or a certification."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpuenv.cli import github_actions
 from gpuenv.cli.output import table
-from gpuenv.text import format_size
+from gpuenv.text import format_size, some_of
 
 if TYPE_CHECKING:
-    from gpuenv.certify import Certificate, Outcome, WorkloadResult
+    from gpuenv.certify import Certificate, ImportResult, Outcome, WorkloadResult
 
 
 _MEANINGS = {
@@ -17,6 +18,14 @@ _MEANINGS = {
     "rehearsed": "the audit passed, and the workloads passed on the CPU",
     "certified": "the audit passed, and the workloads passed on a real GPU",
     "failed": "do not use this image",
+}
+_IMPORT_LABELS = {
+    "passed": "Imported",
+    "failed": "Import failed",
+    "warning": "Import warning",
+    "skipped": "Import skipped",
+    "not-checked": "Import not checked",
+    "no-module": "Nothing to import",
 }
 
 
@@ -31,9 +40,9 @@ def write_junit(outcome: "Outcome", path: Path | None) -> None:
 def report_outcome(outcome: "Outcome", engine_name: str) -> None:
     """Add the outcome to the page of a GitHub Actions run."""
     github_actions.summarise(f"Image: {outcome.status}", describe_outcome(outcome, engine_name))
-    for error in (*outcome.audit_errors, *_failures(outcome)):
+    for error in (*outcome.audit_errors, *_failures(outcome), *_import_notes(outcome, "failed")):
         github_actions.annotate("error", f"{outcome.image}: {error}")
-    for warning in outcome.audit_warnings:
+    for warning in (*outcome.audit_warnings, *_import_notes(outcome, "warning")):
         github_actions.annotate("warning", f"{outcome.image}: {warning}")
 
 
@@ -44,6 +53,7 @@ def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
     summary = [
         *(("Audit error", error) for error in outcome.audit_errors),
         *(("Audit warning", warning) for warning in outcome.audit_warnings),
+        *import_rows(outcome.imports),
         ("Image", f"{outcome.image} ({format_size(outcome.size)}, in {engine_name})"),
         *(("Ran on", _hardware(certificate)) for certificate in outcome.certificates),
         ("Status", f"{outcome.status}: {_MEANINGS[outcome.status]}"),
@@ -52,7 +62,36 @@ def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
         # `run`, `publish` and `audit` take only an engine's image.
         *(() if engine_name == "apptainer" else _next_steps(outcome)),
     ]
-    return "\n\n".join([workloads, *_failures(outcome), table(row for row in summary if row[1])])
+    imports = (note for kind in ("not-checked", "warning", "failed") for note in _import_notes(outcome, kind))
+    return "\n\n".join([workloads, *_failures(outcome), *imports, table(row for row in summary if row[1])])
+
+
+def import_rows(results: "Sequence[ImportResult]", most: int | None = 8) -> list[tuple[str, str]]:
+    """Return a row of names for each outcome. Of those that are in order, only the first `most` are named."""
+    names: dict[str, list[str]] = {}
+    for result in sorted(results, key=lambda result: result.outcome != "passed"):
+        names.setdefault(result.outcome, []).append(result.name)
+    return [
+        (
+            _IMPORT_LABELS.get(kind, f"Import {kind}"),
+            some_of(group, most) if most and kind in ("passed", "no-module") else ", ".join(group),
+        )
+        for kind, group in names.items()
+    ]
+
+
+def _import_notes(outcome: "Outcome", kind: str) -> list[str]:
+    """Return a paragraph for each import with this outcome."""
+    headlines = {
+        "failed": "does not import",
+        "warning": "does not import (only a warning, since the lock is of an earlier format)",
+        "not-checked": "was not checked",
+    }
+    return [
+        "\n  ".join(filter(None, [f"{result.name} {headlines[kind]}:", result.message, result.fix]))
+        for result in outcome.imports
+        if result.outcome == kind
+    ]
 
 
 def _row(result: "WorkloadResult", with_framework: bool) -> tuple[str, ...]:
@@ -86,6 +125,8 @@ def _hardware(certificate: "Certificate") -> str:
 
 def _next_steps(outcome: "Outcome") -> list[tuple[str, str]]:
     image = shlex.quote(outcome.image)
+    if outcome.status == "failed" and _import_notes(outcome, "failed"):
+        return [("Next", "change gpuenv.yaml as shown above, then run `gpuenv build`")]
     if outcome.status == "failed":
         return [("Next", f"fix the problem above; `gpuenv audit {image} --gpu GPU` shows each library")]
     use = ("To use it", f"gpuenv run --image {image} -- COMMAND")

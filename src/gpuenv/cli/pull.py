@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from gpuenv.cli.format_outcome import import_rows
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Driver, Gpus, Json, PublicKeyFiles, StackOptions
 from gpuenv.cli.output import print_json, print_message, print_result, table
@@ -100,7 +101,8 @@ def pull(
 
 def _describe_checks(result: "Verification") -> str:
     words = {"passed": "ok", "failed": "FAILED", "skipped": "not checked"}
-    return table(((check.name, words[check.outcome], check.message) for check in result.checks), "  ")
+    checks = table(((check.name, words[check.outcome], check.message) for check in result.checks), "  ")
+    return f"{checks}\n{table(import_rows(result.imports, most=None), '  ')}" if result.imports else checks
 
 
 def _describe_catalog(matching: "Catalog", unfiltered: int) -> str:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gpuenv.certify import Certificate, certified_for
+from gpuenv.certify import Certificate, RunFacts, certified_for
 from gpuenv.errors import InputError
 from gpuenv.publish.bundle import Envelope
 from gpuenv.publish.keys import PublicKey
-from gpuenv.publish.predicates import TEST_RESULT, Withdrawal, from_predicate
+from gpuenv.publish.predicates import TEST_RESULT, Withdrawal, facts_in, from_predicate
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Attestations:
     """How many statements no trusted key signed."""
     misplaced: tuple[str, ...] = ()
     """The subjects of statements that are about another image."""
+    facts: tuple[RunFacts, ...] = ()
+    """The facts beside those certificates that have any."""
 
     @property
     def is_empty(self) -> bool:
@@ -36,6 +38,7 @@ class Attestations:
 def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence[PublicKey] | None) -> Attestations:
     """Sort an image's statements into certificates, withdrawals and the rest. With None for `keys`, trust all."""
     certificates, withdrawals, unreadable, misplaced, untrusted = [], [], [], [], 0
+    facts: list[RunFacts] = []
     for envelope in envelopes:
         if keys is not None and not envelope.is_signed_by(keys):
             untrusted += 1
@@ -53,10 +56,11 @@ def read_attestations(envelopes: Iterable[Envelope], digest: str, keys: Sequence
             continue
         if isinstance(attested, Certificate):
             certificates.append(attested)
+            facts += filter(None, [facts_in(statement.predicate, attested)])
         elif attested:
             withdrawals.append(attested)
     withdrawal = min(withdrawals, key=lambda withdrawal: withdrawal.created, default=None)
-    return Attestations(tuple(certificates), withdrawal, tuple(unreadable), untrusted, tuple(misplaced))
+    return Attestations(tuple(certificates), withdrawal, tuple(unreadable), untrusted, tuple(misplaced), tuple(facts))
 
 
 def passes_in_force(certificates: Iterable[Certificate]) -> tuple[Certificate, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gpuenv.certify import read_certificate
+from gpuenv.certify import read_certificate, read_facts
 from gpuenv.engine import connect
 from gpuenv.errors import InputError
 from gpuenv.matrix import Matrix
@@ -29,7 +29,8 @@ def publish_image(
 ) -> Publication:
     """Load the key and the certificates, connect to the engine, and `publish` the image.
 
-    `certificate_paths` are files, or folders of them. With `candidate`, it calls `publish_candidate` and needs no key.
+    `certificate_paths` are files, or folders of them; the facts beside each are published too.
+    With `candidate`, it calls `publish_candidate` and needs no key.
     """
     if candidate:
         if key_file or certificate_paths or tags:
@@ -41,10 +42,20 @@ def publish_image(
         with connect() as engine:
             return publish_candidate(engine, image, repository, progress, matrix=matrix)
     key = load_signing_key(key_file, ask_password)
-    certificates = [read_certificate(file) for path in certificate_paths for file in _certificate_files(path)]
+    files = [file for path in certificate_paths for file in _certificate_files(path)]
+    certificates = [read_certificate(file) for file in files]
+    facts = list(filter(None, map(read_facts, certificates, files)))
     with connect() as engine:
         return publish(
-            engine, image, repository, key, certificates=certificates, tags=tags, progress=progress, matrix=matrix
+            engine,
+            image,
+            repository,
+            key,
+            certificates=certificates,
+            facts=facts,
+            tags=tags,
+            progress=progress,
+            matrix=matrix,
         )
 
 

@@ -6,9 +6,9 @@ A withdrawal is a failed result too, so that a cosign policy which asks for `PAS
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, ValidationError
 
-from gpuenv.certify import Certificate
+from gpuenv.certify import Certificate, RunFacts
 from gpuenv.certify.certificate import FORMAT as CERTIFICATE_FORMAT
 from gpuenv.model import Model
 from gpuenv.parsing.documents import validate_stored
@@ -16,6 +16,7 @@ from gpuenv.parsing.documents import validate_stored
 TEST_RESULT = "https://in-toto.io/attestation/test-result/v0.1"
 
 _CERTIFICATE_KEY = "gpuenvCertificate"
+_FACTS_KEY = "gpuenvFacts"
 _WITHDRAWAL_KEY = "gpuenvWithdrawal"
 _WITHDRAWAL_FORMAT = 1
 
@@ -28,8 +29,8 @@ class Withdrawal(Model):
     reason: str
 
 
-def to_predicate(claim: Certificate | Withdrawal) -> dict[str, Any]:
-    """Return a certificate or a withdrawal as an in-toto test result."""
+def to_predicate(claim: Certificate | Withdrawal, facts: RunFacts | None = None) -> dict[str, Any]:
+    """Return a certificate with its facts, or a withdrawal, as an in-toto test result."""
     # Defaults are left out, so that an older gpuenv can read it until a newer field is used.
     document = {"format": claim.format, **claim.model_dump(mode="json", exclude_defaults=True)}
     if isinstance(claim, Withdrawal):
@@ -48,6 +49,7 @@ def to_predicate(claim: Certificate | Withdrawal) -> dict[str, Any]:
         "passedTests": names("passed"),
         "failedTests": names("failed") + (["audit"] if claim.audit_errors else []),
         _CERTIFICATE_KEY: document,
+        **({_FACTS_KEY: facts.model_dump(mode="json", exclude_defaults=True)} if facts else {}),
     }
 
 
@@ -61,3 +63,12 @@ def from_predicate(predicate: Mapping[str, Any]) -> Certificate | Withdrawal | N
         data = predicate[_CERTIFICATE_KEY]
         return validate_stored(Certificate, data, newest_format=CERTIFICATE_FORMAT, source=source, remedy=remedy)
     return None
+
+
+def facts_in(predicate: Mapping[str, Any], certificate: Certificate) -> RunFacts | None:
+    """Return the facts beside a test result's certificate. Those that cannot be read, or are another's, are ignored."""
+    try:
+        facts = RunFacts.model_validate(predicate.get(_FACTS_KEY))
+    except ValidationError:
+        return None
+    return facts if facts.belong_to(certificate) else None

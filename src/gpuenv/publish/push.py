@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from gpuenv.audit import Inventory, inspect_image
-from gpuenv.certify import Certificate, certified_for, kept_certificates, standing
+from gpuenv.certify import Certificate, RunFacts, certified_for, kept_certificates, kept_facts, standing
+from gpuenv.certify.facts import facts_for
 from gpuenv.engine import Engine
 from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image_identity import ImageContent
@@ -59,6 +60,7 @@ def publish(
     key: SigningKey,
     *,
     certificates: Sequence[Certificate] = (),
+    facts: Sequence[RunFacts] = (),
     tags: Sequence[str] = (),
     progress: Progress = SILENT,
     name: str | None = None,
@@ -66,13 +68,15 @@ def publish(
 ) -> Publication:
     """Push a certified image, attach its signed certificates, its SBOM and its lock, then tag it.
 
-    It publishes the certificates that this host stores for the image, and those in `certificates`. Repeating it is
-    harmless. After a build, give the image's ID, since another build may take its name; `name` is then what messages
-    call it. `matrix` supplies the licence notes and the frameworks for the SBOM, and defaults to the built-in matrices.
+    It publishes the certificates that this host stores for the image, and those in `certificates`, each with its stored
+    facts or its own among `facts`. Repeating it is harmless. After a build, give the image's ID, since another build
+    may take its name; `name` is then what messages call it. `matrix` supplies the licence notes and the frameworks for
+    the SBOM, and defaults to the built-in matrices.
     """
     destination, tags = _destination(repository, tags)
     source = ImageToPublish.find(engine, image, destination)
     local = _local_certificates(name or image, source.content, certificates)
+    facts = [*facts, *filter(None, map(kept_facts, local))]
     with Registry(destination) as registry:
         attachments = Attachments(registry)
         copies = _copies(registry, source, local)
@@ -84,7 +88,7 @@ def publish(
         inventory, notes = (None, ()) if remote else _inspect(source, progress, matrix or builtin())
         remote = remote or _upload(registry, source, copies, progress)
         manifest, reference = remote.manifest, destination.at(remote.digest)
-        to_add = _certificates_to_add(local, attestations.certificates)
+        to_add = _certificates_to_add(local, facts, attestations)
         with progress.step("Sign and attach"):
             artifacts: list[Manifest] = []
             if inventory and not attachments.has_statement(remote.digest, CYCLONEDX, key.public):
@@ -92,7 +96,10 @@ def publish(
                     artifacts.append(attachments.lock(manifest, format_lock(inventory.lock).encode()))
                 artifacts.append(attachments.statement(manifest, key, CYCLONEDX, make_sbom(inventory, reference)))
             artifacts += [
-                attachments.statement(manifest, key, TEST_RESULT, to_predicate(certificate)) for certificate in to_add
+                attachments.statement(
+                    manifest, key, TEST_RESULT, to_predicate(certificate, facts_for(certificate, facts))
+                )
+                for certificate in to_add
             ]
             attachments.attach(manifest, artifacts)
 
@@ -248,12 +255,19 @@ def _upload(
     return remote
 
 
-def _certificates_to_add(local: Sequence[Certificate], published: Sequence[Certificate]) -> list[Certificate]:
-    """Return the unpublished certificates that change the image's status.
+def _certificates_to_add(
+    local: Sequence[Certificate], facts: Sequence[RunFacts], attestations: Attestations
+) -> list[Certificate]:
+    """Return the certificates that change the image's status, and are unpublished or published without their facts.
 
     Failures go first, so that an interruption errs on the safe side.
     """
+    published = attestations.certificates
     everything = [*published, *local]
+
+    def is_new(certificate: Certificate) -> bool:
+        lacks_facts = facts_for(certificate, facts) and not facts_for(certificate, attestations.facts)
+        return certificate not in published or bool(lacks_facts)
 
     def matters(failure: Certificate) -> bool:
         earlier = (run for run in published if run.created <= failure.created and run.result == "passed")
@@ -263,7 +277,7 @@ def _certificates_to_add(local: Sequence[Certificate], published: Sequence[Certi
     to_add: list[Certificate] = []
     failures = [certificate for certificate in local if certificate.result == "failed" and matters(certificate)]
     for certificate in (*failures, *passes_in_force(everything)):
-        if certificate not in published and certificate not in to_add:
+        if is_new(certificate) and certificate not in to_add:
             to_add.append(certificate)
     return to_add
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from gpuenv.certify import Certificate, standing
+from gpuenv.certify import Certificate, ImportResult, standing
+from gpuenv.certify.facts import facts_for, merged_imports
 from gpuenv.image_identity import ImageContent
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
@@ -37,6 +38,8 @@ class Verification(Model):
     certified_for: tuple[Capability, ...]
     certificates: tuple[Certificate, ...]
     """The passes that no failure has overridden, newest first."""
+    imports: tuple[ImportResult, ...] = ()
+    """The imports of the newest pass on each compute capability. Empty if those runs recorded none."""
 
 
 def verify(
@@ -62,6 +65,7 @@ def verify(
         ),
     )
     passes = passes_in_force(for_this_content.certificates) if for_this_content.certified_for else ()
+    facts = filter(None, (facts_for(certificate, attestations.facts) for certificate in standing(passes).values()))
     checks = []
     for check in _checks(attestations, image.content, passes, image_filter):
         checks.append(check)
@@ -73,6 +77,7 @@ def verify(
         checks=tuple(checks),
         certified_for=for_this_content.certified_for,
         certificates=passes,
+        imports=merged_imports(result for run in facts for result in run.imports),
     )
 
 
