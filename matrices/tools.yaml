@@ -25,6 +25,9 @@ nvidia_packages: [nvidia-*, cuda-*, cudatoolkit, cudnn, nccl, libcudnn*]
 # Exempt from that bound too. The framework pins each to one release, and its own index dates old files anew.
 pinned_by_frameworks: [triton, pytorch-triton]
 
+# NVIDIA's libraries that some releases of a framework need without pinning, so that `pip freeze` shows any version.
+left_open_by_frameworks: [nvidia-nvjitlink-cu12]
+
 # The pages of the frameworks' own builds, as host and path. A requirements file that names one is not followed there,
 # since the stack says where the framework comes from.
 framework_indexes: ["*.pytorch.*/whl", "*.pytorch.*/whl/*", "*/jax-releases/jax_*releases.html"]

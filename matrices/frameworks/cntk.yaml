@@ -7,7 +7,7 @@ in_logs: 'cntk|cudnn failure \d+:.*expr=cudnnconvolution'
 package: cntk-gpu
 libraries: own
 bundles_libraries: {usual: ">0"}
-cpu_package: cntk
+cpu_packages: {">0": cntk}
 ended: 2.7, of 2019, was its last release
 successor: ONNX Runtime (--framework onnxruntime), which runs the models that CNTK exports
 

@@ -6,7 +6,8 @@ distributions: jax jaxlib jax-cuda*
 in_logs: '\bjax(lib)?\b'
 package: jax[{variant}]
 libraries: set
-cpu_package: jax
+moves_with: chex dm-haiku equinox flax optax orbax-checkpoint ml-dtypes numpy scipy
+cpu_packages: {">0": jax}
 library_sets: {"<0.4.36": cu126}
 compiles_ptx: "<0.4.14"
 

@@ -6,7 +6,7 @@ distributions: mxnet mxnet-cu*
 in_logs: 'mxnet'
 package: mxnet-{variant}
 libraries: set
-cpu_package: mxnet
+cpu_packages: {">0": mxnet}
 # From 1.8 it links NCCL, which cannot be had for CUDA 10.0.
 library_sets: {">=1.8": cu118 cu117 cu112 cu110 cu102 cu101}
 compiles_ptx: ">=1.6"

@@ -6,7 +6,7 @@ distributions: onnxruntime onnxruntime-gpu
 in_logs: 'onnxruntime'
 package: onnxruntime-gpu
 libraries: set
-cpu_package: onnxruntime
+cpu_packages: {">0": onnxruntime}
 
 recipe:
   # Without the path, the CUDA provider fails to load and the CPU takes over.

@@ -7,7 +7,7 @@ in_logs: 'paddle'
 package: paddlepaddle-gpu
 unlisted_variants: ">=9"
 libraries: set
-cpu_package: paddlepaddle
+cpu_packages: {">0": paddlepaddle}
 
 recipe:
   - components: cudart nvrtc cublas cufft curand cusolver cusparse cupti nvtx nccl

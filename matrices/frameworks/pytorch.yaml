@@ -6,6 +6,7 @@ distributions: torch
 in_logs: '\btorch\b|pytorch|\baten/|\bthc|c10::|cudnn error:|^runtimeerror: cud'
 package: torch
 libraries: own
+moves_with: triton sympy typing-extensions torchdata torchtext xformers
 bundles_libraries: {usual: "<1.13", pytorch: "<2.2"}
 
 recipe:

@@ -6,7 +6,11 @@ distributions: tensorflow tensorflow-gpu
 in_logs: 'tensorflow'
 package: tensorflow
 libraries: set
-cpu_package: tensorflow-cpu
+cpu_packages: {"<2.1": tensorflow, ">=2.1": tensorflow-cpu}
+moves_with: >-
+  keras tf-keras keras-preprocessing tensorboard tensorboard-data-server tensorflow-estimator tensorflow-io-gcs-filesystem
+  tensorflow-addons tensorflow-probability tensorflow-text absl-py flatbuffers gast grpcio h5py ml-dtypes numpy protobuf
+  scipy six typing-extensions wrapt
 rewritten_in: "2.0"
 
 recipe:

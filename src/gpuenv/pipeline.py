@@ -12,11 +12,16 @@ from gpuenv.engine.discovery import engine_or_none
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.image import build_image, default_name
 from gpuenv.lock import Additions, Lock, Sources, lock_additions, lock_stack, read_lock, write_lock
+from gpuenv.lock.choose_stack import StackChoice, choose_for_packages, needs_another_stack
 from gpuenv.lock.compare import same_pins
+from gpuenv.lock.context import Context
 from gpuenv.lock.lockfile import back_up, require_replaceable
-from gpuenv.lock.model import FORMAT
+from gpuenv.lock.model import FORMAT, PYTHON_FIELDS
+from gpuenv.lock.python.source_packages import read_source_packages
+from gpuenv.lock.python.trial_solve import TrialSolver
 from gpuenv.lock.python.uv_output import IndexUnreachableError
 from gpuenv.lock.staleness import addition_changes, request_digest, still_serves, why_stale
+from gpuenv.lock.system_packages.upgrade import upgrade_apt as upgrade_debs
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, command_for, expand_auto, resolve
@@ -90,26 +95,35 @@ def keep_lock(
     upgrade: bool = False,
     upgrade_apt: bool = False,
     project_folder: Path = Path(),
+    code_folder: Path | None = None,
+    on_stack: Callable[[Stack], None] | None = None,
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Lock:
-    """Resolve the request and write its lock to `path`.
+    """Choose the stack that the request and the added packages allow, and write the lock to `path`.
 
-    If `path` already locks the same stack, its pins are kept, unless `upgrade` is set.
+    If `path` already locks the same stack, its pins are kept, unless `upgrade` is set. `upgrade_apt` renews only
+    Debian's. `on_stack` is called with the stack before the slow part. `lock_additions` explains the two folders.
     """
     earlier = read_lock(path) if path.exists() and not upgrade else None
     if upgrade:
         require_replaceable(path)
-    request = expand_auto(request, matrix)
-    stack = choose_stack(request, earlier, base_image, matrix=matrix)
+    request, context = expand_auto(request, matrix), Context.of(sources, engine, progress, matrix)
+    choice = _choose(request, additions or Additions(), earlier, base_image, project_folder, context)
+    stack = choice.stack.model_copy(update={"base_image": base_image or choice.stack.base_image})
+    if on_stack:
+        on_stack(stack)
     reusable = earlier if earlier and still_serves(earlier.stack, stack) else None
     if reusable:
         changes = addition_changes(reusable.additions, additions)
         state = f"locks this stack, but {changes}" if changes else "already locks this stack"
-        progress.note(f"{path} {state}. Keeping the locked versions. Use --upgrade to update them.")
+        kept = "Keeping the locked versions" + ", apart from Debian's" * upgrade_apt
+        progress.note(f"{path} {state}. {kept}. Use --upgrade to update them.")
         lock = reusable.model_copy(update={"stack": stack.model_copy(update={"recipe": reusable.stack.recipe})})
+        if upgrade_apt:
+            lock = upgrade_debs(lock, sources=sources, engine=engine, progress=progress, matrix=matrix)
     else:
         try:
             lock = lock_stack(
@@ -123,6 +137,8 @@ def keep_lock(
             additions,
             keep_pins=bool(reusable),
             project_folder=project_folder,
+            code_folder=code_folder,
+            released_before=choice.released_before,
             sources=sources,
             engine=engine,
             progress=progress,
@@ -130,14 +146,40 @@ def keep_lock(
         )
     else:
         lock = lock.stack_alone()
-    lock = lock.model_copy(update={"format": FORMAT, "request": request_digest(request, base_image, matrix=matrix)})
-    if earlier and earlier.format < FORMAT and _only_wording_differs(earlier, lock):
+    # The format decides whether a failed import fails the image, so it changes only with what is asked for.
+    is_as_before = earlier and reusable and earlier.format >= 3 and earlier.additions == lock.additions
+    identity = {"format": earlier.format if earlier and is_as_before else FORMAT}
+    lock = lock.model_copy(update={**identity, "request": request_digest(request, base_image, matrix=matrix)})
+    if earlier and earlier.format < 3 and _only_wording_differs(earlier, lock):
         return earlier
     if path.exists() and not (reusable and set(reusable.files()) <= set(lock.files())):
         progress.note(f"{path} is replaced. The old one is saved as {back_up(path)}.")
     if lock != earlier:
         write_lock(lock, path)
     return lock
+
+
+def _choose(
+    request: Request, additions: Additions, earlier: Lock | None, base_image: str | None, folder: Path, context: Context
+) -> StackChoice:
+    """Keep the earlier lock's stack while it serves what is asked for. Otherwise, let the packages choose."""
+    matrix = context.matrix
+    is_same_request = earlier and earlier.request == request_digest(request, base_image, matrix=matrix)
+    if earlier and earlier.has_locked(additions, *PYTHON_FIELDS):
+        stack = (
+            choose_stack(request, earlier, base_image, matrix=matrix) if is_same_request or request.framework else None
+        )
+        if stack and still_serves(earlier.stack, stack):
+            return StackChoice(stack)
+    solver = None
+    if (additions.pip or additions.local) and request.gpus:
+        kept = earlier.pip if earlier and is_same_request else ()
+        pins = {file.name: file.version.partition("+")[0] for file in kept if not file.url}
+        source_packages = read_source_packages(additions, folder, earlier, context.silent())
+        solver = TrialSolver(additions, source_packages, pins, context)
+    if earlier and is_same_request and not (solver and needs_another_stack(earlier.stack, request, solver)):
+        return StackChoice(earlier.stack)
+    return choose_for_packages(request, solver, context)
 
 
 def _only_wording_differs(earlier: Lock, lock: Lock) -> bool:
@@ -166,7 +208,7 @@ def current_lock(
     if not path.exists():
         raise RefusedError(f"There is no {path}.", "Run `gpuenv lock`, and keep the lock in version control.")
     lock = read_lock(path)
-    if not (request.framework and request.gpus):
+    if not (request.gpus and (request.framework or (additions and (additions.pip or additions.local)))):
         resolve(request, matrix)  # Its error says which of the two is missing.
     if changes := why_stale(lock, expand_auto(request, matrix), additions, base_image, matrix=matrix):
         raise StaleLockError(path, changes)

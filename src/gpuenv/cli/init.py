@@ -1,6 +1,6 @@
 """`gpuenv init`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import typer
@@ -16,7 +16,7 @@ from gpuenv.text import some_of
 if TYPE_CHECKING:
     from gpuenv.project.discovery.decisions import Decision
 
-_KINDS = ("taken", "guessed", "ignored")
+_KINDS = ("taken", "guessed", "ignored", "moved")
 
 commands = typer.Typer()
 
@@ -41,27 +41,24 @@ def init_command(options: SettingsOptions, as_json: Json = False) -> None:
         print_json({"project": path, "settings": settings, "stack": result.stack, **by_kind})
         return
     if result.decisions:
-        print_message(table(_rows(result.decisions)) + "\n")
+        print_message(table(_rows(result.decisions, settings.overrides)) + "\n")
     if result.stack:
         announce_stack(result.stack)
     else:
         print_message("Nothing names a framework, so `gpuenv lock` chooses the stack that the packages need.")
     packages = f", with the packages of {', '.join(settings.requirements)}" if settings.requirements else ""
     print_result(f"{path} is written{packages}.")
-    if result.conflict:
-        print_result(
-            f"Your requirement {result.conflict} asks for another release. Remove it: the stack brings the framework."
-        )
-    print_result(f"{'Then' if result.conflict else 'Next'}: gpuenv build")
+    print_result("Next: gpuenv build")
 
 
-def _rows(decisions: Sequence["Decision"]) -> Iterator[tuple[str, str]]:
+def _rows(decisions: Sequence["Decision"], overrides: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Yield a row for each reason, with the values that share it."""
     for kind in _KINDS:
         groups: dict[tuple[str, str], list[str]] = {}
         for made in decisions:
             if made.kind == kind:
-                groups.setdefault((made.key, made.reason), []).append(made.value)
+                value = f"{made.value} to {overrides[made.value]}" if kind == "moved" else made.value
+                groups.setdefault((made.key, made.reason), []).append(value)
         for number, ((key, reason), values) in enumerate(groups.items()):
             yield "" if number else kind.capitalize(), f"{key}: {some_of(values, 12)} ({reason})"
 

@@ -1,6 +1,7 @@
 """Locking a project's additions on top of a stack. The stack's files stay the same, so its layers are shared."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 from gpuenv.download.sources import Sources
@@ -27,6 +28,7 @@ def lock_additions(
     keep_pins: bool = True,
     project_folder: Path = Path(),
     code_folder: Path | None = None,
+    released_before: date | None = None,
     sources: Sources | None = None,
     engine: Engine | None = None,
     progress: Progress = SILENT,
@@ -36,8 +38,8 @@ def lock_additions(
 
     With `keep_pins`, the versions in `lock` are kept where they still fit. Without it, the additions get their newest
     versions, even where that replaces a dependency that the stack does not pin. The Python files in `code_folder` are
-    searched for what they compile or run. `matrix` is the one that the stack was resolved from, and defaults to the
-    built-in matrices.
+    searched for what they compile or run. With no `as_of`, packages are those from before `released_before`, or else of
+    the stack's time. `matrix` is the one that the stack was resolved from, and defaults to the built-in matrices.
     """
     context = Context.of(sources, engine, progress, matrix)
     has_packages = additions.pip or additions.local or additions.apt or additions.conda
@@ -54,7 +56,7 @@ def lock_additions(
     is_unchanged = keep_pins and lock.has_locked(additions, *PYTHON_FIELDS, "apt", "conda", "devel", "compiler")
     with ThreadPoolExecutor() as pool:
         conda = pool.submit(solve_added_conda, extended, additions, context)
-        extended = with_python_packages(extended, additions, keep_pins, project_folder, context)
+        extended = with_python_packages(extended, additions, keep_pins, project_folder, context, released_before)
         if lock.stack.python and not is_unchanged:
             extended = _with_system_packages(extended, additions, code_folder, context)
         extended = extended.model_copy(update={"added_conda": conda.result(), "additions": additions})

@@ -48,6 +48,27 @@ def choose_for_packages(request: Request, solver: TrialSolver | None, context: C
     return choice
 
 
+def needs_another_stack(locked: Stack, request: Request, solver: TrialSolver) -> bool:
+    """Tell whether packages that are added to a lock need another release of one of its frameworks."""
+    if not locked.python:
+        return False
+    matrix = solver.context.matrix
+    searches = read_searches(request.model_copy(update={"framework": request.framework or locked.framework}), matrix)
+    on_its_python = [replace(search, python=locked.python) for search in searches]
+    if not all(search.fitting for search in on_its_python):
+        return False  # Other matrices chose it.
+    cutoff = cutoff_after(request.as_of) if request.as_of else locked.recipe.released_before
+    try:
+        versions = solver.solve(locked.python, cutoff, on_its_python).versions
+    except RefusedError:
+        return True
+    return any(
+        name in versions and minor_of(versions[name]) != minor_of(release)
+        for framework, release in frameworks_in(locked, matrix)
+        for name in framework.distributions
+    )
+
+
 def is_out_of_reach(stack: Stack, request: Request, context: Context) -> bool:
     """Tell whether a stack is on an index that does not answer, and the request would take PyPI's build instead."""
     backend = stack.recipe.torch_backend
@@ -157,7 +178,9 @@ def _best_solution(
     return None
 
 
-def _with_indirect_frameworks(searches: _Searches, request: Request, solution: TrialSolution) -> tuple[_Searches, list[str]]:
+def _with_indirect_frameworks(
+    searches: _Searches, request: Request, solution: TrialSolution
+) -> tuple[_Searches, list[str]]:
     """Add the GPU frameworks that the packages bring in, so that these get libraries that they accept."""
     notes, matrix = [], searches[0].matrix
     for framework, name in _gpu_builds_in(solution.versions, matrix.frameworks()):

@@ -62,6 +62,7 @@ class BuildTools(Model):
     nvidia_debs: tuple[str, ...]
     left_out: ExcludedFiles = ExcludedFiles()
     pinned_by_frameworks: tuple[str, ...] = ()
+    left_open_by_frameworks: tuple[str, ...] = ()
     framework_indexes: tuple[str, ...] = ()
     hardware_extras: tuple[str, ...] = ()
     setup_needs: SetupNeeds = SetupNeeds()

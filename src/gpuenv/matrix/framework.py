@@ -217,8 +217,10 @@ class Framework(MatrixModel):
     """Where CUDA comes from: always with the build; pinned by its extra; or left open, so from a library set."""
     bundles_libraries: dict[str, Range] = {}
     """By index: the releases whose own wheel holds CUDA, so that no other framework can share it."""
-    cpu_package: str | None = None
-    """The distribution that computes on the CPU alone."""
+    cpu_packages: dict[Range, str] = {}
+    """By release: the distribution that computes on the CPU alone."""
+    moves_with: Words = ()
+    """Packages whose pins are lifted when a project moves to another release."""
     rewritten_in: Dotted | None = None
     """The first release that does not run code written for earlier ones."""
     library_sets: dict[Range, Words] = {}
@@ -277,6 +279,10 @@ class Framework(MatrixModel):
     def is_gpu_package(self, name: str, build: Build) -> bool:
         """Return whether a plain install of this package gives the build's GPU code. JAX's takes an extra."""
         return name == (self.distribution(build) if self.supply(build) == "extra" else self.requirement_name(build))
+
+    def cpu_package(self, release: str) -> str | None:
+        """Return the distribution that holds this release for the CPU alone, if there is one."""
+        return next((name for releases, name in self.cpu_packages.items() if within(release, releases)), None)
 
     def rank_as_primary(self, names: Collection[str]) -> tuple[bool, bool]:
         """Return a sort key for the frameworks that these packages name. The first is likeliest to use the GPU."""

@@ -40,6 +40,8 @@ _KEYS_THAT_INSTALL_NOTHING = {
     "in_logs",
     "ended",
     "rewritten_in",
+    "moves_with",
+    "cpu_packages",
     "successor",
     "remarks",
     "audit",

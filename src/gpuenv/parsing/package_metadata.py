@@ -9,13 +9,11 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
+from packaging.markers import Marker
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
-
-from packaging.markers import Marker
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.evaluation.files import ROOT, inner_path

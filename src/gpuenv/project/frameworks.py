@@ -16,7 +16,7 @@ from packaging.version import Version
 
 from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import applies, is_distribution_of, pin_of, without_tags
-from gpuenv.matrix import Build, Framework, Matrix, builtin
+from gpuenv.matrix import Build, Framework, Matrix
 from gpuenv.matrix.build_tools import Companion
 from gpuenv.matrix.versions import (
     Number,

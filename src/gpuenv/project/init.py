@@ -4,20 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from gpuenv.errors import InputError
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.discovery.decisions import Decision
 from gpuenv.project.discovery.survey import Survey, survey
 from gpuenv.project.format_settings import Comments, format_settings
-from gpuenv.project.inputs import conflicting_requirement, read_inputs
+from gpuenv.project.inputs import read_inputs
+from gpuenv.project.moves import overrides_to_fit, with_overrides
 from gpuenv.project.project import FILE_NAME, Project, parse_settings, project_files
 from gpuenv.project.settings import Settings
 from gpuenv.resolver import Request, default_to_host_gpus
-from gpuenv.resolver.no_solution import raise_no_solution
 from gpuenv.resolver.search import read_search
+from gpuenv.resolver.several_frameworks import best_stack, raise_no_stack, read_searches
 from gpuenv.resolver.solve import stack_or_reason
 from gpuenv.stack import Stack
 from gpuenv.system.files import write_text
@@ -30,10 +29,8 @@ class NewProject:
     project: Project
     stack: Stack | None
     """The stack that it resolves to. None if nothing names a framework, so that locking chooses it."""
-    conflict: Requirement | None
-    """A requirement of the project that asks for another release of the framework than the stack's."""
     decisions: tuple[Decision, ...] = ()
-    """What was taken from the folder, guessed and ignored."""
+    """What was taken from the folder, guessed, ignored and moved."""
 
 
 def init_project(
@@ -48,11 +45,13 @@ def init_project(
     host = default_to_host_gpus(Request(gpus=settings.gpus, driver=settings.driver), matrix)
     settings = parse_settings(dict(settings) | {"gpus": host.gpus, "driver": host.driver})
     found = _survey_new(Project().overridden(settings), progress, matrix)
-    project = found.project
+    overrides = overrides_to_fit(found.project, matrix)
+    project = with_overrides(found.project, overrides)
     stack = _resolve_stack(project, progress, matrix)
-    write_project(project, comments_for(found.decisions))
-    conflict = conflicting_requirement(project, stack, matrix) if stack else None
-    return NewProject(project, stack, conflict, found.decisions)
+    moves = (Decision(kind="moved", key="overrides", value=move.name, reason=move.reason) for move in overrides)
+    decisions = (*found.decisions, *moves)
+    write_project(project, comments_for(decisions))
+    return NewProject(project, stack, decisions)
 
 
 def discover(project: Project, progress: Progress = SILENT, *, matrix: Matrix | None = None) -> Project:
@@ -70,7 +69,7 @@ def comments_for(decisions: Iterable[Decision]) -> dict[tuple[str, str], str]:
     return {
         (made.key, made.value): "guess: " * (made.kind == "guessed") + made.reason
         for made in decisions
-        if made.kind == "guessed" or (made.kind == "taken" and made.key not in ("requirements", "framework"))
+        if made.kind in ("guessed", "moved") or (made.kind == "taken" and made.key not in ("requirements", "framework"))
     }
 
 
@@ -79,7 +78,7 @@ def _survey_new(project: Project, progress: Progress, matrix: Matrix) -> Survey:
         raise InputError(f"{existing[0]} exists already.", "Edit it, or remove it first.")
     found = survey(replace(project, path=project.folder / FILE_NAME), progress, matrix)
     if found.project.settings.python and project.settings.gpus and not project.settings.python:
-        request = read_inputs(found.project, upgrade=True, matrix=matrix).request
+        request = read_inputs(found.project, matrix=matrix).request
         if request.framework and isinstance(stack_or_reason(request, matrix), str):
             return found.without_python(f"no build of {request.framework} for it fits")
     return found
@@ -87,12 +86,12 @@ def _survey_new(project: Project, progress: Progress, matrix: Matrix) -> Survey:
 
 def _resolve_stack(project: Project, progress: Progress, matrix: Matrix) -> Stack | None:
     """Return the project's stack, or None if only its packages can tell the framework."""
-    inputs = read_inputs(project, progress=progress, upgrade=True, matrix=matrix)
+    inputs = read_inputs(project, progress=progress, matrix=matrix)
     request, additions = inputs.request, inputs.additions
     if not request.framework and additions and (additions.pip or additions.local):
         # Any framework serves to check the other settings.
         read_search(request.model_copy(update={"framework": matrix.framework_names[0]}), matrix)
         return None
-    search = read_search(request, matrix)
+    searches = read_searches(request, matrix)
     # A suggested `gpuenv build` would leave out this folder's packages.
-    return search.best() or raise_no_solution(search, "gpuenv init")
+    return best_stack(searches) or raise_no_stack(searches, "gpuenv init")

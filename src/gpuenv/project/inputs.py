@@ -4,28 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from gpuenv._compat import keep_released_names
 from gpuenv.certify import Plan, read_scripts
 from gpuenv.lock import Additions, Sources
-from gpuenv.lock.lockfile import lock_if_readable
-from gpuenv.lock.python.conflicts import applies, is_distribution_of
+from gpuenv.lock.python.overrides import PYTHON, overridden, replacements
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.versions import latest_patch, minor_of
+from gpuenv.matrix.versions import minor_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.checks import check_files, check_settings
-from gpuenv.project.frameworks import FrameworkLines, releases_for
+from gpuenv.project.frameworks import FrameworkLines
 from gpuenv.project.overrides import read_overrides
-from gpuenv.project.settings import Settings
-from gpuenv.lock.python.overrides import PYTHON, overridden, replacements
-from gpuenv.resolver.request import read_framework, read_version
 from gpuenv.project.project import Project
 from gpuenv.project.pythons import LIKELY_PYTHONS, python_settings
 from gpuenv.project.read_requirements import read_requirements
 from gpuenv.project.requirements_file import Requirements
+from gpuenv.project.settings import Settings
 from gpuenv.resolver import Request
-from gpuenv.stack import Stack
+from gpuenv.resolver.request import read_framework, read_version
 
 DEFAULT_REQUIREMENTS = "requirements.txt"
 
@@ -79,20 +74,6 @@ def read_plan(
     """Check a project, and return the workloads to run: the project's own scripts, then `scripts`."""
     check_settings(project, matrix)
     return Plan(read_scripts([*map(project.locate, project.settings.scripts), *scripts], project.folder), time_limit)
-
-
-def conflicting_requirement(project: Project, stack: Stack, matrix: Matrix | None = None) -> Requirement | None:
-    """Return the requirement, if any, that asks for another release of the framework than the stack's."""
-    framework, requirements = (
-        (matrix or builtin()).find_framework(stack.framework),
-        read_requirements(project, matrix=matrix),
-    )
-    python = latest_patch(stack.python or LIKELY_PYTHONS[0])
-    on_framework = (
-        line for line in (*requirements.wanted, *requirements.constraints) if is_distribution_of(framework, line.name)
-    )
-    conflicts = (line for line in on_framework if not releases_for(framework, line).contains(stack.version, True))
-    return next((line for line in conflicts if applies(line, python)), None)
 
 
 def _request(

@@ -108,31 +108,32 @@ def open_lock(
             settings=("upgrade", "lock_file" if lock_file else "locked"),
         )
     path = lock_file or output or project.lock_path
-    inputs = read_inputs(
-        project, Sources(options.offline, options.find_links), progress, upgrade=upgrade, matrix=matrix
-    )
+    if options.upgrade_apt and (lock_file or options.locked):
+        raise InputError(
+            "Debian's packages cannot be both upgraded and kept as they are.",
+            "Ask for one of the two.",
+            settings=("upgrade_apt", "lock_file" if lock_file else "locked"),
+        )
+    inputs = read_inputs(project, Sources(options.offline, options.find_links), progress, matrix=matrix)
     lock = None
     if lock_file:
         lock = _read_named_lock(lock_file, project, inputs, options.locked, progress, matrix)
-    else:
+    elif options.locked:
         request = expand_auto(inputs.request, matrix)
-        if options.locked:
-            lock = pipeline.current_lock(
-                request, path, additions=inputs.additions, base_image=base_image, matrix=matrix
-            )
-    earlier = read_lock(path) if not (lock or upgrade) and path.exists() else None
-    stack = lock.stack if lock else pipeline.choose_stack(request, earlier, base_image, matrix=matrix)
-    if on_stack:
-        on_stack(stack)
+        lock = pipeline.current_lock(request, path, additions=inputs.additions, base_image=base_image, matrix=matrix)
+    if lock and on_stack:
+        on_stack(lock.stack)
     with pipeline.engine_if_any() as connection:
         lock = lock or pipeline.keep_lock(
-            request,
+            inputs.request,
             path,
             additions=inputs.additions,
             base_image=base_image,
             upgrade=upgrade,
             upgrade_apt=options.upgrade_apt,
             project_folder=project.folder,
+            code_folder=project.folder if project.path or (inputs.additions and inputs.additions.local) else None,
+            on_stack=on_stack,
             sources=inputs.sources,
             engine=engine_or_none(connection),
             progress=progress,

@@ -35,6 +35,7 @@ def read_override(name: str, value: str) -> tuple[str, str]:
         return name, DROP
     if value.lower() in ("", "none", "null", "~", "false", "no", "true", "yes", "remove", "skip", "latest"):
         raise InputError(f"`overrides` gives {name} {f'the value {value}' if value else 'no value'}.", _FORMS)
+    text: str
     if value.lower() in (ANY, "*"):
         text = name
     elif re.fullmatch(r"v?\d+(\.[\w*+!]+)*", value):

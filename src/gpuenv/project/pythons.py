@@ -7,15 +7,10 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from gpuenv.errors import GpuenvError, InputError
-from gpuenv.lock import Lock
-from gpuenv.matrix import Matrix
+from gpuenv.errors import InputError
 from gpuenv.matrix.versions import latest_patch, minor_of, padded
-from gpuenv.pipeline import choose_stack
 from gpuenv.progress import SILENT, Progress
-from gpuenv.resolver import Request
 from gpuenv.resolver.request import read_version
-from gpuenv.resolver.solve import stack_or_reason
 from gpuenv.system.files import read_text
 from gpuenv.text import shortened
 

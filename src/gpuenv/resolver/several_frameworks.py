@@ -47,7 +47,7 @@ def raise_no_stack(searches: Sequence[Search], command: str = BUILD_COMMAND) -> 
     ways = [
         f"{search.framework.title} on the CPU, by asking for {cpu_package} in its place"
         for search in (other, primary)
-        if (cpu_package := search.framework.cpu_package)
+        if (cpu_package := search.framework.cpu_package(search.fitting[0].candidate.build.version))
     ]
     run = f"Run {ways[0]} (under `overrides` in gpuenv.yaml, if a file names it). Or allow" if ways else "Allow"
     raise RefusedError(

@@ -1,8 +1,7 @@
 """Locking a project's Python packages, and what builds those that have no wheel."""
 
+from datetime import date
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.context import Context
@@ -16,7 +15,14 @@ from gpuenv.lock.python.source_packages import read_source_packages
 from gpuenv.lock.solve import full_python_version, note_ignored_settings
 
 
-def with_python_packages(lock: Lock, additions: Additions, keep_pins: bool, folder: Path, context: Context) -> Lock:
+def with_python_packages(
+    lock: Lock,
+    additions: Additions,
+    keep_pins: bool,
+    folder: Path,
+    context: Context,
+    released_before: date | None = None,
+) -> Lock:
     """Return the lock with the Python packages of `additions`. `folder` is the project's."""
     if lock.has_locked(additions, *PYTHON_FIELDS):
         return lock
@@ -28,14 +34,10 @@ def with_python_packages(lock: Lock, additions: Additions, keep_pins: bool, fold
     with context.progress.step("Lock your Python packages"):
         earlier = lock if keep_pins else None
         packages = read_source_packages(additions, folder, earlier, context)
-        commits = tuple(package.file.model_copy(update={"added": True}) for package in packages if package.file)
-        read = {package.asked_as for package in packages}
-        needs = [text for package in packages for text in package.requires if "extra ==" not in text]
-        from_indexes = (*(text for text in additions.pip if Requirement(text).name not in read), *needs)
-        solved = solve_added_pip(
-            stack_lock, additions.model_copy(update={"pip": from_indexes}), earlier, target, context
-        )
-        pip, editable = (*solved, *commits), tuple(package.editable for package in packages if package.editable)
+        pip = solve_added_pip(stack_lock, additions, earlier, target, context, packages, released_before)
+        commits = {file.sha256 for file in pip}
+        in_image = (package for package in packages if not package.file or package.file.sha256 in commits)
+        editable = tuple(package.editable for package in in_image if package.editable)
         replaced = tuple(file for file in stack_lock.pip if file not in pip)
         lock = lock.model_copy(update={"pip": pip, "replaced": replaced, "editable": editable})
         archives = fetch_added_archives(lock, context)

@@ -56,7 +56,9 @@ class Adjuster:
     def avoid_breaks(self, table: KnownBreaks, overridden: Collection[str]) -> None:
         """Add the bounds that the solved packages need and do not state, except on packages that are overridden."""
         seen: set[str] = set()
-        while found := next((one for one in find_breaks(self.solution.files, table) if str(one.needs) not in seen), None):
+        while found := next(
+            (one for one in find_breaks(self.solution.files, table) if str(one.needs) not in seen), None
+        ):
             seen.add(str(found.needs))
             problem, name = self.problem, found.needs.name
             bounded = replace(problem, requirements=[*problem.requirements, str(found.needs)])

@@ -1,30 +1,17 @@
 """Reading what a source archive states about itself, without running its code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date, timedelta
 from pathlib import PurePosixPath
-from types import MappingProxyType
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gpuenv.download.locked_file import LockedFile
-from gpuenv.errors import RefusedError
-from gpuenv.lock.model import Lock
 from gpuenv.lock.package_files import members
 from gpuenv.lock.python.git import subdirectory
-from gpuenv.lock.python.problem import PipProblem, PipTarget
-from gpuenv.lock.python.uv_output import NoSolutionError
-from gpuenv.matrix.build_tools import SetupNeeds
 from gpuenv.parsing.core_metadata import with_pkg_info, with_requires_txt
-from gpuenv.parsing.documents import parse_toml
-from gpuenv.parsing.evaluation.values import HOLE, UNKNOWN
+from gpuenv.parsing.evaluation.values import HOLE
 from gpuenv.parsing.package_metadata import PackageMetadata, read_metadata
-from gpuenv.parsing.package_settings import parse_setup_cfg, setup_cfg_settings
-from gpuenv.parsing.requirement_text import requirement_lines
-from gpuenv.parsing.setup_py import read_setup_py
 from gpuenv.system.files import detect_encoding
 
 _BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")

@@ -76,7 +76,7 @@ class ConflictChecker:
         self._label = f"{self._stack.package} {self._stack.version}{others} with CUDA {self._stack.cuda}"
         self._installed = {file.name for file in stack_lock.pip}
         self._libraries = {
-            _library_name(file.name): file
+            library_name(file.name): file
             for file in (*stack_lock.conda, *stack_lock.pip)
             if self._tools.is_nvidia(file.name)
         }
@@ -180,7 +180,11 @@ class ConflictChecker:
             constraint for constraint in self.constraints if _mentions(refusal.message, Requirement(constraint).name)
         ]
         if not mentioned:
-            return refusal if refusal.hint != LOOSEN_HINT else NoSolutionError(refusal.message, f"{LOOSEN_HINT} {_OVERRIDE}")
+            return (
+                refusal
+                if refusal.hint != LOOSEN_HINT
+                else NoSolutionError(refusal.message, f"{LOOSEN_HINT} {_OVERRIDE}")
+            )
         return RefusedError(
             f"{refusal.message}\nOf those bounds, {self._label} sets {', '.join(mentioned).replace('===', '==')}.",
             f"Loosen your own, or choose another release of the framework. {_OVERRIDE}",
@@ -228,7 +232,7 @@ class ConflictChecker:
     def _file_replaced_by(self, name: str, url: str | None) -> LockedFile | None:
         if name in self._protected:
             return self._protected[name] if url else None
-        return self._libraries.get(_library_name(name)) if self._tools.is_nvidia(name) else None
+        return self._libraries.get(library_name(name)) if self._tools.is_nvidia(name) else None
 
     def _companion_bounds(self) -> Iterator[Requirement]:
         for name, companion in self._companions.items():
@@ -293,7 +297,7 @@ def _is_substitute(framework: Framework, version: Version, pin: Version | None) 
     return bool(pin and pin.release[:2] == version.release[:2] and Version(pin.public) not in listed)
 
 
-def _library_name(name: str) -> str:
+def library_name(name: str) -> str:
     """Strip the vendor and CUDA tag: nvidia-cudnn-cu12, nvidia-cudnn-cu13 and conda's cudnn are one library."""
     return re.sub(r"^nvidia-|-cu\d+$", "", name)
 

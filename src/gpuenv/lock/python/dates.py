@@ -99,7 +99,7 @@ class _DateSearch:
             self.relaxed = replace(problem, undated={*problem.undated, name})
 
     def _first_solution(self) -> tuple[date | None, UvResult]:
-        """Return about the first date under which there is a solution, with that. None: there is one only with no date."""
+        """Return about the first date that has a solution, and that solution. None stands for no date at all."""
         if not self._first:
             days = [self._cutoff + _STEP * steps for steps in range(1, (date.today() - self._cutoff) // _STEP + 1)]
             results: dict[date | None, UvResult] = {None: self._solve_on(None)}

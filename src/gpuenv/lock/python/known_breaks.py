@@ -29,4 +29,6 @@ def find_breaks(files: Mapping[str, LockedFile], table: KnownBreaks) -> Iterator
         if is_met(needs) or not (known.install or needs.name in files):
             continue
         if affected := next(filter(is_met, map(Requirement, known.affects)), None):
-            yield FoundBreak(needs, f"{affected.name} {files[affected.name].version} needs {needs}, since {known.reason}")
+            yield FoundBreak(
+                needs, f"{affected.name} {files[affected.name].version} needs {needs}, since {known.reason}"
+            )

@@ -17,8 +17,8 @@ from socketserver import ThreadingTCPServer
 
 import requests
 from packaging.requirements import Requirement
-from packaging.version import InvalidVersion, Version
 from packaging.utils import canonicalize_version
+from packaging.version import InvalidVersion, Version
 from requests.adapters import HTTPAdapter
 
 from gpuenv.download.index_pages import JSON_PAGE, CredentialsRefusedError, IndexFile, PageRefusedError, read_page

@@ -7,19 +7,17 @@ from datetime import date, timedelta
 from packaging.requirements import Requirement
 
 from gpuenv.download.locked_file import LockedFile
-from gpuenv.errors import RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Additions, Lock
 from gpuenv.lock.python.adjustments import Adjuster
 from gpuenv.lock.python.asked_for import AskedFor, cutoff_after
+from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
 from gpuenv.lock.python.overrides import PYTHON, left_out, replacements
+from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.source_packages import SourcePackage
 from gpuenv.lock.python.uv import uv_solver
-from gpuenv.text import some_of
-from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
-from gpuenv.lock.python.problem import PipProblem, PipTarget
-from gpuenv.lock.python.solve import solve_pip
 from gpuenv.lock.python.uv_output import NoSolutionError
+from gpuenv.text import some_of
 
 _ByName = Mapping[str, LockedFile]
 
@@ -38,7 +36,10 @@ def solve_added_pip(
     `stack_lock` has no additions. `earlier` is a lock of the same stack, whose pins are kept where they still fit.
     With no `as_of`, packages are those from before `released_before`, or else of the stack's time.
     """
-    checker, asked = ConflictChecker(stack_lock, context.matrix, target.python), AskedFor.of(additions, source_packages, target.python)
+    checker, asked = (
+        ConflictChecker(stack_lock, context.matrix, target.python),
+        AskedFor.of(additions, source_packages, target.python),
+    )
     asked = replace(
         asked,
         requirements=checker.admit(map(str, asked.requirements), context.progress),
@@ -48,7 +49,11 @@ def solve_added_pip(
     if not (asked.requirements or asked.constraints or additions.overrides or additions.as_of or asked.from_source):
         return stack_lock.pip
     in_stack = {file.name: file for file in stack_lock.pip}
-    pins = _pins_to_keep(earlier, additions, [*asked.requirements, *asked.constraints, *asked.overrides]) if earlier else {}
+    pins = (
+        _pins_to_keep(earlier, additions, [*asked.requirements, *asked.constraints, *asked.overrides])
+        if earlier
+        else {}
+    )
     problem = _problem(stack_lock, asked, pins, checker)
     if additions.as_of:
         problem = _as_of(additions.as_of, problem, stack_lock, asked, pins, checker, target, context)
@@ -67,7 +72,11 @@ def solve_added_pip(
     from_git = {package.name: package.file for package in asked.from_source if package.file}
     solved = dict(sorted((adjuster.solution.files | from_git).items()))
     rivals = [name for name in adjuster.problem.excluded if name not in problem.excluded]
-    for note in (*adjuster.solution.notes, *adjuster.notes, *_notes(stack_lock, additions, solved, rivals)):
+    for note in (
+        *adjuster.solution.notes,
+        *adjuster.notes,
+        *_notes(stack_lock, additions, solved, rivals, checker.protected),
+    ):
         context.progress.note(note)
     return tuple(
         file.model_copy(update={"added": True}) if in_stack.get(name) != file else file for name, file in solved.items()
@@ -77,7 +86,7 @@ def solve_added_pip(
 def _problem(stack_lock: Lock, asked: AskedFor, pins: _ByName, checker: ConflictChecker) -> PipProblem:
     stack, in_stack = stack_lock.stack, {file.name: file for file in stack_lock.pip}
     bounds = [*asked.requirements, *asked.constraints, *asked.overrides]
-    preferred = {name: file for name, file in (in_stack | pins).items() if _satisfies(file, bounds)}
+    preferred = {name: file for name, file in {**in_stack, **pins}.items() if _satisfies(file, bounds)}
     return PipProblem(
         # Where two packages cannot both have their preferred version, uv favours the one named first.
         requirements=[
@@ -133,10 +142,13 @@ def _as_of(
     )
 
 
-def _notes(stack_lock: Lock, additions: Additions, solved: _ByName, rivals: Sequence[str]) -> Iterator[str]:
+def _notes(
+    stack_lock: Lock, additions: Additions, solved: _ByName, rivals: Sequence[str], protected: set[str]
+) -> Iterator[str]:
     for name in rivals:
         yield f"One of your packages needs {name}. The stack's GPU build is used instead."
-    if kept := [file.name for file in stack_lock.pip if file.name in left_out(additions.overrides)]:
+    dropped = (name for name in left_out(additions.overrides) if name not in protected)
+    if kept := [name for name in dropped if any(file.name == name for file in stack_lock.pip)]:
         yield f"`overrides` cannot drop what comes with {stack_lock.stack.package}: {some_of(kept)}."
     unused = [name for name, line in replacements(additions.overrides).items() if line.name not in solved]
     if unused := [name for name in unused if name not in {stack_lock.stack.package, *rivals}]:

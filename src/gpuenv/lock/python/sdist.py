@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from packaging.requirements import Requirement
@@ -14,21 +13,16 @@ from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Lock
-from gpuenv.lock.package_files import members
 from gpuenv.lock.python.archive_metadata import read_archive_files
-from gpuenv.lock.python.git import subdirectory
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import solve_pip, was_released
 from gpuenv.lock.python.uv_output import NoSolutionError
 from gpuenv.matrix.build_tools import SetupNeeds
-from gpuenv.parsing.core_metadata import with_pkg_info, with_requires_txt
 from gpuenv.parsing.documents import parse_toml
-from gpuenv.parsing.evaluation.values import HOLE, UNKNOWN
-from gpuenv.parsing.package_metadata import PackageMetadata, read_metadata
+from gpuenv.parsing.evaluation.values import UNKNOWN
 from gpuenv.parsing.package_settings import parse_setup_cfg, setup_cfg_settings
 from gpuenv.parsing.requirement_text import requirement_lines
 from gpuenv.parsing.setup_py import read_setup_py
-from gpuenv.system.files import detect_encoding
 
 # These write C as they build.
 _C_GENERATORS = {"cffi", "cython", "mypy"}

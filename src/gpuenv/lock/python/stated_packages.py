@@ -45,7 +45,7 @@ def read_archive(name: str, version: str, archive: IndexFile, sources: Sources) 
     try:
         file = LockedFile(index="pip", name=name, version=version, file=archive.name, sha256=sha256)
         metadata = stated_metadata(file, trust_egg_info=True)
-        return metadata and StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python)
+        return StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python) if metadata else None
     except (RefusedError, ValueError):
         return None
 

@@ -12,7 +12,6 @@ from gpuenv.lock.model import Additions
 from gpuenv.lock.python.asked_for import AskedFor
 from gpuenv.lock.python.conflicts import applies, pin_of
 from gpuenv.lock.python.dates import solve_as_of_date
-from gpuenv.lock.python.merged_page import version_of
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import failure_of_solve, pythons_with_wheels
 from gpuenv.lock.python.source_packages import SourcePackage
@@ -76,7 +75,9 @@ class TrialSolver:
             raise failure_of_solve(result, solver)
         versions = {package["name"]: package["version"] for package in result.packages if "version" in package}
         compiled = (package["name"] for package in result.packages if "sdist" in package and not package.get("wheels"))
-        no_wheel = {name: pythons for name in compiled if (pythons := pythons_with_wheels(name, versions[name], solver))}
+        no_wheel = {
+            name: pythons for name in compiled if (pythons := pythons_with_wheels(name, versions[name], solver))
+        }
         is_open = not settled and not self.preferred_versions
         return TrialSolution(python, versions, no_wheel, dict(_newer(requirements, cutoff, solver)) if is_open else {})
 

@@ -16,7 +16,6 @@ from packaging.requirements import Requirement
 from uv import find_uv_bin
 
 from gpuenv.download.index_pages import index_urls
-from gpuenv.download.locked_file import LockedFile
 from gpuenv.download.sources import Sources
 from gpuenv.download.uv_config import uv_setting, with_own_config
 from gpuenv.lock.python.merged_index import HOST, MergedIndex
@@ -70,7 +69,7 @@ class UvSolver:
             name, version = blocked[1], blocked[2].removeprefix("==")
             files = () if (name, version) in self._archives else self.index.files_of_release(name, version)
             archive = next((file for file in files if not file.name.endswith((".whl", ".egg", ".exe"))), None)
-            self._archives[name, version] = archive and read_archive(name, version, archive, self.sources)
+            self._archives[name, version] = read_archive(name, version, archive, self.sources) if archive else None
 
     @property
     def _may_run_setup(self) -> bool:

@@ -7,9 +7,9 @@ from gpuenv.model import Model
 
 
 class Decision(Model):
-    """One thing that `init` took, guessed or ignored."""
+    """One thing that `init` took, guessed or ignored, or moved so that it runs on the GPUs."""
 
-    kind: Literal["taken", "guessed", "ignored"]
+    kind: Literal["taken", "guessed", "ignored", "moved"]
     key: str
     """The key of gpuenv.yaml that has the value, or that would have it."""
     value: str
