@@ -33,16 +33,19 @@ from gpuenv.project.lock import open_lock, write_build_folder
 from gpuenv.publish import SigningKey, load_signing_key
 from gpuenv.resolver import Request, expand_auto
 
+_LATER_OPTIONS = ("conda", "as_of", "upgrade_apt")
+
 
 def _taking_a_context(command: Callable[..., None]) -> Callable[..., None]:
-    """Return the command with Typer's context as a first parameter, which it no longer needs."""
+    """Return the command with Typer's context as a first parameter, and without the later options."""
+    parameters = [one for one in inspect.signature(command).parameters.values() if one.name not in _LATER_OPTIONS]
 
     @wraps(command)
     def released(context: typer.Context, *args: Any, **kwargs: Any) -> None:
-        command(*args, **kwargs)
+        command(**inspect.Signature(parameters).bind(*args, **kwargs).arguments)
 
     first = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
-    vars(released)["__signature__"] = inspect.Signature([first, *inspect.signature(command).parameters.values()])
+    vars(released)["__signature__"] = inspect.Signature([first, *parameters])
     return released
 
 
@@ -53,7 +56,7 @@ init = _taking_a_context(init_command)
 
 
 def build_plan(context: typer.Context) -> NoReturn:
-    values = {field.name: context.params[field.name] for field in fields(BuildOptions)}
+    values = {field.name: context.params[field.name] for field in fields(BuildOptions) if field.name not in _LATER_OPTIONS}
     values["key"] = values["key"] and Path(values["key"])
     values["find_links"] = [Path(folder) for folder in values["find_links"] or ()]
     run_fleet_build(Path(values["fleet_file"]), BuildOptions(**values))

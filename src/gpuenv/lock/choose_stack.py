@@ -8,11 +8,12 @@ from datetime import date
 from gpuenv.errors import RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.python.asked_for import cutoff_after
+from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.solve import framework_index_answers
 from gpuenv.lock.python.trial_solve import TrialSolution, TrialSolver
 from gpuenv.lock.python.uv_output import NoSolutionError
 from gpuenv.matrix import Framework
-from gpuenv.matrix.versions import minor_of, number, padded
+from gpuenv.matrix.versions import latest_patch, minor_of, number, padded
 from gpuenv.resolver import Request
 from gpuenv.resolver.request import read_version
 from gpuenv.resolver.search import Search, python_of_the_day, read_search
@@ -71,11 +72,13 @@ def needs_another_stack(locked: Stack, request: Request, solver: TrialSolver) ->
 
 def is_out_of_reach(stack: Stack, request: Request, context: Context) -> bool:
     """Tell whether a stack is on an index that does not answer, and the request would take PyPI's build instead."""
-    backend = stack.recipe.torch_backend
-    own = next((text for text in stack.recipe.pip if f"+{backend}" in text), stack.package)
-    # Offline, the stack is whatever the find-links folders hold.
-    may_fall_back = request.pypi_fallback and not context.sources.uses_no_index
-    return bool(backend and may_fall_back and not framework_index_answers(own, backend, context.sources))
+    backend, sources = stack.recipe.torch_backend, context.sources
+    if not (backend and stack.python and request.pypi_fallback):
+        return False
+    requirement = next((text for text in stack.recipe.pip if f"+{backend}" in text), stack.recipe.pip[0])
+    target = PipTarget(latest_patch(stack.python), context.matrix.build_tools.debian.glibc, backend)
+    # With no index at all, the build may be in a find-links folder.
+    return not (sources.uses_no_index or framework_index_answers(requirement, target, sources))
 
 
 def on_pypi(searches: Sequence[Search]) -> _Searches:

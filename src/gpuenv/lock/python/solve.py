@@ -89,14 +89,12 @@ def locate_pip(files: Sequence[LockedFile], target: PipTarget, sources: Sources)
     return {file_name(entry): [entry["url"]] for package in result.packages for entry in files_of(package)}
 
 
-def framework_index_answers(requirement: str, torch_backend: str, sources: Sources) -> bool:
+def framework_index_answers(requirement: str, target: PipTarget, sources: Sources) -> bool:
     """Tell whether the framework's own index can be reached. It gives up sooner than a solve does."""
-    with uv_solver(PipTarget(INSTALLER_PYTHON, "2.36", torch_backend), sources) as solver:
+    with uv_solver(target, sources) as solver:
         impatient = replace(solver, env={**solver.env, "UV_HTTP_RETRIES": "0", "UV_HTTP_TIMEOUT": "10"})
-        # No release is below 0, so only the index's page is read.
-        attempts = (impatient.solve(PipProblem([f"{Requirement(requirement).name}<0"])) for _ in range(2))
-        failures = (failure_of(result.finished, sources) for result in attempts)
-        return not (sources.uses_no_index or all(isinstance(failure, HostError) for failure in failures))
+        attempts = (impatient.solve(PipProblem([requirement]), "--no-deps") for _ in range(2))
+        return not all(result.failed and isinstance(failure_of(result.finished, sources), HostError) for result in attempts)
 
 
 def was_released(file: LockedFile, before: date, target: PipTarget, sources: Sources) -> bool:

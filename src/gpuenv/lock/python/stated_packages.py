@@ -28,6 +28,8 @@ def write_metadata_wheel(package: StatedPackage, folder: Path) -> str:
     with zipfile.ZipFile(path, "w") as wheel:
         lines = (f"{key}: {' '.join(value.split())}\n" for key, value in fields)
         wheel.writestr(f"{stem}.dist-info/METADATA", "".join(lines))
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
     return f"{package.name}[{','.join(package.extras)}] @ {path.as_uri()}"
 
 
