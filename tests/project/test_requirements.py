@@ -17,7 +17,7 @@ from gpuenv.matrix.loader import builtin
 from gpuenv.matrix.versions import padded, within
 from gpuenv.progress import Progress
 from gpuenv.project import Settings, find_project, read_inputs
-from gpuenv.project.frameworks import choose_framework
+from gpuenv.project.frameworks import FrameworkLines
 from gpuenv.resolver import Request, resolve
 from gpuenv.resolver.request import read_framework
 from gpuenv.system.paths import data_dir
@@ -93,7 +93,9 @@ def test_the_newest_release_allowed_is_the_newest_that_pep_440_allows(name):
     bounds = [operator + version for operator, version in product(["<", "<=", ">", ">=", "!="], near)]
     for pair in product(bounds, repeat=2):
         if allowed := [*SpecifierSet(",".join(pair)).filter(releases)]:
-            text = choose_framework(None, [Requirement(name + bound) for bound in pair], None)
+            text = FrameworkLines([Requirement(name + bound) for bound in pair], (), None, None, builtin()).primary(
+                None
+            )
             asked = read_framework(text, builtin()).bounds
             assert [release for release in releases[releases.index(allowed[0]) :] if within(release, asked)] == allowed
 
@@ -331,6 +333,6 @@ def test_a_project_is_read_against_a_custom_matrix():
         }
     )
     matrix, requirements = Matrix([data_dir("matrices"), Path("site")]), [Requirement("lab-ops")]
-    assert choose_framework(None, requirements, None) == ""
-    assert choose_framework(None, requirements, None, matrix=matrix) == "jax"
+    assert FrameworkLines(requirements, (), None, None, builtin()).primary(None) == ""
+    assert FrameworkLines(requirements, (), None, None, matrix).primary(None) == "jax"
     assert find_project(matrix=matrix).settings.gpus == ("z9000",)

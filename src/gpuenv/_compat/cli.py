@@ -56,7 +56,9 @@ init = _taking_a_context(init_command)
 
 
 def build_plan(context: typer.Context) -> NoReturn:
-    values = {field.name: context.params[field.name] for field in fields(BuildOptions) if field.name not in _LATER_OPTIONS}
+    values = {
+        field.name: context.params[field.name] for field in fields(BuildOptions) if field.name not in _LATER_OPTIONS
+    }
     values["key"] = values["key"] and Path(values["key"])
     values["find_links"] = [Path(folder) for folder in values["find_links"] or ()]
     run_fleet_build(Path(values["fleet_file"]), BuildOptions(**values))

@@ -9,8 +9,9 @@ from gpuenv.download.downloader import Downloader
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock import Additions, Sources
 from gpuenv.lock.context import Context
+from gpuenv.lock.python.archive_metadata import stated_metadata
 from gpuenv.lock.python.problem import PipTarget
-from gpuenv.lock.python.sdist import read_build_requirements, solve_builders, stated_metadata
+from gpuenv.lock.python.sdist import read_build_requirements, solve_builders
 from gpuenv.matrix import builtin
 from support.sources import write_sdist
 from support.static_index import bare_lock, list_file, serving_folder

@@ -94,7 +94,9 @@ def framework_index_answers(requirement: str, target: PipTarget, sources: Source
     with uv_solver(target, sources) as solver:
         impatient = replace(solver, env={**solver.env, "UV_HTTP_RETRIES": "0", "UV_HTTP_TIMEOUT": "10"})
         attempts = (impatient.solve(PipProblem([requirement]), "--no-deps") for _ in range(2))
-        return not all(result.failed and isinstance(failure_of(result.finished, sources), HostError) for result in attempts)
+        return not all(
+            result.failed and isinstance(failure_of(result.finished, sources), HostError) for result in attempts
+        )
 
 
 def was_released(file: LockedFile, before: date, target: PipTarget, sources: Sources) -> bool:

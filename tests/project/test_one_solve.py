@@ -1,0 +1,222 @@
+"""Small repositories, from `init` to a lock: the date, overrides, and the stack that their packages choose."""
+
+import json
+import os
+from contextlib import nullcontext
+from importlib.metadata import version
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from gpuenv.cli.app import run
+from gpuenv.lock import read_lock
+from gpuenv.lock.base_image import BaseContents
+from support.registry import free_port
+from support.sources import write_sdist
+from support.static_index import list_file, serving_folder
+from support.toy import write_wheel
+
+TORCH = {"1.11.0": "2022-03-10", "2.1.0": "2023-10-04", "2.6.0": "2025-01-29", "2.11.0": "2026-03-23"}
+TORCH |= {"2.14.0": "2026-09-01", "2.16.0": "2026-12-01"}
+
+
+@pytest.fixture
+def repo(index, tmp_path, monkeypatch, capsys):
+    """An empty folder, an index with some releases of torch, and a base with every Python. PyTorch's index is down."""
+    pythons = {f"3.{minor}": f"/bin/python3.{minor}" for minor in range(7, 15)}
+    monkeypatch.setattr("gpuenv.lock.solve.inspect_base", lambda *given: BaseContents("2.36", pythons))
+    monkeypatch.setattr("gpuenv.pipeline.engine_if_any", lambda: nullcontext(object()))
+    monkeypatch.setenv("GPUENV_TORCH_INDEX", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setattr("gpuenv.lock.python.merged_index._RETRY_PAUSES", ())
+    (tmp_path / "repo").mkdir()
+    monkeypatch.chdir(tmp_path / "repo")
+
+    def offer(name, release, uploaded, *requires, tag="py3-none-any", **attributes):
+        list_file(write_wheel(tmp_path / "main" / name, name, release, None, requires, tag), uploaded, **attributes)
+
+    def gpuenv(*arguments, status=0):
+        actual, printed = run([*arguments, "--json"]), capsys.readouterr()
+        assert actual == status, printed.err + printed.out
+        return SimpleNamespace(**json.loads(printed.out), said=printed.err)
+
+    def lock(settings, status=0):
+        Path("gpuenv.yaml").write_text(f"base_image: base\ncompiler: false\n{settings}")
+        result = gpuenv("lock", status=status)
+        if not status:
+            result.lock = read_lock(Path("gpuenv.lock"))
+            result.pins = {file.name: file.version for file in result.lock.pip}
+        return result
+
+    def init(requirements, gpu, *more, status=0):
+        Path("requirements.txt").write_text(requirements)
+        result = gpuenv("init", "--gpu", gpu, *more, status=status)
+        result.overrides = None if status else yaml.safe_load(Path("gpuenv.yaml").read_text()).get("overrides")
+        return result
+
+    for release, day in TORCH.items():
+        offer("torch", release, day)
+    for name, release in {"pip": "1", "uv": version("uv"), "setuptools": "60", "numpy": "1.22"}.items():
+        offer(name, release, "2020-01-01")
+    with serving_folder(tmp_path) as address:
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("PIP_INDEX_URL", f"{address}/main")
+        yield SimpleNamespace(offer=offer, gpuenv=gpuenv, lock=lock, init=init, index=tmp_path / "main")
+
+
+def test_the_newest_release_of_a_package_chooses_the_framework(repo):
+    repo.offer("server", "0.2", "2023-12-01", "torch>=2.1")
+    repo.offer("server", "0.35", "2026-10-01", "torch==2.14.0")
+    result = repo.lock("gpus: h100\npip: server")
+    assert (result.pins["server"], result.lock.stack.framework, result.lock.stack.version) == (
+        "0.35",
+        "pytorch",
+        "2.14.0",
+    )
+    assert repo.gpuenv("lock", "--locked").digest == result.digest
+
+
+@pytest.mark.full
+def test_a_package_that_is_added_later_moves_the_stack_only_if_it_must(repo):
+    repo.offer("loose", "1", "2026-01-01", "torch>=2")
+    repo.offer("server", "0.2", "2023-12-01", "torch>=2.1")
+    repo.offer("server", "0.35", "2026-10-01", "torch==2.14.0")
+    assert repo.lock("gpus: h100\npip: [torch, loose]").pins["torch"] == "2.16.0"
+    assert repo.lock("gpus: h100\npip: [torch, loose, numpy]").pins["torch"] == "2.16.0"
+    pins = repo.lock("gpus: h100\npip: [torch, loose, server]").pins
+    assert (pins["torch"], pins["server"]) == ("2.14.0", "0.35")
+
+
+def test_the_date_bounds_the_framework_its_dependencies_and_the_rest(repo):
+    repo.offer("numpy", "1.23", "2022-06-22")  # within the stack's own 180 days
+    repo.offer("tool", "1", "2022-04-30")
+    repo.offer("tool", "2", "2022-05-01")
+    result = repo.lock("gpus: v100\npip: [torch, tool]\nas_of: 2022-04-30")
+    assert result.pins == {"torch": "1.11.0", "numpy": "1.22", "tool": "1", "pip": "1", "setuptools": "60"}
+    assert "So PyPI's torch 1.11.0, with CUDA 10.2, is taken" in result.said
+
+
+@pytest.mark.full
+def test_a_newer_pin_moves_only_what_it_needs_and_only_so_far(repo):
+    for release, day in {"1": "2021-01-01", "2": "2023-01-01", "3": "2025-01-01"}.items():
+        repo.offer("needed", release, day)
+        repo.offer("other", release, day)
+    repo.offer("late", "5", "2024-01-01", "needed>=2")
+    result = repo.lock("gpus: v100\npip: [torch, other, late==5]\nas_of: 2022-04-30")
+    assert [result.pins[name] for name in ("late", "needed", "other")] == ["5", "2", "1"]
+    assert "except for needed" in result.said
+
+
+def test_overrides_replace_and_drop_indirect_requirements(repo):
+    repo.offer("app", "1", "2022-01-01", "torch<2", "lib<2", "unwanted", "gui")
+    for name, release in [("lib", "1"), ("lib", "2"), ("unwanted", "1"), ("gui", "1"), ("gui-headless", "1")]:
+        repo.offer(name, release, "2022-01-01")
+    overrides = '{torch: 2.1.0, Lib: ">=2", unwanted: drop, gui: gui-headless, typo: any}'
+    result = repo.lock(f"gpus: h100\npip: [app, torch==1.11.0]\noverrides: {overrides}")
+    assert result.pins == {"torch": "2.1.0", "numpy": "1.22", "pip": "1", "app": "1", "lib": "2", "gui-headless": "1"}
+    assert "`overrides` names typo, which nothing needs" in result.said
+
+
+@pytest.mark.parametrize(
+    ("overrides", "problem"),
+    [
+        ("{numpy: }", "gives numpy no value"),
+        ("{numpy: none}", "gives numpy the value none"),
+        ("{numpy<2: any}", "which is not a package"),
+        ("{numpy: 1.0 or so}", "is not a Python requirement"),
+        ("[numpy<2, NumPy>1]", "names numpy twice"),
+    ],
+)
+def test_a_malformed_override_gets_its_line(repo, overrides, problem):
+    message = repo.lock(f"gpus: h100\noverrides: {overrides}", status=2).error["message"]
+    assert "gpuenv.yaml, line 4" in message
+    assert problem in message
+
+
+@pytest.mark.full
+def test_a_conflict_names_both_sides_and_the_way_out(repo):
+    repo.offer("app", "1", "2022-01-01", "torch<2")
+    error = repo.lock("gpus: h100\npip: [app, torch==2.1.0]", status=1).error
+    assert all(side in error["message"] for side in ("app", "torch<2", "torch==2.1.0"))
+    assert "overrides" in error["hint"]
+
+
+def test_a_known_break_is_avoided_and_named(repo):
+    repo.offer("tensorboardx", "2.1", "2020-07-01", "protobuf>=3.8")
+    repo.offer("protobuf", "3.20.3", "2022-09-29")
+    repo.offer("protobuf", "4.21.1", "2022-05-28")
+    result = repo.lock("gpus: h100\npip: [torch==2.6.0, tensorboardx==2.1]")
+    assert result.pins["protobuf"] == "3.20.3"
+    assert "tensorboardx 2.1 needs protobuf<3.21" in result.said
+
+
+@pytest.mark.full
+def test_pkg_resources_is_brought_where_it_is_imported(repo):
+    repo.offer("setuptools", "82", "2026-02-01")
+    repo.offer("pytorch-lightning", "1.9.0", "2023-01-01")
+    assert repo.lock("gpus: h100\npip: [torch==2.11.0, pytorch-lightning]").pins["setuptools"] == "60"
+
+
+def offer_compiled(repo, release, day, *minors):
+    list_file(write_sdist(repo.index / "fast", "fast", release, {"setup.py": "raise SystemExit(1)"}), day)
+    for minor in minors:
+        repo.offer("fast", release, day, tag=f"cp3{minor}-cp3{minor}-manylinux2014_x86_64")
+
+
+@pytest.mark.full
+def test_python_is_one_that_the_pins_have_wheels_for(repo):
+    offer_compiled(repo, "1", "2021-01-01", 8, 9)
+    result = repo.lock("gpus: h100\npip: [torch==2.1.0, fast==1]")
+    assert result.lock.stack.python == "3.9"
+    assert "Python 3.9 is taken in place of 3.10" in result.said
+
+
+@pytest.mark.full
+def test_a_pin_that_is_older_than_an_overridden_python_moves_to_its_first_wheel(repo):
+    offer_compiled(repo, "1", "2020-01-01", 7)
+    offer_compiled(repo, "2", "2021-01-01", 7, 8)
+    offer_compiled(repo, "3", "2023-01-01", 8)
+    result = repo.lock("gpus: h100\npip: [torch==2.1.0, fast==1]\nas_of: 2020-02-01\noverrides: {python: 3.8}")
+    assert result.pins["fast"] == "2"
+
+
+def test_old_pins_make_the_smallest_move_that_the_gpu_needs(repo):
+    result = repo.init("torch==1.11.0\ntorchvision==0.12.0\ntqdm==4.0\nnvidia-cudnn-cu11==8.5.0.96\n", "h100")
+    assert result.overrides == {"torch": "2.1.0", "torchvision": "any", "nvidia-cudnn-cu11": "drop"}
+    assert "H100" in result.moved[0]["reason"]
+    assert "H100" in next(line for line in Path("gpuenv.yaml").read_text().splitlines() if "torch: 2.1.0" in line)
+
+
+def test_where_the_frameworks_index_answers_the_move_is_smaller(repo, tmp_path, monkeypatch):
+    list_file(write_wheel(tmp_path / "cu118/torch", "torch", "2.0.0+cu118"))
+    monkeypatch.setenv("GPUENV_TORCH_INDEX", os.environ["PIP_INDEX_URL"].removesuffix("/main"))
+    assert repo.init("torch==1.11.0\n", "h100").overrides == {"torch": "2.0.0"}
+
+
+@pytest.mark.parametrize(
+    ("requirements", "gpu", "more", "overrides"),
+    [
+        ("torch==2.1.0\n", "h100", [], None),
+        ("torch==2.16.0\n", "v100", [], {"torch": "2.10.0"}),
+        ("torch==2.1.0\n", "h100", ["--framework", "pytorch==2.6.0"], {"torch": "2.6.0"}),
+        ("torch==2.1.0\nnumpy==2.1.0\n", "h100", [], {"numpy": "any"}),
+        ("jax==0.2.8\nflax==0.3.0\n", "a100", [], {"jax": "0.4.26", "flax": "any"}),
+        ("tensorflow-cpu==2.16.2\n", "a100", [], {"tensorflow-cpu": "tensorflow==2.16.2"}),
+        ("torch==2.6.0\ntensorflow==2.15.1\n", "a100", [], {"tensorflow": "tensorflow-cpu==2.15.1"}),
+    ],
+)
+def test_what_init_overrides(repo, requirements, gpu, more, overrides):
+    assert repo.init(requirements, gpu, *more).overrides == overrides
+
+
+def test_code_is_not_moved_across_a_rewrite(repo):
+    error = repo.init("tensorflow-gpu==1.15\n", "h100", status=1).error
+    assert all(words in error["message"] for words in ("TensorFlow 1.15", "H100", "does not run on 2.0"))
+    assert not Path("gpuenv.yaml").exists()
+
+
+@pytest.mark.full
+def test_a_variant_that_the_user_names_is_never_swapped(repo):
+    assert "PyPI" in repo.lock("gpus: t4\nframework: pytorch==1.11.0+cu113\npip: numpy", status=3).error["hint"]
+    assert repo.lock("gpus: t4\npip: torch==1.11.0+cu113").lock.stack.cuda == "10.2"
