@@ -117,7 +117,6 @@ pypi:
   python-sounddevice: sounddevice
   python-spams: spams
   python-leveldb: leveldb
-  python-tensorboard: tensorboard
   pysoundfile: soundfile
   redis-py: redis
   h3-py: h3
@@ -141,7 +140,7 @@ pypi:
 same_on_pypi: >-
   absl-py accelerate aiohttp albumentations ase astor astunparse attrs audioread av backcall beautifulsoup4 biopython
   black bokeh boto3 botocore bottleneck brotlipy catboost certifi cffi chardet charset-normalizer chex click
-  cloudpickle colorama configargparse contourpy cryptography cuda-bindings cuda-python cupy cycler cython cytoolz dask
+  cloudpickle colorama configargparse contourpy cryptography cuda-python cupy cycler cython cytoolz dask
   datasets debugpy decorator dgl diffusers dill distributed dm-haiku dm-tree easydict einops email-validator
   entrypoints faiss-cpu faiss-gpu filelock fire flake8 flask flax fonttools fsspec ftfy future fvcore gast gdown
   gensim geopandas gitpython gmpy2 google-pasta grpcio gym gymnasium h5py huggingface-hub hydra-core idna imageio
@@ -287,7 +286,7 @@ libraries:
 conda_forge: >-
   bazel kaldi openfst xtb go julia gh yq rclone
 
-# Skipped, each with a note of its own. Where PyPI has the name, it is another package, or has no current wheels.
+# Skipped, each with a note of its own. Where PyPI has the name, it is another package, or lacks most of conda's builds.
 not_on_pypi: >-
   ambertools caffe caffe-gpu cudf cugraph cuml dgl-cuda* graph-tool habitat-sim nvidia-apex openff-* openmm-torch
   pdbfixer psi4 pygpu pymol pymol-open-source pythonocc-core pytorch3d rapids spacy-model-* vigra
@@ -295,7 +294,7 @@ not_on_pypi: >-
 # conda's own tools, what the stack brings, and the C libraries that wheels carry with them.
 skipped: >-
   pip wheel conda conda-* mamba anaconda anaconda-* navigator-updater nb-conda nb-conda-kernels menuinst pycosat
-  constructor _* *-mutex *-abi *-select *-linux-64 *-win-64 *-osx-64 *-osx-arm64 *-cos6-* *-cos7-* *-conda-x86-64
+  constructor _* *-mutex pybind11-abi *-linux-64 *-win-64 *-osx-64 *-osx-arm64 *-cos6-* *-cos7-* *-conda-x86-64
   cpython python-gil python-app backports ruamel nomkl withbullet headless pybind11-global cuda-* cuda[0-9]* cudnn
   nccl cupti cutensor cusparselt cccl magma magma-cuda* nsight-* gds-tools nvidiacub cub torchtriton triton nvtx-c
   tensorflow-deps mkl mkl-* blas blas-devel openblas lapack blis intel-* intelpython tbb tbb-devel tbb4py daal daal4py
@@ -308,7 +307,7 @@ skipped: >-
   expat fmt fontconfig freeimage freetype freexl fribidi gdbm gdk-pixbuf geos geotiff gettext gettext-tools gflags
   giflib gl2ps glib-tools glog gmp gnutls gobject-introspection graphite2 grpc-cpp gtest gtk2 gtk3 gts harfbuzz hdf4
   hicolor-icon-theme icu ilmbase imath isl jack jasper jbig jemalloc jpeg json-c jsoncpp jxrlib kealib keyutils krb5
-  lame lcms2 leptonica lerc leveldb lmdb lz4-c lzo m4 mesa minizip mpc mpfr mpg123 mpir nettle nlohmann-json npth nspr
+  lame lcms2 leptonica lerc leveldb lmdb lz4-c lzo m4 minizip mpc mpfr mpg123 mpir nettle nlohmann-json npth nspr
   nss ocl-icd ocl-icd-system openh264 openjpeg openldap orc p11-kit pango parquet-cpp patch pcre pcre2 pixman
   poppler-data postgresql proj proj4 pthread-stubs pthreads-win32 pugixml pulseaudio pulseaudio-client
   pulseaudio-daemon qhull rav1e re2 rhash s2n sdl2 sdl3 sleef snappy spdlog svt-av1 thrift-cpp tiledb tzcode tzdata

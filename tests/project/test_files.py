@@ -99,7 +99,7 @@ def test_a_requirements_file_is_read_as_pip_reads_it(tmp_path, monkeypatch):
     assert inputs.sources.pip_options == (("extra-index-url", "https://s3cret@example.com/simple"),)
 
 
-@pytest.mark.parametrize("line", ["-e .", "numpy @ file:///tmp/build/numpy", "-r gone.txt", "numpy=1.2=py38_0", "--x"])
+@pytest.mark.parametrize("line", ["-e .", "/tmp/build/numpy", "-r gone.txt", "numpy=1.2", "--x"])
 def test_what_cannot_be_locked_is_refused_with_its_line(tmp_path, line):
     with pytest.raises(InputError, match=r"wanted\.txt, line 3"):
         inputs_of(tmp_path, "requirements: wanted.txt", wanted_txt=f"pandas\n\n{line}")

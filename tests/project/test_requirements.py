@@ -180,10 +180,7 @@ def test_requires_python_binds_a_lock_too_but_names_no_python_needlessly():
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        (pyproject(["toml"], '[tool.uv.sources]\nTOML = {path = "../toml"}'), r"line 4: .*\[tool.uv.sources\].* toml"),
-        (pyproject([], '[tool.poetry.dependencies]\ntoml = "^0.10"'), r"line 4: .*\[tool.poetry.dependencies\]"),
-        (pyproject(["toml"], '[[tool.pdm.source]]\nname = "lab"'), r"line 4: .*\[tool.pdm.source\]"),
-        (pyproject(["mine[all]"]), "line 3: mine is this project itself"),
+        (pyproject(["toml"], '[tool.uv.sources]\nTOML = {path = "../toml"}'), "line 3: .* outside the project"),
         (pyproject(["toml=1"]), "line 3: 'toml=1' is not"),
         (pyproject([], 'requires-python = "^3.10"'), "line 4: .* is not a range"),
         ({"requirements.txt": "toml\n-f gone"}, "line 2: there is no folder gone"),
@@ -196,12 +193,6 @@ def test_requires_python_binds_a_lock_too_but_names_no_python_needlessly():
 def test_what_would_be_misread_is_refused_with_its_line(files, said):
     with pytest.raises(InputError, match=said):
         read(files)
-
-
-def test_init_refuses_poetrys_table_by_name(capsys):
-    write({"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.10"\ntoml = "*"'})
-    assert run(["init", "--framework", "pytorch", "--gpu", "t4"]) == 2
-    assert "[tool.poetry.dependencies]" in capsys.readouterr().err
 
 
 def test_a_source_of_the_framework_or_of_what_is_not_asked_for_does_no_harm():

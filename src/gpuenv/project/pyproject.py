@@ -128,7 +128,7 @@ class Pyproject:
 
 
 def place_of(fragment: str, path: Path, text: str) -> str:
-    """Return the file and the line where a text first stands, for choice in quotes or at the start of a line."""
+    """Return the file and the line where a text first stands, preferably in quotes or at the start of a line."""
     forms = (f'"{fragment}"', f"'{fragment}'", f'"{fragment}', f"'{fragment}", f"\n{fragment}", fragment)
     start = next((offset for form in forms if (offset := text.find(form)) >= 0), None)
     return str(path) if start is None else f"{path}, line {text.count(chr(10), 0, start + 1) + 1}"

@@ -13,6 +13,7 @@ from gpuenv.matrix.versions import minor_of
 from gpuenv.parsing.user_yaml import UserYaml, as_list, is_null
 from gpuenv.project.readers.conda_packages import CondaTranslator
 from gpuenv.project.readers.conda_spec import CondaPackage, parse_conda_spec
+from gpuenv.project.readers.packages import add_local_package, own_package_name
 from gpuenv.project.readers.pip_file import logical_lines, read_pip_line
 from gpuenv.text import some_of
 
@@ -79,6 +80,9 @@ def _add(found: "Requirements", path: Path, packages: list[CondaPackage], pip_li
         found.note(f"{path}: as under conda, the `pip` list decides the version of {some_of(sorted(replaced))}.")
     found.wanted[before:] = [*(line for line in from_conda if line.name not in replaced), *from_pip]
     translator.write_notes()
+    if is_export and (name := own_package_name(found)) in {line.name for line in from_pip if not line.url}:
+        found.note(f"{path} lists {name}, which is this project. It is installed from its folder, as editable.")
+        add_local_package(found, found.folder, (), str(path))
 
 
 class _EnvironmentFile(UserYaml):

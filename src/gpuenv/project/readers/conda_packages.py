@@ -13,7 +13,7 @@ from gpuenv.project.pyproject import parse_requires_python
 from gpuenv.project.readers.conda_spec import CondaPackage
 from gpuenv.project.readers.corrections import comes_with_a_stack
 from gpuenv.project.requirement import parse_requirement
-from gpuenv.text import count_of, some_of
+from gpuenv.text import some_of
 
 if TYPE_CHECKING:
     from gpuenv.project.requirements_file import Requirements
@@ -47,7 +47,7 @@ class CondaTranslator:
             "taken to have the same names on PyPI": self._unknown,
             "programs and libraries": self._programs,
             "not held to conda's versions, which PyPI or Debian may lack": self._unpinned,
-            f"skipped {count_of(len(self.skipped), 'package')} that only conda needs, or the stack brings": self.skipped,
+            "skipped, since only conda needs them or the stack has them": self.skipped,
         }
         for what, names in said.items():
             if names:
@@ -81,7 +81,7 @@ class CondaTranslator:
             self._add_conda_forge(package)
         elif matches(key, names.not_on_pypi):
             self.found.note(
-                f"{package.place}: {package.name} is skipped, since PyPI lacks it. "
+                f"{package.place}: {package.name} is skipped, since PyPI lacks conda's builds of it. "
                 "If the code needs it, add it under `pip` as NAME @ git+URL."
             )
         elif self._is_conda_only(package):

@@ -10,9 +10,10 @@ from gpuenv.net.urls import redact
 from gpuenv.text import shortened
 
 _MAX_CHARACTERS = 500
+_BOUND = r"[=<>!~]{0,2}[\d*][\w.*+!]*+"
 _SPEC = re.compile(
     r"(?:\S*::)?(?P<name>\w[\w.+-]*+)\s*+"
-    r"(?P<versions>(?:[=<>!~]{0,2}[\d*][\w.*+!]*+[,|]?)*+)(?:[=\s]\s*+(?P<build>[\w.*+]++))?"
+    rf"(?P<versions>(?:{_BOUND}(?:[,|]{_BOUND})*+)?)(?:[=\s]\s*+(?P<build>[\w.*+]++))?"
     r"\s*+(?:\[(?P<keys>.*)\])?",
     re.ASCII,
 )

@@ -63,9 +63,8 @@ def read_uv_lock(lock: _Table, extras: Collection[str]) -> OtherLock:
     active = frozenset(f"extra-{len(root['name'])}-{root['name']}-{extra}" for root in roots for extra in chosen)
 
     def targets(package: _Table, extra: str, minor: str) -> Iterator[tuple[_Table, list[str]]]:
-        for edge in (
-            package.get("optional-dependencies", {}).get(extra, ()) if extra else package.get("dependencies", ())
-        ):
+        groups = {"": package.get("dependencies", ()), **package.get("optional-dependencies", {})}
+        for edge in groups.get(extra, ()):
             if _holds(edge.get("marker"), minor, active):
                 keys = edge.keys() & {"version", "source"}
                 matching = (other for other in by_name[edge["name"]] if all(other[key] == edge[key] for key in keys))

@@ -51,9 +51,8 @@ def read_lock_file(found: "Requirements", path: Path, text: str, extras: Collect
     chosen = {name: _one_for_each_python(entries) for name, entries in by_name.items()}
     for entry in (entries[0] for entries in chosen.values() if is_alone):
         if entry.path:
-            add_path(
-                found, PathEntry(str(entry.path), tuple(sorted(entry.extras)), name=entry.name), path.parent, str(path)
-            )
+            local = PathEntry(str(entry.path), tuple(sorted(entry.extras)), name=entry.name)
+            add_path(found, local, path.parent, str(path))
     for name, entries in chosen.items():
         if entries[0].path or _is_the_stacks(found, name):
             continue
@@ -96,7 +95,8 @@ def _one_for_each_python(entries: list[OtherLockEntry]) -> list[OtherLockEntry]:
 
 def _is_the_stacks(found: "Requirements", name: str) -> bool:
     tools = found.matrices.build_tools
-    return tools.is_nvidia(name) or name in tools.pinned_by_frameworks
+    is_plain_python = name in found.matrices.conda_names.same_on_pypi  # as nvidia-ml-py is
+    return name in tools.pinned_by_frameworks or (tools.is_nvidia(name) and not is_plain_python)
 
 
 def _add_pins(
@@ -119,20 +119,19 @@ def _add_pins(
             found.cuda = cuda_in(entry.version) or cuda_in(entry.index) or cuda_in(entry.url or "") or found.cuda
             if matches(version.local or "", matrix.conda_names.requirements.cpu_tags):
                 found.note(f"{path}: {name} {version} is not a build for CUDA. The GPU's build is taken.")
-        elif (
-            is_alone
-            and "://" in entry.index
-            and not (is_pypi(entry.index) or is_a_frameworks_index(entry.index, matrix))
-        ):
+        elif is_alone and _is_another_index(entry.index, found):
             add_index_of(found, name, require_valid_urls(entry.index, str(path)), path.parent, str(path))
         marker = _marker(entry, pythons) if len(entries) > 1 else ""
-        add_requirement(
-            found, _line(entry, f"=={version.public if in_stack else version}", marker, path), str(path), True
-        )
+        pin = _line(entry, f"=={version.public if in_stack else version}", marker, path)
+        add_requirement(found, pin, str(path), as_constraint=True)
     if contradicted := list(_contradicted(asked, entries)):
         found.wanted = [changed(line, bounds="") if line in contradicted else line for line in found.wanted]
         locked = some_of([entry.version for entry in entries])
         found.note(f"{path} has {name} {locked}, and another file asks for {contradicted[0]}. The lock is followed.")
+
+
+def _is_another_index(url: str, found: "Requirements") -> bool:
+    return "://" in url and not is_pypi(url) and not is_a_frameworks_index(url, found.matrices)
 
 
 def _contradicted(asked: list[Requirement], entries: list[OtherLockEntry]) -> Iterator[Requirement]:

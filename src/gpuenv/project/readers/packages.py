@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,6 +73,14 @@ def add_local_package(
     package.add_requirements(all_extras, is_root=path == ".")
 
 
+def own_package_name(found: "Requirements") -> str | None:
+    """Return the name of the package that the project's folder is, if its files state one."""
+    with suppress(InputError):
+        if name := _SourcePackage(found, found.folder).metadata.name:
+            return canonicalize_name(name)
+    return None
+
+
 def expand_local_names(found: "Requirements") -> None:
     """Replace each requirement that names a local package, so that no index is asked for it."""
     while lines := [line for line in found.wanted if line.name in found.local_names]:
@@ -111,6 +121,7 @@ class _SourcePackage:
         tables = ToolTables(found, self._pyproject, used_extras) if self._pyproject else None
         if is_new:
             self._add_python()
+            self._note_unused_poetry_table()
         if is_new and tables:
             tables.add_settings(is_root)
         files = {self._path_of(name): self.text_of(name) or "" for name in self.metadata.read_from or _BUILD_FILES}
@@ -144,6 +155,16 @@ class _SourcePackage:
             path = self._path_of((*self.metadata.read_from, "setup.py")[0])
             required = [parse_requires_python(self.metadata.requires_python, str(path))]
         self._found.requires_python += required
+
+    def _note_unused_poetry_table(self) -> None:
+        listed = self._pyproject.get("tool.poetry.dependencies", dict[str, object], {}) if self._pyproject else {}
+        texts = chain(self.metadata.requires or (), *self.metadata.extras.values())
+        stated = {"python", *(canonicalize_name(Requirement(text).name) for text in texts)}
+        if unused := [name for name in listed if canonicalize_name(name) not in stated]:
+            self._found.note(
+                f"{self._paths[_PYPROJECT]}: these of [tool.poetry.dependencies] are skipped, "
+                f"since a build of the package would not ask for them: {some_of(unused)}."
+            )
 
     def _read_metadata(self) -> PackageMetadata:
         try:

@@ -18,6 +18,7 @@ from gpuenv.project.readers.corrections import add_requirement, can_apply, comes
 from gpuenv.project.readers.entries import PathEntry
 from gpuenv.project.readers.indexes import add_index, add_index_of, cuda_in, is_pypi
 from gpuenv.project.requirement import parse_requirement
+from gpuenv.system.paths import expand_home
 
 if TYPE_CHECKING:
     from gpuenv.project.requirements_file import Requirements
@@ -80,7 +81,7 @@ class ToolTables:
             index = next(index for index in self._indexes if index.url == url)
             place = self._pyproject.place(url)
             if index.is_explicit and index.is_flat:
-                add_index(self._found, "find-links", require_valid_urls(url, place), self._folder, place)
+                _add_index(self._found, "find-links", url, self._pyproject)
             elif index.is_explicit and not is_pypi(url):
                 add_index_of(self._found, name, require_valid_urls(url, place), self._folder, place)
         return str(line)
@@ -126,8 +127,14 @@ def add_named_indexes(found: "Requirements", indexes: list[NamedIndex], file: Py
     for index in sorted(indexes, key=lambda index: not index.default):
         if not index.is_explicit and not is_pypi(index.url):
             option = "find-links" if index.is_flat else "index-url" if index.default else "extra-index-url"
-            place = file.place(index.url)
-            add_index(found, option, require_valid_urls(index.url, place), file.path.parent, place)
+            _add_index(found, option, index.url, file)
+
+
+def _add_index(found: "Requirements", option: str, url: str, file: Pyproject) -> None:
+    place = file.place(url)
+    if "://" not in url:
+        found.require_reachable(file.path.parent / expand_home(url), place)
+    add_index(found, option, require_valid_urls(url, place), file.path.parent, place)
 
 
 def requirements_of(name: str, value: object, file: Pyproject) -> list[str]:
