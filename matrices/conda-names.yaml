@@ -168,7 +168,15 @@ longer_versions: >-
 other_versions: >-
   brotli-python certifi dataclasses dgl faiss faiss-gpu fvcore gmpy2 igl iopath open3d opencv3 openmm pil pillow-simd
   pycocotools pyqt pyqt5-sip pyqtchart pyqtwebengine python-spams pytorch-nightly qscintilla2 rdkit ruamel-yaml sip
-  tensorboard-plugin-wit tensorflow-tensorboard vtk vtk-base
+  tensorboard-plugin-wit tensorflow-tensorboard tifffile vtk vtk-base
+
+# A framework's wheel bounds these more tightly than its conda package does, so an export's versions often conflict.
+bounded_by:
+  tensorflow: &tensorflow >-
+    absl-py astunparse flatbuffers gast google-auth google-auth-oauthlib grpcio h5py keras-preprocessing markdown
+    ml-dtypes numpy opt-einsum protobuf scipy six tensorboard tensorboard-data-server tensorflow-estimator termcolor
+    typing-extensions werkzeug wrapt
+  tensorflow-gpu: *tensorflow
 
 # Debian's packages, which are small, and stay when conda's old builds are gone.
 programs:
@@ -252,6 +260,7 @@ programs:
 libraries:
   assimp: libassimp-dev
   boost-cpp: libboost-dev
+  py-boost: libboost-python-dev
   boost: libboost-dev
   cgal: libcgal-dev
   eigen: libeigen3-dev

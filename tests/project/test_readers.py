@@ -114,6 +114,11 @@ def test_an_export_loses_what_conda_alone_needs():
     assert (found.apt, found.conda, found.cuda, found.local[0].path) == (["ffmpeg"], ["bazel"], "12.1", ".")
 
 
+def test_an_export_leaves_a_frameworks_dependencies_to_its_wheel():
+    found = read(environment(*EXPORT, "tensorflow-base=2.12.0=mkl_py311_0", "wrapt=1.17.0=py311_0"))
+    assert texts(found.wanted) == ["numpy", "odd-py==1.0", "tensorflow==2.12.0", "wrapt"]
+
+
 def test_condas_own_lists_are_read_under_any_name():
     found = read({"requirements.txt": "\n".join([*EXPORT, "rich=13.0=pypi_0", "mine=0.1=dev_0"])})
     assert texts(found.wanted) == ["numpy==1.20.3", "odd-py==1.0", "rich==13.0"]
@@ -251,7 +256,7 @@ version = "2.7.1+cu126"
 source = {{}}
 dependencies = [
   {{name = "sympy", marker = "extra == 'extra-4-mine-gpu' and extra != 'extra-4-mine-cpu'"}},
-  {{name = "nvidia-cublas-cu12"}},
+  {{name = "nvidia-cublas"}},
   {{name = "triton"}},
 ]
 [[package]]
@@ -266,7 +271,7 @@ source = {{git = "https://example.com/ops?subdirectory=py&tag=v1#{COMMIT}"}}
         "colorama=1",
         "sympy=1",
         "triton=3",
-        "nvidia-cublas-cu12=1",
+        "nvidia-cublas=1",
     )
 )
 PINS = ['numpy==2.2; python_version <= "3.10"', 'numpy==2.3; python_version >= "3.11"', "sympy==1", "torch==2.7.1"]

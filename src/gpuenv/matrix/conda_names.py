@@ -46,6 +46,8 @@ class CondaNames(MatrixModel):
     """PyPI's packages that add a part to the version that conda has."""
     other_versions: Words = ()
     """conda's packages whose versions PyPI often lacks."""
+    bounded_by: dict[str, Words] = {}
+    """By framework: the packages that its wheel bounds more tightly than its conda package does."""
     programs: dict[str, Words] = {}
     """Debian's packages for each."""
     libraries: dict[str, Words] = {}

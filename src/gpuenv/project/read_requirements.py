@@ -24,6 +24,7 @@ def read_requirements(project: Project, matrix: Matrix | None = None) -> Require
     for text in settings.pip:
         if not package_name(text):
             add_entry(found, text, project.folder, project.place("pip", text) or "pip")
+    expand_local_names(found)
     bounds_before_locks = list(found.constraints)
     for name in locks:  # Last, since a lock is compared with all that the other files ask for.
         _read_file(found, project, name)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _CONDA_LIST = re.compile(r"^(?:@EXPLICIT|# \$ conda create |[\w.+-]++=\d[\w.+!]*+=[\w.+]++[ \t]*$)", re.MULTILINE)
 _SELECTOR = re.compile(r"#\s*\[([\w\s()]{1,100})\]\s*$")
 _PLATFORM = re.compile(r"(?:linux|unix|x86|x86_64|linux64)|(win\w*|osx\w*|arm\w*|aarch64|ppc64le|s390x)")
-_PIP_BUILDS = ("pypi_0", "dev_0")
+_FROM_INDEX, _FROM_FOLDER = "pypi_0", "dev_0"  # conda's builds for what pip installed
 
 _Line = tuple[str, str]
 """A line's text and its place."""
@@ -38,10 +38,10 @@ def read_conda_list(found: "Requirements", path: Path, lines: Iterable[tuple[int
     listed = [(line, f"{path}, line {number}") for number, line in lines if line != "@EXPLICIT"]
     found.count(len(listed), path)
     packages = [parse_conda_spec(*line) for line in listed]
-    from_pip = [(f"{p.name}={p.versions}", p.place) for p in packages if p.build == _PIP_BUILDS[0]]
-    if in_place := [package.name for package in packages if package.build == _PIP_BUILDS[1]]:
+    from_pip = [(f"{each.name}={each.versions}", each.place) for each in packages if each.build == _FROM_INDEX]
+    if in_place := [package.name for package in packages if package.build == _FROM_FOLDER]:
         found.note(f"{path}: skipped, since they were installed from folders: {some_of(in_place)}.")
-    _add(found, path, [package for package in packages if package.build not in _PIP_BUILDS], from_pip)
+    _add(found, path, [package for package in packages if package.build not in (_FROM_INDEX, _FROM_FOLDER)], from_pip)
 
 
 def read_environment(found: "Requirements", path: Path) -> None:
@@ -60,8 +60,8 @@ def _add(found: "Requirements", path: Path, packages: list[CondaPackage], pip_li
     from_conda = translator.translate(packages)
     before = len(found.wanted)
     for text, place in pip_lines:
-        for _, line in logical_lines(text):
-            read_pip_line(found, line, path, place)
+        for _, entry in logical_lines(text):
+            read_pip_line(found, entry, path, place)
     from_pip = found.wanted[before:]
     if is_export:
         for line in from_pip:

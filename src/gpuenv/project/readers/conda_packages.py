@@ -30,6 +30,7 @@ class CondaTranslator:
     path: Path
     is_export: bool
     skipped: list[str] = field(default_factory=list)
+    _left_to_framework: set[str] = field(default_factory=set)
     _unknown: list[str] = field(default_factory=list)
     _unpinned: list[str] = field(default_factory=list)
     _renamed: list[str] = field(default_factory=list)
@@ -38,6 +39,9 @@ class CondaTranslator:
     def translate(self, packages: Sequence[CondaPackage]) -> list[Requirement]:
         """Add all but the Python packages, and return those under their names on PyPI."""
         self.found.cuda = self.found.cuda or next(self._cudas(packages), None)
+        names = self.found.matrices.conda_names
+        for package in packages if self.is_export else ():
+            self._left_to_framework.update(names.bounded_by.get(names.pypi.get(package.key, package.key), ()))
         lines = (self._translate(package) for package in packages)
         return list(dict.fromkeys(line for line in lines if line))
 
@@ -102,7 +106,9 @@ class CondaTranslator:
     def _on_pypi(self, package: CondaPackage, name: str) -> Requirement:
         names = self.found.matrices.conda_names
         bounds = package.bounds(open_ended=name in names.longer_versions)
-        if package.versions and (bounds is None or package.key in names.other_versions):
+        if package.versions and (
+            bounds is None or package.key in names.other_versions or name in self._left_to_framework
+        ):
             self._unpinned.append(package.name + package.versions)
             bounds = ""
         if name != package.key:

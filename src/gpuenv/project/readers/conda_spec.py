@@ -18,6 +18,7 @@ _SPEC = re.compile(
     re.ASCII,
 )
 _FILE = re.compile(r"\w+://\S*/([\w.+-]+)-([\w.+!]+)-([\w.+]+?)\.(?:conda|tar\.bz2)(?:#\S*)?")
+_KEY = re.compile(r"""(\w+)=['"]?((?<=['"])[^'"]*|[^,]*)""")
 _CLAUSE = re.compile(r"([=<>!~]*)(.*?)(\.?\*)?")
 
 
@@ -73,8 +74,8 @@ def parse_conda_spec(text: str, place: str) -> CondaPackage:
         if file := _FILE.fullmatch(text):
             return CondaPackage(file[1].lower(), f"={file[2]}", file[3], place)
         if match := _SPEC.fullmatch(re.sub(r"\s*([,|])\s*|([=<>])\s+", r"\1\2", text.strip())):
-            keys = dict(re.findall(r"""(\w+)=['"]?((?<=['"])[^'"]*|[^,]*)""", match["keys"] or ""))
-            versions, build = keys.get("version", match["versions"]), keys.get("build", match["build"] or "")
+            keys: dict[str, str] = dict(_KEY.findall(match["keys"] or ""))
+            versions, build = keys.get("version") or match["versions"], keys.get("build") or match["build"] or ""
             return CondaPackage(match["name"].lower(), versions, build, place)
     raise InputError(
         f"{place}: '{shortened(redact(text))}' is not a conda package.",

@@ -91,7 +91,7 @@ class ToolTables:
         root = self._found.folder / "pyproject.toml"
         for workspace in (self._pyproject, *([Pyproject.read(root)] if self._is_readable(root) else [])):
             patterns = workspace.get("tool.uv.workspace.members", list[str], [])
-            relative = (p for p in patterns if not p.startswith("/") and ".." not in p and "**" not in p)
+            relative = (p for p in patterns if p[:1] not in "/" and ".." not in p and "**" not in p)
             files = (path for p in (".", *relative) for path in workspace.path.parent.glob(f"{p}/pyproject.toml"))
             for path in filter(self._is_readable, files):
                 if canonicalize_name(Pyproject.read(path).get("project.name", str, "")) == name:
