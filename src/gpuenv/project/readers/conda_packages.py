@@ -13,7 +13,7 @@ from gpuenv.project.pyproject import parse_requires_python
 from gpuenv.project.readers.conda_spec import CondaPackage
 from gpuenv.project.readers.corrections import comes_with_a_stack
 from gpuenv.project.requirement import parse_requirement
-from gpuenv.text import count_of, some_of
+from gpuenv.text import some_of
 
 if TYPE_CHECKING:
     from gpuenv.project.requirements_file import Requirements
@@ -30,6 +30,7 @@ class CondaTranslator:
     path: Path
     is_export: bool
     skipped: list[str] = field(default_factory=list)
+    _left_to_framework: set[str] = field(default_factory=set)
     _unknown: list[str] = field(default_factory=list)
     _unpinned: list[str] = field(default_factory=list)
     _renamed: list[str] = field(default_factory=list)
@@ -38,6 +39,9 @@ class CondaTranslator:
     def translate(self, packages: Sequence[CondaPackage]) -> list[Requirement]:
         """Add all but the Python packages, and return those under their names on PyPI."""
         self.found.cuda = self.found.cuda or next(self._cudas(packages), None)
+        names = self.found.matrices.conda_names
+        for package in packages if self.is_export else ():
+            self._left_to_framework.update(names.bounded_by.get(names.pypi.get(package.key, package.key), ()))
         lines = (self._translate(package) for package in packages)
         return list(dict.fromkeys(line for line in lines if line))
 
@@ -47,7 +51,7 @@ class CondaTranslator:
             "taken to have the same names on PyPI": self._unknown,
             "programs and libraries": self._programs,
             "not held to conda's versions, which PyPI or Debian may lack": self._unpinned,
-            f"skipped {count_of(len(self.skipped), 'package')} that only conda needs, or the stack brings": self.skipped,
+            "skipped, since only conda needs them or the stack has them": self.skipped,
         }
         for what, names in said.items():
             if names:
@@ -81,7 +85,7 @@ class CondaTranslator:
             self._add_conda_forge(package)
         elif matches(key, names.not_on_pypi):
             self.found.note(
-                f"{package.place}: {package.name} is skipped, since PyPI lacks it. "
+                f"{package.place}: {package.name} is skipped, since PyPI lacks conda's builds of it. "
                 "If the code needs it, add it under `pip` as NAME @ git+URL."
             )
         elif self._is_conda_only(package):
@@ -102,7 +106,9 @@ class CondaTranslator:
     def _on_pypi(self, package: CondaPackage, name: str) -> Requirement:
         names = self.found.matrices.conda_names
         bounds = package.bounds(open_ended=name in names.longer_versions)
-        if package.versions and (bounds is None or package.key in names.other_versions):
+        if package.versions and (
+            bounds is None or package.key in names.other_versions or name in self._left_to_framework
+        ):
             self._unpinned.append(package.name + package.versions)
             bounds = ""
         if name != package.key:

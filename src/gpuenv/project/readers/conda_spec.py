@@ -10,13 +10,15 @@ from gpuenv.net.urls import redact
 from gpuenv.text import shortened
 
 _MAX_CHARACTERS = 500
+_BOUND = r"[=<>!~]{0,2}[\d*][\w.*+!]*+"
 _SPEC = re.compile(
     r"(?:\S*::)?(?P<name>\w[\w.+-]*+)\s*+"
-    r"(?P<versions>(?:[=<>!~]{0,2}[\d*][\w.*+!]*+[,|]?)*+)(?:[=\s]\s*+(?P<build>[\w.*+]++))?"
+    rf"(?P<versions>(?:{_BOUND}(?:[,|]{_BOUND})*+)?)(?:[=\s]\s*+(?P<build>[\w.*+]++))?"
     r"\s*+(?:\[(?P<keys>.*)\])?",
     re.ASCII,
 )
 _FILE = re.compile(r"\w+://\S*/([\w.+-]+)-([\w.+!]+)-([\w.+]+?)\.(?:conda|tar\.bz2)(?:#\S*)?")
+_KEY = re.compile(r"""(\w+)=['"]?((?<=['"])[^'"]*|[^,]*)""")
 _CLAUSE = re.compile(r"([=<>!~]*)(.*?)(\.?\*)?")
 
 
@@ -72,8 +74,8 @@ def parse_conda_spec(text: str, place: str) -> CondaPackage:
         if file := _FILE.fullmatch(text):
             return CondaPackage(file[1].lower(), f"={file[2]}", file[3], place)
         if match := _SPEC.fullmatch(re.sub(r"\s*([,|])\s*|([=<>])\s+", r"\1\2", text.strip())):
-            keys = dict(re.findall(r"""(\w+)=['"]?((?<=['"])[^'"]*|[^,]*)""", match["keys"] or ""))
-            versions, build = keys.get("version", match["versions"]), keys.get("build", match["build"] or "")
+            keys: dict[str, str] = dict(_KEY.findall(match["keys"] or ""))
+            versions, build = keys.get("version") or match["versions"], keys.get("build") or match["build"] or ""
             return CondaPackage(match["name"].lower(), versions, build, place)
     raise InputError(
         f"{place}: '{shortened(redact(text))}' is not a conda package.",
