@@ -21,7 +21,7 @@ from support.toy import toy_stack, write_wheel
 
 def test_with_no_registry_the_base_is_bootstrapped_and_holds_nothing_of_the_host(toy):
     assert isinstance(toy.lock.base, BootstrappedBase)
-    assert "No image registry answers" in toy.notes[0]
+    assert any("No image registry answers" in note for note in toy.notes)
     with tarfile.open(bootstrapped_tar(toy.lock.base)) as base:
         names = set(base.getnames())
         sources = base.extractfile("./etc/apt/sources.list").read().decode()

@@ -185,6 +185,9 @@ def test_apts_lists_are_downloaded_once_and_again_if_damaged_and_are_pruned(mirr
         first, second = pool.map(solve, range(2))
     assert first == second
     assert [path for path, _ in mirror.server.requests].count("./Packages") == 1
+    (parsed,) = cache.glob("apt/*/lists.bin")
+    written = parsed.stat().st_mtime_ns
+    assert (solve(), parsed.stat().st_mtime_ns) == (first, written)
     (packages,) = cache.glob("apt/*/lists/*Packages")
     packages.write_text(packages.read_text().replace(sha256("tree1"), sha256("damaged")))
     assert solve() == first

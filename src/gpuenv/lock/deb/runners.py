@@ -29,6 +29,9 @@ def on_host(script: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> 
         for name, content in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             Path(scratch, name).write_bytes(content.replace(ROOT, os.fsencode(scratch)))
+        # apt parses its lists again if a file of sources is newer than its cache.
+        for path in scratch.rglob("*"):
+            os.utime(path, (1, 1))
         return run_tool(["sh", "-ec", script, "sh", scratch], {**os.environ, **env}, kept_lines=None)
 
 
