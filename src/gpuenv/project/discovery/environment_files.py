@@ -24,7 +24,7 @@ _PIP = re.compile(rf"{_FOLDER}(?:[\w.-]*req(?:uirements?|s)[\w.-]*|(?<=requireme
 _PLAIN_WORDS = {"requirements", "requirement", "txt", "environment", "env", "conda", "yml", "yaml"}
 _PREFERRED_WORDS = {"gpu", "cuda", "linux", "base", "main", "runtime", "core", "common", "default"}
 _NOT_AN_ENVIRONMENT = {"all", "full", "constraints"}
-_MAX_CANDIDATES = 50
+_MAX_CANDIDATES = 20
 
 
 def choose_files(repository: Repository, commands: Sequence[InstallCommand], decisions: Decisions) -> None:
@@ -68,7 +68,7 @@ def _named_files(repository: Repository, commands: Sequence[InstallCommand]) -> 
 
 def _candidates(repository: Repository, named: dict[str, InstallCommand]) -> list[str]:
     """Return the conda and requirements files, the likeliest first."""
-    usual = [file for file in repository.files if _PIP.fullmatch(file) or _CONDA.fullmatch(file)][:_MAX_CANDIDATES]
+    usual = [file for file in repository.files if _PIP.fullmatch(file) or _CONDA.fullmatch(file)]
     usual += ["Pipfile"] * ("Pipfile" in repository.files and not repository.find("Pipfile.lock"))
     found = [
         file
@@ -92,13 +92,15 @@ def _candidates(repository: Repository, named: dict[str, InstallCommand]) -> lis
             file.count("/"),
         )
 
-    return sorted(found, key=rank)
+    return sorted(found, key=rank)[:_MAX_CANDIDATES]
 
 
 def _lists_dependencies(repository: Repository, file: str) -> bool:
-    has_the_name = bool(words_of(file) & {"environment", "env", "conda"})
     text = repository.text(file, 4_000)
-    return bool(re.search(r"^dependencies *:", text, re.M) and (has_the_name or re.search(r"^channels *:", text, re.M)))
+    # A mistake in a file with the usual name is for its reader to report.
+    if words_of(file) & {"environment", "env", "conda"}:
+        return "dependencies" in text.lower()
+    return all(re.search(rf"^{key} *:", text, re.MULTILINE) for key in ("channels", "dependencies"))
 
 
 def _installed_together(file: str, first: str, named: dict[str, InstallCommand]) -> bool:
