@@ -97,7 +97,7 @@ def test_the_audit_accepts_the_packages_and_misses_an_absent_one(engine, project
 
 def test_the_same_sources_give_the_same_layers(engine, project, toy, tmp_path):
     (_, lock, folder), tags = project, [unique_tag(), unique_tag()]
-    lock = lock.model_copy(update={"editable": [each for each in lock.editable if each.path in (None, ".")]})
+    lock = lock.model_copy(update={"editable": tuple(each for each in lock.editable if each.path in (None, "."))})
     render(lock, tmp_path / "context", project_folder=folder, sources=toy.sources)
     dockerfile = tmp_path / "context/Dockerfile"
     try:

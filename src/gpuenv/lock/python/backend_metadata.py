@@ -1,5 +1,6 @@
 """Asking a package's build backend for its name and needs, in a container with no network and no mounts."""
 
+import json
 import re
 import secrets
 import shutil
@@ -24,8 +25,9 @@ from gpuenv.lock.python.local_builders import as_archive
 from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.sdist import solve_builders
 from gpuenv.lock.python.source_cache import cached
-from gpuenv.lock.python.source_trees import SourceTree
+from gpuenv.lock.python.source_trees import SourceTree, read_source_text
 from gpuenv.lock.solve import full_python_version, lock_stack
+from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.package_metadata import PackageMetadata
 from gpuenv.stack import Recipe, Stack
 from gpuenv.system.files import MAX_TEXT_BYTES
@@ -41,7 +43,7 @@ cd /job && chmod +x micromamba uv
   --file explicit.txt
 ./uv pip install --quiet --no-config --offline --python python/bin/python --no-index --no-deps wheels/*.whl
 python/bin/python -m tarfile --extract source.tar .
-cd "$1" && PATH=/job/python/bin:$PATH python /job/write_metadata.py /job/METADATA
+cd "$1" && PATH=/job/python/bin:$PATH python /job/write_metadata.py /job/METADATA "$2"
 """
 
 
@@ -63,7 +65,10 @@ def metadata_from_backend(
 
     def ask() -> str:
         with context.progress.step(f"Read {stated.name or 'a package'} in a container"):
-            return _run_backend(archive, folder, shown, _locked_python(python, archive, additions, context), context)
+            lock = _locked_python(python, archive, additions, context)
+            build_system = parse_toml(read_source_text(tree, folder, "pyproject.toml") or "").get("build-system", {})
+            arguments = (f"{TOP_FOLDER}/{folder}", json.dumps(build_system, default=str))
+            return _run_backend(archive, arguments, shown, lock, context)
 
     fields, _ = parse_email(cached(["metadata", archive.sha256, folder, python], ask))
     # Without a Git history, a backend can only make a version up.
@@ -99,9 +104,9 @@ def _locked_python(python: str, archive: LockedFile, additions: Additions, conte
     return lock
 
 
-def _run_backend(archive: LockedFile, folder: str, shown: str, lock: Lock, context: Context) -> str:
+def _run_backend(archive: LockedFile, arguments: tuple[str, str], shown: str, lock: Lock, context: Context) -> str:
     assert context.engine
-    command = ("/bin/sh", "-ec", _SCRIPT, "sh", f"{TOP_FOLDER}/{folder}")
+    command = ("/bin/sh", "-ec", _SCRIPT, "sh", *arguments)
     with (
         _base_image(lock, context.engine, context) as image,
         context.engine.container(ContainerSpec(image, command, {"SETUPTOOLS_SCM_PRETEND_VERSION": "0.0.0"})) as job,
