@@ -37,6 +37,10 @@ from gpuenv.system.tempfiles import temporary_folder
 # In order of preference: both old and new build backends run on the first.
 _PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14", "3.9", "3.8")
 _TIMEOUT_SECONDS = 300
+# The last frame of the traceback is the package's own code, and not the backend's.
+_FAILED_IMPORT = re.compile(
+    r"""File "(?!/job/python/).*\n(?:    .*\n)*ModuleNotFoundError: No module named '([\w.]+)'"""
+)
 _SCRIPT = """
 cd /job && chmod +x micromamba uv
 ./micromamba create --quiet --yes --offline --no-rc --ssl-verify false --root-prefix /job/conda --prefix /job/python \
@@ -118,7 +122,7 @@ def _run_backend(archive: LockedFile, arguments: tuple[str, str], shown: str, lo
     if written and not result.status:
         return written[0].decode(errors="replace").replace("\r\n", "\n").partition("\n\n")[0]
     hint = "State `name` and `dependencies` under [project] in its pyproject.toml, so that none of it has to run."
-    if missing := re.findall(r"^ModuleNotFoundError: No module named '([\w.]+)'", result.output, re.MULTILINE):
+    if missing := _FAILED_IMPORT.findall(result.output):
         raise RefusedError(
             f"{shown} imports {missing[-1]} merely to state what it needs, and that is not installed while locking.",
             hint,
