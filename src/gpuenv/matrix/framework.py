@@ -1,6 +1,8 @@
 """A framework's file: its builds, how to install them, and their known defects."""
 
+from collections.abc import Collection
 from datetime import date
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -14,6 +16,8 @@ from gpuenv.stack import Cause, Dotted, FileName, VariableName
 
 DEFAULT_INDEX = "usual"
 """How the matrices name PyPI, or the user's default index."""
+TORCH_INDEX = "pytorch"
+"""The one other index that the lock stage can reach, by `Recipe.torch_backend`."""
 NO_PLAIN_INSTALL = "an index that a plain install does not read"
 IMPLICIT_SOURCES = ("wheel", "binary")
 """Sources that need no entry: a release's metadata, and its GPU code."""
@@ -30,6 +34,8 @@ class Build(MatrixModel):
     untagged: bool = False
     """Another index lists it without +variant in its version."""
     released: date | None = None
+    first_released: date | None = None
+    """Where the row also stands for earlier patch releases, or has no `released`: the day of the first of those."""
     python: Dotted | None = None
     """The default Python."""
     pythons: Annotated[str, StringConstraints(pattern=r"^[23]\.[0-9]+-[23]\.[0-9]+$")] | None = None
@@ -66,6 +72,11 @@ class Build(MatrixModel):
         if unknown := set(self.recalled) - set(type(self).model_fields):
             raise ValueError(f"`recalled` names no field: {', '.join(sorted(unknown))}")
         return self
+
+    @property
+    def available_from(self) -> date:
+        """Return the first day on which a project could have had this build, or one that it stands for."""
+        return self.first_released or self.released or date.min
 
     @property
     def python_range(self) -> str | None:
@@ -204,6 +215,14 @@ class Framework(MatrixModel):
     """Where the framework comes in an upstream image instead of a wheel. May use {version}, in lower case."""
     libraries: Literal["own", "extra", "set"]
     """Where CUDA comes from: always with the build; pinned by its extra; or left open, so from a library set."""
+    bundles_libraries: dict[str, Range] = {}
+    """By index: the releases whose own wheel holds CUDA, so that no other framework can share it."""
+    cpu_packages: dict[Range, str] = {}
+    """By release: the distribution that computes on the CPU alone."""
+    moves_with: Words = ()
+    """Packages whose pins are lifted when a project moves to another release."""
+    rewritten_in: Dotted | None = None
+    """The first release that does not run code written for earlier ones."""
     library_sets: dict[Range, Words] = {}
     """For some releases, the only library sets that work."""
     compiles_ptx: Range | None = None
@@ -252,6 +271,27 @@ class Framework(MatrixModel):
     def distribution(self, build: Build) -> str:
         """Return the name of the distribution that holds a build, such as mxnet-cu112."""
         return self.requirement_name(build).partition("[")[0]
+
+    def has_distribution(self, name: str) -> bool:
+        """Return whether the package of this normalised name is a build of the framework. A CPU build counts."""
+        return any(fnmatchcase(name.removesuffix("-cpu"), pattern) for pattern in self.distributions)
+
+    def is_gpu_package(self, name: str, build: Build) -> bool:
+        """Return whether a plain install of this package gives the build's GPU code. JAX's takes an extra."""
+        return name == (self.distribution(build) if self.supply(build) == "extra" else self.requirement_name(build))
+
+    def cpu_package(self, release: str) -> str | None:
+        """Return the distribution that holds this release for the CPU alone, if there is one."""
+        return next((name for releases, name in self.cpu_packages.items() if within(release, releases)), None)
+
+    def rank_as_primary(self, names: Collection[str]) -> tuple[bool, bool]:
+        """Return a sort key for the frameworks that these packages name. The first is likeliest to use the GPU."""
+        return all(self.distribution(build) not in names for build in self.builds), self.libraries != "own"
+
+    @property
+    def has_own_index(self) -> bool:
+        """Return whether gpuenv installs some of its builds from another index than PyPI."""
+        return any(build.index == TORCH_INDEX for build in self.builds)
 
     def supply(self, build: Build) -> Literal["own", "extra", "set"]:
         """Return where a build's CUDA libraries come from, as `libraries` defines it."""

@@ -11,16 +11,20 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
 import requests
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_version
+from packaging.version import InvalidVersion, Version
 from requests.adapters import HTTPAdapter
 
 from gpuenv.download.index_pages import JSON_PAGE, CredentialsRefusedError, IndexFile, PageRefusedError, read_page
 from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError
-from gpuenv.lock.python.merged_page import is_too_new, merge_pages, with_release_dates
+from gpuenv.lock.python.merged_page import is_too_new, merge_pages, version_of, with_release_dates
 
 HOST = "localhost"
 _LONG_AGO = "1990-01-01T00:00:00Z"
@@ -51,6 +55,8 @@ class MergedIndex:
     """By URL: the indexes that could not be read."""
     refusals: dict[str, HostError] = field(default_factory=dict, init=False)
     """By URL: the indexes that refused the credentials."""
+    files: dict[str, list[IndexFile]] = field(default_factory=dict, init=False)
+    """By package: the files that uv may choose from."""
     _pages: dict[str, bytes | None] = field(default_factory=dict, init=False)
     _session: requests.Session = field(default_factory=requests.Session, init=False)
 
@@ -74,6 +80,20 @@ class MergedIndex:
             self._pages[package] = None if files is None else json.dumps(listing).encode()
         return self._pages[package]
 
+    def files_of_release(self, package: str, version: str) -> list[IndexFile]:
+        """Return the files of one release, for any platform. Empty if uv found it elsewhere than in these indexes."""
+        wanted = canonicalize_version(version)
+        return [file for file in self.files.get(package, ()) if canonicalize_version(version_of(file)) == wanted]
+
+    def newest_release(self, wanted: Requirement, before: date | None) -> IndexFile | None:
+        """Return a file of the newest final release that a requirement allows, whichever Python it needs."""
+        files = self.files.get(wanted.name, ())
+        dated = (file for file in files if not (file.yanked or (before and (file.uploaded or "") >= str(before))))
+        by_version = {version_of(file): file for file in dated}
+        allowed = (text for text in by_version if _is_final(text) and wanted.specifier.contains(text))
+        newest = max(allowed, key=Version, default=None)
+        return by_version[newest] if newest else None
+
     def _merged_files(self, package: str) -> list[IndexFile] | None:
         pages, refused = [], False
         for url in self.urls:
@@ -95,6 +115,7 @@ class MergedIndex:
         if not pages:
             return None
         files = self._with_dates(self._for_this_python(package, merge_pages(pages, self.preferred_hashes)))
+        self.files[package] = files
         # uv would stop at an index that refuses it, where pip goes on.
         return files if refused or pages[1:] or files != pages[0] else None
 
@@ -110,6 +131,13 @@ class MergedIndex:
         files = with_release_dates(files)
         self.undated.update([file.name for file in files if not file.uploaded])
         return [file if file.uploaded else replace(file, uploaded=_LONG_AGO) for file in files]
+
+
+def _is_final(version: str) -> bool:
+    try:
+        return not Version(version).is_prerelease
+    except InvalidVersion:
+        return False
 
 
 def _entry(file: IndexFile) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
@@ -23,11 +23,21 @@ from gpuenv.lock.python.uv import Package, UvResult, UvSolver, file_name, files_
 from gpuenv.lock.python.uv_output import NoSolutionError, failure_of, warnings_of
 from gpuenv.matrix.versions import latest_patch, minor_of
 from gpuenv.net.urls import without_credentials
-from gpuenv.progress import SILENT, Progress
+from gpuenv.progress import SILENT, NoteList, Progress
 from gpuenv.text import some_of
 
 INSTALLER_PYTHON = "3.12"
 """Any Python for which uv's own wheel can be found."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The locked files that solve a problem, with what the user should know about them."""
+
+    files: dict[str, LockedFile]
+    notes: tuple[str, ...]
+    wheels_for: dict[str, list[str]]
+    """By package that has no wheel for this Python: the Pythons for which that release has one, if there are any."""
 
 
 def solve_pip(
@@ -35,17 +45,36 @@ def solve_pip(
 ) -> tuple[LockedFile, ...]:
     """Solve the problem, and return one locked file for each package. Raises NoSolutionError if nothing fits."""
     with uv_solver(target, sources, needs_dates=bool(problem.released_before)) as solver:
-        result = solve_as_of_date(problem, solver, progress)
+        solution = solve_with(solver, problem)
+    for note in solution.notes:
+        progress.note(note)
+    return tuple(solution.files.values())
+
+
+def solve_with(solver: UvSolver, problem: PipProblem) -> Solution:
+    """Do the work of `solve_pip` for a caller that solves several problems with one solver."""
+    dates = NoteList()
+    result = solve_as_of_date(problem, solver, dates)
     if result.failed:
-        raise _failure(result, solver, sources)
+        raise failure_of_solve(result, solver)
     solved = tuple(
-        _preferred_file(package, problem.preferred) or _lock_package(package, target, sources)
+        _preferred_file(package, problem.preferred) or _lock_package(package, solver.target, solver.sources)
         for package in result.packages
     )
     _check_stated_hashes(problem, solved)
-    for note in (*warnings_of(result.finished), *_notes(problem, solved, solver)):
-        progress.note(note)
-    return solved
+    archives = (file for file in solved if file.is_source_archive and not file.url)
+    return Solution(
+        {file.name: file for file in solved},
+        (*dates.notes, *warnings_of(result.finished), *_notes(problem, solved, solver)),
+        {file.name: pythons for file in archives if (pythons := pythons_with_wheels(file.name, file.version, solver))},
+    )
+
+
+def pythons_with_wheels(name: str, version: str, solver: UvSolver) -> list[str]:
+    """List the Pythons for which a release has a compiled wheel for Linux, oldest first."""
+    names = " ".join(file.name for file in solver.index.files_of_release(name, version))
+    minors = re.findall(r"-cp3(\d+)-cp3\1m?-[\w.]*manylinux\w*_x86_64", names)
+    return [f"3.{minor}" for minor in sorted(set(map(int, minors)))]
 
 
 def locate_pip(files: Sequence[LockedFile], target: PipTarget, sources: Sources) -> dict[str, list[str]]:
@@ -58,6 +87,14 @@ def locate_pip(files: Sequence[LockedFile], target: PipTarget, sources: Sources)
         hint = "Check that your index serves the locked files, or run `gpuenv lock --upgrade`."
         raise HostError(failure_of(result.finished, sources).message, hint)
     return {file_name(entry): [entry["url"]] for package in result.packages for entry in files_of(package)}
+
+
+def framework_index_answers(requirement: str, target: PipTarget, sources: Sources) -> bool:
+    """Tell whether the framework's own index can be reached. It gives up sooner than a solve does."""
+    with uv_solver(target, sources) as solver:
+        impatient = replace(solver, env={**solver.env, "UV_HTTP_RETRIES": "0", "UV_HTTP_TIMEOUT": "10"})
+        attempts = (impatient.solve(PipProblem([requirement]), "--no-deps") for _ in range(2))
+        return not all(result.failed and isinstance(failure_of(result.finished, sources), HostError) for result in attempts)
 
 
 def was_released(file: LockedFile, before: date, target: PipTarget, sources: Sources) -> bool:
@@ -82,7 +119,7 @@ def pins_of(requirements: Iterable[str]) -> dict[str, str | None]:
 def _check_stated_hashes(problem: PipProblem, solved: Sequence[LockedFile]) -> None:
     """Check each URL's #sha256= fragment, as pip does. uv does that only when it installs."""
     locked = {file.name: file.sha256 for file in solved}
-    for requirement in map(Requirement, (*problem.requirements, *problem.constraints)):
+    for requirement in map(Requirement, (*problem.requirements, *problem.constraints, *problem.overrides)):
         stated = parse_qs(urlsplit(requirement.url or "").fragment).get("sha256", [""])[0].lower()
         if stated and (actual := locked.get(canonicalize_name(requirement.name), stated)) != stated:
             raise RefusedError(
@@ -110,9 +147,9 @@ def _notes(problem: PipProblem, solved: Sequence[LockedFile], solver: UvSolver) 
             yield f"{refusal.message} That index is skipped, as pip would skip it. Check its credentials."
 
 
-def _failure(result: UvResult, solver: UvSolver, sources: Sources) -> HostError | RefusedError:
+def failure_of_solve(result: UvResult, solver: UvSolver) -> HostError | RefusedError:
     """Return uv's error, naming the files for older Pythons too, which uv never saw."""
-    failure = failure_of(result.finished, sources)
+    failure = failure_of(result.finished, solver.sources)
     mentioned = set(re.findall(r"[\w.-]*\w", failure.message))
     lines = [
         f"{package} {version_of(files[-1])} is left out, since it requires Python {files[-1].requires_python}."
