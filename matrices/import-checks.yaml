@@ -91,7 +91,7 @@ libraries:
   libpq5: libpq.so.5
   libquadmath0: libquadmath.so.0
   libsm6: libSM.so.6
-  libsndfile1: libsndfile.so.1 libsndfile.so
+  libsndfile1: libsndfile.so.1
   libsox3: libsox.so.3
   libtbb12: libtbb.so.12
   libtk8.6: libtk8.6.so
@@ -155,7 +155,7 @@ fixes:
   - add: 'apt: [ffmpeg]'
     match: ["no ffmpeg exe could be found|No such file or directory: 'ff(mpeg|probe)'"]
   - add: 'apt: [libsndfile1]'
-    match: [sndfile library not found]
+    match: ["sndfile library not found|cannot load library 'libsndfile"]
   - add: 'apt: [libportaudio2]'
     match: [PortAudio library not found]
   - add: 'apt: [libmagic1]'

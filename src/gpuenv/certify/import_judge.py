@@ -134,17 +134,18 @@ def _fixes(module: str, is_the_projects: bool, failure: ImportFailure, matrix: M
         for soname in _MISSING_LIBRARY.findall(message):
             yield f"Add the package that has {soname} to `apt`, `conda` or `pip` in gpuenv.yaml."
         for missing in _MISSING_MODULE.findall(message):
-            top = missing.partition(".")[0]
             if is_the_projects and f"{module}.".startswith(f"{missing}."):
                 yield 'The image lacks it. Add its source to `files` in gpuenv.yaml, or add `pip: ["-e ."]`.'
-            elif missing == top:  # Otherwise the package is there, in a release that lacks this part.
-                may_be_own = is_the_projects and not failure.package
-                own = f" If {top} is the project's own, add it to `files` instead." if may_be_own else ""
-                yield f"Add `pip: [{_package_of(top, matrix)}]` to gpuenv.yaml.{own}"
+            elif package := _package_of(missing, matrix):
+                yield f"Add `pip: [{package}]` to gpuenv.yaml."
+            elif "." not in missing:  # Otherwise its package is there, in a release that lacks this part.
+                own = " If it is the project's own, add it to `files` instead." if is_the_projects else ""
+                yield f"Add `pip: [{missing}]` to gpuenv.yaml, once you know that this is its package's name.{own}"
     if failure.stopped == "hung":
         yield "If it is only slow, raise the time limit."
     yield "A package may be too new for it: set `as_of` in gpuenv.yaml to an earlier day, when it worked."
 
 
-def _package_of(module: str, matrix: Matrix) -> str:
-    return module
+def _package_of(module: str, matrix: Matrix) -> str | None:
+    """Return the package that usually provides a module, or None if that is not known."""
+    return next(iter(matrix.import_names.providers.get(module, ())), None)
