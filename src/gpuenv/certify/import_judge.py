@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from packaging.utils import canonicalize_name
+
 from gpuenv.certify.facts import ImportResult
 from gpuenv.lock import Lock
 from gpuenv.matrix import Matrix
@@ -35,7 +37,7 @@ class WantedImports:
             return cls()
         asked_for = lock.additions.package_names & {file.name for file in lock.pip}
         modules = tuple(dict.fromkeys(lock.additions.imports))
-        packages = sorted((asked_for | {package.name for package in lock.editable}) - set(modules))
+        packages = sorted((asked_for | {canonicalize_name(package.name) for package in lock.editable}) - set(modules))
         return cls(tuple(packages), modules, lock.additions.skip_imports, lock.format >= _FIRST_STRICT_FORMAT)
 
     @property
