@@ -66,8 +66,7 @@ def test_it_verifies_lists_pulls_audits_and_signs_a_projects_image(
         try:
             assert pulled["reference"] == reference
             # With no GPU named, it takes the targets from the image's lock.
-            audit = released("audit", pulled["image"])
-            print(audit)
+            assert released("audit", pulled["image"])["passed"]
 
             # It signs the certificate without the facts, and this release then adds them, once.
             assert released(*publish, theirs.private)["status"] == "certified"
