@@ -1,6 +1,7 @@
 # How packages are imported in an image, and why that fails.
-# `libraries` was checked against the file lists of Debian 12's packages. The bounds in `fixes` are the releases that
-# removed each name. tests/certify/test_import_judge.py holds messages as real packages print them.
+# `libraries` was checked against the file lists of Debian 12's packages. In `fixes`, each bound for a removed name was
+# checked in the wheels on both sides of it, except those on NumPy, protobuf, Python and `distutils.version`.
+# The messages under "a GPU" have not been compared with real ones.
 format: 1
 
 # Never taken for a package's module, unless the package itself has that name.
@@ -127,7 +128,7 @@ fixes:
     match: [No module named 'torchvision\.transforms\.functional_tensor']
   - add: 'overrides: {huggingface-hub: "<0.26"}'
     match: ["cannot import name 'cached_download' from 'huggingface_hub'"]
-  - add: 'overrides: {pytorch-lightning: "<1.8"}'
+  - add: 'overrides: {pytorch-lightning: "<2"}'
     match: [No module named 'pytorch_lightning\.utilities\.distributed']
   - add: 'overrides: {torchmetrics: "<0.8"}'
     match: ["cannot import name 'get_num_classes' from 'torchmetrics"]
