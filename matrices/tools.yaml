@@ -49,6 +49,8 @@ backend_requirements:
 setup_needs:
   # 40.8 has the first backend for a bare setup.py. Before 66.1, it uses pkgutil.ImpImporter, which Python 3.12 lacks.
   constraints: [setuptools>=40.8, "setuptools>=66.1; python_version >= '3.12'"]
+  # Build tools are never taken as of an earlier day: `wheel` before 0.34 fails beside a later setuptools.
+  oldest_tools: 2020-02-01
   # To read the [project] table of pyproject.toml.
   project_table: [setuptools>=61]
   # By the name that setup.py imports.

@@ -53,12 +53,12 @@ def test_a_project_with_auto_is_locked_for_this_hosts_gpu():
         lock_project(ProjectOptions(locked=True))
 
 
-def test_init_writes_this_hosts_gpu_by_name_and_reports_a_conflicting_pin():
+def test_init_writes_this_hosts_gpu_by_name_and_overrides_a_conflicting_pin():
     Path("requirements.txt").write_text("torch==2.4.1\n")
     new = init_project(Settings(framework="pytorch==2.11.0"))
     settings = find_project().settings
     assert (settings.gpus, settings.driver) == ((H100.name,), H100.driver)
-    assert (new.stack.version, str(new.conflict)) == ("2.11.0", "torch==2.4.1")
+    assert (new.stack.version, settings.overrides) == ("2.11.0", {"torch": "2.11.0"})
 
 
 def test_only_a_refused_init_suggests_init():

@@ -118,12 +118,12 @@ def test_run_in_a_folder_of_the_project_points_to_its_top(gpuenv, monkeypatch):
     assert "My Thesis has one" in caught.value.hint
 
 
-def test_a_refused_init_offers_an_init_which_names_the_pin_that_must_go(gpuenv, capsys):
+def test_a_refused_init_offers_an_init_which_overrides_the_pin(gpuenv):
     Path("requirements.txt").write_text("tensorflow-gpu==1.13.1\ntqdm\n")
     offered = shlex.split(gpuenv("init", "--gpu", "3090", status=1)["error"]["hint"].splitlines()[-1])
     assert offered[:2] == ["gpuenv", "init"]
     assert run(offered[1:]) == 0
-    assert "tensorflow-gpu==1.13.1 asks for another release" in capsys.readouterr().out
+    assert find_project().settings.overrides == {"tensorflow-gpu": "tensorflow==2.4.4"}
 
 
 @pytest.mark.parametrize(

@@ -70,11 +70,12 @@ def test_what_changes_the_image_changes_the_digest(gpuenv):
     assert len({gpuenv("lock", *STACK, *way.split())["digest"] for way in ways}) == len(ways)
 
 
-def test_the_lock_keeps_its_reasons_and_its_images_copy_is_of_a_released_format_with_the_same_digest(gpuenv):
+def test_the_lock_keeps_its_reasons_and_its_images_copy_has_the_same_digest(gpuenv):
     gpuenv("lock", *STACK, "--gpu", "h100", "--pip", "tqdm")
     lock = read_lock(LOCK)
     copy = parse_lock(format_lock(lock.in_image()), "the image")
-    assert (lock.format, copy.format, copy.digest) == (3, 2, lock.digest)
+    assert (lock.format, copy.format, copy.digest) == (4, 4, lock.digest)
+    assert parse_lock(format_lock(lock.in_format_2()), "the image").format == 2
     assert ("newest" in lock.stack.why, copy.stack.why) == (True, "")
 
 
@@ -89,7 +90,7 @@ def test_a_lock_of_an_earlier_format_is_rewritten_only_when_its_image_changes(gp
     assert gpuenv("lock", *STACK, "--gpu", "h100", *added)["digest"] == digest
     assert LOCK.read_text() == text
     gpuenv("lock", *STACK, "--gpu", "h100", "--pip", "numpy", "--pip", "tqdm>0")
-    assert read_lock(LOCK).format == 3
+    assert read_lock(LOCK).format == 4
 
 
 @pytest.mark.parametrize(

@@ -173,8 +173,8 @@ def test_init_says_that_it_cannot_use_an_environments_name(capsys):
 
 def test_requires_python_binds_a_lock_too_but_names_no_python_needlessly():
     assert read(pyproject(["torch"], 'requires-python = ">=3.9"'))[0].request.python is None
-    inputs, said = read(pyproject(["torch"], 'requires-python = "<3.12"'))
-    assert (inputs.request.python, "Python 3.11 is asked for" in said) == ("3.11", True)
+    inputs, _ = read(pyproject(["torch"], 'requires-python = "<3.12"'))
+    assert resolve(inputs.request.model_copy(update={"gpus": ("h100",)})).python == "3.11"
     with pytest.raises(InputError, match=r"line 4: requires-python is <3\.12, and you ask for Python 3\.12"):
         read(pyproject(["torch"], 'requires-python = "<3.12"'), Settings(python="3.12"))
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -55,14 +55,16 @@ class IndexFile:
     """Whether its metadata is served beside it (PEP 658)."""
 
 
-def index_urls(env: dict[str, str]) -> list[str]:
+def index_urls(env: dict[str, str], settings: Mapping[str, Any] | None = None) -> list[str]:
     """Return the indexes that uv would search with these variables: the main one, then the others by priority.
 
     uv knows the default index and its own configuration files, and prints the result when it solves for nothing.
     """
     options = ["--emit-index-url", "--no-header", "--color=never", f"--python={sys.executable}"]
     with temporary_folder() as folder:
-        result = run_tool([find_uv_bin(), "pip", "compile", os.devnull, *options], with_own_config(env, folder))
+        result = run_tool(
+            [find_uv_bin(), "pip", "compile", os.devnull, *options], with_own_config(env, folder, settings)
+        )
     prefixes = ("--index-url ", "--extra-index-url ")
     urls = [line.partition(" ")[2] for line in result.lines if line.startswith(prefixes)]
     if result.status or not urls:

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
 from gpuenv.download.installer_config import CONDA_FORGE, YES, UvIndex, conda_forge_mirror, pip_settings, uv_indexes
-from gpuenv.download.uv_config import ignored_uv_settings
+from gpuenv.download.uv_config import ignored_uv_settings, read_uv_config
 from gpuenv.errors import InputError
 from gpuenv.net.tls import index_ca_bundle
 from gpuenv.net.urls import require_valid_urls
@@ -34,6 +34,10 @@ class Sources:
     """Folders of package files."""
     pip_options: tuple[tuple[str, str], ...] = ()
     """A requirements file's options, such as ("extra-index-url", URL). They go on top of pip's settings."""
+    skipped_indexes: tuple[str, ...] = ()
+    """The URLs of indexes in uv's settings that are not used."""
+    skipped_uv_settings: tuple[str, ...] = ()
+    """Those of uv's settings that the project has taken over, so that they do not count as ignored."""
 
     def __post_init__(self) -> None:
         for folder in self.find_links:
@@ -86,7 +90,15 @@ class Sources:
     def ignored_settings(self) -> list[str]:
         """The user's pip and uv settings that would change which packages are chosen, and that a lock ignores."""
         pip = [f"pip's {key}" for key in _SELECTION_SETTINGS if self.pip_settings.get(key, "no").lower() not in _NO]
-        return [*pip, *(f"uv's {key}" for key in ignored_uv_settings())]
+        return [*pip, *(f"uv's {key}" for key in ignored_uv_settings() if key not in self.skipped_uv_settings)]
+
+    @property
+    def uv_settings(self) -> dict[str, Any]:
+        """What replaces keys of uv's settings files."""
+        config = read_uv_config() if self.skipped_indexes else {}
+        indexes = [index for index in config.get("index", ()) if index["url"] not in self.skipped_indexes]
+        extra = [url for url in config.get("extra-index-url", ()) if url not in self.skipped_indexes]
+        return {key: kept for key, kept in {"index": indexes, "extra-index-url": extra}.items() if key in config}
 
     def uv_environment(self) -> dict[str, str]:
         """Return the environment to run uv in. uv ignores pip's settings, so they become its variables.

@@ -84,10 +84,13 @@ def ignored_uv_settings() -> list[str]:
 def with_own_config(env: Mapping[str, str], scratch: Path, more: Mapping[str, Any] | None = None) -> dict[str, str]:
     """Write the honoured settings to the private folder `scratch`, and return an environment with only those.
 
-    `more` holds settings of gpuenv's own.
+    `more` replaces settings, except that its `dependency-metadata` is added to the user's.
     """
     path = scratch / "uv.toml"
-    config = read_uv_config() | dict(more or {})
+    config, more = read_uv_config(), dict(more or {})
+    if "dependency-metadata" in more:
+        more["dependency-metadata"] = [*config.get("dependency-metadata", ()), *more["dependency-metadata"]]
+    config |= more
     if {"http-proxy", "https-proxy"} & config.keys() and (unproxied := env.get("NO_PROXY")):
         # uv applies only this list to the proxies of its files.
         config["no-proxy"] = [*config.get("no-proxy", ()), *unproxied.split(",")]

@@ -1,5 +1,6 @@
 """The models of tools.yaml (what every image is built with) and companions.yaml (packages tied to a framework)."""
 
+from datetime import date
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -42,6 +43,7 @@ class SetupNeeds(Model):
     """What a package that is built by setuptools needs without declaring it."""
 
     constraints: tuple[str, ...] = ()
+    oldest_tools: date = date.min
     project_table: tuple[str, ...] = ()
     imports: dict[str, tuple[str, ...]] = {}
 

@@ -82,7 +82,9 @@ def _read(read_file: ReadFile) -> PackageMetadata:
         raise ValueError(f"pyproject.toml is not valid TOML: {error}") from error
     backend = table(pyproject, "build-system").get("build-backend", "setuptools").partition(".")[0]
     is_poetry = backend == "poetry" or (
-        "name" in table(pyproject, "tool", "poetry") and "build-system" not in pyproject and not read_file("setup.py")
+        bool({"name", "dependencies"} & table(pyproject, "tool", "poetry").keys())
+        and "build-system" not in pyproject
+        and not read_file("setup.py")
     )
     # A backend in the package's own folder nearly always wraps setuptools.
     is_setuptools = not is_poetry and (

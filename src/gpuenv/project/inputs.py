@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gpuenv._compat import keep_released_names
 from gpuenv.certify import Plan, read_scripts
+from gpuenv.download.installer_config import uv_indexes
 from gpuenv.lock import Additions, Sources
 from gpuenv.lock.python.overrides import PYTHON, overridden, replacements
 from gpuenv.matrix import Matrix, builtin
@@ -17,6 +18,7 @@ from gpuenv.project.overrides import read_overrides
 from gpuenv.project.project import Project
 from gpuenv.project.pythons import LIKELY_PYTHONS, python_settings
 from gpuenv.project.read_requirements import read_requirements
+from gpuenv.project.readers.indexes import is_a_frameworks_index
 from gpuenv.project.requirements_file import Requirements
 from gpuenv.project.settings import Settings
 from gpuenv.resolver import Request
@@ -43,6 +45,7 @@ def read_inputs(
     matrix: Matrix | None = None,
 ) -> Inputs:
     """Check a project and read its requirements files. The indexes that they name are added to `sources`."""
+    matrix = matrix or builtin()
     check_settings(project, matrix=matrix)
     check_files(project)
     settings, sources = project.settings, sources or Sources()
@@ -58,12 +61,15 @@ def read_inputs(
         overrides |= {PYTHON: minor_of(read_version(PYTHON, python) or "")} if replaces_theirs else {}
     requirements.wanted = overridden(requirements.wanted, overrides)
     requirements.constraints = [bound for bound in requirements.constraints if bound.name not in overrides]
-    request = _request(settings, requirements, overrides, python, pythons, matrix or builtin())
+    request = _request(settings, requirements, overrides, python, pythons, matrix)
     additions = _additions(project, requirements, overrides)
     sources = replace(
         sources,
         find_links=(*sources.find_links, *requirements.link_folders),
         pip_options=(*sources.pip_options, *requirements.pip_options),
+        # uv would read these from the project's pyproject.toml by itself.
+        skipped_indexes=tuple(index.address for index in uv_indexes() if is_a_frameworks_index(index.address, matrix)),
+        skipped_uv_settings=("override-dependencies", "exclude-dependencies") if requirements.overrides else (),
     )
     return Inputs(request, additions if project.path or additions != Additions() else None, sources)
 

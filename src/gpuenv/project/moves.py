@@ -20,7 +20,7 @@ from gpuenv.project.inputs import read_inputs
 from gpuenv.project.overrides import ANY
 from gpuenv.project.project import Project, parse_settings
 from gpuenv.project.read_requirements import read_requirements
-from gpuenv.resolver import Request
+from gpuenv.resolver import Request, command_for
 from gpuenv.resolver.candidates import OLDEST_PYTHON
 from gpuenv.resolver.no_solution import no_solution_reason
 from gpuenv.resolver.request import read_framework
@@ -148,11 +148,11 @@ def _refuse_rewrite(search: Search, stack: Stack) -> None:
     framework, release = search.framework, _release_asked_for(search)
     if (first := framework.rewritten_in) and release and padded(release) < padded(first) <= padded(stack.version):
         before = replace(search, bounds=f"<{first}", built_for=None, python=None, pythons=())
+        command = command_for(stack, search.matrix, command="gpuenv init")
         raise RefusedError(
             f"The project is for {framework.title} {release}, and no release before {first} fits your GPUs. "
             f"{no_solution_reason(before)} Code for those releases does not run on {first} or later unchanged.",
-            f"Use an older GPU. Or, if you will port the code, ask for {framework.name}=={stack.version}.",
-            settings=("gpu", "framework"),
+            f"Use an older GPU. Or, if you will port the code:\n  {command}",
         )
 
 

@@ -61,6 +61,11 @@ class Requirements:
     def matrices(self) -> Matrix:
         return self.matrix or builtin()
 
+    @property
+    def files(self) -> list[Path]:
+        """The files that have been read."""
+        return sorted({path for path, _ in self._seen})
+
     def read(self, path: Path, as_constraints: bool = False) -> None:
         """Add a file of any kind, with those that it includes. Its name may end in extras: pyproject.toml[gpu]."""
         name, extras = split_extras(path.name)

@@ -199,7 +199,7 @@ def test_only_an_archive_that_cannot_be_built_is_exempt_from_the_date(site, tmp_
     site.offer("extra", "six", "2", tag=CP311)
     assert solved(site, "old", released_before=DAY) == {"old": "2", "six": "1"}
     assert site.notes == [
-        "Packages are as of 2022-01-01, except for old: "
+        "Packages are as of 2021-12-31, except for old: "
         "old==1 has only a source archive, whose build fails on this host."
     ]
 

@@ -59,7 +59,7 @@ def test_what_setup_py_must_import_is_a_build_requirement(tmp_path):
 
 @pytest.mark.parametrize(
     ("released", "as_of", "expected"),
-    [("2018-01-01", "2021-06-01", "57"), ("2022-01-01", "2021-06-01", "80"), ("2018-01-01", "2018-06-01", "80")],
+    [("2018-01-01", "2021-06-01", "57"), ("2022-01-01", "2021-06-01", "80"), ("2018-01-01", "2018-06-01", "58")],
 )
 def test_as_of_dates_the_build_tools_unless_they_are_too_old(index, tmp_path, monkeypatch, released, as_of, expected):
     archive = cached(tmp_path / "main/old", {"setup.py": "setup()"}, "2.2")

@@ -14,6 +14,7 @@ from gpuenv.text import some_of
 _EXCLUDED_BY_DATE = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer`|([\w.-]+)\S* ha(?:s|ve) no publish time")
 _NO_SOLUTION = "No solution found"
 _NEEDS_LATER = "your requirements need later releases"
+_DAY = timedelta(days=1)
 _STEP = timedelta(days=14)
 """How exactly the first day with a solution is found. Each halving costs one more run of uv."""
 
@@ -34,7 +35,7 @@ def solve_as_of_date(problem: PipProblem, solver: UvSolver, progress: Progress) 
     moved = sorted(package["name"] for package in result.packages if package["name"] in search.reasons)
     for reason in dict.fromkeys(map(search.reasons.get, moved)):
         names = some_of([name for name in moved if search.reasons[name] == reason], 12)
-        progress.note(f"Packages are those from before {cutoff}, except for {names}: {reason}.")
+        progress.note(f"Packages are as of {cutoff - _DAY}, except for {names}: {reason}.")
     return result
 
 
@@ -75,7 +76,7 @@ class _DateSearch:
         else:
             return failed
         if not result.failed:
-            taken = f"those from before {day}" if day else "the newest that fit"
+            taken = f"as of {day - _DAY}" if day else "the newest that fit"
             progress.note(f"Packages are {taken}, since {cause} from before {self._cutoff}.")
         return result
 

@@ -17,6 +17,7 @@ from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.source_packages import SourcePackage
 from gpuenv.lock.python.uv import uv_solver
 from gpuenv.lock.python.uv_output import NoSolutionError
+from gpuenv.resolver.several_frameworks import frameworks_in
 from gpuenv.text import some_of
 
 _ByName = Mapping[str, LockedFile]
@@ -75,7 +76,7 @@ def solve_added_pip(
     for note in (
         *adjuster.solution.notes,
         *adjuster.notes,
-        *_notes(stack_lock, additions, solved, rivals, checker.protected),
+        *_notes(stack_lock, additions, solved, rivals, checker.protected, context),
     ):
         context.progress.note(note)
     return tuple(
@@ -143,16 +144,29 @@ def _as_of(
 
 
 def _notes(
-    stack_lock: Lock, additions: Additions, solved: _ByName, rivals: Sequence[str], protected: set[str]
+    stack_lock: Lock,
+    additions: Additions,
+    solved: _ByName,
+    rivals: Sequence[str],
+    protected: set[str],
+    context: Context,
 ) -> Iterator[str]:
     for name in rivals:
-        yield f"One of your packages needs {name}. The stack's GPU build is used instead."
+        yield f"One of your packages needs {name}. The stack's {_gpu_build(name, stack_lock, context)} is used instead."
     dropped = (name for name in left_out(additions.overrides) if name not in protected)
     if kept := [name for name in dropped if any(file.name == name for file in stack_lock.pip)]:
         yield f"`overrides` cannot drop what comes with {stack_lock.stack.package}: {some_of(kept)}."
     unused = [name for name, line in replacements(additions.overrides).items() if line.name not in solved]
     if unused := [name for name in unused if name not in {stack_lock.stack.package, *rivals}]:
         yield f"`overrides` names {some_of(unused)}, which nothing needs. To add a package, use `pip`."
+
+
+def _gpu_build(rival: str, stack_lock: Lock, context: Context) -> str:
+    frameworks = frameworks_in(stack_lock.stack, context.matrix)
+    framework = next(framework for framework, _ in frameworks if framework.has_distribution(rival))
+    return next(
+        (file.name for file in stack_lock.pip if framework.has_distribution(file.name)), stack_lock.stack.package
+    )
 
 
 def _pins_to_keep(earlier: Lock, additions: Additions, bounds: Sequence[Requirement]) -> dict[str, LockedFile]:

@@ -101,7 +101,7 @@ def _tools_cutoff(archive: LockedFile, lock: Lock, target: PipTarget, context: C
     cutoff = as_of + timedelta(days=1) if as_of else lock.stack.recipe.released_before
     # New builders break old archives, and old ones cannot read new archives. No index dates a URL.
     is_old = cutoff and ((as_of and archive.url) or was_released(archive, cutoff, target, context.sources))
-    return cutoff if is_old else None
+    return max(cutoff, context.matrix.build_tools.setup_needs.oldest_tools) if cutoff and is_old else None
 
 
 def _setup_requirements(archive: LockedFile, files: Mapping[str, str], needs: SetupNeeds) -> list[str]:

@@ -97,7 +97,9 @@ class UvSolver:
                     *self.options,
                     *options,
                 ],
-                with_own_config(self.env, scratch, {"dependency-metadata": stated} if stated else None),
+                with_own_config(
+                    self.env, scratch, self.sources.uv_settings | ({"dependency-metadata": stated} if stated else {})
+                ),
                 kept_lines=None,
             )
             if finished.status:
@@ -147,7 +149,7 @@ def uv_solver(
     if sources.uses_no_index or uv_setting("no-index", env) or strategy == "unsafe-first-match":
         yield UvSolver(target, MergedIndex((), sources), env, options, sources)
         return
-    main, *others = index_urls(env)
+    main, *others = index_urls(env, sources.uv_settings)
     python = None if locked_hashes else target.python
     index = MergedIndex([*others, main], sources, python, strategy == "first-index", needs_dates, locked_hashes)
     with index.serving() as url:

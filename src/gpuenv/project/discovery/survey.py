@@ -106,7 +106,7 @@ def _own_names(repository: Repository) -> set[str]:
 
 def _environment_files(repository: Repository, files: Sequence[str], requirements: Requirements) -> list[str]:
     """Return the files in `requirements`, with those that they include and those of local packages."""
-    read = sorted(path for path, _ in requirements._seen)
+    read = requirements.files
     included = (Path(os.path.relpath(path, repository.folder.resolve())).as_posix() for path in read)
     of_packages = (Path(package.path, name).as_posix() for package in requirements.local for name in PACKAGE_FILES)
     files, present = [split_extras(name)[0] for name in files], set(repository.files)
