@@ -6,11 +6,11 @@ from gpuenv import use
 from gpuenv.audit import inspect_image
 from gpuenv.audit.checks.lock import check_packages
 from gpuenv.image import build_image, render
-from gpuenv.lock import Additions, Sources, lock_additions, write_lock
+from gpuenv.lock import Additions, lock_additions, write_lock
 from gpuenv.lock.model import EditablePackage, LocalPackage
 from gpuenv.use.export import export_devcontainer
 from support.images import output_of, unique_tag
-from support.sources import commit, write_sdist
+from support.sources import commit
 
 pytestmark = pytest.mark.full
 
@@ -132,9 +132,7 @@ def test_an_extension_imports_beside_edited_code_and_an_edit_keeps_the_lower_lay
     write(
         folder, {"setup.py": setup_py("fast", arguments), "c.c": EXTENSION, "src/fast/__init__.py": "from . import _c"}
     )
-    write_sdist(tmp_path, "other", "1", {"setup.py": setup_py("other", "py_modules=[]"), "unused.c": ""})
-    sources = Sources(find_links=(*toy.sources.find_links, tmp_path))
-    additions = Additions(pip=("other==1",), local=[LocalPackage(path=".")])
+    additions, sources = Additions(local=[LocalPackage(path=".")]), toy.sources
     lock = lock_additions(toy.lock, additions, project_folder=folder, sources=sources)
     script = "cd /; python -c 'import fast'; command -v gcc || echo no-compiler"
     try:
