@@ -1,6 +1,6 @@
 """Measures gpuenv against hand-written Dockerfiles. docs/performance.md has the method and the results.
 
-Usage: make bench [ONLY="commands mxnet pytorch memory"]
+Usage: make bench [ONLY="commands repository mxnet pytorch memory"]
 """
 
 import os
@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import baseline
+import repository
 from gpuenv.engine import Engine, ImageInfo, connect
 from gpuenv.lock import fetch, lock_stack, read_lock
 from gpuenv.lock.deb.bootstrap import bootstrapped_tar
@@ -49,8 +50,10 @@ def main(parts: list[str]) -> None:
         work, rows = Path(scratch), []
         os.environ |= {"GPUENV_CACHE_DIR": str(work / "cache"), "GPUENV_DATA_DIR": str(work / "data")}
         load_base(engine)
-        for part in parts or ["commands", *GPUS, "memory"]:
-            rows += {"commands": commands, "memory": memory}.get(part, framework)(part, engine, work)
+        for part in parts or ["commands", "repository", *GPUS, "memory"]:
+            rows += {"commands": commands, "repository": large_repository, "memory": memory}.get(part, framework)(
+                part, engine, work
+            )
     print(
         f"\nDocker {engine.version}, {os.cpu_count()} cores\n\n| Measure | Result | Target | Met |\n|---|---|---|---|"
     )
@@ -84,6 +87,10 @@ def commands(_: str, engine: Engine, work: Path) -> Iterator[Row]:
     imports = times.pop("imports")
     for name, seconds in times.items():
         yield ratio(f"`{name}`, against `import typer, yaml`", seconds * 1000, imports * 1000, "{:.0f} ms", 3)
+
+
+def large_repository(_: str, engine: Engine, work: Path) -> Iterator[Row]:
+    return repository.measure(work)
 
 
 def framework(name: str, engine: Engine, work: Path) -> Iterator[Row]:

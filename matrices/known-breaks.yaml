@@ -72,6 +72,9 @@ breaks:
       - mlflow<2.12
       - resampy<0.4
       - ultralytics<8.0.190
+  - needs: setuptools<70
+    reason: its cpp_extension imports pkg_resources.packaging, which setuptools 70 has removed
+    affects: ["torch>=1.11,<2.2"]
   - needs: setuptools<59.6
     reason: its TensorBoard support uses distutils.version without importing it
     affects: ["torch>=1.8,<1.11"]

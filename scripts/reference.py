@@ -63,7 +63,7 @@ JSON_KEYS = {
     "list builds": ["builds"],
     "list stacks": ["stacks", "refused"],
     "doctor": ["observations"],
-    "init": ["project", "settings", "stack"],
+    "init": ["project", "settings", "stack", "taken", "guessed", "ignored", "moved"],
     "build": [*fields_of(Outcome), "lock", "publication", "reproduction"],
     "lock": ["lock", "digest", "files", "size", "stack"],
     "render": ["folder", "dockerfile", "lock", "stack"],

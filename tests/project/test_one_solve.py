@@ -88,6 +88,15 @@ def test_a_package_that_is_added_later_moves_the_stack_only_if_it_must(repo):
     assert (pins["torch"], pins["server"]) == ("2.14.0", "0.35")
 
 
+@pytest.mark.full
+def test_a_package_that_the_gpu_holds_back_is_named(repo):
+    repo.offer("server", "0.2", "2023-12-01", "torch==2.1.0")
+    repo.offer("server", "0.35", "2026-02-01", "torch==2.11.0")
+    result = repo.lock("gpus: v100\npip: server\nas_of: 2026-06-01")
+    assert (result.pins["server"], result.pins["torch"]) == ("0.2", "2.1.0")
+    assert "hold back server 0.2 (not 0.35)" in result.said
+
+
 def test_the_date_bounds_the_framework_its_dependencies_and_the_rest(repo):
     repo.offer("numpy", "1.23", "2022-06-22")  # within the stack's own 180 days
     repo.offer("tool", "1", "2022-04-30")

@@ -222,7 +222,8 @@ class ConflictChecker:
             raise RefusedError(
                 f"Your requirements conflict with {self._label}:\n"
                 + "\n".join(f"  {conflict}" for conflict in conflicts),
-                f"Remove or loosen those requirements, or choose another release of the framework or of CUDA. {_OVERRIDE}",
+                "Remove or loosen those requirements, or choose another release of the framework or of CUDA. "
+                + _OVERRIDE,
                 settings=("framework", "cuda"),
             )
 

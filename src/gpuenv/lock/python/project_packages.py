@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.context import Context
@@ -12,10 +13,11 @@ from gpuenv.lock.model import Additions, Lock
 from gpuenv.lock.python.adjustments import Adjuster
 from gpuenv.lock.python.asked_for import AskedFor, cutoff_after
 from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
+from gpuenv.lock.python.merged_page import version_of
 from gpuenv.lock.python.overrides import PYTHON, left_out, replacements
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.source_packages import SourcePackage
-from gpuenv.lock.python.uv import uv_solver
+from gpuenv.lock.python.uv import UvSolver, uv_solver
 from gpuenv.lock.python.uv_output import NoSolutionError
 from gpuenv.resolver.several_frameworks import frameworks_in
 from gpuenv.text import some_of
@@ -76,6 +78,7 @@ def solve_added_pip(
     for note in (
         *adjuster.solution.notes,
         *adjuster.notes,
+        *_held_back(asked, adjuster.problem, solved, solver),
         *_notes(stack_lock, additions, solved, rivals, checker.protected, context),
     ):
         context.progress.note(note)
@@ -141,6 +144,22 @@ def _as_of(
         },
         preferred={name: file for name, file in problem.preferred.items() if name not in outdated},
     )
+
+
+def _held_back(asked: AskedFor, problem: PipProblem, solved: _ByName, solver: UvSolver) -> Iterator[str]:
+    """Name the packages that were asked for and newly chosen, and are older than their bounds and the date allow."""
+    bounds, older = [*asked.requirements, *map(Requirement, (*problem.constraints, *problem.overrides))], []
+    for name in sorted(
+        {line.name for line in asked.requirements if not line.url} & set(solved) - set(problem.preferred)
+    ):
+        allowed = Requirement(
+            name + ",".join(str(bound.specifier) for bound in bounds if bound.name == name and bound.specifier)
+        )
+        newest = solver.index.newest_release(allowed, problem.released_before)
+        if newest and Version(version_of(newest)) > Version(solved[name].version):
+            older.append(f"{name} {solved[name].version} (not {version_of(newest)})")
+    if older:
+        yield f"The stack, its Python or other packages hold back {some_of(older, 8)}."
 
 
 def _notes(
