@@ -9,6 +9,12 @@ keep_project_date: numpy scipy protobuf setuptools
 # Every venv had it until Python 3.12, and every conda environment, so projects use it without saying so.
 preinstalled: ['setuptools; python_version < "3.12"']
 
+# The packages of a line install the same files, and a mix of two versions does not import. The most complete is first.
+same_files:
+  - opencv-contrib-python opencv-python opencv-contrib-python-headless opencv-python-headless
+  - pillow-simd pillow
+  - faiss-gpu faiss-cpu
+
 breaks:
   - needs: numpy<2
     reason: it was compiled against NumPy 1, or uses names that NumPy 2 has removed

@@ -167,6 +167,16 @@ def test_pkg_resources_is_brought_where_it_is_imported(repo):
     assert repo.lock("gpus: h100\npip: [torch==2.11.0, pytorch-lightning]").pins["setuptools"] == "60"
 
 
+@pytest.mark.full
+def test_of_two_packages_with_the_same_files_the_one_that_is_asked_for_stays(repo):
+    repo.offer("opencv-python", "4.1.2.30", "2019-11-21")
+    repo.offer("opencv-python-headless", "4.6.0.66", "2022-06-08")
+    repo.offer("augment", "1", "2020-01-01", "opencv-python-headless")
+    result = repo.lock("gpus: h100\npip: [torch==2.1.0, augment, opencv-python]")
+    assert [name for name in result.pins if "opencv" in name] == ["opencv-python"]
+    assert "stands for opencv-python-headless" in result.said
+
+
 def offer_compiled(repo, release, day, *minors):
     list_file(write_sdist(repo.index / "fast", "fast", release, {"setup.py": "raise SystemExit(1)"}), day)
     for minor in minors:

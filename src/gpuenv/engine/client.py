@@ -17,7 +17,7 @@ from docker.utils import parse_repository_tag
 from gpuenv.engine.cli import EngineCli
 from gpuenv.engine.container import Container, ContainerSpec, gpu_choice_variables
 from gpuenv.engine.container_options import NO_GPU, ContainerOptions
-from gpuenv.engine.errors import EngineRefusalError, engine_call
+from gpuenv.engine.errors import EngineRefusalError, engine_call, failed_step_output
 from gpuenv.engine.orphans import container_name
 from gpuenv.engine.store import store_folder, uses_containerd
 from gpuenv.errors import HostError, InputError
@@ -28,7 +28,6 @@ from gpuenv.system.process import run_tool
 from gpuenv.system.tempfiles import temporary_folder
 
 _SHARED_MEMORY_BYTES = 1 << 30
-_STEP_ECHO = re.compile(r"RUN --mount|/bin/sh -c |^-+$|^#\d+ sha256:")
 _IMAGE_ID = re.compile(r"sha256:[0-9a-f]{64}")
 _IMAGE_GONE_HINT = (
     "If it had one, build or pull it again. An image that has lost its last name goes at the next prune, "
@@ -189,15 +188,13 @@ class Engine:
         command = [*self.cli.build_command(context, tag), *options]
         on_this_host = self.name == "podman" and "--remote" not in command
         try:
-            result = run_tool(command, self.cli.env, progress, builds_in_containers=on_this_host)
+            result = run_tool(command, self.cli.env, progress, kept_lines=5000, builds_in_containers=on_this_host)
         except DiskFullError as error:
             raise DiskFullError(error.message, self.how_to_free_space) from error
         if result.status:
             self._require_alive("build the image")
-            # Both engines repeat the failed step's whole text several times, which would bury its output.
-            step_output = [line[:300] for line in result.lines if not _STEP_ECHO.search(line)]
             raise HostError(
-                f"{self.name} could not build the image:\n{replace(result, lines=tuple(step_output)).tail()}",
+                f"{self.name} could not build the image:\n{replace(result, lines=failed_step_output(result.lines)).tail()}",
                 "Fix the cause above and run the same command again. Verbose output has the whole log.",
                 settings=("verbose",),
             )

@@ -1,7 +1,8 @@
-"""Turning the Docker SDK's many exceptions into gpuenv's."""
+"""Turning the Docker SDK's many exceptions, and a failed build's output, into gpuenv's errors."""
 
+import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import requests
@@ -13,10 +14,19 @@ from gpuenv.system.disk_space import DiskFullError, says_disk_is_full
 
 _DOCTOR_HINT = "Run `gpuenv doctor` to check the engine, then try again."
 _FREE_SPACE_HINT = "Free some space in its store: `docker system df` or `podman system df` shows what takes it."
+_STEP_ECHO = re.compile(r"RUN --mount|/bin/sh -c |^-+$|^#\d+ sha256:")
+_FAILED_STEP = re.compile(r"(#\d+ )ERROR")
 
 
 class EngineRefusalError(HostError):
     """The engine is running, and refused the request."""
+
+
+def failed_step_output(lines: Sequence[str]) -> tuple[str, ...]:
+    """Return what the failed step of a build printed. BuildKit mixes in the steps that ran beside it."""
+    prefix = next((match[1] for line in lines if (match := _FAILED_STEP.match(line))), "")
+    # Both engines repeat the failed step's whole text several times, which would bury its output.
+    return tuple(line[:300] for line in lines if line.startswith(prefix) and not _STEP_ECHO.search(line))
 
 
 @contextmanager

@@ -34,4 +34,6 @@ class KnownBreaks(MatrixModel):
     """Dependencies of a framework that stay at the project's date, even where the framework is later."""
     preinstalled: tuple[_Requirement, ...] = ()
     """What a dated project may use without asking for it. Markers say on which Pythons."""
+    same_files: tuple[Words, ...] = ()
+    """Groups of packages that install over each other, the most complete first."""
     breaks: tuple[KnownBreak, ...] = ()

@@ -13,6 +13,7 @@ from gpuenv.lock.python.solve import Solution, solve_with
 from gpuenv.lock.python.uv import UvSolver
 from gpuenv.matrix.known_breaks import KnownBreaks
 from gpuenv.matrix.versions import minor_of, number
+from gpuenv.text import some_of
 
 
 class Adjuster:
@@ -31,6 +32,18 @@ class Adjuster:
         except RefusedError:
             return False
         return True
+
+    def keep_one_of_each(self, table: KnownBreaks, asked_for: Collection[str]) -> None:
+        """Of packages that would overwrite each other, keep one that was asked for, or else the most complete."""
+        for group in table.same_files:
+            files = [self.solution.files[name] for name in group if name in self.solution.files]
+            if len({file.version for file in files}) > 1:
+                kept = min(files, key=lambda file: file.name not in asked_for)
+                others = [file.name for file in files if file.version != kept.version]
+                if self.attempt(replace(self.problem, excluded=[*self.problem.excluded, *others])):
+                    self.notes.append(
+                        f"{kept.name} {kept.version} stands for {some_of(others)}, which would overwrite it."
+                    )
 
     def take_wheels(self, may_move_pins: bool) -> None:
         """Move each release that is older than the image's Python to the first that has a wheel for it."""

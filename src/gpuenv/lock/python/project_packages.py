@@ -67,6 +67,10 @@ def solve_added_pip(
             adjuster = Adjuster(problem, solver, checker)
         except NoSolutionError as refusal:
             raise checker.explain(refusal) from refusal
+        rivals = [name for name in adjuster.problem.excluded if name not in problem.excluded]
+        adjuster.keep_one_of_each(
+            context.matrix.known_breaks, {line.name for line in asked.requirements} | set(in_stack)
+        )
         if _pin_changes(pins, adjuster.solution.files):
             _keep_pins(adjuster, pins)
         if additions.as_of or PYTHON in additions.overrides:
@@ -74,7 +78,6 @@ def solve_added_pip(
         adjuster.avoid_breaks(context.matrix.known_breaks, additions.overrides)
     from_git = {package.name: package.file for package in asked.from_source if package.file}
     solved = dict(sorted((adjuster.solution.files | from_git).items()))
-    rivals = [name for name in adjuster.problem.excluded if name not in problem.excluded]
     for note in (
         *adjuster.solution.notes,
         *adjuster.notes,
