@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,6 +110,7 @@ def keep_lock(
     earlier = read_lock(path) if path.exists() and not upgrade else None
     if upgrade:
         require_replaceable(path)
+    sources = replace(sources or Sources(), memory={})
     request, context = expand_auto(request, matrix), Context.of(sources, engine, progress, matrix)
     choice = _choose(request, additions or Additions(), earlier, base_image, project_folder, context)
     stack = choice.stack.model_copy(update={"base_image": base_image or choice.stack.base_image})

@@ -1,10 +1,11 @@
 """Where packages come from. gpuenv has no URLs of its own: each is a tool's default, or in the user's configuration."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
@@ -22,6 +23,7 @@ _SELECTION_SETTINGS = (
     *("pre", "all-releases", "only-final", "only-binary", "no-binary", "prefer-binary", "uploaded-prior-to"),
 )
 _NO = ("0", "false", "no", "off")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Sources:
     """The URLs of indexes in uv's settings that are not used."""
     skipped_uv_settings: tuple[str, ...] = ()
     """Those of uv's settings that the project has taken over, so that they do not count as ignored."""
+    memory: dict[Hashable, Any] | None = field(default=None, compare=False, repr=False)
+    """What has been read from the indexes, for the solves of one lock to share. None: nothing is kept."""
 
     def __post_init__(self) -> None:
         for folder in self.find_links:
@@ -99,6 +103,13 @@ class Sources:
         indexes = [index for index in config.get("index", ()) if index["url"] not in self.skipped_indexes]
         extra = [url for url in config.get("extra-index-url", ()) if url not in self.skipped_indexes]
         return {key: kept for key, kept in {"index": indexes, "extra-index-url": extra}.items() if key in config}
+
+    def remembered(self, key: Hashable, read: Callable[[], _Value]) -> _Value:
+        """Return what `memory` has under the key, or else call `read` and keep its result there."""
+        if self.memory is None:
+            return read()
+        value: _Value = self.memory[key] if key in self.memory else self.memory.setdefault(key, read())
+        return value
 
     def uv_environment(self) -> dict[str, str]:
         """Return the environment to run uv in. uv ignores pip's settings, so they become its variables.

@@ -193,8 +193,9 @@ class Engine:
             raise DiskFullError(error.message, self.how_to_free_space) from error
         if result.status:
             self._require_alive("build the image")
+            output = replace(result, lines=failed_step_output(result.lines)).tail()
             raise HostError(
-                f"{self.name} could not build the image:\n{replace(result, lines=failed_step_output(result.lines)).tail()}",
+                f"{self.name} could not build the image:\n{output}",
                 "Fix the cause above and run the same command again. Verbose output has the whole log.",
                 settings=("verbose",),
             )

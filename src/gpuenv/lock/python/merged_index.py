@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
@@ -100,7 +101,8 @@ class MergedIndex:
             if url in self.failures:
                 return None
             try:
-                if page := read_page(url, package, self.sources, self._session, _RETRY_PAUSES):
+                read = partial(read_page, url, package, self.sources, self._session, _RETRY_PAUSES)
+                if page := self.sources.remembered((url, package), read):
                     pages.append(page)
             except PageRefusedError as refusal:
                 refused = True

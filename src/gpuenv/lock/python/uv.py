@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -53,8 +54,11 @@ class UvSolver:
     env: Mapping[str, str]
     options: Sequence[str]
     sources: Sources = field(default_factory=Sources)
-    _archives: dict[tuple[str, str], StatedPackage | None] = field(default_factory=dict)
-    """By name and version: what the source archives that uv has met state. None: it must be run to tell."""
+
+    @cached_property
+    def _archives(self) -> dict[tuple[str, str], StatedPackage | None]:
+        """By name and version: what the source archives that uv has met state. None: it must be run to tell."""
+        return self.sources.remembered("source archives", dict)
 
     def solve(self, problem: PipProblem, *options: str) -> UvResult:
         """Run uv on the problem, with these further options. A failure is returned, not raised.
