@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -28,6 +29,8 @@ from gpuenv.system.tempfiles import temporary_folder
 JSON_PAGE = "application/vnd.pypi.simple.v1+json"
 _ACCEPT = {"Accept": f"{JSON_PAGE}, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"}
 _HINT = "Check the network, and pip's or uv's index settings."
+# A parsed page takes many times its size, and parsing several at once is no quicker.
+_PARSING = threading.Lock()
 
 
 class PageRefusedError(HostError):
@@ -38,7 +41,7 @@ class CredentialsRefusedError(PageRefusedError):
     """The index answered 401."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class IndexFile:
     """One file that a package's page lists."""
 
@@ -78,8 +81,10 @@ def read_page(
     """Return the files that an index lists for a package. There are none if it lacks the package."""
     url, content_type, text = _fetch_page(f"{index.rstrip('/')}/{package}/", sources, session, pauses)
     try:
-        entries = json.loads(text)["files"] if content_type.startswith(JSON_PAGE) else _LinkParser(url, text).entries
-        return [_parse_entry(entry, url) for entry in entries]
+        with _PARSING:
+            is_json = content_type.startswith(JSON_PAGE)
+            entries = json.loads(text)["files"] if is_json else _LinkParser(url, text).entries
+            return [_parse_entry(entry, url) for entry in entries]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise HostError(f"{redact(url)} is not a package index's page.", _HINT) from error
 
@@ -148,7 +153,7 @@ def _parse_entry(entry: dict[str, Any], page_url: str) -> IndexFile:
         sha256=entry.get("hashes", {}).get("sha256"),
         size=entry.get("size"),
         uploaded=uploaded,
-        requires_python=(entry.get("requires-python") or "").strip() or None,
+        requires_python=sys.intern((entry.get("requires-python") or "").strip()) or None,
         yanked=(yanked if isinstance(yanked, str) else "no reason is given") if yanked else None,
         has_metadata=entry.get("core-metadata", entry.get("dist-info-metadata")) not in (None, False, "false"),
     )

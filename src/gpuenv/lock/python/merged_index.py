@@ -25,7 +25,13 @@ from requests.adapters import HTTPAdapter
 from gpuenv.download.index_pages import JSON_PAGE, CredentialsRefusedError, IndexFile, PageRefusedError, read_page
 from gpuenv.download.sources import Sources
 from gpuenv.errors import HostError
-from gpuenv.lock.python.merged_page import is_too_new, merge_pages, version_of, with_release_dates
+from gpuenv.lock.python.merged_page import (
+    is_too_new,
+    merge_pages,
+    version_of,
+    with_release_dates,
+    without_other_platforms,
+)
 
 HOST = "localhost"
 _LONG_AGO = "1990-01-01T00:00:00Z"
@@ -101,8 +107,7 @@ class MergedIndex:
             if url in self.failures:
                 return None
             try:
-                read = partial(read_page, url, package, self.sources, self._session, _RETRY_PAUSES)
-                if page := self.sources.remembered((url, package), read):
+                if page := self.sources.remembered((url, package), partial(self._read, url, package)):
                     pages.append(page)
             except PageRefusedError as refusal:
                 refused = True
@@ -120,6 +125,9 @@ class MergedIndex:
         self.files[package] = files
         # uv would stop at an index that refuses it, where pip goes on.
         return files if refused or pages[1:] or files != pages[0] else None
+
+    def _read(self, url: str, package: str) -> list[IndexFile]:
+        return without_other_platforms(read_page(url, package, self.sources, self._session, _RETRY_PAUSES))
 
     def _for_this_python(self, package: str, files: list[IndexFile]) -> list[IndexFile]:
         if not self.python:

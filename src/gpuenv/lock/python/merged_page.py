@@ -1,5 +1,6 @@
 """Merging one package's pages from several indexes, as pip does: every file counts, whichever index has it."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -7,6 +8,8 @@ from functools import lru_cache
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from gpuenv.download.index_pages import IndexFile
+
+_IMAGE_WHEEL = re.compile(r"[-.](any|linux_x86_64|manylinux\w*_x86_64)[.]")
 
 
 def merge_pages(pages: Sequence[Sequence[IndexFile]], preferred_hashes: Collection[str] = ()) -> list[IndexFile]:
@@ -16,6 +19,19 @@ def merge_pages(pages: Sequence[Sequence[IndexFile]], preferred_hashes: Collecti
         for file in page:
             copies.setdefault(file.name, []).append(file)
     return [same[0] if len(same) == 1 else _best_copy(same, preferred_hashes) for same in copies.values()]
+
+
+def without_other_platforms(files: Sequence[IndexFile]) -> list[IndexFile]:
+    """Drop the wheels for other platforms, which are most of a large page.
+
+    A release that has only those keeps them: they state its needs, and explain why it cannot be used.
+    """
+    served = {version_of(file) for file in files if _IMAGE_WHEEL.search(file.name)}
+    return [
+        file
+        for file in files
+        if _IMAGE_WHEEL.search(file.name) or not (file.name.endswith(".whl") and version_of(file) in served)
+    ]
 
 
 def with_release_dates(files: Sequence[IndexFile]) -> list[IndexFile]:
