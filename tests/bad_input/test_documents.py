@@ -82,10 +82,10 @@ def test_a_bomb_is_refused(tmp_path, name, content, words):
     {
         "project": ("gpuenv.yaml", lambda: "later: key\nformat: 2", "format 2"),
         "fleet": ("fleet.yaml", lambda: "later: key\nformat: 1.1", "format 1.1"),
-        "lock": ("gpuenv.lock", lambda: LOCK.replace("format: 1", "format: '4'\nlater: key"), "format 4"),
+        "lock": ("gpuenv.lock", lambda: LOCK.replace("format: 1", "format: '5'\nlater: key"), "format 5"),
         "certificate": ("certificate.json", lambda: json.dumps(CERTIFICATE | {"format": 2, "later": 1}), "format 2"),
         "archive": ("all.tar", lambda: archive(format=2, later=1), "an archive of format 2"),
-        "archive's lock": ("all.tar", lambda: archive(lock="format: 4"), "a lock of format 4"),
+        "archive's lock": ("all.tar", lambda: archive(lock="format: 5"), "a lock of format 5"),
     }
 )
 def test_a_newer_format_asks_for_a_newer_gpuenv_and_is_left_as_it_is(tmp_path, name, content, words):

@@ -38,7 +38,7 @@ def is_package(folder: Path) -> bool:
 
 def read_package_file(found: "Requirements", path: Path, extras: Collection[str], as_constraints: bool) -> None:
     """Add what the package of this file needs. The package itself is not installed."""
-    package = _SourcePackage(found, path.parent, path if path.suffix.lower() == ".toml" else None)
+    package = _PackageFiles(found, path.parent, path if path.suffix.lower() == ".toml" else None)
     if package.metadata.requires is None or (path.suffix.lower() != ".toml" and path.name not in _BUILD_FILES):
         raise InputError(
             f"{path} does not list `dependencies` or `install_requires` that can be read without running it.",
@@ -61,7 +61,7 @@ def add_local_package(
         return
     if len(found.local) > _MAX_PACKAGES:
         raise InputError(f"{place}: there are more than {_MAX_PACKAGES} local packages.", "Name fewer.")
-    package = _SourcePackage(found, found.folder / path)
+    package = _PackageFiles(found, found.folder / path)
     missing = package.unknown_extras(all_extras)
     is_known = package.metadata.requires is not None and not (missing and package.text_of("setup.py"))
     if is_known and missing:
@@ -76,7 +76,7 @@ def add_local_package(
 def own_package_name(found: "Requirements") -> str | None:
     """Return the name of the package that the project's folder is, if its files state one."""
     with suppress(InputError):
-        if name := _SourcePackage(found, found.folder).metadata.name:
+        if name := _PackageFiles(found, found.folder).metadata.name:
             return canonicalize_name(name)
     return None
 
@@ -90,7 +90,7 @@ def expand_local_names(found: "Requirements") -> None:
     found.constraints = [line for line in found.constraints if line.name not in found.local_names]
 
 
-class _SourcePackage:
+class _PackageFiles:
     def __init__(self, found: "Requirements", folder: Path, pyproject_path: Path | None = None) -> None:
         self._found, self._folder = found, folder
         self._paths = {_PYPROJECT: pyproject_path or folder / _PYPROJECT}
