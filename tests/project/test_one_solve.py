@@ -207,6 +207,14 @@ def test_old_pins_make_the_smallest_move_that_the_gpu_needs(repo):
     assert "H100" in next(line for line in Path("gpuenv.yaml").read_text().splitlines() if "torch: 2.1.0" in line)
 
 
+@pytest.mark.full
+def test_a_companion_matches_the_patch_release_of_an_overridden_framework(repo):
+    repo.offer("torchvision", "0.16.0", "2023-10-04", "torch==2.1.0")
+    repo.offer("torchvision", "0.16.2", "2023-12-14", "torch==2.1.2")
+    result = repo.lock("gpus: h100\npip: [torch==1.11.0, torchvision]\noverrides: {torch: 2.1.0, torchvision: any}")
+    assert result.pins["torchvision"] == "0.16.0"
+
+
 def test_where_the_frameworks_index_answers_the_move_is_smaller(repo, tmp_path, monkeypatch):
     list_file(write_wheel(tmp_path / "cu118/torch", "torch", "2.0.0+cu118"))
     monkeypatch.setenv("GPUENV_TORCH_INDEX", os.environ["PIP_INDEX_URL"].removesuffix("/main"))

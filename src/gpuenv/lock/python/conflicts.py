@@ -1,7 +1,7 @@
 """Keeping a user's packages from replacing the framework's GPU build or its NVIDIA libraries."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
@@ -149,6 +149,15 @@ class ConflictChecker:
                 admitted.append(self._in_framework_variant(override, SILENT))
         self._refuse_conflicts(override for override in admitted if override.name not in self._protected)
         return admitted
+
+    def companion_caps(self, overridden: Collection[str], bounded: Collection[str]) -> Iterator[Requirement]:
+        """Hold each companion to the patch release for an overridden framework, whose override hides their own pins."""
+        for bound in self._companion_bounds():
+            companion, series = self._companions[bound.name], re.fullmatch(r"==(.*)\.\*", str(bound.specifier))
+            if series and companion.follows in overridden and bound.name not in bounded:
+                followed = self._version_followed_by(bound.name)
+                listed = (own for own, release in companion.built_for.items() if release == followed.public)
+                yield Requirement(f"{bound.name}<={max(listed, key=Version, default=f'{series[1]}.{followed.micro}')}")
 
     def rivals(self, solved: Sequence[LockedFile]) -> list[str]:
         """Name the other builds of the framework in a solution, which would overwrite its files."""

@@ -94,6 +94,9 @@ def _problem(stack_lock: Lock, asked: AskedFor, pins: _ByName, checker: Conflict
     stack, in_stack = stack_lock.stack, {file.name: file for file in stack_lock.pip}
     bounds = [*asked.requirements, *asked.constraints, *asked.overrides]
     preferred = {name: file for name, file in {**in_stack, **pins}.items() if _satisfies(file, bounds)}
+    caps = checker.companion_caps(
+        {line.name for line in asked.overrides}, {line.name for line in bounds if line.specifier or line.url}
+    )
     return PipProblem(
         # Where two packages cannot both have their preferred version, uv favours the one named first.
         requirements=[
@@ -101,7 +104,7 @@ def _problem(stack_lock: Lock, asked: AskedFor, pins: _ByName, checker: Conflict
             *stack.recipe.pip,
             *in_stack,
         ],
-        constraints=[*checker.constraints, *map(str, asked.constraints)],
+        constraints=[*checker.constraints, *map(str, (*asked.constraints, *caps))],
         released_before=stack.recipe.released_before,
         undated={*preferred, *checker.followers},
         date_yields=True,
