@@ -191,7 +191,7 @@ brings:
 runs_on: {keras: tensorflow, tflearn: tensorflow, tensorpack: tensorflow, dm-sonnet: tensorflow, gluoncv: mxnet}
 
 # Modules that only some releases of a framework have.
-only_in: {tensorflow.contrib: tensorflow<2}
+only_in: {tensorflow.contrib: tensorflow<2, torch._six: torch<2}
 
 # Packages that one wrong guess would make the build fail on, by reason. `init` names them, and the user adds them.
 never_guessed:

@@ -148,3 +148,13 @@ breaks:
   - needs: optax>=0.1.7
     reason: earlier releases of Optax use names that it has removed
     affects: [jax>=0.4.26]
+  # Locking never moves the framework for a break, so `init` writes an override for these.
+  - needs: torch<1.9
+    reason: it imports container_abcs from torch._six, which PyTorch 1.9 has removed
+    affects: [timm<0.4.5]
+  - needs: torch<2
+    reason: it imports torch._six, which PyTorch 2 has removed
+    affects: [deepspeed<0.8.3]
+  - needs: torch<2.2
+    reason: it imports torchvision.transforms.functional_tensor, which torchvision 0.17 has removed
+    affects: [basicsr, gfpgan, realesrgan]

@@ -15,6 +15,7 @@ from gpuenv.lock.python.conflicts import library_name, pin_of, without_tags
 from gpuenv.lock.python.overrides import PYTHON
 from gpuenv.matrix import Framework, Matrix
 from gpuenv.matrix.versions import minor_of, number, padded
+from gpuenv.project.framework_breaks import find_framework_breaks
 from gpuenv.project.frameworks import releases_for
 from gpuenv.project.inputs import read_inputs
 from gpuenv.project.overrides import ANY
@@ -44,7 +45,7 @@ def overrides_to_fit(project: Project, matrix: Matrix) -> list[Override]:
     Raises RefusedError where only a release that the code was not written for would fit.
     """
     found: dict[str, Override] = {}
-    for step in (_for_supported_python, _for_primary, _for_others, _for_the_stacks_bounds):
+    for step in (_for_supported_python, _for_primary, _for_known_breaks, _for_others, _for_the_stacks_bounds):
         for override in step(with_overrides(project, list(found.values())), matrix):
             if override.name not in project.settings.overrides:
                 found[override.name] = override
@@ -181,6 +182,22 @@ def _moved_to(
             is_another_release and line.name in framework.moves_with
         ):
             yield Override(line.name, ANY, follows)
+
+
+def _for_known_breaks(project: Project, matrix: Matrix) -> Iterator[Override]:
+    """Take an earlier framework for a package that is too old for it or, where none fits, a later package."""
+    inputs = read_inputs(project, matrix=matrix)
+    if not inputs.request.framework:
+        return
+    search, lines = read_searches(inputs.request, matrix)[0], _lines(project, matrix)
+    stack, _ = _reachable(search, inputs.request, inputs.sources)
+    for found in find_framework_breaks(lines, stack, matrix.known_breaks) if stack else ():
+        held = replace(search, bounds=f"{search.bounds},{found.framework_bounds}".lstrip(","))
+        if earlier := _reachable(held, inputs.request, inputs.sources)[0]:
+            search = held
+            yield Override(earlier.package, earlier.version, found.reason)
+        elif found.first_fixed:
+            yield Override(found.package, found.first_fixed, found.reason)
 
 
 def _for_others(project: Project, matrix: Matrix) -> Iterator[Override]:
