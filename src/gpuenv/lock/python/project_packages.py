@@ -14,6 +14,7 @@ from gpuenv.lock.python.adjustments import Adjuster
 from gpuenv.lock.python.asked_for import AskedFor, cutoff_after
 from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
 from gpuenv.lock.python.merged_page import version_of
+from gpuenv.lock.python.old_pins import STRICT_PIP, without_contradicted_pin
 from gpuenv.lock.python.overrides import PYTHON, left_out, replacements
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.source_packages import SourcePackage
@@ -63,10 +64,7 @@ def solve_added_pip(
     elif released_before:
         problem = replace(problem, released_before=released_before)
     with uv_solver(target, context.sources, needs_dates=bool(problem.released_before)) as solver:
-        try:
-            adjuster = Adjuster(problem, solver, checker)
-        except NoSolutionError as refusal:
-            raise checker.explain(refusal) from refusal
+        adjuster = _solved(problem, additions, solver, checker)
         rivals = [name for name in adjuster.problem.excluded if name not in problem.excluded]
         adjuster.keep_one_of_each(
             context.matrix.known_breaks, {line.name for line in asked.requirements} | set(in_stack)
@@ -88,6 +86,22 @@ def solve_added_pip(
     return tuple(
         file.model_copy(update={"added": True}) if in_stack.get(name) != file else file for name, file in solved.items()
     )
+
+
+def _solved(problem: PipProblem, additions: Additions, solver: UvSolver, checker: ConflictChecker) -> Adjuster:
+    """Solve the problem. A project that is older than pip's check for conflicts loses the pins that cause them."""
+    is_old, notes, first = additions.as_of and additions.as_of < STRICT_PIP, list[str](), None
+    while True:
+        try:
+            adjuster = Adjuster(problem, solver, checker)
+        except NoSolutionError as refusal:
+            first, kept = first or refusal, {*checker.protected, *additions.overrides}
+            if not (is_old and (lifted := without_contradicted_pin(problem, refusal.message, kept))):
+                raise checker.explain(first) from refusal
+            problem, notes = lifted[0], [*notes, lifted[1]]
+        else:
+            adjuster.notes += notes
+            return adjuster
 
 
 def _problem(stack_lock: Lock, asked: AskedFor, pins: _ByName, checker: ConflictChecker) -> PipProblem:
