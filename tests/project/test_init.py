@@ -251,6 +251,11 @@ def plot():
 '''
 
 
+def test_every_module_of_the_package_counts():
+    files = {"requirements.txt": "torch", "pkg/__init__.py": "", "pkg/models/download.py": "import yaml"}
+    assert init(files)[0].pip == ("pyyaml",)
+
+
 def test_imports_give_only_what_is_missing_and_safe():
     settings, ignored = init(
         {

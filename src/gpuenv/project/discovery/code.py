@@ -48,15 +48,20 @@ class Import:
 def read_imports(repository: Repository, scripts: Sequence[str], known: Container[str]) -> list[Import]:
     """Return the code's imports, the central ones first. `scripts` are the README's. `known` are PyPI's modules."""
     code = _Code(repository, known)
+    scripts = [script for script in scripts if script != "setup.py"]
     named = [file for script in scripts for file in code.files_of("", script.removesuffix(".py").split("/"))]
     usable = [file for file in code.files if not _SKIPPED.search(file)]
     # A README's example shows more than the project needs, unless it has nothing else.
     named = [file for file in named if "/" not in file or not _SKIPPED.search(file) or not usable]
     packages = {folder for folder in code.packages if posixpath.dirname(folder) in ("", "src")}
     inits = [file for file in usable if file.endswith("/__init__.py") and posixpath.dirname(file) in packages]
-    entry_folders = {*_SCRIPT_FOLDERS, *packages}
     central = [*named[:1], *(file for file in usable if file in _MAIN_SCRIPTS), *inits]
-    entries = [*named, *(file for file in usable if posixpath.dirname(file) in entry_folders)]
+    in_packages = tuple(f"{folder}/" for folder in packages)
+    entries = [
+        *named,
+        *(file for file in usable if posixpath.dirname(file) in _SCRIPT_FOLDERS),
+        *(file for file in usable if file.startswith(in_packages)),
+    ]
     return [
         *(Import(module, file, True, True) for file, module in code.follow(central)),
         *(Import(module, file, True, False) for file, module in code.follow(entries)),
