@@ -200,6 +200,19 @@ def test_a_pin_that_is_older_than_an_overridden_python_moves_to_its_first_wheel(
     assert result.pins["fast"] == "2"
 
 
+@pytest.mark.full
+def test_a_contradicted_pin_is_lifted_only_if_pip_then_let_it_pass(repo):
+    repo.offer("base", "1", "2018-01-01")
+    repo.offer("base", "2", "2019-01-01")
+    repo.offer("base", "3", "2020-06-01")
+    repo.offer("tool", "1", "2020-01-01", "base>=2")
+    settings = "gpus: h100\npip: [torch==2.1.0, tool==1, base==1]\nas_of: "
+    assert "base==1" in repo.lock(f"{settings}2021-01-01", status=1).error["message"]
+    result = repo.lock(f"{settings}2020-03-01")
+    assert result.pins["base"] == "2"
+    assert "base==1 contradicts" in result.said
+
+
 def test_old_pins_make_the_smallest_move_that_the_gpu_needs(repo):
     result = repo.init("torch==1.11.0\ntorchvision==0.12.0\ntqdm==4.0\nnvidia-cudnn-cu11==8.5.0.96\n", "h100")
     assert result.overrides == {"torch": "2.1.0", "torchvision": "any", "nvidia-cudnn-cu11": "drop"}
@@ -231,6 +244,8 @@ def test_where_the_frameworks_index_answers_the_move_is_smaller(repo, tmp_path, 
         ("torch<1.12\ntimm==0.3.2\n", "v100", [], {"torch": "1.8.1"}),
         ("torch==1.11.0\ntimm==0.3.2\n", "h100", [], {"torch": "2.1.0", "timm": "0.4.5"}),
         ("torch\nbasicsr\ntimm\n", "h100", [], {"torch": "2.1.2"}),
+        ("torch==1.11.0\nnumpy==1.19.2\n", "h100", [], {"torch": "2.1.0", "numpy": ">=1.20"}),
+        ("torch\ntensorflow==2.4.0\n", "v100", ["--framework", "pytorch"], {"tensorflow": "tensorflow-cpu==2.4.0"}),
         ("jax==0.2.8\nflax==0.3.0\n", "a100", [], {"jax": "0.4.26", "flax": "any"}),
         ("tensorflow-cpu==2.16.2\n", "a100", [], {"tensorflow-cpu": "tensorflow==2.16.2"}),
         ("torch==2.6.0\ntensorflow==2.15.1\n", "a100", [], {"tensorflow": "tensorflow-cpu==2.15.1"}),

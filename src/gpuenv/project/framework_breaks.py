@@ -34,3 +34,15 @@ def find_framework_breaks(lines: Sequence[Requirement], stack: Stack, table: Kno
                 if not affected.specifier or (fixed and (line.specifier & f">={fixed}").is_unsatisfiable()):
                     reason = f"{line.name}{line.specifier} needs {needs}, since {known.reason}"
                     yield FrameworkBreak(line.name, fixed, needs.specifier, reason)
+
+
+def find_unmet_needs(
+    lines: Sequence[Requirement], stack: Stack, table: KnownBreaks
+) -> Iterator[tuple[Requirement, str]]:
+    """Yield each bound that the stack's framework needs and a requirement rules out, with the reason."""
+    for known in table.breaks:
+        needs, affected = Requirement(known.needs), map(Requirement, known.affects)
+        if any(one.name == stack.package and one.specifier.contains(stack.version, True) for one in affected) and any(
+            line.name == needs.name and (line.specifier & needs.specifier).is_unsatisfiable() for line in lines
+        ):
+            yield needs, f"{stack.package} {stack.version} needs {needs}, since {known.reason}"

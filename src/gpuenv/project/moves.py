@@ -15,7 +15,8 @@ from gpuenv.lock.python.conflicts import library_name, pin_of, without_tags
 from gpuenv.lock.python.overrides import PYTHON
 from gpuenv.matrix import Framework, Matrix
 from gpuenv.matrix.versions import minor_of, number, padded
-from gpuenv.project.framework_breaks import find_framework_breaks
+from gpuenv.project.discovery.packages import framework_of
+from gpuenv.project.framework_breaks import find_framework_breaks, find_unmet_needs
 from gpuenv.project.frameworks import releases_for
 from gpuenv.project.inputs import read_inputs
 from gpuenv.project.overrides import ANY
@@ -190,8 +191,12 @@ def _for_known_breaks(project: Project, matrix: Matrix) -> Iterator[Override]:
     if not inputs.request.framework:
         return
     search, lines = read_searches(inputs.request, matrix)[0], _lines(project, matrix)
-    stack, _ = _reachable(search, inputs.request, inputs.sources)
-    for found in find_framework_breaks(lines, stack, matrix.known_breaks) if stack else ():
+    if not (stack := _reachable(search, inputs.request, inputs.sources)[0]):
+        return
+    if stack.package in project.settings.overrides:  # The pins were chosen for another release.
+        for needs, reason in find_unmet_needs(lines, stack, matrix.known_breaks):
+            yield Override(needs.name, str(needs.specifier), reason)
+    for found in find_framework_breaks(lines, stack, matrix.known_breaks):
         held = replace(search, bounds=f"{search.bounds},{found.framework_bounds}".lstrip(","))
         if earlier := _reachable(held, inputs.request, inputs.sources)[0]:
             search = held
@@ -202,14 +207,16 @@ def _for_known_breaks(project: Project, matrix: Matrix) -> Iterator[Override]:
 
 def _for_others(project: Project, matrix: Matrix) -> Iterator[Override]:
     """Move each further framework that cannot share the GPU to its CPU build, which keeps its release."""
-    request = read_inputs(project, matrix=matrix).request
-    if not request.alongside:
+    inputs = read_inputs(project, matrix=matrix)
+    if not (request := inputs.request).alongside:
         return
     sharing, *others = read_searches(request, matrix)
     searches = [sharing]
     for other in others if sharing.fitting else ():
         release = _release_asked_for(other)
         stack = best_stack([*searches, other])
+        if stack and is_out_of_reach(stack, request, Context.of(inputs.sources, matrix=matrix)):
+            stack = best_stack(on_pypi([*searches, other]))
         is_near = (
             stack
             and release
@@ -245,11 +252,5 @@ def _for_the_stacks_bounds(project: Project, matrix: Matrix) -> Iterator[Overrid
                 and (not has_the_same or line.name in matrix.build_tools.left_open_by_frameworks)
             ):
                 yield Override(line.name, DROP, "the stack provides NVIDIA's libraries")
-        elif (
-            bound
-            and bound.specifier
-            and not fits
-            and pin_of(line.specifier)
-            and not framework.has_distribution(line.name)
-        ):
+        elif bound and bound.specifier and not fits and pin_of(line.specifier) and not framework_of(line.name, matrix):
             yield Override(line.name, ANY, f"{stack.package} {stack.version} works only with {bound}")
