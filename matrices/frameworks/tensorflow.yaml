@@ -11,6 +11,7 @@ moves_with: >-
   keras tf-keras keras-preprocessing tensorboard tensorboard-data-server tensorflow-estimator tensorflow-io-gcs-filesystem
   tensorflow-addons tensorflow-probability tensorflow-text absl-py flatbuffers gast grpcio h5py ml-dtypes numpy protobuf
   scipy six typing-extensions wrapt
+workloads_need: ">=1.14"
 rewritten_in: "2.0"
 
 recipe:

@@ -20,7 +20,7 @@ from gpuenv.lock.model import FORMAT, PYTHON_FIELDS
 from gpuenv.lock.python.source_packages import read_source_packages
 from gpuenv.lock.python.trial_solve import TrialSolver
 from gpuenv.lock.python.uv_output import IndexUnreachableError
-from gpuenv.lock.staleness import addition_changes, request_digest, still_serves, why_stale
+from gpuenv.lock.staleness import addition_changes, is_current_in_old_format, request_digest, still_serves, why_stale
 from gpuenv.lock.system_packages.upgrade import upgrade_apt as upgrade_debs
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
@@ -112,6 +112,11 @@ def keep_lock(
         require_replaceable(path)
     sources = replace(sources or Sources(), memory={})
     request, context = expand_auto(request, matrix), Context.of(sources, engine, progress, matrix)
+    if earlier and not upgrade_apt and is_current_in_old_format(earlier, request, additions, base_image, matrix):
+        if on_stack:
+            on_stack(earlier.stack)
+        progress.note(f"{path} already locks this stack. Keeping the locked versions. Use --upgrade to update them.")
+        return earlier
     choice = _choose(request, additions or Additions(), earlier, base_image, project_folder, context)
     stack = choice.stack.model_copy(update={"base_image": base_image or choice.stack.base_image})
     if on_stack:

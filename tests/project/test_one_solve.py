@@ -11,8 +11,11 @@ import pytest
 import yaml
 
 from gpuenv.cli.app import run
-from gpuenv.lock import read_lock
+from gpuenv.lock import read_lock, write_lock
 from gpuenv.lock.base_image import BaseContents
+from gpuenv.lock.staleness import addition_changes
+from gpuenv.project import Project, Settings, find_project, read_inputs
+from gpuenv.project.read_requirements import read_requirements
 from support.registry import free_port
 from support.sources import write_sdist
 from support.static_index import list_file, serving_folder
@@ -175,6 +178,65 @@ def test_of_two_packages_with_the_same_files_the_one_that_is_asked_for_stays(rep
     result = repo.lock("gpus: h100\npip: [torch==2.1.0, augment, opencv-python]")
     assert [name for name in result.pins if "opencv" in name] == ["opencv-python"]
     assert "stands for opencv-python-headless" in result.said
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("needs", ["['numpy']", "__import__('json').loads(__import__('os').popen('echo []').read())"])
+def test_a_source_archive_in_the_repository_never_runs_on_the_host(repo, tmp_path, needs):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')\nfrom setuptools import setup\nsetup(name='ours', version='1', install_requires={needs})"
+    write_sdist(Path("vendor"), "ours", "1", {"setup.py": code})
+    repo.offer("wheel", "1", "2020-01-01")
+    result = repo.lock("gpus: h100\npip: [torch==2.1.0, ./vendor/ours-1.tar.gz]", status=int("json" in needs))
+    assert (
+        "states its needs only when its code runs" in result.error["message"]
+        if "json" in needs
+        else result.pins["ours"]
+    )
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("line", ["-r ../base.txt", "-f ../main"])
+def test_init_follows_no_path_out_of_the_repository_but_a_project_file_may(repo, line):
+    Path("../base.txt").write_text("numpy\n")
+    assert "leads outside" in repo.init(f"torch==2.1.0\n{line}\n", "h100", status=2).error["message"]
+    Path("gpuenv.yaml").write_text("requirements: requirements.txt\n")
+    assert "leads outside" in read_requirements(find_project()).notes[0]
+
+
+def test_options_win_over_overrides():
+    project = Project(settings=Settings(overrides={"Lib": "1", "python": "3.10", "other": "drop"}))
+    assert project.overridden(Settings(pip=("lib==2", "other"), python="3.12")).settings.overrides == {"other": "drop"}
+
+
+def test_init_does_not_move_a_pin_that_the_user_typed(repo):
+    assert "H100" in repo.init("tqdm\n", "h100", "--pip", "torch==1.12.1", status=1).error["message"]
+
+
+def test_a_local_package_can_be_dropped_and_its_name_is_an_input_of_the_lock(repo):
+    def additions(name, more=""):
+        Path("pyproject.toml").write_text(f'[project]\nname = "{name}"\nversion = "1"\ndependencies = ["numpy"]\n')
+        Path("gpuenv.yaml").write_text(f"pip: [-e .]\n{more}")
+        return read_inputs(find_project()).additions
+
+    assert "local package" in addition_changes(additions("ours"), additions("renamed"))
+    dropped = additions("ours", "overrides: {ours: drop}")
+    assert (dropped.local, dropped.pip) == ((), ())
+
+
+@pytest.mark.full
+def test_an_earlier_releases_lock_stays_though_its_files_are_read_more_fully(repo):
+    project = '[project]\nname = "ours"\nversion = "1"\ndependencies = ["torch==2.6.0", "numpy"]\n'
+    Path("pyproject.toml").write_text(project)
+    Path("gpuenv.yaml").write_text("gpus: h100\nbase_image: base\nrequirements: pyproject.toml\n")
+    repo.gpuenv("lock")
+    write_lock(read_lock(Path("gpuenv.lock")).model_copy(update={"format": 2}), Path("gpuenv.lock"))
+    before = Path("gpuenv.lock").read_text()
+    Path("pyproject.toml").write_text(
+        project + 'requires-python = ">=3.9"\n[tool.uv]\nconstraint-dependencies = ["numpy<2"]\n'
+    )
+    repo.gpuenv("lock", "--locked")
+    repo.gpuenv("lock")
+    assert Path("gpuenv.lock").read_text() == before
 
 
 def offer_compiled(repo, release, day, *minors):

@@ -52,7 +52,7 @@ def test_what_a_recipe_brings_is_no_second_framework():
         ("pytorch", "v100", "2020-07-27", "1.5.1", "3.8"),
         ("pytorch", "h100", "2020-08-03", "2.0.0", "3.8"),
         ("tensorflow", "v100", "2020-06-01", "2.2.3", "3.8"),
-        ("tensorflow>=1.11", "v100", "2018-10-31", "1.13.2", "3.6"),
+        ("tensorflow>=1.11", "v100", "2018-10-31", "1.14.0", "3.6"),
     ],
 )
 def test_a_date_gives_the_release_of_its_day_or_the_first_later_one_that_fits(framework, gpu, day, release, python):

@@ -75,6 +75,8 @@ class LocalPackage(Model):
 
     Otherwise, what it needs is in `Additions.pip`.
     """
+    build_digest: Digest | None = None
+    """A digest of its name and its build requirements."""
 
 
 class EditablePackage(Model):
@@ -143,7 +145,7 @@ class Additions(Model):
         lists = {"apt": tuple(sorted(set(self.apt))), "files": tuple(sorted(set(self.files)))}
         env = dict(sorted(self.env.items()))
         solved: dict[str, object] = {"constraints": (), "overrides": {}, "as_of": None, "compiler": None}
-        local = tuple(package.model_copy(update={"metadata_digest": None}) for package in self.local)
+        local = tuple(LocalPackage(path=package.path, extras=package.extras) for package in self.local)
         return self.model_copy(update={"pip": asked_for, "env": env, "local": local, **lists, **solved})
 
 

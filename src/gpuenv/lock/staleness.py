@@ -1,6 +1,9 @@
 """Checking whether a lock still matches its project's request."""
 
+from packaging.requirements import Requirement
+
 from gpuenv.lock.model import Additions, LocalPackage, Lock
+from gpuenv.lock.python.overrides import PYTHON, left_out
 from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.resolver import Request, resolve
@@ -22,7 +25,10 @@ def why_stale(
 
     A request with no framework or no GPUs accepts any. `matrix` defaults to the built-in matrices.
     """
-    reasons = _stack_changes(lock, request, base_image, matrix), addition_changes(lock.additions, additions)
+    reasons = (
+        _stack_changes(lock, request, base_image, matrix),
+        addition_changes(lock.additions, _as_formerly_read(additions, lock)),
+    )
     return "; ".join(filter(None, reasons))
 
 
@@ -38,6 +44,13 @@ def _stack_changes(lock: Lock, request: Request, base_image: str | None, matrix:
     requested = requested.model_copy(update={"base_image": base_image or requested.base_image})
     if still_serves(locked, requested) and set(locked.gpus) == set(requested.gpus):
         return ""
+    if (
+        lock.additions
+        and lock.additions.pip
+        and not any(unmet_requirements(locked, request, base_image, matrix=matrix))
+    ):
+        # The packages have a say in the stack, so only a solve would tell which one the new settings give.
+        return f"it locks {_summary(locked)}, which other settings chose"
     return f"it locks {_summary(locked)}, and you ask for {_summary(requested)}"
 
 
@@ -74,7 +87,40 @@ def _descriptions(additions: Additions) -> list[str]:
 
 def _local(package: LocalPackage) -> str:
     extras = f"[{','.join(package.extras)}]" if package.extras else ""
-    return package.path + extras + (f" with metadata {package.metadata_digest[-8:]}" if package.metadata_digest else "")
+    return f"{package.path}{extras} with metadata {digest_of([package.metadata_digest, package.build_digest])[-8:]}"
+
+
+def _as_formerly_read(additions: Additions | None, lock: Lock) -> Additions | None:
+    """Leave out what gpuenv 0.1 did not read from a project's files, as far as its lock meets that anyway."""
+    if not (additions and lock.additions and lock.format < 3):
+        return additions
+    versions = {file.name: file.version for file in lock.pip}
+
+    def is_met(text: str) -> bool:
+        bound = Requirement(text)
+        return not bound.url and (bound.name not in versions or bound.specifier.contains(versions[bound.name], True))
+
+    constraints = tuple(
+        text for text in additions.constraints if text in lock.additions.constraints or not is_met(text)
+    )
+    overrides = {
+        name: text
+        for name, text in additions.overrides.items()
+        if name in left_out(additions.overrides) or name == PYTHON or not is_met(text)
+    }
+    return additions.model_copy(update={"editable": (), "constraints": constraints, "overrides": overrides})
+
+
+def is_current_in_old_format(
+    lock: Lock, request: Request, additions: Additions | None, base_image: str | None, matrix: Matrix | None
+) -> bool:
+    """Tell whether gpuenv 0.1 made this lock for the same project. It then stays, whatever would be solved today."""
+    formerly = request.model_copy(update={"alongside": (), "pythons": (), "preferred_cuda": None})
+    is_same_request = lock.request in (None, request_digest(formerly, base_image, matrix=matrix))
+    is_of_a_project = lock.format < 3 and lock.additions and additions and request.framework and request.gpus
+    return bool(is_of_a_project and is_same_request) and not why_stale(
+        lock, request, additions, base_image, matrix=matrix
+    )
 
 
 def still_serves(locked: Stack, requested: Stack) -> bool:

@@ -221,6 +221,8 @@ class Framework(MatrixModel):
     """By release: the distribution that computes on the CPU alone."""
     moves_with: Words = ()
     """Packages whose pins are lifted when a project moves to another release."""
+    workloads_need: Range = ""
+    """The releases that its adapter can run. A project that must move goes to one of these."""
     rewritten_in: Dotted | None = None
     """The first release that does not run code written for earlier ones."""
     library_sets: dict[Range, Words] = {}

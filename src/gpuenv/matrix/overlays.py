@@ -41,6 +41,7 @@ _KEYS_THAT_INSTALL_NOTHING = {
     "ended",
     "rewritten_in",
     "moves_with",
+    "workloads_need",
     "cpu_packages",
     "successor",
     "remarks",

@@ -13,6 +13,7 @@ from gpuenv.project.format_settings import Comments, format_settings
 from gpuenv.project.inputs import read_inputs
 from gpuenv.project.moves import overrides_to_fit, with_overrides
 from gpuenv.project.project import FILE_NAME, Project, parse_settings, project_files
+from gpuenv.project.readers.entries import package_name
 from gpuenv.project.settings import Settings
 from gpuenv.resolver import Request, default_to_host_gpus
 from gpuenv.resolver.search import read_search
@@ -45,7 +46,9 @@ def init_project(
     host = default_to_host_gpus(Request(gpus=settings.gpus, driver=settings.driver), matrix)
     settings = parse_settings(dict(settings) | {"gpus": host.gpus, "driver": host.driver})
     found = _survey_new(Project().overridden(settings), progress, matrix)
-    overrides = overrides_to_fit(found.project, matrix)
+    overrides = overrides_to_fit(
+        found.project, matrix, {package_name(text) for text in settings.pip if text != package_name(text)}
+    )
     project = with_overrides(found.project, overrides)
     stack = _resolve_stack(project, progress, matrix)
     moves = (Decision(kind="moved", key="overrides", value=move.name, reason=move.reason) for move in overrides)

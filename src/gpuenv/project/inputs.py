@@ -63,10 +63,16 @@ def read_inputs(
     requirements.constraints = [bound for bound in requirements.constraints if bound.name not in overrides]
     request = _request(settings, requirements, overrides, python, pythons, matrix)
     additions = _additions(project, requirements, overrides)
+    named = [folder.resolve() for folder in sources.find_links]
     sources = replace(
         sources,
         find_links=(*sources.find_links, *requirements.link_folders),
         pip_options=(*sources.pip_options, *requirements.pip_options),
+        repository_links=tuple(
+            folder
+            for folder in requirements.link_folders
+            if requirements.holds(folder) and folder.resolve() not in named
+        ),
         # uv would read these from the project's pyproject.toml by itself.
         skipped_indexes=tuple(index.address for index in uv_indexes() if is_a_frameworks_index(index.address, matrix)),
         skipped_uv_settings=("override-dependencies", "exclude-dependencies") if requirements.overrides else (),

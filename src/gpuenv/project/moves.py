@@ -1,7 +1,7 @@
 """The smallest move that lets a project's pins run on its GPUs, written down as overrides."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
@@ -40,7 +40,7 @@ class Override:
     reason: str
 
 
-def overrides_to_fit(project: Project, matrix: Matrix) -> list[Override]:
+def overrides_to_fit(project: Project, matrix: Matrix, bounded_by_user: Collection[str | None] = ()) -> list[Override]:
     """Return the overrides that the project needs to run on its GPUs. What the user chose is never moved.
 
     Raises RefusedError where only a release that the code was not written for would fit.
@@ -48,7 +48,7 @@ def overrides_to_fit(project: Project, matrix: Matrix) -> list[Override]:
     found: dict[str, Override] = {}
     for step in (_for_supported_python, _for_primary, _for_known_breaks, _for_others, _for_the_stacks_bounds):
         for override in step(with_overrides(project, list(found.values())), matrix):
-            if override.name not in project.settings.overrides:
+            if override.name not in (*project.settings.overrides, *bounded_by_user):
                 found[override.name] = override
     return list(found.values())
 
@@ -120,7 +120,10 @@ def _nearest(freed: Search, asked: Search, bounds: str, request: Request, source
     release, newest = _release_asked_for(asked), max(padded(build.version) for build in asked.framework.builds)
     if not release or padded(release) > newest:
         return None  # A later release than any that is known is no old code.
-    search, context = replace(freed, bounds=bounds), Context.of(sources, matrix=freed.matrix)
+    search, context = (
+        replace(freed, bounds=bounds or freed.framework.workloads_need),
+        Context.of(sources, matrix=freed.matrix),
+    )
     for attempt in (search, *on_pypi([search])):
         if not (
             trial := min(

@@ -30,7 +30,9 @@ def read_override(name: str, value: str) -> tuple[str, str]:
         message = f"`overrides` names '{shortened(name)}', which is not a package."
         raise InputError(message, 'Write the name alone before the colon, as in numpy: "<2".') from None
     if name == PYTHON:
-        return name, minor_of(read_version(PYTHON, value) or "")
+        if "." not in (version := read_version(PYTHON, value) or ""):
+            raise InputError(f"`overrides` gives Python {version}.", "Give a minor version, such as 3.10.")
+        return name, minor_of(version)
     if value.lower() == DROP:
         return name, DROP
     if value.lower() in ("", "none", "null", "~", "false", "no", "true", "yes", "remove", "skip", "latest"):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from pydantic import ValidationError
 
 from gpuenv.errors import InputError
@@ -61,7 +62,15 @@ class Project:
         remaining = [text for text in current.pip if (package_name(text) or text) not in names]
         replaced = [text for text in current.pip if text not in (*remaining, *pip)]
         notes = tuple(f"--pip takes the place of {text} in {self.path}." for text in replaced)
+        chosen = {package_name(text) for text in pip if text != package_name(text)} | (
+            {"python"} if options.python else set()
+        )
+        overrides = {name: value for name, value in current.overrides.items() if canonicalize_name(name) not in chosen}
+        notes += tuple(
+            f"Your option takes the place of the override of {name}." for name in current.overrides.keys() - overrides
+        )
         changes |= {
+            "overrides": overrides | options.overrides,
             "pip": (*remaining, *pip),
             "apt": (*current.apt, *options.apt),
             "conda": (*current.conda, *options.conda),

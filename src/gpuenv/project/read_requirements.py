@@ -4,7 +4,9 @@ from pathlib import Path, PurePosixPath
 
 from packaging.requirements import Requirement
 
+from gpuenv.lock.model import DROP
 from gpuenv.matrix import Matrix
+from gpuenv.project.overrides import read_overrides
 from gpuenv.project.project import Project
 from gpuenv.project.readers.entries import add_entry, package_name
 from gpuenv.project.readers.locks import is_lock
@@ -16,6 +18,8 @@ from gpuenv.project.requirements_file import Requirements, split_extras
 def read_requirements(project: Project, matrix: Matrix | None = None) -> Requirements:
     """Read the project's requirements. One under `pip` replaces a file's for the same package."""
     found, settings = Requirements(matrix=matrix, folder=project.folder), project.settings
+    found.has_project_file = bool(project.path and project.path.is_file())
+    found.dropped = {name for name, value in read_overrides(settings.overrides).items() if value == DROP}
     locks = [name for name in settings.requirements if is_lock(split_extras(project.locate(name).name)[0])]
     for name in settings.requirements:
         if name not in locks:
@@ -38,7 +42,9 @@ def read_requirements(project: Project, matrix: Matrix | None = None) -> Require
 def _read_file(found: Requirements, project: Project, name: str) -> None:
     # An option's file has an absolute path by now. It may be anywhere, as may one that is named with `..`.
     found.confined = not Path(name).is_absolute() and ".." not in PurePosixPath(name.replace("\\", "/")).parts
-    found.require_reachable(project.locate(split_extras(name)[0]), project.place("requirements", name) or name)
+    found.require_reachable(
+        project.locate(split_extras(name)[0]), project.place("requirements", name) or name, as_pip=True
+    )
     found.read(project.locate(name))
 
 

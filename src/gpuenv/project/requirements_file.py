@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +53,10 @@ class Requirements:
     """The files' own overrides, in the form of `Additions.overrides`."""
     confined: bool = False
     """Whether the file being read is the repository's, so that no path in it may lead out of `folder`."""
+    has_project_file: bool = False
+    """Whether the user has named the files in a gpuenv.yaml. During `init`, gpuenv has picked them."""
+    dropped: Collection[str] = ()
+    """The packages that the project's `overrides` drop."""
     packages: dict[Path, set[str]] = field(default_factory=dict)
     """The real folders of the packages whose requirements have been read, with the extras that were asked for."""
     local_names: dict[str, Path] = field(default_factory=dict)
@@ -108,14 +113,17 @@ class Requirements:
         """Return whether a path, with its links followed, is in the project's folder."""
         return "\0" not in str(path) and Path(os.path.realpath(path)).is_relative_to(self.folder.resolve())
 
-    def require_reachable(self, path: Path, place: str) -> None:
-        """Refuse a path that leads from one of the repository's files out of the project's folder."""
+    def require_reachable(self, path: Path, place: str, *, as_pip: bool = False) -> None:
+        """Refuse a path that leads from one of the repository's files out of the project's folder.
+
+        With `as_pip`, it is one that pip would follow, and gets only a note once the user has a project file.
+        """
         if self.confined and not self.holds(path):
-            raise InputError(
-                f"{place}: {shortened(redact(str(path)))} leads outside the project's folder.",
-                "Copy it into the project, or name the file yourself on the command line.",
-                settings=("requirements",),
-            )
+            problem = f"{place}: {shortened(redact(str(path)))} leads outside the project's folder."
+            if not (as_pip and self.has_project_file):
+                hint = "Copy it into the project, or name the file yourself on the command line."
+                raise InputError(problem, hint, settings=("requirements",))
+            self.note(problem)
 
 
 def split_extras(name: str) -> tuple[str, tuple[str, ...]]:

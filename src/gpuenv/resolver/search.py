@@ -75,10 +75,11 @@ class Search:
         in_range = [candidate for candidate in known if within(candidate.build.version, self.bounds)]
         return sorted(in_range, key=self._release_rank) if self.as_of else in_range
 
-    def _release_rank(self, candidate: Candidate) -> tuple[bool, list[int]]:
+    def _release_rank(self, candidate: Candidate) -> tuple[bool, bool, list[int]]:
         """Return a sort key: the releases up to the date, newest first, and then the later ones, oldest first."""
         version, too_new = padded(candidate.build.version), self.is_after_date(candidate.build)
-        return too_new, [part if too_new else -part for part in version]
+        untestable = too_new and not within(candidate.build.version, self.framework.workloads_need)
+        return too_new, untestable, [part if too_new else -part for part in version]
 
     def is_after_date(self, build: Build) -> bool:
         """Return whether a build came out after `as_of`."""

@@ -79,7 +79,7 @@ class Adjuster:
                 self.notes.append(f"{found.sentence}. So {name} {self.solution.files[name].version} is taken.")
             else:
                 self.notes.append(
-                    f"{found.sentence}. Your requirements do not allow that, so it may fail. "
+                    f"{found.sentence}. No such release fits your requirements, so it may fail. "
                     f'To force it, write `{name}: "{found.needs.specifier}"` under `overrides`.'
                 )
 

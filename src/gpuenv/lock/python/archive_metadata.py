@@ -16,7 +16,7 @@ from gpuenv.system.files import detect_encoding
 
 _BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "PKG-INFO")
 _TEXT_SUFFIXES = ("", ".py", ".txt", ".in", ".pip", ".cfg", ".toml")
-_COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
+COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
 _LARGEST_FILE_BYTES = 1 << 20
 _KEPT_BYTES = 64 << 20
 
@@ -46,7 +46,7 @@ def read_archive_files(archive: LockedFile) -> tuple[dict[str, str], bool]:
     for name, content in members(archive, "*"):
         inner = name.removeprefix("./").partition("/")[2]
         suffix = PurePosixPath(inner).suffix
-        has_compiled_code = has_compiled_code or suffix in _COMPILED_SUFFIXES
+        has_compiled_code = has_compiled_code or suffix in COMPILED_SUFFIXES
         if inner.startswith(folder):
             path = inner.removeprefix(folder)
             texts[path] = HOLE  # The file is there, and its text is unknown.

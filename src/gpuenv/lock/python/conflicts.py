@@ -12,14 +12,12 @@ from packaging.version import InvalidVersion, Version
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.lock.model import Lock
-from gpuenv.lock.python.uv_output import LOOSEN_HINT, NoSolutionError
+from gpuenv.lock.python.uv_output import OVERRIDE_HINT, with_override_hint
 from gpuenv.matrix import Framework, Matrix, builtin
 from gpuenv.matrix.versions import minor_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver.several_frameworks import frameworks_in
 from gpuenv.text import some_of
-
-_OVERRIDE = "In gpuenv.yaml, `overrides: {NAME: any}` lifts every bound on a package, with no edit to other files."
 
 
 def is_distribution_of(framework: Framework, name: str) -> bool:
@@ -189,14 +187,10 @@ class ConflictChecker:
             constraint for constraint in self.constraints if _mentions(refusal.message, Requirement(constraint).name)
         ]
         if not mentioned:
-            return (
-                refusal
-                if refusal.hint != LOOSEN_HINT
-                else NoSolutionError(refusal.message, f"{LOOSEN_HINT} {_OVERRIDE}")
-            )
+            return with_override_hint(refusal)
         return RefusedError(
             f"{refusal.message}\nOf those bounds, {self._label} sets {', '.join(mentioned).replace('===', '==')}.",
-            f"Loosen your own, or choose another release of the framework. {_OVERRIDE}",
+            f"Loosen your own, or choose another release of the framework. {OVERRIDE_HINT}",
             settings=("framework",),
         )
 
@@ -232,7 +226,7 @@ class ConflictChecker:
                 f"Your requirements conflict with {self._label}:\n"
                 + "\n".join(f"  {conflict}" for conflict in conflicts),
                 "Remove or loosen those requirements, or choose another release of the framework or of CUDA. "
-                + _OVERRIDE,
+                + OVERRIDE_HINT,
                 settings=("framework", "cuda"),
             )
 

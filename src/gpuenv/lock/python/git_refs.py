@@ -91,7 +91,17 @@ def tagged_version(address: str, sources: Sources) -> str | None:
 
 def nearest_version(folder: Path, commit: str, sources: Sources) -> str | None:
     """Return the version of the nearest tag at or before a commit of the repository in `folder`."""
-    log = run_git(folder, sources, "log", "--simplify-by-decoration", "--decorate=short", "--format=%D", commit, "--")
+    log = run_git(
+        folder,
+        sources,
+        "log",
+        "--no-show-signature",
+        "--simplify-by-decoration",
+        "--decorate=short",
+        "--format=%D",
+        commit,
+        "--",
+    )
     matches = map(_TAG_VERSION.fullmatch, re.findall(r"\btag: ([^\s,]+)", log))
     return next((str(Version(match[1])) for match in matches if match), None)
 

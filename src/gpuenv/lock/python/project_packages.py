@@ -80,7 +80,7 @@ def solve_added_pip(
         *adjuster.solution.notes,
         *adjuster.notes,
         *_held_back(asked, adjuster.problem, solved, solver),
-        *_notes(stack_lock, additions, solved, rivals, checker.protected, context),
+        *_notes(stack_lock, additions, solved, rivals, context),
     ):
         context.progress.note(note)
     return tuple(
@@ -187,12 +187,11 @@ def _notes(
     additions: Additions,
     solved: _ByName,
     rivals: Sequence[str],
-    protected: set[str],
     context: Context,
 ) -> Iterator[str]:
     for name in rivals:
         yield f"One of your packages needs {name}. The stack's {_gpu_build(name, stack_lock, context)} is used instead."
-    dropped = (name for name in left_out(additions.overrides) if name not in protected)
+    dropped = (name for name in left_out(additions.overrides) if not context.matrix.build_tools.is_nvidia(name))
     if kept := [name for name in dropped if any(file.name == name for file in stack_lock.pip)]:
         yield f"`overrides` cannot drop what comes with {stack_lock.stack.package}: {some_of(kept)}."
     unused = [name for name, line in replacements(additions.overrides).items() if line.name not in solved]

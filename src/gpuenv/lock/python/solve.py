@@ -153,6 +153,15 @@ def failure_of_solve(result: UvResult, solver: UvSolver) -> HostError | RefusedE
     """Return uv's error, naming the files for older Pythons too, which uv never saw."""
     failure = failure_of(result.finished, solver.sources)
     mentioned = set(re.findall(r"[\w.-]*\w", failure.message))
+    if unreadable := [
+        name for (name, _), package in solver.local_archives.items() if not package and name in mentioned
+    ]:
+        return RefusedError(
+            f"The repository's source archive of {unreadable[0]} states its needs only when its code runs.",
+            "Unpack it, and name the folder under `pip`, so that it runs in a container. "
+            "Or, if you trust it, name the archive's folder yourself.",
+            settings=("find_links",),
+        )
     lines = [
         f"{package} {version_of(files[-1])} is left out, since it requires Python {files[-1].requires_python}."
         for package, files in sorted(solver.index.left_out.items())

@@ -18,6 +18,7 @@ from gpuenv.errors import HostError, InputError
 from gpuenv.lock.context import Context
 from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.model import DROP, Additions, EditablePackage, LocalPackage, Lock
+from gpuenv.lock.python.archive_metadata import COMPILED_SUFFIXES
 from gpuenv.lock.python.backend_metadata import metadata_from_backend
 from gpuenv.lock.python.conflicts import applies
 from gpuenv.lock.python.git import lock_commit, renamed
@@ -28,7 +29,6 @@ from gpuenv.parsing.package_metadata import PackageMetadata, read_metadata
 
 _NO_VERSION = "0.0.0"
 _PYTHONS = [f"3.{minor}" for minor in range(6, 20)]
-_COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx")
 _NAMES_AN_EXTENSION = re.compile(r"ext[_-]modules|Extension|cythonize|cffi_modules|cmake|meson|scikit.build|build\.py")
 
 
@@ -204,7 +204,7 @@ def _requires_dist(metadata: PackageMetadata, shown: str) -> tuple[str, ...]:
 def _is_compiled(tree: SourceTree, folder: str) -> bool:
     """Tell whether the build compiles. Research code often has C or CUDA files that only it compiles, at run time."""
     build_files = "\n".join(read_source_text(tree, folder, name) or "" for name in BUILD_FILES)
-    has_sources = "cffi_modules" in build_files or any(name.endswith(_COMPILED_SUFFIXES) for name in tree)
+    has_sources = "cffi_modules" in build_files or any(name.endswith(COMPILED_SUFFIXES) for name in tree)
     return has_sources and bool(_NAMES_AN_EXTENSION.search(build_files))
 
 

@@ -5,6 +5,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from gpuenv.download.blob_store import is_cached
 from gpuenv.download.downloader import Downloader
 from gpuenv.download.index_pages import IndexFile
@@ -13,6 +15,8 @@ from gpuenv.download.sources import Sources
 from gpuenv.errors import RefusedError
 from gpuenv.lock.python.archive_metadata import stated_metadata
 from gpuenv.lock.python.problem import StatedPackage
+
+_ARCHIVE_NAME = re.compile(r"(.+?)-(v?\d[\w.!+]*?)\.(?:zip|tar|tgz|tbz|txz|tlz|tar\.\w+)", re.IGNORECASE)
 
 
 def write_metadata_wheel(package: StatedPackage, folder: Path) -> str:
@@ -50,6 +54,16 @@ def read_archive(name: str, version: str, archive: IndexFile, sources: Sources) 
         return StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python) if metadata else None
     except (RefusedError, ValueError):
         return None
+
+
+def read_local_archives(sources: Sources) -> dict[tuple[str, str], StatedPackage | None]:
+    """Return, by name and version, what each source archive in the repository's own folders states."""
+    found: dict[tuple[str, str], StatedPackage | None] = {}
+    for path in (path for folder in sources.repository_links for path in sorted(folder.iterdir()) if path.is_file()):
+        if match := _ARCHIVE_NAME.fullmatch(path.name):
+            name, archive = canonicalize_name(match[1]), IndexFile(path.name, path.absolute().as_uri())
+            found[name, match[2]] = read_archive(name, match[2], archive, sources)
+    return found
 
 
 def _extras_in(package: StatedPackage) -> list[str]:

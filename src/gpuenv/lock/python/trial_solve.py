@@ -16,6 +16,7 @@ from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import failure_of_solve, pythons_with_wheels
 from gpuenv.lock.python.source_packages import SourcePackage
 from gpuenv.lock.python.uv import UvSolver, uv_solver
+from gpuenv.lock.python.uv_output import with_override_hint
 from gpuenv.matrix.versions import latest_patch, minor_of, number
 from gpuenv.progress import SILENT
 from gpuenv.resolver.search import Search
@@ -72,7 +73,7 @@ class TrialSolver:
         with uv_solver(target, self.context.sources, needs_dates=bool(cutoff)) as solver:
             result = solve_as_of_date(problem, solver, SILENT)
         if result.failed:
-            raise failure_of_solve(result, solver)
+            raise with_override_hint(failure_of_solve(result, solver))
         versions = {package["name"]: package["version"] for package in result.packages if "version" in package}
         compiled = (package["name"] for package in result.packages if "sdist" in package and not package.get("wheels"))
         no_wheel = {

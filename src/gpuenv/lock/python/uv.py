@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -21,7 +21,7 @@ from gpuenv.download.sources import Sources
 from gpuenv.download.uv_config import uv_setting, with_own_config
 from gpuenv.lock.python.merged_index import HOST, MergedIndex
 from gpuenv.lock.python.problem import PipProblem, PipTarget, StatedPackage
-from gpuenv.lock.python.stated_packages import as_uv_setting, read_archive, write_metadata_wheel
+from gpuenv.lock.python.stated_packages import as_uv_setting, read_archive, read_local_archives, write_metadata_wheel
 from gpuenv.lock.python.uv_output import NOT_BUILT
 from gpuenv.system.process import ToolResult, run_tool
 from gpuenv.system.tempfiles import temporary_folder
@@ -60,6 +60,11 @@ class UvSolver:
         """By name and version: what the source archives that uv has met state. None: it must be run to tell."""
         return self.sources.remembered("source archives", dict)
 
+    @cached_property
+    def local_archives(self) -> dict[tuple[str, str], StatedPackage | None]:
+        """The same for the repository's own source archives, which are never run. So they are read beforehand."""
+        return self.sources.remembered("local archives", partial(read_local_archives, self.sources))
+
     def solve(self, problem: PipProblem, *options: str) -> UvResult:
         """Run uv on the problem, with these further options. A failure is returned, not raised.
 
@@ -85,12 +90,14 @@ class UvSolver:
             preferred = {file.name: file.version for file in problem.preferred.values() if not file.url}
             if preferred := preferred | dict(problem.preferred_versions):
                 pylock.write_text(_as_pylock(preferred), encoding="utf-8")
-            stated = [as_uv_setting(package) for package in self._archives.values() if package]
+            stated = [as_uv_setting(package) for package in (self._archives | self.local_archives).values() if package]
+            unreadable = {name for (name, _), package in self.local_archives.items() if not package}
+            needs_wheel = [":all:"] if problem.wheels_only else [*problem.needs_wheel, *sorted(unreadable)]
             finished = run_tool(
                 [
                     *(find_uv_bin(), "pip", "compile", *self._input_files(problem, scratch)),
                     *("--format=pylock.toml", "--color=never", f"--output-file={pylock}"),
-                    *(f"--only-binary={name}" for name in ([":all:"] if problem.wheels_only else problem.needs_wheel)),
+                    *(f"--only-binary={name}" for name in needs_wheel),
                     *(f"--prerelease-package={name}=allow" for name in open_to_prereleases(problem)),
                     *(f"--no-emit-package={package.name}" for package in problem.from_source),
                     f"--python={sys.executable}",

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import TypeVar
 
 from gpuenv.download.sources import Sources
-from gpuenv.errors import HostError, RefusedError
+from gpuenv.errors import GpuenvError, HostError, RefusedError
 from gpuenv.system.process import ToolResult
 
 NOT_BUILT = re.compile(r"Failed to (?:download and )?build `([\w.-]+)((?:==| @ )[^`]+)`")
@@ -25,9 +26,11 @@ _HINTS: dict[str, tuple[str, tuple[str, ...]]] = {
     ),
     "the requested Python version": ("Loosen one of those bounds, or choose another Python version.", ("python",)),
 }
-LOOSEN_HINT = "Loosen one of those bounds."
+_LOOSEN_HINT = "Loosen one of those bounds."
+OVERRIDE_HINT = "In gpuenv.yaml, `overrides: {NAME: any}` lifts every bound on a package, with no edit to other files."
 _OFFLINE_HINT = ("Put the missing wheels in a find-links folder.", ("find_links",))
 _RELEVANT_WARNING = re.compile(r"warning: (.*(?:does not have an extra named|is yanked).*)")
+_Error = TypeVar("_Error", bound=GpuenvError)
 
 
 class IndexUnreachableError(HostError):
@@ -36,6 +39,11 @@ class IndexUnreachableError(HostError):
 
 class NoSolutionError(RefusedError):
     """No set of Python packages meets the requirements."""
+
+
+def with_override_hint(error: _Error) -> _Error | NoSolutionError:
+    """Return an error about a project's own packages, with `overrides` as a further way out of a conflict."""
+    return NoSolutionError(error.message, f"{error.hint} {OVERRIDE_HINT}") if error.hint == _LOOSEN_HINT else error
 
 
 def warnings_of(finished: ToolResult) -> Iterator[str]:
@@ -65,6 +73,6 @@ def failure_of(finished: ToolResult, sources: Sources) -> HostError | RefusedErr
         )
     if "No solution found" in reason:
         matching = (_HINTS[phrase] for phrase in _HINTS if phrase in reason)
-        hint, settings = _OFFLINE_HINT if sources.offline else next(matching, (LOOSEN_HINT, ()))
+        hint, settings = _OFFLINE_HINT if sources.offline else next(matching, (_LOOSEN_HINT, ()))
         return NoSolutionError(f"No set of Python packages fits:\n{reason}", hint, settings=settings)
     return HostError(f"uv could not solve the Python packages:\n{reason}", "Fix the cause above, then try again.")

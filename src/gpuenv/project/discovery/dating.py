@@ -89,5 +89,5 @@ def _released(package: str, version: str, matrix: Matrix) -> date | None:
         return matrix.import_names.released.get(package, {}).get(series)
     builds = matrix.find_framework(framework).builds
     days = {build.version: build.released for build in reversed(builds) if build.released}
-    of_series = (day for release, day in days.items() if f"{release}.".startswith(f"{series}."))
-    return days.get(".".join(parts[:3])) or min(of_series, default=None)
+    of_series = (build.available_from for build in builds if build.version.startswith(f"{series}."))
+    return days.get(".".join(parts[:3])) or min((day for day in of_series if day != date.min), default=None)

@@ -103,7 +103,7 @@ def choose_main_framework(asked: AskedPackages, decisions: Decisions) -> None:
     lines = (line for line in (*asked.stated.wanted, *asked.added.values()) if not line.name.endswith("-cpu"))
     names = list(dict.fromkeys(filter(None, (asked.framework_of(line.name) for line in lines))))
     if len(names) == 1:
-        decisions.take("framework", names[0], "the requirements name it")
+        decisions.take("framework", names[0], "no other is asked for")
     elif names:
         name = max(names, key=asked.import_counts.__getitem__)
         reason = "the code imports it most" if asked.import_counts[name] else "the requirements name it first"

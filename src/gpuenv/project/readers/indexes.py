@@ -71,6 +71,7 @@ def _add_local_links(found: "Requirements", name: str, base: Path, place: str) -
     target = next(filter(os.path.exists, (base / name, expand_home(name))), None)
     if not target:
         raise InputError(f"{place}: there is no folder {shortened(name)}.", f"Give its path relative to {base}.")
+    found.require_reachable(target, place, as_pip=True)
     if target.is_dir():
         found.link_folders.append(target)
     else:

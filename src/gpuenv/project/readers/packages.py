@@ -13,8 +13,10 @@ from packaging.utils import canonicalize_name
 
 from gpuenv.errors import InputError
 from gpuenv.lock.model import LocalPackage
+from gpuenv.lock.python.source_trees import BUILD_FILES
 from gpuenv.model import digest_of
 from gpuenv.net.urls import redact
+from gpuenv.parsing.documents import parse_toml
 from gpuenv.parsing.package_metadata import PackageMetadata, read_metadata
 from gpuenv.project.pyproject import Pyproject, parse_requires_python, place_of
 from gpuenv.project.readers.corrections import can_apply
@@ -27,19 +29,18 @@ if TYPE_CHECKING:
     from gpuenv.project.requirements_file import Requirements
 
 _PYPROJECT = "pyproject.toml"
-_BUILD_FILES = (_PYPROJECT, "setup.cfg", "setup.py")
 _REQUIREMENTS_FILES = ("*requirements*.txt", "requirements/*.txt")
 _MAX_PACKAGES = 100
 
 
 def is_package(folder: Path) -> bool:
-    return any(os.path.isfile(folder / name) for name in _BUILD_FILES)  # noqa: PTH113  # Path's raises for a long name
+    return any(os.path.isfile(folder / name) for name in BUILD_FILES)  # noqa: PTH113  # Path's raises for a long name
 
 
 def read_package_file(found: "Requirements", path: Path, extras: Collection[str], as_constraints: bool) -> None:
     """Add what the package of this file needs. The package itself is not installed."""
     package = _PackageFiles(found, path.parent, path if path.suffix.lower() == ".toml" else None)
-    if package.metadata.requires is None or (path.suffix.lower() != ".toml" and path.name not in _BUILD_FILES):
+    if package.metadata.requires is None or (path.suffix.lower() != ".toml" and path.name not in BUILD_FILES):
         raise InputError(
             f"{path} does not list `dependencies` or `install_requires` that can be read without running it.",
             "Name a requirements.txt, or install the package with `-e .` under `pip` in gpuenv.yaml.",
@@ -62,11 +63,14 @@ def add_local_package(
     if len(found.local) > _MAX_PACKAGES:
         raise InputError(f"{place}: there are more than {_MAX_PACKAGES} local packages.", "Name fewer.")
     package = _PackageFiles(found, found.folder / path)
+    if canonicalize_name(package.metadata.name or name or "") in found.dropped:
+        return
     missing = package.unknown_extras(all_extras)
     is_known = package.metadata.requires is not None and not (missing and package.text_of("setup.py"))
     if is_known and missing:
         found.note(f"{place}: {path} has no extra {some_of(missing)}. As for pip, that adds nothing.")
-    added = LocalPackage(path=path, extras=all_extras, metadata_digest=None if is_known else package.digest())
+    digests = {"metadata_digest": None if is_known else package.digest(), "build_digest": package.build_digest()}
+    added = LocalPackage(path=path, extras=all_extras, **digests)
     found.local = [*(other for other in found.local if other is not earlier), added]
     if name := package.metadata.name or name:
         found.local_names[canonicalize_name(name)] = found.folder / path
@@ -109,9 +113,14 @@ class _PackageFiles:
 
     def digest(self) -> str:
         """Return a digest of the files that are likely to decide what it needs."""
-        listed = (path for pattern in (*_BUILD_FILES, *_REQUIREMENTS_FILES) for path in self._folder.glob(pattern))
+        listed = (path for pattern in (*BUILD_FILES, *_REQUIREMENTS_FILES) for path in self._folder.glob(pattern))
         files = (path for path in listed if path.is_file() and self._found.holds(path))
         return digest_of({path.relative_to(self._folder).as_posix(): sha256_of(path) for path in files})
+
+    def build_digest(self) -> str:
+        """Return a digest of its name and of what builds it, which the lock holds too."""
+        build_system = parse_toml(self.text_of(_PYPROJECT) or "").get("build-system")
+        return digest_of([self.metadata.name, str(build_system), self.metadata.has_extensions])
 
     def add_requirements(self, extras: Iterable[str], is_root: bool, as_constraints: bool = False) -> None:
         found, (texts, used_extras) = self._found, self._requirements(extras)
@@ -124,7 +133,7 @@ class _PackageFiles:
             self._note_unused_poetry_table()
         if is_new and tables:
             tables.add_settings(is_root)
-        files = {self._path_of(name): self.text_of(name) or "" for name in self.metadata.read_from or _BUILD_FILES}
+        files = {self._path_of(name): self.text_of(name) or "" for name in self.metadata.read_from or BUILD_FILES}
         for text in texts:
             place = _place(text, files)
             for entry in tables.with_source(text) if tables and not as_constraints else [text]:

@@ -59,7 +59,7 @@ def read_pip_line(found: "Requirements", line: str, path: Path, place: str, as_c
 
 def _include(found: "Requirements", name: str, path: Path, place: str, as_constraints: bool) -> None:
     included = path.parent / name.removeprefix("file:").replace("\\", "/")  # conda's manual had `-r file:NAME`
-    found.require_reachable(included, place)
+    found.require_reachable(included, place, as_pip=True)
     if not os.path.isfile(included):  # noqa: PTH113  # Path's own raises for a name that is too long
         raise InputError(
             f"{place}: there is no file {shortened(redact(name))}.", f"Give its path relative to {path.parent}."
