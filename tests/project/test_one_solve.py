@@ -100,6 +100,14 @@ def test_a_package_that_the_gpu_holds_back_is_named(repo):
     assert "hold back server 0.2 (not 0.35)" in result.said
 
 
+@pytest.mark.full
+def test_python_goes_back_where_the_newest_package_needs_an_old_framework(repo):
+    repo.offer("server", "1", "2023-01-01", "torch")
+    repo.offer("server", "2", "2024-01-01", "torch==2.1.0")
+    result = repo.lock("gpus: h100\npip: server")
+    assert (result.pins["server"], result.pins["torch"], result.lock.stack.python) == ("2", "2.1.0", "3.11")
+
+
 def test_the_date_bounds_the_framework_its_dependencies_and_the_rest(repo):
     repo.offer("numpy", "1.23", "2022-06-22")  # within the stack's own 180 days
     repo.offer("tool", "1", "2022-04-30")
@@ -172,19 +180,20 @@ def test_pkg_resources_is_brought_where_it_is_imported(repo):
 
 @pytest.mark.full
 def test_of_two_packages_with_the_same_files_the_one_that_is_asked_for_stays(repo):
-    repo.offer("opencv-python", "4.1.2.30", "2019-11-21")
-    repo.offer("opencv-python-headless", "4.6.0.66", "2022-06-08")
-    repo.offer("augment", "1", "2020-01-01", "opencv-python-headless")
-    result = repo.lock("gpus: h100\npip: [torch==2.1.0, augment, opencv-python]")
-    assert [name for name in result.pins if "opencv" in name] == ["opencv-python"]
-    assert "stands for opencv-python-headless" in result.said
+    repo.offer("pillow", "7.0.0", "2019-11-21")
+    repo.offer("pillow-simd", "9.0.0", "2022-06-08")
+    repo.offer("augment", "1", "2020-01-01", "pillow-simd")
+    result = repo.lock("gpus: h100\npip: [torch==2.1.0, augment, pillow]")
+    assert [name for name in result.pins if "pillow" in name] == ["pillow"]
+    assert "stands for pillow-simd" in result.said
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("needs", ["['numpy']", "__import__('json').loads(__import__('os').popen('echo []').read())"])
 def test_a_source_archive_in_the_repository_never_runs_on_the_host(repo, tmp_path, needs):
-    code = f"open({str(tmp_path / 'ran')!r}, 'w')\nfrom setuptools import setup\nsetup(name='ours', version='1', install_requires={needs})"
-    write_sdist(Path("vendor"), "ours", "1", {"setup.py": code})
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')\nfrom setuptools import setup\n"
+    code += f"setup(name='ours', version='1', install_requires={needs})"
+    write_sdist(Path("vendor"), "ours", "1", {"setup.py": code}, metadata="2.1")
     repo.offer("wheel", "1", "2020-01-01")
     result = repo.lock("gpus: h100\npip: [torch==2.1.0, ./vendor/ours-1.tar.gz]", status=int("json" in needs))
     assert (
@@ -240,7 +249,8 @@ def test_an_earlier_releases_lock_stays_though_its_files_are_read_more_fully(rep
 
 
 def offer_compiled(repo, release, day, *minors):
-    list_file(write_sdist(repo.index / "fast", "fast", release, {"setup.py": "raise SystemExit(1)"}), day)
+    write_sdist(repo.index / "fast", "fast", release, {"setup.py": "raise SystemExit(1)"})
+    list_file(repo.index / f"fast/fast-{release}.tar.gz", day)
     for minor in minors:
         repo.offer("fast", release, day, tag=f"cp3{minor}-cp3{minor}-manylinux2014_x86_64")
 

@@ -37,7 +37,7 @@ class Sources:
     pip_options: tuple[tuple[str, str], ...] = ()
     """A requirements file's options, such as ("extra-index-url", URL). They go on top of pip's settings."""
     repository_links: tuple[Path, ...] = ()
-    """Those of `find_links` that belong to the project's repository, whose source archives must not run on this host."""
+    """Those of `find_links` in the project's repository, whose source archives must not run on this host."""
     skipped_indexes: tuple[str, ...] = ()
     """The URLs of indexes in uv's settings that are not used."""
     skipped_uv_settings: tuple[str, ...] = ()

@@ -41,7 +41,7 @@ def choose_for_packages(request: Request, solver: TrialSolver | None, context: C
     if solver and request.gpus and not request.framework:
         request = _with_needed_framework(request, solver, context)
     searches = read_searches(request, context.matrix)
-    choice = _steered(searches, request, solver)
+    choice = _allowed_by_packages(searches, request, solver)
     if is_out_of_reach(choice.stack, request, context):
         choice = _from_pypi(choice, searches, request, solver)
     for note in choice.notes:
@@ -97,7 +97,10 @@ def _from_pypi(choice: StackChoice, searches: _Searches, request: Request, solve
     if len(releases) == len(searches) and (stack := best_stack(same)):
         instead, fits = replace(choice, stack=stack), ""
     elif best_stack(searches):
-        instead, fits = _steered(searches, request, solver), ", and that release has no build on PyPI that fits"
+        instead, fits = (
+            _allowed_by_packages(searches, request, solver),
+            ", and that release has no build on PyPI that fits",
+        )
     else:
         return choice  # Locking it gives the index's own error.
     stack = instead.stack
@@ -121,7 +124,7 @@ def _with_needed_framework(request: Request, solver: TrialSolver, context: Conte
     return request.model_copy(update={"framework": best.name}) if best else request
 
 
-def _steered(searches: _Searches, request: Request, solver: TrialSolver | None) -> StackChoice:
+def _allowed_by_packages(searches: _Searches, request: Request, solver: TrialSolver | None) -> StackChoice:
     stack = best_stack(searches) or raise_no_stack(searches)
     if not (solver and stack.python):
         return StackChoice(stack)
@@ -133,17 +136,14 @@ def _steered(searches: _Searches, request: Request, solver: TrialSolver | None) 
     searches, notes = _with_indirect_frameworks(searches, request, solution)
     narrowed = [_narrowed(search, solution.versions) for search in searches]
     on_python = [replace(search, python=solution.python) for search in narrowed]
-    steered = best_stack(narrowed if solution.python == stack.python else on_python) or best_stack(narrowed)
-    steered = steered or best_stack(searches) or stack
-    if steered.python != solution.python:
-        steered = best_stack(on_python) or steered
-    if steered.version != stack.version:
-        why = f"{steered.version} is the best {searches[0].framework.title} that fits the GPUs and your packages."
+    chosen = best_stack(on_python) or best_stack(narrowed) or best_stack(searches) or stack
+    if chosen.version != stack.version:
+        why = f"{chosen.version} is the best {searches[0].framework.title} that fits the GPUs and your packages."
     else:
-        why = steered.why if len(steered.recipe.pip) > len(stack.recipe.pip) else stack.why
-    if steered.python == solution.python != stack.python:
+        why = chosen.why if len(chosen.recipe.pip) > len(stack.recipe.pip) else stack.why
+    if chosen.python == solution.python != stack.python:
         notes.append(f"Python {solution.python} is taken in place of {stack.python}, which suits your packages less.")
-    return StackChoice(steered.model_copy(update={"why": why}), cutoff, tuple(notes))
+    return StackChoice(chosen.model_copy(update={"why": why}), cutoff, tuple(notes))
 
 
 def _pythons(searches: _Searches, stack: Stack) -> list[str]:
@@ -161,24 +161,37 @@ def _best_solution(
 ) -> TrialSolution | None:
     """Solve on the first Python that has a solution, and take another if that leaves less to compile or hold back."""
 
-    def solve_on(python: str) -> TrialSolution:
-        return solver.solve(python, cutoff, [replace(search, python=python) for search in searches])
+    def solve_on(python: str, *, any_release: bool = False) -> TrialSolution:
+        on_python = [replace(search, python=python) for search in searches]
+        return solver.solve(python, cutoff, on_python, any_release=any_release)
 
-    for python in pythons:
-        try:
-            first = solve_on(python)
-        except NoSolutionError as error:
-            if "Python" in error.message.partition("\n")[2]:
-                continue
+    for_other_releases, remaining = _with_further_releases(pythons, searches), list(pythons)
+    while True:
+        if not remaining:
             return None
+        try:
+            best = solve_on(remaining.pop(0))
+            break
+        except NoSolutionError as error:
+            if "Python" not in error.message.partition("\n")[2]:
+                remaining = [python for python in remaining if python in for_other_releases]
         except RefusedError:
             return None
-        if (better := min(pythons, key=lambda other: (len(first.misses(other)), other != python))) != python:
-            with suppress(RefusedError):
-                second = solve_on(better)
-                return second if len(second.misses(better)) < len(first.misses(python)) else first
-        return first
-    return None
+    others = [min(pythons, key=lambda other: (len(best.unsuited_to(other)), other != best.python))]
+    with suppress(RefusedError):
+        if best.held_back and len(solve_on(best.python, any_release=True).held_back) < len(best.held_back):
+            others += [python for python in remaining if python in for_other_releases]
+    for python in dict.fromkeys(other for other in others if other != best.python):
+        with suppress(RefusedError):
+            best = min(best, solve_on(python), key=lambda solution: len(solution.no_wheel) + len(solution.held_back))
+    return best
+
+
+def _with_further_releases(pythons: Sequence[str], searches: _Searches) -> list[str]:
+    """List each Python that has a release of a framework which no Python before it has."""
+    builds = [(search, trial.candidate.build) for search in searches for trial in search.fitting]
+    firsts = {next((one for one in pythons if one in search.pythons_for(build)), None) for search, build in builds}
+    return [python for python in pythons if python in firsts]
 
 
 def _with_indirect_frameworks(

@@ -73,57 +73,59 @@ def frameworks_in(stack: Stack, matrix: Matrix) -> list[tuple[Framework, str]]:
 
 def _combinations(searches: Sequence[Search]) -> Iterator[list[_Choice]]:
     """Yield, for each candidate of the provider, the best candidates of the others that agree with it."""
-    provider = min(searches, key=_reluctance)
+    provider = min(searches, key=_rank_as_provider)
     for trial in provider.fitting:
         chosen: list[_Choice] = [(provider, trial)]
         for search in searches:
-            if search is not provider and (guest := _best_guest(search, chosen)):
-                chosen.append((search, guest))
+            if search is not provider and (other := _best_beside(search, chosen)):
+                chosen.append((search, other))
         if len(chosen) == len(searches):
             yield chosen
 
 
-def _reluctance(search: Search) -> tuple[bool, bool, bool]:
+def _rank_as_provider(search: Search) -> tuple[bool, bool, bool]:
     """Return a sort key whose first is the provider: one that must bring its own libraries, else one that has cuDNN."""
     build = search.fitting[0].candidate.build if search.fitting else search.framework.builds[-1]
     supply = search.framework.supply(build)
     return supply != "own", not build.cudnn, supply != "set"
 
 
-def _best_guest(search: Search, chosen: Sequence[_Choice]) -> JudgedCandidate | None:
-    provider, host = chosen[0][0].framework, chosen[0][1].candidate
+def _best_beside(search: Search, chosen: Sequence[_Choice]) -> JudgedCandidate | None:
+    provider, provided = chosen[0][0].framework, chosen[0][1].candidate
     for trial in search.fitting:
         if not _shared_pythons([*chosen, (search, trial)]):
             continue
-        if candidate := _on_libraries_of(host, provider, trial.candidate, search):
+        if candidate := _on_libraries_of(provided, provider, trial.candidate, search):
             judged = search.judged(candidate)
             if not judged.refusal:
                 return judged
     return None
 
 
-def _on_libraries_of(host: Candidate, provider: Framework, guest: Candidate, search: Search) -> Candidate | None:
-    """Return a candidate as it would be installed beside `host`, or None if it does not accept that one's libraries."""
-    build = guest.build
-    if search.framework.supply(build) == "own" or not maybe_within(host.cuda, build.cuda_range):
+def _on_libraries_of(provided: Candidate, provider: Framework, other: Candidate, search: Search) -> Candidate | None:
+    """Return a candidate as it would be installed beside the provider's, or None if it rejects those libraries."""
+    build = other.build
+    if search.framework.supply(build) == "own" or not maybe_within(provided.cuda, build.cuda_range):
         return None
-    if within(host.build.version, provider.bundles_libraries.get(host.build.index, "<0")):
-        return guest
-    if build.cudnn_range and not (host.cudnn and within(host.cudnn, build.cudnn_range)):
+    if within(provided.build.version, provider.bundles_libraries.get(provided.build.index, "<0")):
+        return other
+    if build.cudnn_range and not (provided.cudnn and within(provided.cudnn, build.cudnn_range)):
         return None
-    libraries = host.libraries or _matching_libraries(host, search.matrix)
+    libraries = provided.libraries or _matching_libraries(provided, search.matrix)
     # An extra would pin libraries of its own.
     plain = {"package": search.framework.distribution(build), "libraries": "set"}
     build = build.model_copy(update=plain) if search.framework.supply(build) == "extra" else build
     return (
-        Candidate(build, host.cuda, host.cudnn if build.cudnn_range else build.cudnn, libraries) if libraries else None
+        Candidate(build, provided.cuda, provided.cudnn if build.cudnn_range else build.cudnn, libraries)
+        if libraries
+        else None
     )
 
 
-def _matching_libraries(host: Candidate, matrix: Matrix) -> LibrarySet | None:
+def _matching_libraries(provided: Candidate, matrix: Matrix) -> LibrarySet | None:
     """Return a library set that leaves the versions to a build which pins NVIDIA's wheels by itself."""
     of_its_cuda = (
-        known for known in matrix.library_sets if known.pip and number(known.cuda)[0] == number(host.cuda)[0]
+        known for known in matrix.library_sets if known.pip and number(known.cuda)[0] == number(provided.cuda)[0]
     )
     if not (model := next(of_its_cuda, None)):
         return None
@@ -131,11 +133,13 @@ def _matching_libraries(host: Candidate, matrix: Matrix) -> LibrarySet | None:
     def loosened(pin: str) -> str:
         name, _, version = pin.partition("==")
         # The compiler is not among a framework's own, and must not be newer than its nvJitLink.
-        return f"{name}=={minor_of(host.cuda)}.*" if version.startswith(f"{model.cuda}.") and "cuda" in name else name
+        return (
+            f"{name}=={minor_of(provided.cuda)}.*" if version.startswith(f"{model.cuda}.") and "cuda" in name else name
+        )
 
-    cudnn = {host.cudnn: next(iter(model.cudnn.values())).partition("==")[0]} if host.cudnn else {}
+    cudnn = {provided.cudnn: next(iter(model.cudnn.values())).partition("==")[0]} if provided.cudnn else {}
     pip = {component: loosened(pin) for component, pin in model.pip.items()}
-    return model.model_copy(update={"name": "", "cuda": host.cuda, "pip": pip, "cudnn": cudnn, "min_driver": None})
+    return model.model_copy(update={"name": "", "cuda": provided.cuda, "pip": pip, "cudnn": cudnn, "min_driver": None})
 
 
 def _shared_pythons(chosen: Sequence[_Choice]) -> list[str]:

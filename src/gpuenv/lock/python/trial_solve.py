@@ -1,21 +1,25 @@
 """A trial solve of a project's own packages, which shows what they need of the frameworks and of Python."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
 
+from gpuenv.download.index_pages import IndexFile
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Additions
 from gpuenv.lock.python.asked_for import AskedFor
 from gpuenv.lock.python.conflicts import applies, pin_of
 from gpuenv.lock.python.dates import solve_as_of_date
+from gpuenv.lock.python.merged_page import version_of
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import failure_of_solve, pythons_with_wheels
 from gpuenv.lock.python.source_packages import SourcePackage
-from gpuenv.lock.python.uv import UvSolver, uv_solver
+from gpuenv.lock.python.uv import uv_solver
 from gpuenv.lock.python.uv_output import with_override_hint
 from gpuenv.matrix.versions import latest_patch, minor_of, number
 from gpuenv.progress import SILENT
@@ -33,8 +37,10 @@ class TrialSolution:
     """By package that would be compiled: the Pythons for which that release has a wheel."""
     newer: dict[str, SpecifierSet]
     """By package that is asked for: the Pythons that its newest release needs, where this one is not among them."""
+    held_back: list[str]
+    """The packages that are asked for, and are older than their bounds and the date allow."""
 
-    def misses(self, python: str) -> list[str]:
+    def unsuited_to(self, python: str) -> list[str]:
         """Name those packages of `no_wheel` and `newer` that a Python would not suit either."""
         no_wheel = (name for name, pythons in self.no_wheel.items() if python not in pythons)
         return [*no_wheel, *(name for name, bounds in self.newer.items() if latest_patch(python) not in bounds)]
@@ -49,23 +55,26 @@ class TrialSolver:
     preferred_versions: Mapping[str, str]
     context: Context
 
-    def solve(self, python: str, cutoff: date | None, searches: Sequence[Search] = ()) -> TrialSolution:
+    def solve(
+        self, python: str, cutoff: date | None, searches: Sequence[Search] = (), *, any_release: bool = False
+    ) -> TrialSolution:
         """Solve for a Python, with each framework of `searches` held to the releases that fit.
 
-        Raises NoSolutionError if nothing fits.
+        With `any_release`, those frameworks are ignored. Raises NoSolutionError if nothing fits.
         """
         target = PipTarget(latest_patch(python), self.context.matrix.build_tools.debian.glibc)
         asked = AskedFor.of(self.additions, self.source_packages, target.python)
         requirements = [line for line in self._own(asked.requirements, searches) if applies(line, target.python)]
         constraints, overrides = self._own(asked.constraints, searches), self._own(asked.overrides, searches)
-        settled = [search for search in searches if self._is_settled(search)]
+        decided = [search for search in searches if self._is_decided(search)]
+        ignored = searches if any_release else decided
         problem = PipProblem(
             requirements=[*map(str, requirements)],
             constraints=[*map(str, constraints), *(bound for search in searches for bound in _fitting_bounds(search))],
             released_before=cutoff,
             undated={line.name for line in (*requirements, *constraints, *overrides) if pin_of(line.specifier)},
             date_yields=True,
-            excluded=[*asked.excluded, *(name for search in settled for name in self._packages_of(search))],
+            excluded=[*asked.excluded, *(name for search in ignored for name in self._packages_of(search))],
             preferred_versions=self.preferred_versions,
             overrides=[*map(str, overrides)],
             from_source=asked.stated,
@@ -79,8 +88,17 @@ class TrialSolver:
         no_wheel = {
             name: pythons for name in compiled if (pythons := pythons_with_wheels(name, versions[name], solver))
         }
-        is_open = not settled and not self.preferred_versions
-        return TrialSolution(python, versions, no_wheel, dict(_newer(requirements, cutoff, solver)) if is_open else {})
+        # Beside a pinned framework or an earlier lock, the newest releases are no reason to change Python.
+        open_lines = (
+            [] if decided or self.preferred_versions else [line for line in requirements if line.name in versions]
+        )
+        newest = {
+            line.name: file
+            for line in open_lines
+            if not line.url and (file := solver.index.newest_release(line, cutoff))
+        }
+        held_back = [name for name, file in newest.items() if Version(version_of(file)) > Version(versions[name])]
+        return TrialSolution(python, versions, no_wheel, dict(_for_other_pythons(newest, target.python)), held_back)
 
     def _own(self, lines: Sequence[Requirement], searches: Sequence[Search]) -> list[Requirement]:
         """Leave out the lines that the stack answers: those on its frameworks, their companions and their libraries."""
@@ -97,7 +115,7 @@ class TrialSolver:
         names = _plain_names(search)
         return [*names, *(name for name, row in self.context.matrix.companions.items() if row.follows in names)]
 
-    def _is_settled(self, search: Search) -> bool:
+    def _is_decided(self, search: Search) -> bool:
         """Tell whether the packages have no say in a framework's release."""
         builds = [trial.candidate.build for trial in search.fitting]
         is_overridden = any(map(search.framework.has_distribution, self.additions.overrides))
@@ -121,12 +139,8 @@ def _fitting_bounds(search: Search) -> list[str]:
     return [name + ",".join(sorted(bounds)) for name in _plain_names(search)]
 
 
-def _newer(lines: Sequence[Requirement], cutoff: date | None, solver: UvSolver) -> Iterator[tuple[str, SpecifierSet]]:
-    for line in lines:
-        newest = solver.index.newest_release(line, cutoff)
-        try:
-            bounds = SpecifierSet(newest.requires_python or "" if newest else "")
-        except InvalidSpecifier:
-            continue
-        if solver.target.python not in bounds:
-            yield line.name, bounds
+def _for_other_pythons(files: Mapping[str, IndexFile], python: str) -> Iterator[tuple[str, SpecifierSet]]:
+    for name, file in files.items():
+        with suppress(InvalidSpecifier):
+            if python not in (bounds := SpecifierSet(file.requires_python or "")):
+                yield name, bounds
