@@ -355,6 +355,7 @@ requirements:
       nb-conda-kernels mkl-fft mkl-random mkl-service ruamel-yaml-conda cudatoolkit
     a part of a Linux distribution: >-
       pkg-resources python-apt apturl command-not-found cupshelpers language-selector ubuntu-* unattended-upgrades ufw
+      cloud-init distro-info google-compute-engine screen-resolution-extra system-service usb-creator xkit brlapi louis
     a part of Python: >-
       python abc array atexit base64 bisect builtins bz2 calendar cmath codecs collections colorsys concurrent
       contextlib copy cpickle cprofile csv ctypes decimal difflib distutils errno fnmatch fractions gc getopt getpass

@@ -1,52 +1,58 @@
 # Which package provides a module, and what else `gpuenv init` knows when it reads a repository.
-# The packages' names were checked against a listing of PyPI, and the Debian names against Debian 12's index.
-# The modules that they provide and `brings` are recalled. Names are normalised.
+# Most packages' names were checked against a listing of PyPI, and the Debian names against Debian 12's index.
+# The other names, the modules that they provide and `brings` are recalled. Names are normalised.
 format: 1
 
 # Packages whose module has their name, with _ for -.
 same_name: >-
-  accelerate addict aiofiles aiohttp albumentations ale-py altair anndata annoy anthropic antialiased-cnns anytree
-  apache-beam appdirs array-record arviz ase astor astropy astunparse audiomentations audioread auraloss av awkward
-  backoff basicsr bert-score bidict bitarray bitsandbytes blessed blobfile blosc bokeh boltons boto3 botocore braceexpand
-  brax cachetools cairosvg captum cartopy catboost causal-conv1d cchardet certifi cffi chardet chex chromadb click
-  cloudpickle clu cmake colorama colorcet coloredlogs colorlog comet-ml configargparse conformer contextlib2
-  controlnet-aux cryptography ctranslate2 cvxopt cvxpy cycler cytoolz dacite dash dask dashscope dataclasses-json datasets
-  datasketch decorator decord deepdiff deepspeed defusedxml dgl diffrax diffusers dill diskcache distrax dlib dm-control
-  dm-env docopt dominate dtw e3nn easydict easyocr editdistance efficientnet-pytorch einops einops-exts einx ema-pytorch
-  emoji encodec equinox etils evaluate face-alignment facenet-pytorch facexlib fairscale fairseq fastai fastapi fastcore
-  faster-whisper fastparquet fastprogress fasttext ffmpy filelock filetype filterpy fire flash-attn flask flask-cors flax
-  frozendict fsspec ftfy func-timeout future fuzzywuzzy fvcore g2p-en gcsfs gdown gensim geomloss geopandas geopy gfpgan
-  glfw glob2 gluoncv gluonnlp gluonts gpustat gpytorch gradio gradio-client graphviz gym gymnasium h5py hdbscan hdf5storage
-  hjson horovod html2text httpx huggingface-hub humanfriendly humanize hyperopt hyperpyyaml ijson imageio imageio-ffmpeg
-  imagesize imgaug imgui immutabledict importlib-metadata importlib-resources imutils inflect inflection inquirer insightface
-  intervaltree iopath ipdb ipywidgets jaxlib jaxopt jaxtyping jieba jinja2 jiwer jmp joblib jraph json5 jsonargparse
-  jsonlines jsonpickle jsonschema julius kaggle kaldiio kaolin keras keras-applications keras-preprocessing kornia
-  langchain langdetect langid lark librosa lightgbm lightning lightning-utilities lion-pytorch litellm llvmlite lmdb
-  loguru loralib lpips lxml lz4 mamba-ssm markdown markdown2 markupsafe matplotlib mediapipe mediapy medpy meshio mido
-  mir-eval ml-collections ml-dtypes mlflow mmcls mmdet mmengine mmpose mne modelscope monai more-itertools motmetrics moviepy
+  accelerate adabelief-pytorch addict aiofiles aiohttp albumentations ale-py altair anndata annoy anthropic antialiased-cnns
+  anytree apache-beam appdirs array-record arviz ase astor astropy astunparse audiomentations audioread auraloss av
+  awkward axial-positional-embedding backoff basicsr bcrypt beartype bert-score bidict bitarray bitsandbytes blessed
+  blessings blobfile blosc bokeh boltons boto3 botocore bottleneck braceexpand brax cachetools cairosvg captum cartopy
+  catboost causal-conv1d cchardet certifi cffi chardet chex chromadb chumpy click cloudpickle clu cmake colorama colorcet
+  coloredlogs colorlog comet-ml configargparse conformer contextlib2 controlnet-aux coolname cryptography cssselect
+  ctranslate2 cvxopt cvxpy cycler cytoolz dacite dash dashscope dask dataclasses-json datasets datasketch decorator decord
+  deepdiff deepspeed defusedxml dgl diffrax diffusers dill diskcache distrax dlib dm-control dm-env dm-pix docopt dominate
+  dotmap dtw e3nn easing-functions easydict easyocr editdistance efficientnet-pytorch einops einops-exts einx ema-pytorch
+  emoji encodec eng-to-ipa entmax equinox etils evaluate face-alignment facenet-pytorch facexlib fairscale fairseq
+  fancy-einsum fastai fastapi fastcore faster-whisper fastparquet fastprogress fasttext ffmpy filelock filetype filterpy
+  fire flash-attn flask flask-cors flatten-dict flax frozendict fsspec ftfy func-timeout future fuzzywuzzy fvcore g2p-en
+  gcsfs gdown geffnet gensim geomloss geopandas geopy gfpgan glfw glob2 gluoncv gluonnlp gluonts gpustat gpytorch gradio
+  gradio-client graphviz gtts gym gymnasium h5py hdbscan hdf5plugin hdf5storage higher hjson horovod html2text httpx
+  huggingface-hub humanfriendly humanize hyperopt hyperpyyaml ijson imagecodecs imagecorruptions imageio imageio-ffmpeg
+  imagesize imgaug imgui immutabledict importlib-metadata importlib-resources imutils inflect inflection inquirer
+  insightface intervaltree iopath ipdb ipywidgets jamo jaxlib jaxopt jaxtyping jieba jinja2 jiwer jmp joblib jraph json5
+  jsonargparse jsonlines jsonmerge jsonpickle jsonschema julius kaggle kaldiio kaolin keras keras-applications
+  keras-preprocessing kneed kornia langchain langdetect langid lark librosa lightgbm lightning lightning-utilities
+  linear-attention-transformer lion-pytorch litellm llvmlite lmdb local-attention loguru logzero loralib lpips lxml lz4
+  mamba-ssm markdown markdown2 markupsafe matplotlib mediapipe mediapy medpy meshio mido minigrid mir-eval ml-collections
+  ml-dtypes mlflow mlxtend mmcls mmdet mmengine mmpose mne modelscope moderngl monai more-itertools motmetrics moviepy
   mpi4py mpmath msgpack msgpack-numpy mss mujoco mujoco-py multiprocess munch munkres music21 mutagen natsort nerfacc
-  nest-asyncio networkx nibabel nilearn ninja nltk nose num2words numba numexpr numpy numpyro oauthlib ogb omegaconf onnx
-  onnxsim open3d openai openmm openpyxl opt-einsum optax optimum optuna orjson overrides packaging pandas paramiko parse
-  pathos pathspec patsy pebble peft pesq pettingzoo pexpect phonemizer piexif platformdirs plotly plotnine plyfile polars pooch
-  portalocker pretrainedmodels pretty-midi prettytable prodigyopt progress prompt-toolkit psutil ptflops pyarrow pybullet
-  pycocoevalcap pycocotools pycuda pydantic pydantic-settings pydash pydicom pydot pydub pyfaidx pygame pyglet pygments
-  pyhocon pyloudnorm pymeshlab pymongo pynndescent pyparsing pypdf pypinyin pyproj pyquaternion pyrallis pyrender pyrootutils
-  pysam pyspng pystoi pytesseract pytest pytorch-fid pytorch-lightning pytorch-metric-learning pytorch-msssim
-  pytorch-pretrained-bert pytorch-transformers pytorch3d pytorchvideo pytz pyvista pyworld qrcode rapidfuzz rasterio rawpy ray
-  rdflib rdkit realesrgan redis regex requests resampy retrying rich rlax roma rootutils rotary-embedding-torch rouge
+  nest-asyncio networkx nibabel nilearn ninja nltk nnaudio noisereduce nose num2words numba numexpr numpy numpyro oauthlib
+  ogb omegaconf onnx onnxsim open3d openai openmm openpyxl opt-einsum optax optimum optuna ordered-set orjson overrides
+  packaging pandas paramiko parse pathos pathspec patsy pebble peft performer-pytorch pesq pettingzoo pexpect phonemizer
+  piexif piq platformdirs plotly plotnine plyfile polars pooch portalocker prefetch-generator pretrainedmodels pretty-midi
+  prettytable prodict prodigyopt progress prompt-toolkit psutil ptflops ptwt pyarrow pybullet pycocoevalcap pycocotools
+  pycuda pydantic pydantic-settings pydash pydicom pydot pydub pyfaidx pygame pyglet pygments pyhocon pyiqa pyloudnorm
+  pymatting pymeshlab pymongo pynndescent pyparsing pypdf pypinyin pyproj pyquaternion pyrallis pyrender pyrootutils pysam
+  pyspng pystache pystoi pytesseract pytest pytorch-fid pytorch-lightning pytorch-metric-learning pytorch-msssim
+  pytorch-optimizer pytorch-pretrained-bert pytorch-transformers pytorch-warmup pytorch-wavelets pytorch3d pytorchvideo pytz
+  pyvista pyworld qrcode qwen-vl-utils randomname rapidfuzz rasterio rawpy ray rdflib rdkit realesrgan redis
+  reformer-pytorch regex requests resampy resize-right retrying rich rlax roma rootutils rotary-embedding-torch rouge
   rouge-score rtree s3fs sacrebleu sacred sacremoses safetensors scanpy scenedetect schedulefree scipy seaborn
   segmentation-models-pytorch selenium sentence-transformers sentencepiece seqeval seqio setproctitle setuptools sglang shap
-  shapely shortuuid simple-parsing simplejson six smart-open smplx sortedcontainers sounddevice soundfile soxr spacy
+  shapely shortuuid simple-parsing simplejson six sktime smart-open smplx sortedcontainers sounddevice soundfile soxr spacy
   speechbrain sqlalchemy sqlitedict stable-baselines3 stanza starlette statsmodels streamlit structlog submitit supervision
-  svgwrite sympy tables tabulate tenacity tensorboard tensordict tensorflow-addons tensorflow-datasets tensorflow-hub
-  tensorflow-probability tensorflow-text tensorly tensorpack tensorrt tensorstore termcolor terminaltables texttable tf-slim
-  tflearn threadpoolctl tifffile tiktoken timm tokenizers toml tomli tomlkit toolz torch torch-cluster torch-ema
-  torch-fidelity torch-geometric torch-optimizer torch-scatter torch-sparse torchaudio torchcodec torchdata torchdiffeq
-  torchfile torchinfo torchio torchlibrosa torchmetrics torchnet torchsde torchsummary torchtext torchtyping torchvision
-  tornado tqdm traitlets transformer-engine transformers transforms3d trimesh triton trl typeguard typer typing-extensions tyro
-  ujson ultralytics unidecode urllib3 uvicorn validators vector-quantize-pytorch visdom viser vllm vocos vtk wandb watchdog
-  webcolors webdataset webrtcvad websockets werkzeug wget wordcloud wrapt x-transformers xarray xatlas xformers xgboost xlrd
-  xmltodict xxhash yacs zarr zstandard
+  svgwrite sympy tables tabulate tenacity tensorboard tensorboard-logger tensordict tensorflow-addons tensorflow-datasets
+  tensorflow-gan tensorflow-graphics tensorflow-hub tensorflow-io tensorflow-probability tensorflow-text tensorly tensorpack
+  tensorrt tensorstore termcolor terminaltables texttable tf-slim tflearn tgt threadpoolctl tifffile tiktoken timm
+  tokenizers tomesd toml tomli tomlkit toolz torch torch-cluster torch-ema torch-fidelity torch-geometric torch-optimizer
+  torch-pruning torch-scatter torch-sparse torchattacks torchaudio torchcodec torchcrepe torchdata torchdiffeq torchfile
+  torchgeometry torchinfo torchio torchlibrosa torchmetrics torchnet torchprofile torchsde torchsummary torchtext
+  torchtyping torchvision torchviz tornado tqdm traitlets transformer-engine transformers transforms3d trimesh triton trl
+  tslearn ttach typeguard typer typing-extensions tyro ujson ultralytics unidecode unidic-lite urllib3 uvicorn validators
+  vector-quantize-pytorch visdom viser vllm vocos vtk wandb watchdog webcolors webdataset webrtcvad websockets werkzeug wget
+  wordcloud wrapt x-transformers xarray xatlas xformers xgboost xlrd xmltodict xxhash yacs youtube-dl yt-dlp zarr zstandard
 
 # Other modules: the packages that provide each, the usual one first.
 modules:
@@ -68,6 +74,7 @@ modules:
   Cython: cython
   dateutil: python-dateutil
   detectron2: detectron2
+  DISTS_pytorch: dists-pytorch
   docx: python-docx
   dotenv: python-dotenv
   faiss: faiss-cpu faiss-gpu
@@ -83,6 +90,7 @@ modules:
   hydra: hydra-core
   ignite: pytorch-ignite
   igraph: igraph python-igraph
+  Imath: openexr
   imblearn: imbalanced-learn
   imwatermark: invisible-watermark
   IPython: ipython
@@ -91,6 +99,7 @@ modules:
   Levenshtein: python-levenshtein levenshtein
   lightning_fabric: lightning-fabric pytorch-lightning
   mcubes: pymcubes
+  MeCab: mecab-python3
   MinkowskiEngine: minkowskiengine
   mmcv: mmcv mmcv-full mmcv-lite
   mmseg: mmsegmentation
@@ -107,14 +116,17 @@ modules:
   ot: pot
   paddle: paddlepaddle-gpu
   parselmouth: praat-parselmouth
+  patoolib: patool
   PIL: pillow pillow-simd
   pkg_resources: setuptools
+  pl_bolts: lightning-bolts pytorch-lightning-bolts
   progressbar: progressbar2 progressbar progressbar33
   pyaudio: pyaudio
   pylab: matplotlib
   pynvml: nvidia-ml-py pynvml nvidia-ml-py3
   PyPDF2: pypdf2
   pyro: pyro-ppl
+  pytorch_grad_cam: grad-cam
   pywt: pywavelets
   pyximport: cython
   ruamel.yaml: ruamel-yaml
@@ -127,6 +139,7 @@ modules:
   slugify: python-slugify
   sonnet: dm-sonnet
   spconv: spconv
+  stl: numpy-stl
   tap: typed-argument-parser
   tensorboardX: tensorboardx
   tensorflow: tensorflow

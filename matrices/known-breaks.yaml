@@ -15,6 +15,18 @@ same_files:
   - pillow-simd pillow
   - faiss-gpu faiss-cpu
 
+# Source archives that later build tools refuse, with the bounds on those tools.
+build_tools:
+  # An extra has a malformed requirement.
+  "gym>=0.19,<0.22": ["setuptools<66; python_version < '3.12'", wheel<0.39]
+  # Cython 3 cannot compile them.
+  "pyyaml>=5.4,<6.0.1": [cython<3]
+  pycocotools<2.0.5: [cython<3]
+  av<11: [cython<3]
+  # They ask for 2to3, which setuptools 58 has removed.
+  demjson: ["setuptools<58; python_version < '3.12'"]
+  anyjson: ["setuptools<58; python_version < '3.12'"]
+
 breaks:
   - needs: numpy<2
     reason: it was compiled against NumPy 1, or uses names that NumPy 2 has removed
@@ -158,3 +170,21 @@ breaks:
   - needs: torch<2.2
     reason: it imports torchvision.transforms.functional_tensor, which torchvision 0.17 has removed
     affects: [basicsr, gfpgan, realesrgan]
+  - needs: numpy<1.24
+    reason: it uses np.long, np.float or np.bool, which NumPy 1.24 has removed
+    affects: [numba<0.54, scikit-video, sk-video, pandas<1.1, "tensorflow-cpu<2.6", motmetrics<1.3, cython-bbox<0.1.4]
+  - needs: importlib-metadata<5
+    reason: it uses the dictionary of entry points, which importlib-metadata 5 has removed
+    affects: [gym==0.21.0]
+  - needs: urllib3<2
+    reason: it imports urllib3.contrib.appengine, which urllib3 2 has removed
+    affects: [requests-toolbelt<1]
+  - needs: pydantic<2
+    reason: it was written for Pydantic 1
+    affects: [deepspeed<0.9.5, gradio<3.36, "inflect>=6,<6.0.5"]
+  - needs: huggingface-hub<1
+    reason: it imports HfFolder, which huggingface-hub 1 has removed
+    affects: ["gradio>=3.40,<5.7"]
+  - needs: openmm-cuda-12<8.3
+    reason: its CUDA plug-in must be of the same release
+    affects: ["openmm==8.2.*"]

@@ -59,6 +59,18 @@ packages:
   - {packages: pygraphviz, loads: graphviz, build: libgraphviz-dev}
   - {packages: psycopg2, loads: libpq5, build: libpq-dev}
   - {packages: mysqlclient, loads: libmariadb3, build: libmariadb-dev pkg-config}
+  - {packages: pycurl, versions: "<7.45.3", loads: libcurl4, build: libcurl4-openssl-dev libssl-dev}
+  - {packages: pygobject, loads: libgirepository-1.0-1, build: libgirepository1.0-dev libcairo2-dev pkg-config}
+  - {packages: dbus-python, loads: libdbus-1-3, build: libdbus-1-dev libglib2.0-dev pkg-config}
+  - {packages: box2d-py box2d box2d-kengz, build: swig}
+  - {packages: atari-py, build: cmake zlib1g-dev}
+  - {packages: openexr, versions: "<3", loads: libopenexr-3-1-30, build: libopenexr-dev zlib1g-dev}
+  - {packages: pyopenjtalk, build: cmake}
+  # PyPI no longer has these releases' wheels.
+  - packages: av
+    versions: "<12"
+    loads: ffmpeg
+    build: libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswresample-dev libswscale-dev pkg-config
   - {packages: dlib, build: cmake}
   - {packages: pillow-simd, loads: libjpeg62-turbo, build: libjpeg-dev zlib1g-dev}
 

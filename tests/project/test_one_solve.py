@@ -273,7 +273,7 @@ def test_a_pin_that_is_older_than_an_overridden_python_moves_to_its_first_wheel(
 
 
 @pytest.mark.full
-def test_a_contradicted_pin_is_lifted_only_if_pip_then_let_it_pass(repo):
+def test_a_contradicted_pin_is_lifted_only_in_an_old_or_moved_project(repo):
     repo.offer("base", "1", "2018-01-01")
     repo.offer("base", "2", "2019-01-01")
     repo.offer("base", "3", "2020-06-01")
@@ -283,6 +283,25 @@ def test_a_contradicted_pin_is_lifted_only_if_pip_then_let_it_pass(repo):
     result = repo.lock(f"{settings}2020-03-01")
     assert result.pins["base"] == "2"
     assert "base==1 contradicts" in result.said
+    assert repo.lock(f"{settings}2021-01-01\noverrides: {{torch: 2.1.0}}").pins["base"] == "3"
+
+
+@pytest.mark.full
+def test_numpy_passes_the_date_by_as_little_as_it_must(repo):
+    repo.offer("numpy", "1.26", "2023-09-16")
+    repo.offer("tool", "1", "2019-01-01", "numpy")
+    assert repo.lock("gpus: h100\npip: [torch==2.1.0, tool]\nas_of: 2019-06-01").pins["numpy"] == "1.22"
+
+
+@pytest.mark.full
+def test_an_archive_is_built_with_tools_that_accept_it(repo, monkeypatch):
+    monkeypatch.setattr("gpuenv.lock.system_packages.in_base.InBase.has_compiler", True)
+    repo.offer("cython", "0.29", "2020-01-01")
+    repo.offer("cython", "3.0", "2023-07-17")
+    files = {"pyproject.toml": "[build-system]\nrequires = ['cython']\nbuild-backend = 'maker'"}
+    list_file(write_sdist(repo.index / "pyyaml", "pyyaml", "5.4.1", files), "2021-01-20")
+    builders = repo.lock("gpus: h100\npip: [torch==2.6.0, pyyaml]").lock.builders["pyyaml"]
+    assert {file.name: file.version for file in builders} == {"cython": "0.29"}
 
 
 def test_old_pins_make_the_smallest_move_that_the_gpu_needs(repo):

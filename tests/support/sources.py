@@ -16,6 +16,7 @@ def write_sdist(folder, name, version, files, metadata="2.2"):
             member = tarfile.TarInfo(f"{name}-{version}/{path}")
             member.size, member.mtime = len(text.encode()), 1_700_000_000
             archive.addfile(member, io.BytesIO(text.encode()))
+    return folder / f"{name}-{version}.tar.gz"
 
 
 def commit(repository, files):

@@ -36,4 +36,16 @@ class KnownBreaks(MatrixModel):
     """What a dated project may use without asking for it. Markers say on which Pythons."""
     same_files: tuple[Words, ...] = ()
     """Groups of packages that install over each other, the most complete first."""
+    build_tools: dict[_Requirement, tuple[_Requirement, ...]] = {}
+    """By releases of a package: the bounds on the tools that can build their source archives."""
     breaks: tuple[KnownBreak, ...] = ()
+
+    def build_bounds(self, name: str, version: str) -> list[str]:
+        """Return the bounds on the tools that build a release's source archive."""
+        rows = ((Requirement(releases), bounds) for releases, bounds in self.build_tools.items())
+        return [
+            bound
+            for one, bounds in rows
+            if one.name == name and one.specifier.contains(version, True)
+            for bound in bounds
+        ]

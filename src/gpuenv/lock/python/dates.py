@@ -101,6 +101,10 @@ class _DateSearch:
 
     def _first_solution(self) -> tuple[date | None, UvResult]:
         """Return about the first date that has a solution, and that solution. None stands for no date at all."""
+        # A lock solves one problem several times, with small changes that seldom move the day.
+        for day in () if self._first else self._solver.first_days[-1:]:
+            if day > self._cutoff and not (result := self._solve_on(day)).failed and self._solve_on(day - _STEP).failed:
+                self._first = day, result
         if not self._first:
             days = [self._cutoff + _STEP * steps for steps in range(1, (date.today() - self._cutoff) // _STEP + 1)]
             results: dict[date | None, UvResult] = {None: self._solve_on(None)}
@@ -113,6 +117,7 @@ class _DateSearch:
             position = len(days) if has_none else bisect_left(days, True, key=has_solution)
             first = days[position] if position < len(days) else None
             self._first = first, results[first]
+            self._solver.first_days.extend([first] if first else [])
         return self._first
 
     def _solve_on(self, day: date | None) -> UvResult:

@@ -1,4 +1,4 @@
-"""Lifting the pins of an old project that contradict its other packages, as pip then let them."""
+"""Lifting the pins of an old project that contradict its other packages."""
 
 import re
 from collections.abc import Container
@@ -14,7 +14,7 @@ from gpuenv.lock.python.problem import PipProblem
 STRICT_PIP = date(2020, 11, 30)
 """The day of pip 20.3, the first to refuse requirements that contradict each other."""
 
-_DEPENDENCY = re.compile(r"depends? on ([\w.-]+)")
+_DEPENDENCY = re.compile(r"depends? on (?:one of: )?([\w.-]+)")
 
 
 def without_contradicted_pin(problem: PipProblem, refusal: str, kept: Container[str]) -> tuple[PipProblem, str] | None:
@@ -26,8 +26,5 @@ def without_contradicted_pin(problem: PipProblem, refusal: str, kept: Container[
     lines = [*map(Requirement, problem.requirements)]
     for line in (line for line in lines if line.name == name):
         line.specifier = SpecifierSet()
-    note = (
-        f"{pins[name]} contradicts what another package needs, which pip let pass before 20.3. So that pin is "
-        "lifted. To keep it, repeat it under `overrides`."
-    )
+    note = f"{pins[name]} contradicts what another package needs, so it is lifted. To keep it, put it in `overrides`."
     return replace(problem, requirements=[*map(str, lines)], undated=set(problem.undated) - {name}), note

@@ -89,8 +89,12 @@ def solve_added_pip(
 
 
 def _solved(problem: PipProblem, additions: Additions, solver: UvSolver, checker: ConflictChecker) -> Adjuster:
-    """Solve the problem. A project that is older than pip's check for conflicts loses the pins that cause them."""
-    is_old, notes, first = additions.as_of and additions.as_of < STRICT_PIP, list[str](), None
+    """Solve the problem. An old project loses the pins that stand in the way.
+
+    It is old if pip did not yet check for conflicts, or if it has had to move to another Python or framework.
+    """
+    has_moved = not {PYTHON, *checker.protected}.isdisjoint(additions.overrides)
+    is_old, notes, first = additions.as_of and (has_moved or additions.as_of < STRICT_PIP), list[str](), None
     while True:
         try:
             adjuster = Adjuster(problem, solver, checker)
@@ -151,6 +155,8 @@ def _as_of(
     frameworks_own = {file.name for file in stack_lock.pip} - named - set(table.keep_project_date)
     # Past the stack's own date, a package that the user names may have a newer release than the stack's.
     outdated = named - set(pins) - checker.protected if cutoff > (recipe.released_before or date.max) else set()
+    if frameworks_day > cutoff:  # If these must pass the date, they move to the first that fits, not to the stack's.
+        outdated |= set(table.keep_project_date) - set(pins)
     preinstalled = (line.name for line in map(Requirement, table.preinstalled) if applies(line, target.python))
     return replace(
         problem,

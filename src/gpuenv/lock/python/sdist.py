@@ -77,9 +77,10 @@ def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, context: 
     installed = {file.name: file for file in lock.pip if not file.is_source_archive}
     preferred = installed | {file.name: file for file in lock.builders.get(archive.name, ())}
     tools = context.matrix.build_tools
+    bounds = context.matrix.known_breaks.build_bounds(archive.name, archive.version)
     problem = PipProblem(
         read_build_requirements(archive, tools.backend_requirements, tools.setup_needs).requirements,
-        constraints=tools.setup_needs.constraints,
+        constraints=[*tools.setup_needs.constraints, *bounds],
         released_before=_tools_cutoff(archive, lock, target, context),
         undated=set(preferred),
         date_yields=True,

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,8 @@ class UvSolver:
     env: Mapping[str, str]
     options: Sequence[str]
     sources: Sources = field(default_factory=Sources)
+    first_days: list[date] = field(default_factory=list)
+    """For each problem so far that could not keep its date: the first day with a solution."""
 
     @cached_property
     def _archives(self) -> dict[tuple[str, str], StatedPackage | None]:
