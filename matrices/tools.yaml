@@ -47,8 +47,8 @@ backend_requirements:
 # What a package that is built by setuptools needs without declaring it. The bounds on setuptools were checked in its
 # wheels on both sides of each.
 setup_needs:
-  # 40.8 has the first backend for a bare setup.py. Before 66.1, it uses pkgutil.ImpImporter, which Python 3.12 lacks.
-  constraints: [setuptools>=40.8, "setuptools>=66.1; python_version >= '3.12'"]
+  # The backend of setuptools 40 fails to build wheels. Before 66.1, it uses pkgutil.ImpImporter, which Python 3.12 lacks.
+  constraints: [setuptools>=44, wheel>=0.34, "setuptools>=66.1; python_version >= '3.12'"]
   # Build tools are never taken as of an earlier day: `wheel` before 0.34 fails beside a later setuptools.
   oldest_tools: 2020-02-01
   # To read the [project] table of pyproject.toml.

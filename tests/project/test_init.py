@@ -402,3 +402,21 @@ def test_the_table_of_imports_is_consistent():
     assert len(names.packages) >= 400
     assert {name for listed in names.never_guessed.values() for name in listed} <= names.packages
     assert not {name.replace("-", "_") for name in names.same_name} & names.modules.keys()
+
+
+@pytest.mark.parametrize(
+    ("folders", "table", "is_installed"),
+    [
+        (["ours", "tests"], "", True),
+        (["src/ours", "data"], "", True),
+        (["models", "data"], "[tool.setuptools]\npackages = ['models']", True),
+        (["models", "data"], "build-backend = 'hatchling.build'", True),
+        (["models", "data"], "", False),
+    ],
+)
+def test_a_project_is_installed_only_if_its_backend_can_find_the_package(folders, table, is_installed):
+    project = (
+        f"[project]\nname = 'ours'\nversion = '1'\ndependencies = ['torch']\n[build-system]\nrequires = []\n{table}"
+    )
+    settings, _ = init({"pyproject.toml": project} | {f"{folder}/net.py": "" for folder in folders})
+    assert (settings.pip, settings.requirements) == ((("-e .",), ()) if is_installed else ((), ("pyproject.toml",)))

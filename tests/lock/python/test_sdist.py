@@ -64,8 +64,9 @@ def test_what_setup_py_must_import_is_a_build_requirement(tmp_path):
 def test_as_of_dates_the_build_tools_unless_they_are_too_old(index, tmp_path, monkeypatch, released, as_of, expected):
     archive = cached(tmp_path / "main/old", {"setup.py": "setup()"}, "2.2")
     list_file(tmp_path / "main/old/old-1.tar.gz", released)
-    days = {"39": "2018-01-01", "57": "2021-06-01", "58": "2021-06-03", "80": "2025-01-01"}
-    for name, version, day in [("wheel", "1", "2018-01-01"), *(("setuptools", *each) for each in days.items())]:
+    days = {"40.8": "2018-01-01", "57": "2021-06-01", "58": "2021-06-03", "80": "2025-01-01"}
+    wheels = [("wheel", "0.33", "2018-01-01"), ("wheel", "1", "2020-01-01")]
+    for name, version, day in [*wheels, *(("setuptools", *each) for each in days.items())]:
         list_file(write_wheel(tmp_path / "main" / name, name, version), day)
     lock = bare_lock("3.8.10").model_copy(update={"additions": Additions(as_of=date.fromisoformat(as_of))})
     with serving_folder(tmp_path) as address:

@@ -62,9 +62,13 @@ def _entry(repository: Repository, commands: Sequence[InstallCommand]) -> tuple[
     if name and pyproject and pyproject.describes_a_project:
         declared = pyproject.get("project.optional-dependencies", dict, {})
         return "requirements", name + _bracketed([extra for extra in extras if extra in declared]), name
-    if "setup.cfg" in repository.files and re.search(r"^install_requires", repository.text("setup.cfg"), re.M):
+    if re.search(r"^install_requires", _setup_cfg(repository), re.M):
         return "requirements", "setup.cfg", "setup.cfg"
     return None
+
+
+def _setup_cfg(repository: Repository) -> str:
+    return repository.text("setup.cfg") if "setup.cfg" in repository.files else ""
 
 
 def _bracketed(extras: Sequence[str]) -> str:
@@ -79,10 +83,22 @@ def _package_file(
         return "setup.py"
     if not pyproject or re.search(r"^package(?:-mode)? *= *false", pyproject.text, re.M):
         return None
-    has_metadata = pyproject.describes_a_project or "[metadata]" in repository.text(repository.find("setup.cfg") or "")
-    is_built = "build-system" in pyproject.tables or any(command.installs_project for command in commands)
+    has_metadata = pyproject.describes_a_project or "[metadata]" in _setup_cfg(repository)
+    can_build = "build-system" in pyproject.tables and not _has_ambiguous_layout(repository, pyproject)
+    is_built = can_build or any(command.installs_project for command in commands)
     has_package = any(re.fullmatch(r"(?:(?:src|python|lib)/)?\w+/\w+\.py", file) for file in repository.files)
     return pyproject.path.name if has_metadata and is_built and has_package else None
+
+
+def _has_ambiguous_layout(repository: Repository, pyproject: Pyproject) -> bool:
+    """Return whether setuptools is left to find the package among several folders, which it refuses to do."""
+    if not pyproject.get("build-system.build-backend", str, "setuptools").startswith("setuptools"):
+        return False
+    listed = pyproject.get("tool.setuptools", dict, {}).keys() & {"packages", "py-modules", "package-dir"}
+    if listed or re.search(r"^(?:packages|py_modules|package_dir)\b", _setup_cfg(repository), re.M):
+        return False
+    folders = {file.partition("/")[0] for file in repository.files if "/" in file}
+    return "src" not in folders and sum(name.isidentifier() and not is_for_something_else(name) for name in folders) > 1
 
 
 def _extras(commands: Sequence[InstallCommand]) -> list[str]:
