@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from gpuenv.errors import InputError
-from gpuenv.lock.model import LocalPackage
-from gpuenv.project import Settings, find_project
+from gpuenv.project import Project, Settings, find_project
 from gpuenv.project.read_requirements import read_requirements
 
 SETUP = "from setuptools import setup\nsetup(name='Mine', install_requires=['six'], extras_require={'fast': ['numba']})"
@@ -31,6 +30,10 @@ def read(files, names=None, pip=(), options=None):
 
 def texts(lines):
     return sorted({str(line) for line in lines})
+
+
+def local(found):
+    return [(package.path, package.extras) for package in found.local]
 
 
 def said(found):
@@ -95,7 +98,7 @@ def test_a_handwritten_environment(encoding):
     git = "our-ops @ git+https://github.com/lab/Our_Ops.git@v1"
     assert texts(found.wanted) == ["numba", "odd", git, "rich", "six", "tqdm==4.1"]
     assert (found.apt, found.conda, found.editable) == (["ffmpeg", "libeigen3-dev"], ["bazel=5"], ["our-ops"])
-    assert (found.local, found.requires_python[0].minors) == ([LocalPackage(path=".", extras=("fast",))], ["3.8"])
+    assert (local(found), found.requires_python[0].minors) == ([(".", ("fast",))], ["3.8"])
     for words in ("line 4: cpuonly is ignored", "may lack: ffmpeg=4.2", "same names on PyPI: odd"):
         assert words in said(found)
 
@@ -155,7 +158,7 @@ def test_what_pip_can_install_stays(line):
 def test_a_path_means_the_same_in_a_file_in_the_key_and_in_the_option(entry):
     files = {"requirements.txt": entry, "sub/setup.py": SETUP}
     for found in (read(files), read(files, [], [entry]), read(files, [], options=Settings(pip=(entry,)))):
-        assert (texts(found.wanted), found.local) == (["numba", "six"], [LocalPackage(path="sub", extras=("fast",))])
+        assert (texts(found.wanted), local(found)) == (["numba", "six"], [("sub", ("fast",))])
 
 
 def test_an_editable_git_requirement_stays_so_in_the_key_until_an_option_replaces_it():
@@ -166,7 +169,7 @@ def test_an_editable_git_requirement_stays_so_in_the_key_until_an_option_replace
 
 def test_a_local_packages_name_is_never_sent_to_an_index():
     found = read({"requirements.txt": "mine[fast]==1\n-e .", "setup.py": SETUP})
-    assert (texts(found.wanted), found.local) == (["numba", "six"], [LocalPackage(path=".", extras=("fast",))])
+    assert (texts(found.wanted), local(found)) == (["numba", "six"], [(".", ("fast",))])
 
 
 def test_a_package_whose_needs_are_unknown_gets_a_digest_of_its_files():
@@ -182,11 +185,23 @@ def test_a_local_wheel_is_found_through_its_folder():
     assert (texts(found.wanted), found.link_folders) == (["our-lib==1.2"], [Path("wheels")])
 
 
-@pytest.mark.parametrize("line", ["-e ../other", "./link", "-r ../other/r.txt", "-r link/r.txt", "~/other", "/other"])
-def test_a_repositorys_file_reaches_nothing_outside(line):
+@pytest.mark.parametrize("line", ["-e ../other", "./link", "~/other", "/other"])
+def test_a_repositorys_file_reaches_no_package_outside(line):
     Path("link").symlink_to("../other")
     with pytest.raises(InputError, match=r"line 1: .* outside the project"):
-        read({"requirements.txt": line, "../other/setup.py": SETUP, "../other/r.txt": "six"})
+        read({"requirements.txt": line, "../other/setup.py": SETUP})
+
+
+@pytest.mark.parametrize("line", ["-r ../other/r.txt", "-r link/r.txt"])
+def test_a_file_outside_is_refused_before_there_is_a_project_file_and_noted_after(line):
+    Path("link").symlink_to("../other")
+    found = read({"requirements.txt": line, "../other/r.txt": "six"})
+    assert texts(found.wanted) == ["six"]
+    assert "r.txt leads outside the project" in said(found)
+    settings = find_project().settings
+    Path("gpuenv.yaml").unlink()
+    with pytest.raises(InputError, match=r"line 1: .* outside the project"):
+        read_requirements(Project(settings=settings, path=Path("gpuenv.yaml")))
 
 
 def test_a_file_that_an_option_names_may_be_anywhere_but_a_package_may_not():
@@ -195,8 +210,7 @@ def test_a_file_that_an_option_names_may_be_anywhere_but_a_package_may_not():
     with pytest.raises(InputError, match="which an image cannot hold"):
         read(files, [], options=Settings(pip=("-e ../other",)))
     Path("linked.txt").symlink_to("../base.txt")
-    with pytest.raises(InputError, match="outside the project"):
-        read({}, ["linked.txt"])
+    assert "linked.txt leads outside the project" in said(read({}, ["linked.txt"]))
 
 
 UV_PROJECT = """
@@ -228,7 +242,7 @@ def test_uvs_tables_and_extras():
     found = read({"pyproject.toml": UV_PROJECT} | MEMBER, ["pyproject.toml[all, cpu]"])
     git = "ops[a] @ git+https://example.com/ops@v1#subdirectory=py"
     assert texts(found.wanted) == ["numpy<2", git, "private", "rich", "toml", "torch"]
-    assert (found.cuda, found.local, texts(found.constraints)) == ("12.8", [LocalPackage(path="libs/one")], ["six<2"])
+    assert (found.cuda, local(found), texts(found.constraints)) == ("12.8", [("libs/one", ())], ["six<2"])
     assert found.overrides == {"protobuf": "protobuf==3.20", "decord": "drop"}
     assert found.pip_options == [
         ("extra-index-url", "https://all.example/simple"),
