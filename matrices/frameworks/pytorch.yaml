@@ -81,6 +81,7 @@ audit:
   may_lack: libnccl_ep*
   looks_in:
     - {releases: ">=1.13.1", order: last, folders: nvidia/*/lib cusparselt/lib}
+  symbols: {libraries: libc10*.so libtorch.so libtorch_c*.so libtorch_python.so libcaffe2*.so, namespaces: at c10 torch caffe2, prefixes: aoti_torch_ torch_}
 
 sources:
   copies: third parties' copies of .ci/manywheel/build_cuda.sh in PyTorch 2.6 and 2.7

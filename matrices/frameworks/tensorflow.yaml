@@ -69,6 +69,7 @@ audit:
   opens: libcudart libcublas libcudnn libcufft libcusolver libcusparse
   opens_releases: ">=1.14"
   may_lack: libnvinfer*
+  symbols: {libraries: libtensorflow_framework.so* libtensorflow_cc.so*, namespaces: tensorflow tsl}
 
 sources:
   wheel: the wheel's metadata, name or version module

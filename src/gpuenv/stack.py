@@ -9,7 +9,7 @@ from gpuenv.model import Capability, Model
 
 Evidence = Literal["certified", "measured", "documented", "recalled"]
 """`recalled`: nobody has checked the build's architectures. Such a build is chosen only when no other fits."""
-Cause = Literal[
+CertificateCause = Literal[
     "arch-too-new",
     "arch-dropped",
     "driver-too-old",
@@ -21,6 +21,8 @@ Cause = Literal[
     "out-of-memory",
     "user-code",
 ]
+"""The causes that a certificate may hold. gpuenv 0.1 refuses one with any other."""
+Cause = Literal[CertificateCause, "extension-mismatch"]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9._+~%!-]*$")]
 Dotted = Annotated[str, StringConstraints(pattern=r"^[0-9]+(\.[0-9]+)*$")]

@@ -9,7 +9,7 @@ from gpuenv.audit.entry_points import audit_image
 from gpuenv.audit.fatbin import GpuCode
 from gpuenv.audit.inspection import inspect_folder, inspect_image
 from gpuenv.audit.inventory import InstalledFramework, Inventory, Package
-from gpuenv.audit.report import AuditFinding, AuditReport, Coverage
+from gpuenv.audit.report import AuditFinding, AuditReport, Coverage, GpuPackage
 from gpuenv.audit.run_checks import audit
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "AuditReport",
     "Coverage",
     "GpuCode",
+    "GpuPackage",
     "InstalledFramework",
     "Inventory",
     "Package",

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from gpuenv.audit.binary import BinaryReader, DamagedError
 from gpuenv.audit.fatbin import GpuCode, read_fatbins
@@ -49,6 +49,17 @@ class Elf(Model):
     code: GpuCode | None = None
 
 
+class Section(NamedTuple):
+    """The header of one section of an ELF file."""
+
+    name_at: int
+    kind: int
+    offset: int
+    size: int
+    link: int
+    """The index of the section that it refers to, such as the names of its symbols."""
+
+
 def read_gpu_code(path: Path) -> GpuCode | None:
     """Return the GPU code in a library or a program, or None if it has none. Raise InputError if it is damaged."""
     with path.open("rb", buffering=0) as file:
@@ -72,9 +83,9 @@ def read_elf(file: IO[bytes]) -> Elf:
             raise DamagedError("is not an ELF file")
         if tuple(machine) != _X86_64:
             return Elf(foreign=True)
-        segments_at, sections_at, segment_count, section_count, names_index = reader.record(_HEADER, 0)
+        segments_at, _, segment_count, *_ = reader.record(_HEADER, 0)
         linking = _Linking(reader, reader.records(_SEGMENT, segments_at, segment_count))
-        return linking.describe(_gpu_code(reader, sections_at, section_count, names_index))
+        return linking.describe(_gpu_code(reader))
     except DamagedError as error:
         return Elf(damage=str(error))
 
@@ -152,18 +163,25 @@ class _Linking:
                 yield self._name(*self._reader.record(_WORD, offset + names))
 
 
-def _gpu_code(reader: BinaryReader, table: int, count: int, names_index: int) -> GpuCode | None:
+def read_sections(reader: BinaryReader) -> list[Section]:
+    """Return the headers of a file's sections. A file need not have any."""
+    _, table, _, count, _ = reader.record(_HEADER, 0)
+    # Numbers that do not fit the header are stored in the first section.
+    count = table and (count or Section(*reader.record(_SECTION, table)).size)
+    return list(map(Section._make, reader.records(_SECTION, table, count)))
+
+
+def _gpu_code(reader: BinaryReader) -> GpuCode | None:
+    _, table, *_, names_index = reader.record(_HEADER, 0)
     if not table:
         return None
-    # Numbers that do not fit the header are stored in the first section.
-    *_, large_count, large_index = reader.record(_SECTION, table)
-    sections = reader.records(_SECTION, table, count or large_count)
-    names_index = large_index if names_index == _SHN_XINDEX else names_index
+    sections = read_sections(reader)
+    names_index = sections[0].link if sections and names_index == _SHN_XINDEX else names_index
     if names_index >= len(sections):
         raise DamagedError("has a damaged table of sections")
-    names = reader.read(*sections[names_index][2:4])
-    for name, kind, offset, size, _ in sections:
+    names = reader.read(sections[names_index].offset, sections[names_index].size)
+    for section in sections:
         # __nv_relfatbin is skipped: it is input to the device linker, and the driver never loads it.
-        if kind == _SHT_PROGBITS and names.startswith(b".nv_fatbin\0", name):
-            return read_fatbins(reader, offset, size)
+        if section.kind == _SHT_PROGBITS and names.startswith(b".nv_fatbin\0", section.name_at):
+            return read_fatbins(reader, section.offset, section.size)
     return None

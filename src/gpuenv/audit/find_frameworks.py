@@ -78,10 +78,10 @@ def installed_frameworks(
 
 def detection_rules(matrix: Matrix) -> list[object]:
     """Return all that an inventory takes from the matrices, as JSON data for a cache key."""
-    programs = {
-        name: known.program.model_dump() for name, known in matrix.libraries.frameworks.items() if known.program
+    read = {
+        name: known.model_dump(include={"program", "symbols"}) for name, known in matrix.libraries.frameworks.items()
     }
-    return [{framework.name: framework.distributions for framework in matrix.frameworks()}, programs]
+    return [{framework.name: framework.distributions for framework in matrix.frameworks()}, read]
 
 
 def _python_frameworks(

@@ -23,7 +23,7 @@ from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import matches_checksum, write_with_checksum
 from gpuenv.system.paths import CacheFolder
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Part of the cache key. Increase it when the same image would give another inventory."""
 
 _CAP_SYS_ADMIN = 1 << 21

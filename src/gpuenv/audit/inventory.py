@@ -4,7 +4,10 @@ from fnmatch import filter as matching
 from functools import cached_property
 from typing import Literal
 
+from packaging.utils import canonicalize_name
+
 from gpuenv.audit.elf import Elf
+from gpuenv.audit.symbols import Symbols
 from gpuenv.audit.tree import Tree
 from gpuenv.lock.model import Lock
 from gpuenv.model import Model
@@ -66,6 +69,8 @@ class Inventory(Model):
     """The names and paths in ld.so.cache."""
     loader_folders: tuple[str, ...] = ()
     """The folders of ld.so.conf."""
+    symbols: dict[str, Symbols] = {}
+    """Of the libraries that define a framework's symbols, and of those that link to them."""
 
     def has_file(self, pattern: str) -> bool:
         """Return whether a file's or link's absolute path matches, as in `*/bin/ptxas`. `*` also matches slashes."""
@@ -77,6 +82,13 @@ class Inventory(Model):
             return False
         named = self.lock.additions.package_names if self.lock.additions else set()
         return framework.name == self.lock.stack.framework or not named.isdisjoint(framework.distributions)
+
+    def is_named(self, distribution: str) -> bool:
+        """Return whether the image's project asks for a package itself, given its normalised name."""
+        if not (self.lock and self.lock.additions):
+            return False
+        editable = (canonicalize_name(package.name) for package in self.lock.editable)
+        return distribution in (*self.lock.additions.package_names, *editable)
 
     def is_dependency(self, framework: InstalledFramework) -> bool:
         """Return whether a framework was locked only because another package needs it."""

@@ -1,5 +1,6 @@
 """A model of glibc's dynamic loader that works on an inventory."""
 
+import copy
 import posixpath
 import re
 from collections import deque
@@ -86,6 +87,12 @@ class Process:
     @property
     def loaded(self) -> list[LoadedLibrary]:
         return list(self._by_file.values())
+
+    def fork(self) -> "Process":
+        """Return a copy in which more can be loaded, while this one stays as it is."""
+        child = copy.copy(self)
+        child._by_name, child._by_file = dict(self._by_name), dict(self._by_file)
+        return child
 
     def start(self, program: str) -> LoadResult:
         """Load a program, with LD_PRELOAD and all that they need."""

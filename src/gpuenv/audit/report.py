@@ -16,6 +16,18 @@ class AuditFinding(Model):
     severity: Literal["error", "warning"]
     cause: Cause
     message: str
+    package: str | None = None
+    """The one of `gpu_packages` that it is about, if any."""
+
+
+class GpuPackage(Model):
+    """An installed Python package, other than a framework or NVIDIA's, that has GPU code or is a listed add-on."""
+
+    name: str
+    """The distribution's normalised name."""
+    version: str
+    location: str
+    """The site-packages that holds it."""
 
 
 class Coverage(Model):
@@ -41,6 +53,7 @@ class AuditReport(Model):
     coverage: tuple[Coverage, ...]
     errors: tuple[AuditFinding, ...]
     warnings: tuple[AuditFinding, ...]
+    gpu_packages: tuple[GpuPackage, ...] = ()
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -64,7 +77,7 @@ def warning(cause: Cause, message: str) -> AuditFinding:
 
 
 def as_warning(finding: AuditFinding) -> AuditFinding:
-    return warning(finding.cause, finding.message)
+    return finding.model_copy(update={"severity": "warning"})
 
 
 keep_released_names(__name__)

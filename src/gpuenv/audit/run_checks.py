@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from gpuenv.audit.checks import gpu_code, linking, shadowing
+from gpuenv.audit.checks import addons, gpu_code, linking, shadowing
 from gpuenv.audit.checks import lock as check_lock
+from gpuenv.audit.extensions import Extensions
 from gpuenv.audit.inventory import Inventory
 from gpuenv.audit.load_simulation import Startup, simulate_startup
 from gpuenv.audit.report import AuditFinding, AuditReport, Coverage, as_warning, error, warning
@@ -68,8 +69,12 @@ def audit(
     if inventory.lock and locked:
         findings += check_lock.check_loaded(locked[0], inventory.lock)
     findings += check_lock.check_packages(inventory)
-    extensions = gpu_code.extension_kernels(_other_libraries(inventory, started, matrix), inventory, matrix)
-    findings += gpu_code.check_kernels(extensions, targets, host_driver)
+    extensions = Extensions(inventory, started, host_driver, matrix)
+    others = dict.fromkeys(_other_libraries(inventory, started, matrix))
+    packages = list(addons.check_packages(extensions, others, targets))
+    findings += (finding for checked in packages for finding in checked.findings)
+    judged = {path for checked in packages for path in checked.judged}
+    findings += _check_unknown([path for path in others if path not in judged], extensions, for_gpu, targets)
 
     errors = {finding.message: finding for finding in findings if finding.severity == "error"}
     warnings = {finding.message: finding for finding in findings if finding.message not in errors}
@@ -84,6 +89,7 @@ def audit(
         coverage=tuple(dict.fromkeys(coverage)),
         errors=tuple(errors.values()),
         warnings=tuple(warnings.values()),
+        gpu_packages=tuple(checked.package for checked in packages),
     )
 
 
@@ -100,10 +106,17 @@ def _check_framework(
     yield from linking.check_records(startup, inventory)
     yield from shadowing.check_shadowing(startup, inventory, versions)
     yield from shadowing.check_driver_copies(startup, inventory)
-    if startup.installed.python:
-        others = _other_libraries(inventory, [startup], startup.matrix)
-        beside = (path for path in others if path.startswith(f"{startup.installed.location}/"))
-        yield from linking.check_extensions(startup, beside, inventory)
+
+
+def _check_unknown(
+    paths: Sequence[str], extensions: Extensions, for_gpu: Sequence[Startup], gpus: Sequence[Gpu]
+) -> Iterator[AuditFinding]:
+    """Warn of the faults of libraries that nothing is known to load."""
+    for startup in (startup for startup in for_gpu if startup.installed.python):
+        beside = (path for path in paths if path.startswith(f"{startup.installed.location}/"))
+        yield from linking.check_extensions(startup, beside, extensions.inventory)
+    yield from (as_warning(finding) for path in paths for finding in extensions.missing_symbols(path))
+    yield from map(as_warning, extensions.missing_code(paths, gpus))
 
 
 def _check_untested(for_gpu: Sequence[Startup], inventory: Inventory) -> Iterator[AuditFinding]:

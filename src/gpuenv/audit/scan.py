@@ -10,11 +10,13 @@ from gpuenv.audit import find_frameworks, ldconfig, packages
 from gpuenv.audit.elf import Elf, read_elf
 from gpuenv.audit.inventory import Inventory, Package
 from gpuenv.audit.rootfs import File, RootfsEntry
+from gpuenv.audit.symbols import Symbols, read_symbols
 from gpuenv.audit.tree import Tree
 from gpuenv.errors import InputError
 from gpuenv.image_layout import LOCK_PATH, WHOLE_LOCK_PATH
 from gpuenv.lock.lockfile import parse_lock
 from gpuenv.matrix import Matrix, builtin
+from gpuenv.matrix.libraries import matches
 from gpuenv.system.files import MAX_TEXT_BYTES
 
 MAX_FILES = 2_000_000
@@ -54,6 +56,8 @@ class _Scan:
         self._files: list[str] = []
         self._links: dict[str, str] = {}
         self._binaries: dict[str, Elf] = {}
+        self._symbols: dict[str, Symbols] = {}
+        self._interfaces = [known.symbols for known in matrix.libraries.frameworks.values() if known.symbols]
         self._texts: dict[str, str] = {}
         self._metadata: dict[str, tuple[str, str] | None] = {}
         self._records: dict[str, tuple[str, ...]] = {}
@@ -72,7 +76,7 @@ class _Scan:
             self._files.append(entry.path)
             if not entry.path.endswith(_BULK):
                 self._read(entry)
-                for table in (self._binaries, self._texts, self._metadata, self._records, self._conda):
+                for table in (self._binaries, self._symbols, self._texts, self._metadata, self._records, self._conda):
                     if entry.path in table:
                         self._count(str(table[entry.path]))
         elif entry.hard:
@@ -94,7 +98,9 @@ class _Scan:
         folder, _, name = path.rpartition("/")
         if _is_binary(path):
             with entry.open() as file:
-                self._binaries[path] = read_elf(file)
+                elf = self._binaries[path] = read_elf(file)
+                if symbols := self._read_symbols(file, name, elf):
+                    self._symbols[path] = symbols
         elif name.endswith(".egg-info") or (name in ("METADATA", "PKG-INFO") and folder.endswith("-info")):
             self._metadata[path] = packages.read_metadata(_text(entry, _SMALL_TEXT_BYTES))
         elif name == "RECORD" and folder.endswith(".dist-info"):
@@ -111,9 +117,19 @@ class _Scan:
         elif path in (LOCK_PATH, WHOLE_LOCK_PATH):
             self._texts[path] = _text(entry, MAX_TEXT_BYTES)
 
+    def _read_symbols(self, file: IO[bytes], name: str, elf: Elf) -> Symbols | None:
+        for interface in self._interfaces:
+            if matches(name, interface.libraries):
+                return read_symbols(file, None)
+            if any(matches(needed, interface.libraries) for needed in elf.needed):
+                return read_symbols(file, interface.pattern)
+        return None
+
     def _share(self, target: str, path: str) -> None:
         tables: list[dict[str, Any]] = [self._texts, self._metadata, self._records]
-        for table in [*tables, *([self._binaries] if _is_binary(path) else [])]:
+        if _is_binary(path):
+            tables += (self._binaries, self._symbols)
+        for table in tables:
             if target in table:
                 table[path] = table[target]
 
@@ -150,6 +166,7 @@ class _Scan:
             binaries=dict(sorted(self._binaries.items())),
             loader_cache=self._loader_cache,
             loader_folders=ldconfig.configured_folders(tree, text_of),
+            symbols=dict(sorted(self._symbols.items())),
         )
 
     def _wheels(self, tree: Tree) -> Iterator[Package]:

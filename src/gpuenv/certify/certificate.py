@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field, FiniteFloat, model_validator
 
 from gpuenv.image_identity import ImageContent
 from gpuenv.model import Capability, Digest, Model, Sha256, digest_of
-from gpuenv.stack import Cause, Dotted, FileName, Stack
+from gpuenv.stack import CertificateCause, Dotted, FileName, Stack
 
 FORMAT = 1
 
@@ -25,7 +25,7 @@ class WorkloadResult(Model):
     tolerance: FiniteFloat | None = None
     message: str | None = None
     """Why it failed or was skipped, or what a pass leaves unchecked."""
-    cause: Cause | None = None
+    cause: CertificateCause | None = None
     cudnn_calls: tuple[str, ...] = ()
     """The computing functions that cuDNN's own log shows were called."""
     script_sha256: Sha256 | None = None

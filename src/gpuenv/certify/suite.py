@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import get_args
 
 from gpuenv.audit import InstalledFramework
 from gpuenv.certify.certificate import FrameworkRun, WorkloadResult
@@ -14,6 +15,7 @@ from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of_bytes
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, diagnose
+from gpuenv.stack import CertificateCause
 from gpuenv.system.files import read_bytes
 
 
@@ -141,5 +143,6 @@ def _with_cause(result: WorkloadResult, run: Run, facts: Request, matrix: Matrix
     except InputError:
         findings = diagnose(log, matrix=matrix).findings  # The image may report versions that make no sense.
     # gpuenv's own workloads are known to be correct, so only a user's script can have a bug of its own.
-    causes = (finding.cause for finding in findings if finding.cause != "user-code" or result.script_sha256)
+    possible = set(get_args(CertificateCause)) - (set() if result.script_sha256 else {"user-code"})
+    causes = (finding.cause for finding in findings if finding.cause in possible)
     return result.model_copy(update={"cause": next(causes, None)})

@@ -48,6 +48,7 @@ def describe_audit(report: "AuditReport") -> str:
     facts += [
         (name, text) for name, text in (("CUDA", report.cuda), ("cuDNN", report.cudnn), ("Driver", driver)) if text
     ]
+    facts += [("GPU package", f"{package.name} {package.version}") for package in report.gpu_packages]
     findings = (
         f"{finding.severity} ({finding.cause}): {finding.message}" for finding in (*report.errors, *report.warnings)
     )

@@ -136,6 +136,10 @@ class Additions(Model):
         """The normalised names of the Python packages that `pip` asks for."""
         return {canonicalize_name(re.split(r"[^\w.-]", text.strip(), maxsplit=1)[0]) for text in self.pip}
 
+    def excuses(self, package: str) -> bool:
+        """Return whether `skip_imports` names a package, given its normalised name."""
+        return any(canonicalize_name(entry) == package for entry in self.skip_imports)
+
     def without_wording(self, installed: set[str]) -> "Additions":
         """Return a sorted copy with no constraints, and with only the names of the `installed` requirements.
 

@@ -1,5 +1,6 @@
 """The shared libraries that matter (libraries.yaml), and how each framework loads them (`audit` in its file)."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -75,6 +76,23 @@ class Program(Model):
     version_pattern: str
 
 
+class ExtensionSymbols(Model):
+    """The symbols that compiled extensions take from a framework."""
+
+    libraries: Words
+    """The names of the libraries that define them."""
+    namespaces: Words
+    """Of C++."""
+    prefixes: Words = ()
+    """Of C functions."""
+
+    @property
+    def pattern(self) -> str:
+        """A regular expression that matches the start of such a symbol, as the compiler spells it."""
+        mangled = "|".join(f"{len(name)}{re.escape(name)}" for name in self.namespaces)
+        return "|".join([f"_Z(?:T[VISHW]|GV)?N[KRO]*(?:{mangled})", *map(re.escape, self.prefixes)])
+
+
 class FrameworkLibraries(Model):
     """The `audit` section of a framework's file: its libraries, and how it loads them."""
 
@@ -89,6 +107,7 @@ class FrameworkLibraries(Model):
     may_lack: Words = ()
     """Libraries that only its rarely used parts need."""
     looks_in: tuple[LibrarySearchPath, ...] = ()
+    symbols: ExtensionSymbols | None = None
 
 
 class LibraryTable(Model):

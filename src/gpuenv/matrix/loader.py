@@ -33,6 +33,7 @@ from gpuenv.system.paths import data_dir
 from gpuenv.text import shortened
 
 if TYPE_CHECKING:
+    from gpuenv.matrix.addons import Addons
     from gpuenv.matrix.build_tools import BuildTools, Companion
     from gpuenv.matrix.conda_names import CondaNames
     from gpuenv.matrix.import_checks import ImportChecks
@@ -98,6 +99,13 @@ class Matrix:
         from gpuenv.matrix.build_tools import BuildTools
 
         return self.load(BuildTools, "tools.yaml")
+
+    @cached_property
+    def addons(self) -> "Addons":
+        """Return the packages with GPU code of their own, from addons.yaml."""
+        from gpuenv.matrix.addons import Addons
+
+        return self.load(Addons, "addons.yaml")
 
     @cached_property
     def companions(self) -> "dict[str, Companion]":

@@ -60,11 +60,11 @@ def loaded_kernels(startup: Startup) -> list[Kernels]:
     ]
 
 
-def extension_kernels(paths: Iterable[str], inventory: Inventory, matrix: Matrix) -> list[Kernels]:
-    """Return those of `paths` that have GPU code, as libraries that no framework needs."""
-    return [
-        Kernels(path, code, is_core=False, matrix=matrix) for path in paths if (code := inventory.binaries[path].code)
-    ]
+def extension_kernels(
+    paths: Iterable[str], inventory: Inventory, matrix: Matrix, *, is_core: bool = False
+) -> list[Kernels]:
+    """Return those of `paths` that have GPU code. With `is_core`, their package cannot do without them."""
+    return [Kernels(path, code, is_core, matrix) for path in paths if (code := inventory.binaries[path].code)]
 
 
 def coverage_of(libraries: Sequence[Kernels], gpus: Sequence[Gpu]) -> Iterator[Coverage]:

@@ -25,8 +25,8 @@ def failure_cause(library: str, matrix: Matrix) -> Cause:
 
 def check_startup(startup: Startup, inventory: Inventory) -> Iterator[AuditFinding]:
     """Report libraries that a framework needs and that are missing, damaged, too old or not always found."""
-    yield from _load_errors(startup.essential, inventory, startup.matrix)
-    yield from map(as_warning, _load_errors(startup.optional, inventory, startup.matrix))
+    yield from load_errors(startup.essential, inventory, startup.matrix)
+    yield from map(as_warning, load_errors(startup.optional, inventory, startup.matrix))
     conditional = defaultdict(list)
     for library in startup.process.loaded:
         if library.route.only_if:
@@ -86,7 +86,8 @@ def check_records(startup: Startup, inventory: Inventory) -> Iterator[AuditFindi
                 yield warning(failure_cause(removed_paths[0], startup.matrix), message)
 
 
-def _load_errors(results: Sequence[LoadResult], inventory: Inventory, matrix: Matrix) -> Iterator[AuditFinding]:
+def load_errors(results: Sequence[LoadResult], inventory: Inventory, matrix: Matrix) -> Iterator[AuditFinding]:
+    """Report the libraries that were damaged, too old or missing when something was loaded."""
     missing: dict[str, LoadedLibrary] = {}
     for result in results:
         for library in result.loaded:

@@ -1,0 +1,138 @@
+"""Checks of the packages beside the frameworks. A fault is an error only in a library that is known to be loaded."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from gpuenv.audit.checks.linking import load_errors
+from gpuenv.audit.extensions import Extensions
+from gpuenv.audit.inventory import Package
+from gpuenv.audit.loader import LoadResult
+from gpuenv.audit.report import AuditFinding, GpuPackage, error
+from gpuenv.matrix import Gpu
+from gpuenv.matrix.addons import Addon
+from gpuenv.matrix.libraries import matches
+
+_OTHER_CAUSES = ("python-deps", "driver-too-old")
+
+
+@dataclass(frozen=True)
+class CheckedPackage:
+    """The audit of one GPU package."""
+
+    package: GpuPackage
+    findings: Sequence[AuditFinding]
+    judged: Collection[str]
+    """The libraries of which nothing more is to be said."""
+
+
+def check_packages(extensions: Extensions, others: Collection[str], gpus: Sequence[Gpu]) -> Iterator[CheckedPackage]:
+    """Check each listed add-on, and each other package that has GPU code or extends a framework.
+
+    `others` are the libraries that are neither a framework's nor NVIDIA's.
+    """
+    inventory, matrix = extensions.inventory, extensions.matrix
+    frameworks = {name for framework in inventory.frameworks for name in framework.distributions}
+    additions = inventory.lock.additions if inventory.lock else None
+    for package in inventory.packages:
+        if (
+            package.kind != "wheel"
+            or package.name in frameworks
+            or matches(package.name, matrix.libraries.nvidia.wheels)
+        ):
+            continue
+        own = [path for path in package.libraries if path in others]
+        addon = matrix.addons.find(package.name)
+        if not addon and not any(inventory.binaries[path].code or extensions.framework_of(path) for path in own):
+            continue
+        findings: list[AuditFinding] = []
+        judged: Collection[str] = ()
+        if addon:
+            findings, judged = _check_addon(extensions, package, addon, own, gpus)
+        elif inventory.is_named(package.name):
+            findings, judged = _check_unlisted(extensions, own, gpus)
+        is_excused = bool(additions and additions.excuses(package.name))
+        yield CheckedPackage(
+            GpuPackage(name=package.name, version=package.version, location=package.location),
+            [_about(package, finding, is_excused) for finding in findings],
+            judged,
+        )
+
+
+def _check_addon(
+    extensions: Extensions, package: Package, addon: Addon, own: Sequence[str], gpus: Sequence[Gpu]
+) -> tuple[list[AuditFinding], Collection[str]]:
+    binaries, tree = extensions.inventory.binaries, extensions.inventory.tree
+    matched = (tree.file(path) for pattern in addon.loads for path in tree.glob(package.location, pattern))
+    main = [path for path in matched if path and path in binaries]
+    needs_kernels = addon.must_hold_kernels(package.version)
+    findings: list[AuditFinding] = []
+    judged: list[str] = []
+    if main:
+        findings, judged = _load(extensions, package, addon, main)
+        findings += extensions.missing_code(judged, gpus)
+    elif needs_kernels and (with_code := [path for path in own if binaries[path].code]):
+        findings = _least_faults(extensions, with_code, gpus)
+        judged = list(own) if addon.picks_one else with_code if findings else []
+    if needs_kernels and not any(binaries[path].code for path in (*judged, *own)) and not findings:
+        reason = "It was built for the CPU alone, as happens where a build finds no nvcc or no GPU."
+        findings = [error("extension-mismatch", f"it has no GPU code. {reason}")]
+    return findings, judged
+
+
+def _load(
+    extensions: Extensions, package: Package, addon: Addon, main: Sequence[str]
+) -> tuple[list[AuditFinding], list[str]]:
+    """Load an add-on's libraries after its framework. Return the faults, and all that this loads but NVIDIA's."""
+    process, nvidias = extensions.process_for(main[0], package.location), extensions.matrix.libraries.nvidia.files
+    results = [process.open(library) for library in map(process.find, main) if library]
+    loaded = [library for result in results for library in result.loaded]
+    for name in addon.opened_by(package.version) if loaded else ():
+        caller = max(loaded, key=lambda library: bool(library.elf.code))
+        found = process.find(name, caller)
+        results.append(process.open(found) if found else LoadResult(missing=[(name, caller)]))
+    paths = [library.real for library in loaded if not matches(posixpath.basename(library.real), nvidias)]
+    paths = [path for path in dict.fromkeys([*main, *paths]) if path in extensions.inventory.binaries]
+    findings = list(load_errors(results, extensions.inventory, extensions.matrix))
+    if not findings and addon.checks_cuda:
+        findings += extensions.other_cuda(main[0])
+    # One library shows that the release is wrong.
+    findings += [finding for path in paths for finding in extensions.missing_symbols(path)][:1]
+    return findings, paths
+
+
+def _check_unlisted(
+    extensions: Extensions, own: Sequence[str], gpus: Sequence[Gpu]
+) -> tuple[list[AuditFinding], Collection[str]]:
+    """Fail a package that the project names if none of its libraries is sound, since it must load one of them."""
+    errors = [finding for finding in _least_faults(extensions, own, gpus) if finding.severity == "error"]
+    return errors, own if errors else ()
+
+
+def _least_faults(extensions: Extensions, paths: Sequence[str], gpus: Sequence[Gpu]) -> list[AuditFinding]:
+    """Return, for each GPU, the faults of the library that is nearest to working on it."""
+    targets: Sequence[Gpu | None] = gpus or [None]
+    least = (min((_faults(extensions, path, gpu) for path in paths), key=_gravity) for gpu in targets)
+    return [finding for faults in least for finding in faults]
+
+
+def _faults(extensions: Extensions, path: str, gpu: Gpu | None) -> list[AuditFinding]:
+    code = extensions.missing_code([path], [gpu] if gpu else [])
+    return [*extensions.missing_libraries(path), *extensions.missing_symbols(path), *code]
+
+
+def _gravity(findings: Sequence[AuditFinding]) -> tuple[int, int, int]:
+    """Order a library's faults. One that loads is nearer to working than one that does not."""
+    errors = [finding for finding in findings if finding.severity == "error"]
+    return len(errors), sum(not finding.cause.startswith("arch-") for finding in errors), len(findings)
+
+
+def _about(package: Package, finding: AuditFinding, is_excused: bool) -> AuditFinding:
+    is_error = finding.severity == "error"
+    excuse = " skip_imports names it, so this is no error." if is_error and is_excused else ""
+    return AuditFinding(
+        severity="warning" if is_excused else finding.severity,
+        cause="extension-mismatch" if is_error and finding.cause not in _OTHER_CAUSES else finding.cause,
+        message=f"{package.name} {package.version}: {finding.message}{excuse}",
+        package=package.name,
+    )
