@@ -5,20 +5,25 @@ format: 1
 addons:
   bitsandbytes:
     picks_one: true
+    workload: {name: nf4, adapter: addon_bitsandbytes.py, kernel: kQuantizeBlockwise, releases: ">=0.39"}
   causal-conv1d:
     loads: causal_conv1d_cuda*.so
+    workload: {name: causal-convolution, adapter: addon_causal_conv1d.py, kernel: causal_conv1d_fwd_kernel}
   ctranslate2:
     loads: ctranslate2/_ext*.so
     opens: {">=3,<4": libcublas.so.11, "==4": libcublas.so.12}
   deepspeed:
     kernels: at-run-time
+    workload: {name: adam, adapter: addon_deepspeed.py, kernel: AdamFunctor, needs: compiler nvcc}
   detectron2:
     loads: detectron2/_C*.so
+    workload: {name: box-iou, adapter: addon_detectron2.py, kernel: box_iou_rotated_cuda_kernel}
   faiss-gpu:
     other_names: faiss-gpu-cu11 faiss-gpu-cu12
     loads: faiss/_swigfaiss.*so
   flash-attn:
     loads: flash_attn_cuda*.so flash_attn_2_cuda*.so
+    workload: {name: attention, adapter: addon_flash_attn.py, kernel: flash_fwd, releases: "==2", min_capability: 8.0}
   flashinfer-python:
     kernels: at-run-time
   llama-cpp-python:
@@ -26,17 +31,21 @@ addons:
   mamba-ssm:
     kernels: optional  # Its later models run on Triton alone.
     loads: selective_scan_cuda*.so
+    workload: {name: selective-scan, adapter: addon_mamba.py, kernel: selective_scan_fwd_kernel}
   mmcv:
     compiled_in: ">=2"
     loads: mmcv/_ext*.so
+    workload: {name: nms, adapter: addon_mmcv.py, kernel: nms_cuda, releases: ">=2"}
   mmcv-full:
     loads: mmcv/_ext*.so
+    workload: {name: nms, adapter: addon_mmcv.py, kernel: nms_cuda}
   numba-cuda:
     kernels: at-run-time
   pyg-lib:
     loads: libpyg.so pyg_lib/libpyg.so
   pytorch3d:
     loads: pytorch3d/_C*.so
+    workload: {name: nearest-points, adapter: addon_pytorch3d.py, kernel: KNearestNeighborKernel, releases: ">=0.2"}
   sglang-kernel:
     other_names: sgl-kernel
   tensorflow-addons:
@@ -44,27 +53,48 @@ addons:
   torch-cluster:
     loads: torch_cluster/_*_cuda.so
     checks_cuda: true
+    workload: {name: nearest-points, adapter: addon_torch_cluster.py, kernel: knn_kernel}
   torch-scatter:
     loads: torch_scatter/_*_cuda.so
     checks_cuda: true
+    workload: {name: group-maximum, adapter: addon_torch_scatter.py, kernel: scatter_arg_kernel, releases: ">=2"}
   torch-sparse:
     loads: torch_sparse/_*_cuda.so
     checks_cuda: true
+    workload: {name: sparse-product, adapter: addon_torch_sparse.py, kernel: spmm_kernel, releases: ">=0.6"}
   torchaudio:
     compiled_in: ">=0.10"
     loads: torchaudio/lib/libtorchaudio.*so
     checks_cuda: true
+    workload: {name: iir-filter, adapter: addon_torchaudio.py, kernel: iir_cu_kernel, releases: ">=2"}
   torchvision:
     compiled_in: ">=0.5"
     loads: torchvision/_C*.so
     checks_cuda: true
+    workload: {name: nms, adapter: addon_torchvision.py, kernel: nms_kernel, releases: ">=0.5"}
   triton:
     other_names: pytorch-triton
     kernels: at-run-time
+    workload: {name: compiled-kernel, adapter: addon_triton.py, kernel: square_plus_sine, releases: ">=2.2", min_capability: 8.0, needs: compiler}
   vllm:
     loads: vllm/_C.*so vllm/_C_stable_libtorch.*so
+    workload: {name: rms-norm, adapter: addon_vllm.py, kernel: rms_norm_kernel, releases: ">=0.5"}
   xformers:
     compiled_in: "<0.0.36"
     loads: xformers/_C.so
+    # Its attention uses PyTorch's kernels.
+    workload: {name: two-of-four, adapter: addon_xformers.py, kernel: Sp24MaskKernel, releases: ">=0.0.24,<0.0.36", min_capability: 8.0}
   xgboost:
     kernels: optional
+
+framework_workloads:
+  # Before 2.2, its Triton finds the driver only through NVIDIA's Container Toolkit.
+  torch.compile: {name: compiled-kernel, adapter: addon_torch_compile.py, kernel: ^triton_, releases: ">=2.2", min_capability: 8.0, needs: compiler}
+
+tools:
+  compiler:
+    files: ["*/bin/gcc */bin/clang", "*/Python.h"]
+    missing: "the image has no C compiler with Python's headers, so it cannot compile; `compiler: true` adds one"
+  nvcc:
+    files: ["*/bin/nvcc"]
+    missing: "the image has no nvcc, so it cannot compile CUDA code; `devel: true` adds it"

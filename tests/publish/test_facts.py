@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from gpuenv.certify import Certificate, read_certificate, read_facts, write_certificate
-from gpuenv.errors import InputError
+from gpuenv.certify import Certificate, PackageResult, RunFacts, read_certificate, read_facts, write_certificate
+from gpuenv.certify.facts import certificate_digest
+from gpuenv.errors import InputError, RefusedError
+from gpuenv.publish import pull
 from gpuenv.publish.predicates import to_predicate
+from gpuenv.resolver import Request
 from support.published import Shelved, certificate_for
 from support.run_facts import facts_of
 
@@ -62,3 +65,44 @@ def test_verify_says_nothing_of_imports_without_the_certificates_own_facts(repos
     image.sign(ours.key, to_predicate(certificate_for(image.image.content)) | beside)
     status, text = gpuenv("verify", image.reference, "--key", ours.public)
     assert (status, "import" in text.lower()) == (0, False)
+
+
+def shelve(reference, key, *packages, capabilities=("7.5",)):
+    """Publish an image whose run on 7.5 has these packages, each as a name, a version and an outcome."""
+    image = Shelved(reference)
+    results = [PackageResult(name=name, version=version, outcome=outcome) for name, version, outcome in packages]
+    for capability in capabilities:
+        certificate = certificate_for(image.image.content, compute_capability=capability)
+        facts = RunFacts(certificate=certificate_digest(certificate), packages=results)
+        image.sign(key, to_predicate(certificate, facts if capability == "7.5" else None))
+    return image
+
+
+def test_verify_and_catalog_name_each_gpu_package_and_can_ask_for_one(repository, ours, gpuenv, tmp_path):
+    shelve(f"{repository}:bare", ours.key)
+    shelve(f"{repository}:untested", ours.key, ("flash-attn", "2.6", "imported"))
+    shelve(f"{repository}:run", ours.key, ("flash-attn", "2.8", "run"), ("triton", "3", "audited"))
+
+    def listed(*options):
+        images = gpuenv("catalog", repository, "--key", ours.public, "--json", *options)[1]["images"]
+        return [image["tags"][0] for image in images]
+
+    assert listed("--package", "Flash_Attn") == ["run", "untested"]
+    assert listed("--package", "flash-attn<2.7") == ["untested"]
+    assert listed("--package", "flash-attn<2.7", "--package", "triton") == []
+    for command in (("catalog", repository, "--html", tmp_path / "site"), ("verify", f"{repository}:run")):
+        text = " ".join(gpuenv(*command, "--key", ours.public)[1].split())
+        assert "flash-attn 2.8: run on the GPU GPU package triton 3: only audited" in text
+    assert "<dt>Not run on it</dt><dd>triton 3</dd>" in (tmp_path / "site/index.html").read_text()
+    status, result = gpuenv("verify", f"{repository}:bare", "--key", ours.public, "--package", "triton", "--json")
+    assert (status, result["checks"][-1]["name"], result["checks"][-1]["outcome"]) == (1, "package", "failed")
+    with pytest.raises(RefusedError, match="no image of vllm that is certified"):
+        pull(None, repository, [ours.key.public], Request(gpus=("t4",)), packages=["vllm"])
+    assert gpuenv("catalog", repository, "--package", "two words")[0] == 2
+
+
+def test_a_package_counts_as_run_only_on_the_gpus_that_ran_it(repository, ours, gpuenv):
+    image = shelve(f"{repository}:v1", ours.key, ("triton", "3", "run"), capabilities=("7.5", "9.0"))
+    for gpus, outcome in ((["--gpu", "t4"], "run"), (["--gpu", "t4", "--gpu", "h100"], "imported")):
+        result = gpuenv("verify", image.reference, "--key", ours.public, "--json", *gpus)[1]
+        assert [package["outcome"] for package in result["packages"]] == [outcome]

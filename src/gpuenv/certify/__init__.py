@@ -3,7 +3,7 @@
 from gpuenv._compat import keep_released_names
 from gpuenv.certify.certificate import Certificate, FrameworkRun, GpuUsed, WorkloadResult, certified_for, standing
 from gpuenv.certify.entry_points import CertifyResult, certify_image
-from gpuenv.certify.facts import ImportResult, RunFacts
+from gpuenv.certify.facts import ImportResult, PackageResult, RunFacts
 from gpuenv.certify.gpu_probe import NoFittingGpuError
 from gpuenv.certify.junit import junit_xml
 from gpuenv.certify.outcome import Outcome
@@ -26,6 +26,7 @@ __all__ = [
     "ImportResult",
     "NoFittingGpuError",
     "Outcome",
+    "PackageResult",
     "Plan",
     "RunFacts",
     "Script",

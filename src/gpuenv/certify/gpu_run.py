@@ -1,10 +1,12 @@
 """Running the workloads on real GPUs. This is the only place where a certificate is made."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from gpuenv import __version__
 from gpuenv.audit import audit
+from gpuenv.certify.addon_run import addon_tests, addon_tests_digest, run_addon_test
 from gpuenv.certify.certificate import Certificate, GpuUsed, WorkloadResult, all_passed, any_failed
 from gpuenv.certify.facts import ImportResult, RunFacts, certificate_digest, failed_imports
 from gpuenv.certify.gpu_probe import GpuHost, NoFittingGpuError, VisibleGpu, find_gpus
@@ -12,6 +14,7 @@ from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.import_judge import WantedImports
 from gpuenv.certify.import_run import run_imports
 from gpuenv.certify.judge import Device
+from gpuenv.certify.package_results import package_results
 from gpuenv.certify.suite import Plan, run_suite
 from gpuenv.certify.suite_identity import has_current_suite, suite_digest
 from gpuenv.matrix import Matrix
@@ -43,7 +46,7 @@ def fitting_gpus(host: GpuHost, targets: Sequence[str]) -> list[tuple[VisibleGpu
 def run_on_gpus(
     subject: ImageUnderTest, host: GpuHost, gpus: Sequence[VisibleGpu], plan: Plan, progress: Progress
 ) -> tuple[Certificate, RunFacts | None]:
-    """Audit an image, run the suite and the imports on GPUs of one compute capability, and return the certificate.
+    """Audit an image, run its workloads and imports on GPUs of one compute capability, and return the certificate.
 
     If the host causes a failure, raise HostError and make no certificate.
     """
@@ -63,7 +66,10 @@ def run_on_gpus(
     runners = subject.benches(seconds, host.access)
     results = run_suite(runners, devices, plan.scripts, host.driver, progress, matrix=subject.matrix)
     imports = run_imports(subject, plan, progress, gpu=host.access)
-    if any_failed(results.workloads) or failed_imports(imports):
+    tests, first = addon_tests(subject, report.gpu_packages), replace(devices, indices=devices.indices[:1])
+    addons = [run_addon_test(test, dict(runners)[test.framework], first, progress) for test in tests]
+    of_addons = [run.result for run in addons]
+    if any_failed((*results.workloads, *of_addons)) or failed_imports(imports):
         # Another job may have taken the GPU meanwhile.
         for gpu in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
             if gpu.index in devices.indices:
@@ -81,7 +87,7 @@ def run_on_gpus(
     }
     frameworks = tuple(run for run in results.frameworks if run.name in ran or not ran)
     failures = (_as_workload(failure, frameworks[0].name, gpus[0]) for failure in failed_imports(imports))
-    workloads = (*results.workloads, *failures)
+    workloads = (*results.workloads, *of_addons, *failures)
     certificate = Certificate(
         result="passed" if report.passed and all_passed(workloads) else "failed",
         created=datetime.now(UTC).replace(microsecond=0),
@@ -100,7 +106,13 @@ def run_on_gpus(
         suite=suite_digest((run.name for run in frameworks), matrix=subject.matrix),
         workloads=workloads,
     )
-    return certificate, RunFacts(certificate=certificate_digest(certificate), imports=imports) if imports else None
+    facts = RunFacts(
+        certificate=certificate_digest(certificate),
+        imports=imports,
+        packages=package_results(report, imports, addons),
+        addon_suite=addon_tests_digest(tests),
+    )
+    return certificate, facts if imports or facts.packages or facts.addon_suite else None
 
 
 def _as_workload(failure: ImportResult, framework: str, gpu: VisibleGpu) -> WorkloadResult:
@@ -140,6 +152,12 @@ def is_still_valid(
 def covers_imports(facts: RunFacts | None, wanted: WantedImports) -> bool:
     """Tell whether the run with these facts checked every import. One by gpuenv 0.1 checked none."""
     return set(wanted.names) <= {result.name for result in (facts.imports if facts else ())}
+
+
+def covers_addons(facts: RunFacts | None, subject: ImageUnderTest) -> bool:
+    """Tell whether the run with these facts had today's workloads for the image's add-ons."""
+    packages = audit(subject.inventory, (), matrix=subject.matrix).gpu_packages
+    return addon_tests_digest(addon_tests(subject, packages)) == (facts.addon_suite if facts else None)
 
 
 def covers_scripts(certificate: Certificate, plan: Plan) -> bool:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gpuenv.certify.certificate import Certificate, WorkloadResult
-from gpuenv.certify.facts import ImportResult
+from gpuenv.certify.facts import ImportResult, PackageResult
 from gpuenv.model import Capability, Model
 from gpuenv.stack import Stack
 
@@ -33,3 +33,5 @@ class Outcome(Model):
     """The certificates that the status rests on."""
     not_certified_because: str | None = None
     """Why no GPU ran it."""
+    packages: tuple[PackageResult, ...] = ()
+    """Each GPU package beside the frameworks."""

@@ -22,6 +22,8 @@ from gpuenv.system.disk_space import DiskFullError, says_disk_is_full
 from gpuenv.system.paths import data_dir
 
 HOME = "/gpuenv-smoke"
+KERNELS = "kernels.json"
+"""Among the arrays of an add-on's run: the names of the kernels that the GPU ran."""
 MAX_REPORT_BYTES = 1 << 20
 MAX_ARRAY_BYTES = 64 << 20
 MAX_RETURNED_BYTES = 256 << 20
@@ -129,7 +131,7 @@ class WorkloadRunner:
             report = _report(returned.get(f"{workload_id}.json")) or Report(
                 failure=self._why_it_ended(ended, workload_id == _SCRIPT_ID)
             )
-            arrays = returned.renamed({name: f"{workload_id}.{name}" for name in report.outputs})
+            arrays = returned.renamed({name: f"{workload_id}.{name}" for name in report.outputs} | {KERNELS: KERNELS})
             yield Run(report, arrays, ended.output)
             if report.failure:
                 return

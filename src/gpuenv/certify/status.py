@@ -7,10 +7,11 @@ from pathlib import Path
 from gpuenv.audit import AuditReport, audit
 from gpuenv.certify.certificate import Certificate, WorkloadResult, all_passed, any_failed, certified_for, standing
 from gpuenv.certify.cpu_run import rehearse, rehearse_imports
-from gpuenv.certify.facts import ImportResult, failed_imports, merged_imports
+from gpuenv.certify.facts import ImportResult, PackageResult, RunFacts, failed_imports, merged_imports, merged_packages
 from gpuenv.certify.gpu_probe import NoFittingGpuError, find_gpus
 from gpuenv.certify.gpu_run import (
     IMPORT_PREFIX,
+    covers_addons,
     covers_imports,
     covers_scripts,
     fitting_gpus,
@@ -19,6 +20,7 @@ from gpuenv.certify.gpu_run import (
 )
 from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.outcome import Outcome, Status
+from gpuenv.certify.package_results import package_results
 from gpuenv.certify.store import keep_certificate, kept_certificates, kept_facts, save_failure
 from gpuenv.certify.suite import Plan
 from gpuenv.engine import Engine, apptainer
@@ -141,6 +143,7 @@ def _on_gpus(
             and not repeat
             and is_still_valid(earlier, host, gpus, plan, matrix=under_test.matrix)
             and covers_imports(kept_facts(earlier), under_test.wanted_imports)
+            and covers_addons(kept_facts(earlier), under_test)
         ):
             progress.note(
                 f"The certificate of {earlier.created:%Y-%m-%d} is still valid. `gpuenv certify` repeats the run."
@@ -164,8 +167,8 @@ def _outcome(
     not_certified_because: str | None = None,
 ) -> Outcome:
     workloads = [*rehearsal, *(workload for certificate in certificates for workload in certificate.workloads)]
-    on_gpus = (result for facts in map(kept_facts, certificates) if facts for result in facts.imports)
-    imports = merged_imports([*on_gpus, *rehearsed_imports])
+    facts = list(filter(None, map(kept_facts, certificates)))
+    imports = merged_imports([*(result for run in facts for result in run.imports), *rehearsed_imports])
     listed_as_imports = {IMPORT_PREFIX + failure.name for failure in failed_imports(imports)}
     workloads = [workload for workload in workloads if workload.name not in listed_as_imports]
     errors = [finding.message for finding in report.errors] if report else []
@@ -185,11 +188,22 @@ def _outcome(
         stack=under_test.stack,
         workloads=tuple(workloads),
         imports=imports,
+        packages=_packages(report, imports, facts),
         audit_errors=tuple(dict.fromkeys(errors)),
         audit_warnings=tuple(dict.fromkeys(warnings)),
         certificates=tuple(certificates),
         not_certified_because=not_certified_because,
     )
+
+
+def _packages(
+    report: AuditReport | None, imports: Sequence[ImportResult], facts: Sequence[RunFacts]
+) -> tuple[PackageResult, ...]:
+    """Return what the GPUs showed of each package. The audit for all targets adds its failures, and fills the gaps."""
+    on_gpus = [result for run in facts for result in run.packages]
+    known = {result.name for result in on_gpus}
+    audited = package_results(report, imports) if report else ()
+    return merged_packages([*on_gpus, *(one for one in audited if one.outcome == "failed" or one.name not in known)])
 
 
 def _status(errors: Sequence[str], workloads: Sequence[WorkloadResult], certificates: Sequence[Certificate]) -> Status:

@@ -23,8 +23,12 @@ def suite_digest(frameworks: Iterable[str] | None = None, *, matrix: Matrix | No
     names = matrix.framework_names if frameworks is None else frameworks
     adapters = [data_dir("smoke") / matrix.find_framework(name).adapter for name in names]
     runners = [adapter.with_stem("runner") for adapter in adapters]
-    in_image = {path for start in (*adapters, *runners) for path in _with_imports(start)}
-    on_host = [Path(__file__).with_name(name) for name in _ON_THE_HOST]
+    return digest_of_code((*adapters, *runners), map(Path(__file__).with_name, _ON_THE_HOST))
+
+
+def digest_of_code(in_smoke: Iterable[Path], on_host: Iterable[Path]) -> str:
+    """Return a digest of some files of smoke/ with all that they import there, and of some of gpuenv's own."""
+    in_image = {path for start in in_smoke for path in _with_imports(start)}
     return digest_of({path.name: _digest_of_code(path.read_bytes(), path.suffix) for path in (*on_host, *in_image)})
 
 

@@ -10,7 +10,7 @@ from gpuenv.cli.output import table
 from gpuenv.text import format_size, some_of
 
 if TYPE_CHECKING:
-    from gpuenv.certify import Certificate, ImportResult, Outcome, WorkloadResult
+    from gpuenv.certify import Certificate, ImportResult, Outcome, PackageResult, WorkloadResult
 
 
 _MEANINGS = {
@@ -26,6 +26,11 @@ _IMPORT_LABELS = {
     "skipped": "Import skipped",
     "not-checked": "Import not checked",
     "no-module": "Nothing to import",
+}
+_PACKAGE_OUTCOMES = {
+    "run": "run on the GPU",
+    "imported": "only audited and imported",
+    "audited": "only audited",
 }
 
 
@@ -54,6 +59,7 @@ def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
         *(("Audit error", error) for error in outcome.audit_errors),
         *(("Audit warning", warning) for warning in outcome.audit_warnings),
         *import_rows(outcome.imports),
+        *package_rows(outcome.packages),
         ("Image", f"{outcome.image} ({format_size(outcome.size)}, in {engine_name})"),
         *(("Ran on", _hardware(certificate)) for certificate in outcome.certificates),
         ("Status", f"{outcome.status}: {_MEANINGS[outcome.status]}"),
@@ -78,6 +84,17 @@ def import_rows(results: "Sequence[ImportResult]", most: int | None = 8) -> list
         )
         for kind, group in names.items()
     ]
+
+
+def package_rows(results: "Sequence[PackageResult]") -> list[tuple[str, str]]:
+    """Return a row for each GPU package, which says how far it was tested."""
+    rows = []
+    for result in results:
+        text = f"{result.name} {result.version}: {_PACKAGE_OUTCOMES.get(result.outcome, result.outcome)}"
+        # A failure's message stands with the audit, the import or the workload.
+        reason = result.cause if result.outcome == "failed" else result.message
+        rows.append(("GPU package", f"{text} ({reason})" if reason else text))
+    return rows
 
 
 def _import_notes(outcome: "Outcome", kind: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from gpuenv.cli.format_outcome import import_rows
+from gpuenv.cli.format_outcome import import_rows, package_rows
 from gpuenv.cli.option_groups import expand_groups
 from gpuenv.cli.options import Driver, Gpus, Json, PublicKeyFiles, StackOptions
 from gpuenv.cli.output import print_json, print_message, print_result, table
@@ -21,6 +21,10 @@ commands = typer.Typer()
 
 _ANY_STACK = StackOptions()
 _SKIPPED_SHOWN = 10
+_Packages = Annotated[
+    list[str] | None,
+    Option("--package", metavar="NAME", help="A GPU package that it must have, such as 'flash-attn>=2.7'. Repeatable."),
+]
 
 
 @commands.command()
@@ -31,6 +35,7 @@ def catalog(
     stack: StackOptions = _ANY_STACK,
     html: Annotated[Path | None, Option(metavar="DIR", help="Also write it as a static page into this folder.")] = None,
     as_json: Json = False,
+    package: _Packages = None,
 ) -> None:
     """List the certified images of a repository.
 
@@ -40,7 +45,7 @@ def catalog(
     """
     from gpuenv.publish import search_catalog
 
-    search = search_catalog(repository, stack.request(), key_files=key or (), html=html)
+    search = search_catalog(repository, stack.request(), key_files=key or (), html=html, packages=package or ())
     if as_json:
         print_json(search.catalog)
     else:
@@ -56,6 +61,7 @@ def verify(
     gpu: Gpus = None,
     driver: Driver = None,
     as_json: Json = False,
+    package: _Packages = None,
 ) -> None:
     """Check a published image's certificate.
 
@@ -65,7 +71,8 @@ def verify(
     """
     from gpuenv.publish import verify_published
 
-    result = verify_published(reference, StackOptions(gpu=gpu, driver=driver).request(), key_files=key or ())
+    request = StackOptions(gpu=gpu, driver=driver).request()
+    result = verify_published(reference, request, key_files=key or (), packages=package or ())
     if as_json:
         print_json(result)
     else:
@@ -82,6 +89,7 @@ def pull(
     key: PublicKeyFiles = None,
     stack: StackOptions = _ANY_STACK,
     as_json: Json = False,
+    package: _Packages = None,
 ) -> None:
     """Pull the best certified image for this machine.
 
@@ -92,7 +100,9 @@ def pull(
     from gpuenv.cli.progress import TerminalProgress
     from gpuenv.publish import pull_published
 
-    result = pull_published(source, stack.request(), key_files=key or (), progress=TerminalProgress())
+    result = pull_published(
+        source, stack.request(), key_files=key or (), packages=package or (), progress=TerminalProgress()
+    )
     if as_json:
         print_json(result)
     else:
@@ -102,7 +112,8 @@ def pull(
 def _describe_checks(result: "Verification") -> str:
     words = {"passed": "ok", "failed": "FAILED", "skipped": "not checked"}
     checks = table(((check.name, words[check.outcome], check.message) for check in result.checks), "  ")
-    return f"{checks}\n{table(import_rows(result.imports, most=None), '  ')}" if result.imports else checks
+    facts = [*import_rows(result.imports, most=None), *package_rows(result.packages)]
+    return f"{checks}\n{table(facts, '  ')}" if facts else checks
 
 
 def _describe_catalog(matching: "Catalog", unfiltered: int) -> str:
@@ -122,6 +133,8 @@ def _describe_catalog(matching: "Catalog", unfiltered: int) -> str:
         lines.append(f"No image in {matching.repository} fits. Without the filters there are {unfiltered}.")
     else:
         lines.append(f"{matching.repository} has no certified image.")
+    for image in (image for image in matching.images if image.packages):
+        lines += ["", f"{image.tags[0]}:", table(package_rows(image.packages), "  ")]
     if matching.left_out:
         shown = [(entry.tags[0], entry.reason) for entry in matching.left_out[:_SKIPPED_SHOWN]]
         more = len(matching.left_out) - len(shown)

@@ -2,8 +2,35 @@
 
 from typing import Literal
 
-from gpuenv.matrix.fields import Format, MatrixModel, Range, Words
+from gpuenv.matrix.fields import Format, MatrixModel, Pattern, Range, Words
 from gpuenv.matrix.versions import within
+from gpuenv.model import Capability
+from gpuenv.stack import FileName
+
+
+class AddonWorkload(MatrixModel):
+    """How to show on a GPU that a package's own kernel computes the right numbers."""
+
+    name: str
+    """One of those in certify/addon_workloads.py."""
+    adapter: FileName
+    """A file in smoke/."""
+    kernel: Pattern
+    """Found in the name of a kernel that must have run."""
+    framework: str = "pytorch"
+    releases: Range = ""
+    min_capability: Capability | None = None
+    needs: Words = ()
+    """Names in `tools`."""
+
+
+class RunTimeTool(MatrixModel):
+    """What an image must have for a package to compile its kernels at run time."""
+
+    files: tuple[Words, ...]
+    """It needs a file that matches a pattern of each row."""
+    missing: str
+    """Why a workload is skipped without it."""
 
 
 class Addon(MatrixModel):
@@ -23,6 +50,7 @@ class Addon(MatrixModel):
     """Whether it refuses to import beside a framework of another major CUDA."""
     opens: dict[Range, Words] = {}
     """By its releases: the libraries that it opens by name at run time."""
+    workload: AddonWorkload | None = None
 
     def must_hold_kernels(self, version: str) -> bool:
         """Return whether a release is of no use without GPU code in its libraries."""
@@ -38,6 +66,9 @@ class Addons(MatrixModel):
 
     format: Format
     addons: dict[str, Addon]
+    framework_workloads: dict[str, AddonWorkload] = {}
+    """Those for a part of a framework itself. Their `releases` are the framework's."""
+    tools: dict[str, RunTimeTool] = {}
 
     def find(self, distribution: str) -> Addon | None:
         """Return the add-on that a distribution holds, given its normalised name."""

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Literal, Self, TypeVar
 
 from gpuenv._compat import keep_released_names
-from gpuenv.certify import Certificate, FrameworkRun, standing
+from gpuenv.certify import Certificate, FrameworkRun, PackageResult, standing
+from gpuenv.certify.facts import packages_in
 from gpuenv.errors import InputError
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
@@ -19,6 +20,7 @@ from gpuenv.publish.attachments import Attachments
 from gpuenv.publish.attestations import Attestations, passes_in_force
 from gpuenv.publish.filters import ImageFilter
 from gpuenv.publish.keys import PublicKey
+from gpuenv.publish.package_filter import PackageFilter
 from gpuenv.publish.tags import RESERVED_PREFIXES
 from gpuenv.resolver import Request
 from gpuenv.stack import Dotted, Stack
@@ -48,6 +50,8 @@ class CatalogEntry(Model):
     lock_digest: Digest | None
     certificates: tuple[Certificate, ...]
     """The passes that no failure has overridden, newest first. Each has its compute capability, driver and suite."""
+    packages: tuple[PackageResult, ...] = ()
+    """Its GPU packages. One counts as run only if it ran on each compute capability."""
 
     @property
     def capabilities(self) -> list[str]:
@@ -82,11 +86,19 @@ class Catalog(Model):
     """Sorted by framework, and within one the best first."""
     left_out: tuple[SkippedImage, ...]
 
-    def matching(self, request: Request, *, matrix: Matrix | None = None) -> Self:
-        """Return a catalog of only the images that meet the whole request, the best first."""
-        image_filter = ImageFilter.of(request, matrix=matrix)
-        fitting = [image for image in self.images if image_filter.are_met_by(image.certificates)]
-        return self.model_copy(update={"images": _in_order(fitting, image_filter)})
+    def matching(self, request: Request, *, packages: Sequence[str] = (), matrix: Matrix | None = None) -> Self:
+        """Return a catalog of only the images that meet the whole request and have these GPU packages, the best first.
+
+        An image in which those packages ran comes before one in which they did not.
+        """
+        image_filter, wanted = ImageFilter.of(request, matrix=matrix), PackageFilter(packages)
+        fitting = [
+            image
+            for image in _in_order(self.images, image_filter)
+            if image_filter.are_met_by(image.certificates) and not wanted.unmet(image.packages)
+        ]
+        fitting.sort(key=lambda image: sum(package.outcome != "run" for package in wanted.matches(image.packages)))
+        return self.model_copy(update={"images": tuple(fitting)})
 
 
 def read_catalog(repository: str, keys: Sequence[PublicKey] | None) -> Catalog:
@@ -158,6 +170,7 @@ def _entry(
         stack=passes[0].stack,
         lock_digest=passes[0].lock_digest,
         certificates=passes,
+        packages=packages_in(passes, attestations.facts),
     )
 
 

@@ -38,6 +38,7 @@ def write_page(
         lstrip_blocks=True,
     )
     environment.filters |= {"size": format_size, "gpu_names": gpu_names_of, "workload_counts": workload_counts_of}
+    environment.filters["release"] = lambda package: f"{package.name} {package.version}"
     page = environment.get_template("catalog.html.j2").render(
         catalog=catalog,
         gpus=_gpus_by_capability(catalog, matrix or builtin()),

@@ -67,11 +67,16 @@ def withdraw_published(
 
 
 def verify_published(
-    reference: str, request: Request | None = None, *, key_files: Sequence[Path] = (), matrix: Matrix | None = None
+    reference: str,
+    request: Request | None = None,
+    *,
+    key_files: Sequence[Path] = (),
+    packages: Sequence[str] = (),
+    matrix: Matrix | None = None,
 ) -> Verification:
     """Load the public keys and `verify` an image, for this host's GPUs and driver unless the request names a GPU."""
     keys = load_public_keys(key_files)
-    return verify(reference, keys, default_to_host_gpus(request or Request(), matrix), matrix=matrix)
+    return verify(reference, keys, default_to_host_gpus(request or Request(), matrix), packages=packages, matrix=matrix)
 
 
 def pull_published(
@@ -79,13 +84,14 @@ def pull_published(
     request: Request | None = None,
     *,
     key_files: Sequence[Path] = (),
+    packages: Sequence[str] = (),
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> Pulled:
     """Load the public keys and `pull` an image, for this host's GPUs and driver unless the request names a GPU."""
     keys, request = load_public_keys(key_files), default_to_host_gpus(request or Request(), matrix)
     with connect() as engine:
-        return pull(engine, source, keys, request, progress, matrix=matrix)
+        return pull(engine, source, keys, request, progress, packages=packages, matrix=matrix)
 
 
 def _certificate_files(path: Path) -> list[Path]:

@@ -33,17 +33,18 @@ def pull(
     request: Request,
     progress: Progress = SILENT,
     *,
+    packages: Sequence[str] = (),
     matrix: Matrix | None = None,
 ) -> Pulled:
     """Verify an image, pull it by digest, and check that the engine holds what was certified.
 
-    `source` is one image by tag or digest, or a repository from which the best image for `request` is chosen. Raise
-    RefusedError if none fits or a check fails.
+    `source` is one image by tag or digest, or a repository from which the best image for `request` is chosen. It
+    must have the GPU packages in `packages`. Raise RefusedError if none fits or a check fails.
     """
     reference, matrix = parse_published(source), matrix or builtin()
     if not (reference.tag or reference.digest):
-        source = _choose(reference.repository, keys, request, progress, matrix)
-    verification = verify(source, keys, request, matrix=matrix)
+        source = _choose(reference.repository, keys, request, packages, progress, matrix)
+    verification = verify(source, keys, request, packages=packages, matrix=matrix)
     if not verification.verified:
         failure = verification.checks[-1]
         raise RefusedError(
@@ -63,9 +64,16 @@ def pull(
     return Pulled(**dict(verification), image=name, image_id=image.id)
 
 
-def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progress: Progress, matrix: Matrix) -> str:
+def _choose(
+    repository: str,
+    keys: Sequence[PublicKey],
+    request: Request,
+    packages: Sequence[str],
+    progress: Progress,
+    matrix: Matrix,
+) -> str:
     image_filter = ImageFilter.of(request, matrix=matrix)
-    if not image_filter.framework:
+    if not (image_filter.framework or packages):
         raise InputError(
             "Which framework?", f"Name one of those that `gpuenv catalog {repository}` lists.", settings=("framework",)
         )
@@ -73,12 +81,15 @@ def _choose(repository: str, keys: Sequence[PublicKey], request: Request, progre
         raise InputError("Which GPU? None was found on this machine.", "Name it, such as rtx2080ti.", settings=("gpu",))
     with progress.step(f"Read the catalog of {repository}"):
         catalog = read_catalog(repository, list(keys))
-    if fitting := catalog.matching(request, matrix=matrix).images:
+    if fitting := catalog.matching(request, packages=packages, matrix=matrix).images:
         return fitting[0].reference
     driver = f" with driver {image_filter.driver}" if image_filter.driver else ""
-    alternatives = _alternatives(catalog, image_filter.framework.framework.name, matrix)
+    alternatives = _alternatives(
+        catalog, image_filter.framework.framework.name if image_filter.framework else "", matrix
+    )
+    asked = " with ".join(filter(None, [request.framework, ", ".join(packages)]))
     raise RefusedError(
-        f"{repository} has no image of {request.framework} that is certified for "
+        f"{repository} has no image of {asked} that is certified for "
         f"{', '.join(map(str, image_filter.gpus))}{driver}.{alternatives}",
         "Ask the publisher to certify one on such a GPU, or make your own with `gpuenv build`.",
     )

@@ -30,14 +30,16 @@ def search_catalog(
     *,
     key_files: Sequence[Path] = (),
     html: Path | None = None,
+    packages: Sequence[str] = (),
     matrix: Matrix | None = None,
 ) -> CatalogSearch:
     """List the certified images of a repository that match the request, and write them as a page into `html`.
 
+    They must have the GPU packages in `packages`.
     The keys are those in `key_files`, else in GPUENV_PUBLIC_KEY. With neither, no signature is checked.
     """
     request = expand_auto(request or Request(), matrix=matrix)
     keys = load_public_keys(key_files) if key_files or os.environ.get(PUBLIC_KEY_VARIABLE) else None
     whole = read_catalog(repository, keys)
-    matching = whole.matching(request, matrix=matrix)
+    matching = whole.matching(request, packages=packages, matrix=matrix)
     return CatalogSearch(matching, len(whole.images), write_page(matching, html, keys, matrix=matrix) if html else None)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
-from gpuenv.certify import Certificate, ImportResult, standing
-from gpuenv.certify.facts import facts_for, merged_imports
+from gpuenv.certify import Certificate, ImportResult, PackageResult, standing
+from gpuenv.certify.facts import facts_for, merged_imports, packages_in
 from gpuenv.image_identity import ImageContent
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import number
@@ -16,13 +17,14 @@ from gpuenv.publish.attachments import Attachments
 from gpuenv.publish.attestations import Attestations, gpu_names_of, passes_in_force, workload_counts_of
 from gpuenv.publish.filters import ImageFilter
 from gpuenv.publish.keys import PublicKey
+from gpuenv.publish.package_filter import PackageFilter
 from gpuenv.resolver import Request
 
 
 class Check(Model):
     """The result of one check of a published image."""
 
-    name: Literal["signature", "subject", "withdrawal", "result", "framework", "gpu", "driver"]
+    name: Literal["signature", "subject", "withdrawal", "result", "framework", "gpu", "driver", "package"]
     outcome: Literal["passed", "failed", "skipped"]
     message: str
 
@@ -40,17 +42,25 @@ class Verification(Model):
     """The passes that no failure has overridden, newest first."""
     imports: tuple[ImportResult, ...] = ()
     """The imports of the newest pass on each compute capability. Empty if those runs recorded none."""
+    packages: tuple[PackageResult, ...] = ()
+    """Its GPU packages, as the newest passes on the GPUs that were asked for show them."""
 
 
 def verify(
-    reference: str, keys: Sequence[PublicKey], request: Request | None = None, *, matrix: Matrix | None = None
+    reference: str,
+    keys: Sequence[PublicKey],
+    request: Request | None = None,
+    *,
+    packages: Sequence[str] = (),
+    matrix: Matrix | None = None,
 ) -> Verification:
     """Check that a published image is certified, not withdrawn, and suits `request`. No layer is fetched.
 
     Only statements that `keys` signed count. The framework, the GPU and the driver are checked where `request` names
-    them. A failed check is reported in the result, and not raised.
+    them. It must have the GPU packages in `packages`. A failed check is reported in the result, and not raised.
     """
     image_filter, parsed = ImageFilter.of(request, matrix=matrix), parse_published(reference)
+    wanted = PackageFilter(packages)
     with Registry(parsed) as registry:
         try:
             image = registry.image(parsed.tag_or_digest)
@@ -66,8 +76,9 @@ def verify(
     )
     passes = passes_in_force(for_this_content.certificates) if for_this_content.certified_for else ()
     facts = filter(None, (facts_for(certificate, attestations.facts) for certificate in standing(passes).values()))
+    has = packages_in(image_filter.on_these_gpus(passes), attestations.facts)
     checks = []
-    for check in _checks(attestations, image.content, passes, image_filter):
+    for check in chain(_checks(attestations, image.content, passes, image_filter), _package(wanted, has)):
         checks.append(check)
         if check.outcome == "failed":
             break
@@ -78,6 +89,7 @@ def verify(
         certified_for=for_this_content.certified_for,
         certificates=passes,
         imports=merged_imports(result for run in facts for result in run.imports),
+        packages=has,
     )
 
 
@@ -159,6 +171,14 @@ def _driver(passes: Sequence[Certificate], image_filter: ImageFilter) -> Check:
     return Check(
         name="driver", outcome="failed", message=f"It needs driver {floor} or later, not {image_filter.driver}."
     )
+
+
+def _package(wanted: PackageFilter, packages: Sequence[PackageResult]) -> Iterator[Check]:
+    if unmet := wanted.unmet(packages):
+        yield Check(name="package", outcome="failed", message=f"Its certificates do not name {', '.join(unmet)}.")
+    elif wanted:
+        has = ", ".join(f"{package.name} {package.version}" for package in wanted.matches(packages))
+        yield Check(name="package", outcome="passed", message=f"It has {has}.")
 
 
 def _describe_run(run: Certificate) -> str:

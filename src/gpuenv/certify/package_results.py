@@ -1,0 +1,38 @@
+"""What the audit, the imports and the workloads together show of each GPU package."""
+
+from collections.abc import Iterable, Sequence
+
+from gpuenv.audit import AuditReport, GpuPackage
+from gpuenv.certify.addon_run import PACKAGE_PREFIX, AddonRun
+from gpuenv.certify.facts import ImportResult, PackageResult
+
+
+def package_results(
+    report: AuditReport, imports: Sequence[ImportResult], runs: Iterable[AddonRun] | None = None
+) -> tuple[PackageResult, ...]:
+    """Return a result for each GPU package of the report. `runs` is None where there was no GPU."""
+    by_name = {run.result.name.removeprefix(PACKAGE_PREFIX): run for run in runs or ()}
+    return tuple(
+        _result(package, report, imports, by_name.get(package.name), on_gpu=runs is not None)
+        for package in report.gpu_packages
+    )
+
+
+def _result(
+    package: GpuPackage, report: AuditReport, imports: Sequence[ImportResult], run: AddonRun | None, on_gpu: bool
+) -> PackageResult:
+    def result(outcome: str, **more: str | None) -> PackageResult:
+        return PackageResult(name=package.name, version=package.version, outcome=outcome, **more)
+
+    imported = next((each for each in imports if each.name == package.name), None)
+    if finding := next((error for error in report.errors if error.package == package.name), None):
+        return result("failed", cause=finding.cause, message=finding.message)
+    if imported and imported.outcome == "failed":
+        return result("failed", cause="python-deps", message=imported.message)
+    if run and run.result.outcome == "failed":
+        return result("failed", cause="extension-mismatch" if run.fell_back else None, message=run.result.message)
+    if run and run.kernel:
+        return result("run", kernel=run.kernel)
+    was_imported = any(each and each.outcome == "passed" for each in (imported, run and run.result))
+    why_not_run = run.result.message if run else "gpuenv has no workload for it" if on_gpu else None
+    return result("imported" if was_imported else "audited", message=why_not_run)
