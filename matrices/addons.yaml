@@ -23,9 +23,13 @@ addons:
     loads: faiss/_swigfaiss.*so
   flash-attn:
     loads: flash_attn_cuda*.so flash_attn_2_cuda*.so
+    min_capability: {"<2": 7.5, ">=2": 8.0}
+    instead: PyTorch's own scaled_dot_product_attention runs on older GPUs, and most code falls back on it.
     workload: {name: attention, adapter: addon_flash_attn.py, kernel: flash_fwd, releases: "==2", min_capability: 8.0}
   flashinfer-python:
     kernels: at-run-time
+    min_capability: {">=0.2": 7.5}
+    instead: PyTorch's own scaled_dot_product_attention runs on older GPUs.
   llama-cpp-python:
     loads: llama_cpp/lib/libllama.so llama_cpp/libllama.so
   mamba-ssm:

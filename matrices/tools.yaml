@@ -28,6 +28,12 @@ pinned_by_frameworks: [triton, pytorch-triton]
 # NVIDIA's libraries that some releases of a framework need without pinning, so that `pip freeze` shows any version.
 left_open_by_frameworks: [nvidia-nvjitlink-cu12]
 
+# NVIDIA's wheels for CUDA 12 that an add-on may bring beside these for CUDA 13. They share no file and no symbol version.
+side_by_side:
+  nvidia-cublas-cu12: nvidia-cublas
+  nvidia-cuda-nvrtc-cu12: nvidia-cuda-nvrtc
+  nvidia-cuda-runtime-cu12: nvidia-cuda-runtime
+
 # The pages of the frameworks' own builds, as host and path. A requirements file that names one is not followed there,
 # since the stack says where the framework comes from.
 framework_indexes: ["*.pytorch.*/whl", "*.pytorch.*/whl/*", "*/jax-releases/jax_*releases.html"]

@@ -15,6 +15,9 @@ class Progress:
     def note(self, text: str) -> None:
         """Report something that the user should know, such as a fallback."""
 
+    def update(self, text: str) -> None:
+        """Report how far a long step has come."""
+
     def detail(self, text: str) -> None:
         """Report a line of a tool's own output."""
 

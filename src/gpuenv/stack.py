@@ -22,7 +22,7 @@ CertificateCause = Literal[
     "user-code",
 ]
 """The causes that a certificate may hold. gpuenv 0.1 refuses one with any other."""
-Cause = Literal[CertificateCause, "extension-mismatch"]
+Cause = Literal[CertificateCause, "extension-mismatch", "build-toolchain"]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9._+~%!-]*$")]
 Dotted = Annotated[str, StringConstraints(pattern=r"^[0-9]+(\.[0-9]+)*$")]

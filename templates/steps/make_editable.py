@@ -14,16 +14,10 @@ import os
 import pathlib
 import posixpath
 import re
-import shutil
 import subprocess
 import sys
 
 from rewrite_wheel import Wheel
-
-CUDA_HINT = (
-    "{} has CUDA code, and gpuenv cannot build a CUDA extension yet. If that is what failed above, drop the package "
-    "with `overrides`, or require a wheel of it."
-)
 
 
 def read(path):
@@ -94,8 +88,7 @@ def main(project, folder, version, wheels, *command):
         for name in names:
             sources[name].append(os.path.join(parent, name))
     if subprocess.call((*command, "--out-dir", wheels, package), env=dict(os.environ, **pretended(version))):
-        has_cuda_code = any(name.endswith(".cu") for name in sources) and not shutil.which("nvcc")
-        sys.exit(CUDA_HINT.format(folder if folder != "." else "The project") if has_cuda_code else 1)
+        sys.exit(1)
     wheel = Wheel(wheels)
     # These would make a namespace package look only in site-packages.
     wheel.files = {path: content for path, content in wheel.files.items() if not path.endswith("-nspkg.pth")}

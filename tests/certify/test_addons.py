@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from gpuenv.audit import audit
-from gpuenv.certify import ImportResult
+from gpuenv.certify import FrameworkRun, ImportResult
 from gpuenv.certify.addon_run import addon_tests, addon_tests_digest, judge_addon, run_addon_test
 from gpuenv.certify.addon_workloads import ADDON_WORKLOADS
+from gpuenv.certify.gpu_run import with_own_cuda
 from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.judge import Device, Output, Report, Run
 from gpuenv.certify.package_results import package_results
@@ -120,3 +121,10 @@ def test_with_no_gpu_a_package_is_at_best_imported_and_the_audit_names_its_cause
     assert [result.outcome for result in package_results(subject_with()[0], imports)] == ["imported"]
     (failed,) = package_results(subject_with(code="sm_80")[0], imports)
     assert (failed.outcome, failed.cause) == ("failed", "extension-mismatch")
+
+
+def test_the_certificate_names_the_frameworks_own_cuda_where_the_image_has_two():
+    subject = ImageUnderTest(None, (), "image", None, inventory_of(pytorch()))
+    report = audit(subject.inventory, ()).model_copy(update={"cuda": "13.0.96"})
+    runs = (FrameworkRun(name="pytorch", version="2", cuda=cuda) for cuda in ("12.9", "13.1"))
+    assert [with_own_cuda(run, subject, report).cuda for run in runs] == ["13.0", "13.1"]

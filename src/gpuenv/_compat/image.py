@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpuenv.image import build_context
-from gpuenv.image.dockerfile import read_step_scripts
 from gpuenv.image.layers import AddedLayers, Layers, added_layers, stack_layers
+from gpuenv.image.scripts import read_step_scripts
 from gpuenv.lock import Lock
 from gpuenv.lock.context import Context
 from gpuenv.matrix import builtin

@@ -12,8 +12,10 @@ from gpuenv.cache.contents import ARCHIVE_LOCK
 from gpuenv.download.blob_store import cache_mutex, cached_path, is_cached, store_blob
 from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import InputError
+from gpuenv.image.cuda_stages import cuda_stages
+from gpuenv.image.wheel_cache import CompiledWheel, cached_wheels, keep_wheel, local_sources
 from gpuenv.lock import BootstrappedBase, Lock, RegistryBase, Sources, fetch, format_lock, parse_lock
-from gpuenv.matrix import Matrix
+from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import Model
 from gpuenv.parsing.documents import parse_json, validate_stored
 from gpuenv.progress import SILENT, Progress
@@ -24,7 +26,7 @@ from gpuenv.system.streams import chunks_of
 from gpuenv.system.tar import TarMember, write_members
 from gpuenv.system.tar_reader import CheckedHeader
 
-FORMAT = 1
+FORMAT = 2
 _INDEX = "gpuenv-archive.json"
 _HINT = "Copy the archive again, or make a new one with `gpuenv cache save`."
 
@@ -32,16 +34,20 @@ _HINT = "Copy the archive again, or make a new one with `gpuenv cache save`."
 class Archive(Model):
     """The index of an archive, which is its first member."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """2 has `wheels`."""
     lock: str
     """The lock's own text, which has its own format."""
     base: SavedBase | None = None
     """None for a bootstrapped base, whose packages are among the lock's files."""
+    wheels: dict[str, CompiledWheel] = {}
+    """What gpuenv has compiled for the lock, by the name of each one's stage."""
 
     def blobs(self, lock: Lock) -> dict[str, str]:
         """Return the SHA-256 of each file that the archive must hold, with a name for messages."""
         base_blobs = dict.fromkeys(self.base.blobs if self.base else (), "a part of the base image")
-        return base_blobs | {file.sha256: file.file_name for file in (*lock.files(), *lock.stubs)}
+        wheels = {wheel.sha256: wheel.file for wheel in self.wheels.values()}
+        return base_blobs | wheels | {file.sha256: file.file_name for file in (*lock.files(), *lock.stubs)}
 
 
 @dataclass(frozen=True)
@@ -64,22 +70,29 @@ def save_archive(
     engine: Engine | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    project_folder: Path = Path(),
 ) -> None:
-    """Write a lock and all of its files, base image included, to one tar file.
+    """Write a lock and all of its files, base image and compiled wheels included, to one tar file.
 
-    What the cache lacks is downloaded first. `engine` is needed only for a base that is an engine's own image.
+    What the cache lacks is downloaded first, but nothing is compiled. `engine` is needed only for a base that is an
+    engine's own image. `project_folder` has the lock's local packages.
     """
     with cache_mutex(ARCHIVE_LOCK):
-        index = Archive(lock=format_lock(lock), base=_save_base(lock, engine, progress))
+        wheels = _compiled_wheels(lock, project_folder, progress, matrix or builtin())
+        base = _save_base(lock, engine, progress)
+        index = Archive(format=2 if wheels else 1, lock=format_lock(lock), base=base, wheels=wheels)
         fetch(lock, [*lock.files(), *lock.stubs], sources=sources, engine=engine, progress=progress, matrix=matrix)
         paths = {f"files/{sha256}": cached_path(sha256) for sha256 in index.blobs(lock)}
         require_free_space(path.absolute().parent, sum(blob.stat().st_size for blob in paths.values()))
-        contents: dict[str, bytes | Path] = {_INDEX: index.model_dump_json(indent=2).encode(), **paths}
+        text = index.model_dump_json(indent=2, exclude=None if wheels else {"wheels"})
+        contents: dict[str, bytes | Path] = {_INDEX: text.encode(), **paths}
         with progress.step(f"Write {path}"), atomic_write(path) as temporary:
             write_members(starmap(TarMember, contents.items()), temporary)
 
 
-def load_archive(path: Path, engine: Engine | None = None, progress: Progress = SILENT) -> Loaded:
+def load_archive(
+    path: Path, engine: Engine | None = None, progress: Progress = SILENT, *, matrix: Matrix | None = None
+) -> Loaded:
     """Fill the cache from an archive, and load its base image, if any, into `engine`. This needs no network."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.", "Check the path.")
@@ -92,6 +105,9 @@ def load_archive(path: Path, engine: Engine | None = None, progress: Progress = 
                 _read_files(archive, blobs, path)
         except tarfile.TarError as error:
             raise InputError(f"{path} is damaged, compressed, or no archive at all: {error}.", _HINT) from error
+        for name, stage in cuda_stages(lock, matrix or builtin()).items():
+            if name in index.wheels:
+                keep_wheel(stage, index.wheels[name])
         if isinstance(lock.base, BootstrappedBase):
             return Loaded(lock, False, len(blobs))
         if not index.base:
@@ -99,6 +115,14 @@ def load_archive(path: Path, engine: Engine | None = None, progress: Progress = 
         with progress.step("Load the base image"):
             base = restore_base(index.base, lock.base, _require_engine(engine, lock.base.image))
     return Loaded(lock.model_copy(update={"base": base}), base != lock.base, len(blobs))
+
+
+def _compiled_wheels(lock: Lock, project_folder: Path, progress: Progress, matrix: Matrix) -> dict[str, CompiledWheel]:
+    stages = cuda_stages(lock, matrix)
+    wheels = cached_wheels(stages, local_sources(lock, project_folder, matrix))
+    if missing := ", ".join(stage.package for name, stage in stages.items() if name not in wheels):
+        progress.note(f"The other machine will compile {missing}. To spare it that, build the image here first.")
+    return wheels
 
 
 def _save_base(lock: Lock, engine: Engine | None, progress: Progress) -> SavedBase | None:

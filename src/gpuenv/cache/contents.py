@@ -58,7 +58,7 @@ class _Part:
 _CONTEXTS = _Part(CacheFolder.CONTEXTS, "build folders", None, builds_need_it=True)
 _TOOLS_HOME = _Part(CacheFolder.TOOLS_HOME, "uv's cache, for a user with no HOME", ".+", subfolder=_UV_CACHE)
 _PARTS = (
-    _Part(CacheFolder.FILES, "downloads, whole and partial", _BLOB, builds_need_it=True),
+    _Part(CacheFolder.FILES, "downloads, whole and partial, and compiled wheels", _BLOB, builds_need_it=True),
     _Part(CacheFolder.BASES, "bootstrapped Debian systems", rf"{_HASH}\.tar(\.sha256)?", builds_need_it=True),
     _Part(CacheFolder.TOOLS, "unpacked installers", rf"{_HASH}(\.sha256)?", builds_need_it=True),
     _CONTEXTS,

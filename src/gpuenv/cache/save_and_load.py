@@ -43,7 +43,15 @@ def pack_lock_file(
     project = load_project(ProjectOptions(lock_file=lock_file), progress=progress, matrix=matrix)
     sources = read_inputs(project, Sources(find_links=tuple(find_links)), matrix=matrix).sources
     with optional_engine() as engine:
-        save_archive(lock, archive, sources=sources, engine=engine, progress=progress, matrix=matrix)
+        save_archive(
+            lock,
+            archive,
+            sources=sources,
+            engine=engine,
+            progress=progress,
+            matrix=matrix,
+            project_folder=lock_file.parent,
+        )
     return lock
 
 

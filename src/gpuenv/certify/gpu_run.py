@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from gpuenv import __version__
-from gpuenv.audit import audit
+from gpuenv.audit import AuditReport, audit
 from gpuenv.certify.addon_run import addon_tests, addon_tests_digest, run_addon_test
-from gpuenv.certify.certificate import Certificate, GpuUsed, WorkloadResult, all_passed, any_failed
+from gpuenv.certify.certificate import Certificate, FrameworkRun, GpuUsed, WorkloadResult, all_passed, any_failed
 from gpuenv.certify.facts import ImportResult, RunFacts, certificate_digest, failed_imports
 from gpuenv.certify.gpu_probe import GpuHost, NoFittingGpuError, VisibleGpu, find_gpus
 from gpuenv.certify.image_under_test import ImageUnderTest
@@ -18,7 +18,7 @@ from gpuenv.certify.package_results import package_results
 from gpuenv.certify.suite import Plan, run_suite
 from gpuenv.certify.suite_identity import has_current_suite, suite_digest
 from gpuenv.matrix import Matrix
-from gpuenv.matrix.versions import number
+from gpuenv.matrix.versions import minor_of, number
 from gpuenv.progress import Progress
 from gpuenv.resolver.locked_stack import warnings_on
 from gpuenv.stack import Stack
@@ -85,7 +85,7 @@ def run_on_gpus(
         for workload in results.workloads
         if workload.outcome != "skipped" and not workload.script_sha256
     }
-    frameworks = tuple(run for run in results.frameworks if run.name in ran or not ran)
+    frameworks = tuple(with_own_cuda(run, subject, report) for run in results.frameworks if run.name in ran or not ran)
     failures = (_as_workload(failure, frameworks[0].name, gpus[0]) for failure in failed_imports(imports))
     workloads = (*results.workloads, *of_addons, *failures)
     certificate = Certificate(
@@ -113,6 +113,14 @@ def run_on_gpus(
         addon_suite=addon_tests_digest(tests),
     )
     return certificate, facts if imports or facts.packages or facts.addon_suite else None
+
+
+def with_own_cuda(run: FrameworkRun, subject: ImageUnderTest, report: AuditReport) -> FrameworkRun:
+    """Name the framework's own CUDA, where the process asked a second runtime that an add-on brought."""
+    has_two = any(package.name in subject.matrix.build_tools.side_by_side for package in subject.inventory.packages)
+    if has_two and run.cuda and report.cuda and number(run.cuda)[0] != number(report.cuda)[0]:
+        return run.model_copy(update={"cuda": minor_of(report.cuda)})
+    return run
 
 
 def _as_workload(failure: ImportResult, framework: str, gpu: VisibleGpu) -> WorkloadResult:

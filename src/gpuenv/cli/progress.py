@@ -47,6 +47,9 @@ class TerminalProgress(Progress):
     def note(self, text: str) -> None:
         self._console.print(printable(text), style="yellow")
 
+    def update(self, text: str) -> None:
+        self._console.print(f"  {printable(text)}", style="dim")
+
     def detail(self, text: str) -> None:
         if self._verbose:
             self._console.print(printable(text), style="dim")

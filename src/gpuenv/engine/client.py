@@ -144,14 +144,16 @@ class Engine:
         with engine_call(f"remove {name}"), suppress(NotFound):
             self.api.remove_image(name)
 
-    def build(self, context: Path, tag: str, progress: Progress = SILENT, *, afresh: bool = False) -> ImageInfo:
+    def build(
+        self, context: Path, tag: str, progress: Progress = SILENT, *, afresh: bool = False, target: str | None = None
+    ) -> ImageInfo:
         """Build the folder's Dockerfile with no network, and return that image, even if `tag` has moved on since.
 
-        With `afresh`, no step is taken from the engine's cache.
+        With `afresh`, no step is taken from the engine's cache. `target` is the stage to end with.
         """
         if self.cli.drawback:
             progress.note(self.cli.drawback)
-        options = ["--no-cache"] if afresh else []
+        options = [*(["--no-cache"] if afresh else ()), *([f"--target={target}"] if target else ())]
         if self.name == "docker" and uses_containerd(self.info()):
             return self._build_then_name(context, tag, options, progress)
         with temporary_folder() as folder:

@@ -1,9 +1,10 @@
 """Building a lock into an image."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from types import MappingProxyType
 
 from gpuenv._compat import keep_released_names
 from gpuenv.download.blob_store import cache_mutex
@@ -13,10 +14,13 @@ from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError
 from gpuenv.image.build_context import fingerprint_of_app, write_context
 from gpuenv.image.build_folder import foreign_file, remove_build_folder, require_free_folder
+from gpuenv.image.compile_wheel import compile_wheel
+from gpuenv.image.cuda_stages import cuda_stages
 from gpuenv.image.dockerfile import render_dockerfile
 from gpuenv.image.editable_sources import fingerprint_sources, fingerprint_written_sources
 from gpuenv.image.layers import added_layers
 from gpuenv.image.project_files import collect_project_files, fingerprint
+from gpuenv.image.wheel_cache import CompiledWheel, cached_wheels, local_sources
 from gpuenv.image_layout import LOCK_LABEL
 from gpuenv.lock import BootstrappedBase, Lock, Sources
 from gpuenv.lock.base_image import provide_base
@@ -51,8 +55,15 @@ def render(
     fetch_and_render(lock, folder, project_folder, Context.of(sources, engine, progress, matrix))
 
 
-def fetch_and_render(lock: Lock, folder: Path, project_folder: Path, context: Context) -> None:
-    """Do the work of `render` for a caller that has a context."""
+def fetch_and_render(
+    lock: Lock,
+    folder: Path,
+    project_folder: Path,
+    context: Context,
+    wheels: Mapping[str, CompiledWheel] = MappingProxyType({}),
+) -> None:
+    """Do the work of `render` for a caller that has a context, and perhaps the wheels of some CUDA stages."""
+    needed = lock if len(wheels) < len(lock.cuda_builds) else lock.model_copy(update={"toolchain": None})
     require_free_folder(folder)
     project_files = _project_files(lock, project_folder)
     with ThreadPoolExecutor(1) as background:
@@ -62,10 +73,10 @@ def fetch_and_render(lock: Lock, folder: Path, project_folder: Path, context: Co
             bootstrap = background.submit(bootstrapped_tar, lock.base, context.progress)
         else:
             bootstrap = None
-        fetch_into_cache(lock, lock.files_above_base(), context)
+        fetch_into_cache(lock, needed.files_above_base(), context)
         if bootstrap:
             bootstrap.result()
-    write_context(lock, folder, project_files, context, project_folder)
+    write_context(lock, folder, project_files, context, project_folder, wheels)
 
 
 def build_image(
@@ -102,7 +113,7 @@ def build_image(
         if not isinstance(lock.base, BootstrappedBase):
             provide_base(lock.base, engine, progress)
         with _build_folder(lock.stack.framework) as folder:
-            fetch_and_render(lock, folder, project_folder, context)
+            _render_with_wheels(lock, folder, project_folder, engine, context)
             # The files may have been edited during the downloads.
             app = [fingerprint_of_app(folder)] if project_files else []
             record = _build_record(dockerfile, engine, *app, *fingerprint_written_sources(editable, folder))
@@ -116,6 +127,22 @@ def build_image(
         write_text(record, image.id)
         _record_last_build(image, engine, name, project_folder)
     return image
+
+
+def _render_with_wheels(lock: Lock, folder: Path, project_folder: Path, engine: Engine, context: Context) -> None:
+    """Write a build folder that compiles no CUDA code, after compiling each wheel that the cache lacks."""
+    matrix, progress = context.matrix, context.progress
+    stages, sources = cuda_stages(lock, matrix), local_sources(lock, project_folder, matrix)
+    wheels = cached_wheels(stages, sources)
+    for name in wheels:
+        progress.note(f"{stages[name].package} was compiled from the same inputs before, so that wheel is reused.")
+    fetch_and_render(lock, folder, project_folder, context, wheels)
+    if pending := [stage for name, stage in stages.items() if name not in wheels]:
+        if sources != local_sources(lock, project_folder, matrix):
+            raise HostError("A local package's sources changed during the downloads.", "Run the same command again.")
+        for stage in pending:
+            wheels[stage.name] = compile_wheel(stage, sources.get(stage.name), folder, engine, progress, matrix)
+        fetch_and_render(lock, folder, project_folder, context.silent(), wheels)
 
 
 def last_built(engine: Engine, name: str | None, project_folder: Path) -> str | None:

@@ -3,16 +3,19 @@
 import hashlib
 import shutil
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 from gpuenv.download.blob_store import cached_path
 from gpuenv.errors import InputError
 from gpuenv.image.build_folder import start_build_folder
-from gpuenv.image.dockerfile import read_step_scripts, read_wheel_scripts, render_dockerfile
+from gpuenv.image.dockerfile import render_dockerfile
 from gpuenv.image.editable_sources import write_sources
 from gpuenv.image.layers import EditableBuild, Layer, SourceBuild, added_layers, stack_layers
+from gpuenv.image.scripts import read_cuda_scripts, read_step_scripts, read_wheel_scripts
+from gpuenv.image.wheel_cache import CompiledWheel
 from gpuenv.image_layout import APP, LOCK_PATH, WHOLE_LOCK_PATH
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile, format_lock
 from gpuenv.lock.context import Context
@@ -33,15 +36,24 @@ _File = tuple[str, Path | str]
 
 
 def write_context(
-    lock: Lock, folder: Path, project_files: Sequence[TarEntry], context: Context, project_folder: Path = Path()
+    lock: Lock,
+    folder: Path,
+    project_files: Sequence[TarEntry],
+    context: Context,
+    project_folder: Path = Path(),
+    wheels: Mapping[str, CompiledWheel] = MappingProxyType({}),
 ) -> None:
     """Write the build context into `folder`, replacing an earlier one and nothing else.
 
-    The lock's files must be in the cache. Its local packages are copied from `project_folder`.
+    The lock's files must be in the cache. Its local packages are copied from `project_folder`. `wheels` take the
+    place of the stages that would compile them.
     """
-    dockerfile = render_dockerfile(lock, matrix=context.matrix)
+    dockerfile = render_dockerfile(lock, matrix=context.matrix, wheels=wheels)
     tools = context.matrix.build_tools
     files = dict([*_packages(lock, tools), *_tools(lock, tools), ("gpuenv.lock", format_lock(lock.in_image()))])
+    files |= {f"layers/{stage}-wheel/{wheel.file}": cached_path(wheel.sha256) for stage, wheel in wheels.items()}
+    if len(wheels) < len(lock.cuda_builds):
+        files |= _toolchain(lock, tools)
     if isinstance(lock.base, BootstrappedBase):
         files["base.tar"] = bootstrapped_tar(lock.base, context.progress)
     editable = added_layers(lock, tools).editable
@@ -84,6 +96,15 @@ def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     for layer in (*layers.conda, added.nvcc, added.conda):
         if layer.files:
             yield from _conda_channel(layer)
+
+
+def _toolchain(lock: Lock, tools: BuildTools) -> Iterator[_File]:
+    layer = added_layers(lock, tools).toolchain
+    if any(file.index == "conda-forge" for file in layer.files):
+        yield from _conda_channel(layer)
+    else:
+        yield from ((f"layers/{layer.name}/{file.file_name}", cached_path(file.sha256)) for file in layer.files)
+    yield from ((f"tools/cuda/{name}", script) for name, script in read_cuda_scripts(lock).items())
 
 
 def _conda_channel(layer: Layer) -> Iterator[_File]:

@@ -2,18 +2,22 @@
 
 import re
 import shlex
+from collections.abc import Mapping
+from types import MappingProxyType
 
 import jinja2
 
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
+from gpuenv.image.cuda_stages import cuda_stages
 from gpuenv.image.editable_sources import PROJECT_COPY
 from gpuenv.image.layers import added_layers, stack_layers
-from gpuenv.image_layout import APP, CONDA_PREFIX, EPOCH, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
+from gpuenv.image.scripts import read_step_scripts, read_wheel_scripts
+from gpuenv.image.wheel_cache import CompiledWheel
+from gpuenv.image_layout import APP, CONDA_PREFIX, LABEL_PREFIX, LOCK_LABEL, LOCK_PATH, PREFIX, STACK_LABEL
 from gpuenv.lock import Additions, BootstrappedBase, Lock
 from gpuenv.lock.base_image import base_reference
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.matrix.build_tools import BuildTools
 from gpuenv.model import digest_of
 from gpuenv.system.paths import data_dir
 
@@ -22,18 +26,29 @@ _LINKS = f"{PREFIX}/lib/cuda"
 _DRIVER = "/usr/local/nvidia"
 # Apart from the stack, so that the libraries which come with nvcc never win over the locked ones.
 _NVCC = "/opt/nvcc"
+_TOOLCHAIN = "/opt/toolchain"
 
 
 class _Steps(str):
     """The output of a template macro, which may span lines since each value in it has been checked."""
 
 
-def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
+def render_dockerfile(
+    lock: Lock, *, matrix: Matrix | None = None, wheels: Mapping[str, CompiledWheel] = MappingProxyType({})
+) -> str:
     """Return the Dockerfile that builds the lock. The same lock and matrices always give the same text.
 
-    `matrix` is the one that the lock was made with, and defaults to the built-in matrices.
+    `matrix` is the one that the lock was made with, and defaults to the built-in matrices. `wheels` take the place of
+    the stages, by name, that would compile them.
     """
-    lock, tools = lock.in_image(), (matrix or builtin()).build_tools
+    lock, matrix = lock.in_image(), matrix or builtin()
+    tools, stages, additions = matrix.build_tools, cuda_stages(lock, matrix), lock.additions or Additions()
+    # Podman notices neither a stage's other variables nor another wheel in its place.
+    how_built = [
+        additions.build_env,
+        [stage.inputs for stage in stages.values()],
+        sorted(wheel.sha256 for wheel in wheels.values()),
+    ]
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(data_dir("templates")),
         undefined=jinja2.StrictUndefined,
@@ -49,7 +64,11 @@ def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
         base=None if isinstance(lock.base, BootstrappedBase) else base_reference(lock.base),
         layers=stack_layers(lock, tools),
         added=added_layers(lock, tools),
-        additions=lock.additions or Additions(),
+        additions=additions,
+        cuda_stages=stages,
+        wheels=wheels,
+        how_built=[digest_of(how_built)[-16:]] if any(how_built) else [],
+        toolchain=_TOOLCHAIN,
         nvcc=_NVCC,
         conda_prefix=CONDA_PREFIX,
         app=APP,
@@ -64,25 +83,6 @@ def render_dockerfile(lock: Lock, *, matrix: Matrix | None = None) -> str:
         env=_variables(lock),
         labels=_labels(lock),
     )
-
-
-def read_step_scripts(lock: Lock, tools: BuildTools) -> dict[str, str]:
-    """Return the scripts and lists that the Dockerfile's steps use, by file name."""
-    folder = data_dir("templates") / "steps"
-    scripts = {name: (folder / name).read_text("utf-8") for name in ("begin.sh", "keep_licences.sh", "tidy.py")}
-    scripts["begin.sh"] = scripts["begin.sh"].replace("{{ epoch }}", str(EPOCH))
-    return scripts | {"left-out.txt": "".join(f"{pattern}\n" for pattern in tools.left_out.of(lock.stack.framework))}
-
-
-def read_wheel_scripts(lock: Lock) -> dict[str, str]:
-    """Return the scripts that rewrite the wheels of editable and Git packages, if the lock needs them.
-
-    They are apart from the other scripts, so that a change to them leaves the stack's layers alone.
-    """
-    if not (lock.editable or (lock.format >= 4 and any(file.index == "git" for file in lock.pip))):
-        return {}
-    names = ("editable_hook.py", "make_editable.py", "rewrite_wheel.py")
-    return {name: (data_dir("templates") / "steps" / name).read_text("utf-8") for name in names}
 
 
 def _on_one_line(value: object) -> object:

@@ -8,7 +8,15 @@ from pathlib import Path, PurePosixPath
 from gpuenv.image.layers import EditableBuild
 from gpuenv.image_layout import EPOCH, PREFIX
 from gpuenv.lock.python.git import subdirectory
-from gpuenv.lock.python.source_trees import SourceTree, commit_tree, local_tree, needed_to_import
+from gpuenv.lock.python.source_trees import (
+    BUILD_FILES,
+    NATIVE_CODE,
+    SourceTree,
+    commit_tree,
+    local_tree,
+    needed_to_import,
+)
+from gpuenv.model import digest_of, digest_of_bytes
 from gpuenv.progress import Progress
 from gpuenv.system.disk_space import reporting_full_disk
 from gpuenv.system.files import sha256_of
@@ -17,6 +25,7 @@ from gpuenv.text import some_of
 
 PROJECT_COPY = f"{PREFIX}/project"
 """It is laid out as the project is."""
+_READ_BY_BUILDS = (*BUILD_FILES, "CMakeLists.txt", "Makefile", "meson.build", "*.cmake", "*.in")
 
 
 def write_sources(builds: Sequence[EditableBuild], project: Path, folder: Path, progress: Progress) -> None:
@@ -41,6 +50,18 @@ def fingerprint_sources(builds: Sequence[EditableBuild], project: Path) -> list[
         for chunk in tar_chunks(_members(_sources(build, builds, project)[1]), tarfile.GNU_FORMAT):
             digest.update(chunk)
     return [digest.hexdigest() for digest in digests]
+
+
+def fingerprint_compiled_sources(build: EditableBuild, builds: Sequence[EditableBuild], project: Path) -> str:
+    """Return a digest of what a local package's build may read. Editing its modules must not compile it again."""
+    top, files = PurePosixPath(build.folder), _sources(build, builds, project)[1]
+
+    def is_read(path: PurePosixPath) -> bool:
+        is_build_script = path.parent == top and ("setup" in path.name or "build" in path.name)
+        return is_build_script or path.suffix.lower() in NATIVE_CODE or any(map(path.match, _READ_BY_BUILDS))
+
+    read = (name for name in files if is_read(PurePosixPath(name)))
+    return digest_of({name: digest_of_bytes(files[name].read()) for name in read})
 
 
 def fingerprint_written_sources(builds: Sequence[EditableBuild], folder: Path) -> list[str]:

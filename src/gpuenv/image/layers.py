@@ -89,6 +89,7 @@ class AddedLayers:
     builds: tuple[SourceBuild, ...]
     conda: Layer = Layer("own-conda", "Your conda packages", ())
     editable: tuple[EditableBuild, ...] = ()
+    toolchain: Layer = Layer("toolchain", "nvcc", ())
 
 
 def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
@@ -116,6 +117,7 @@ def added_layers(lock: Lock, tools: BuildTools) -> AddedLayers:
             for n, archive in enumerate(archives.values(), 1)
         ),
         editable=editable,
+        toolchain=Layer("toolchain", "nvcc for the builds below", lock.toolchain.files if lock.toolchain else ()),
     )
 
 

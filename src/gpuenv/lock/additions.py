@@ -17,6 +17,7 @@ from gpuenv.lock.system_packages.debian import with_debian_packages
 from gpuenv.lock.system_packages.in_base import InBase
 from gpuenv.lock.system_packages.needs import find_needs, patterns_to_scan
 from gpuenv.lock.system_packages.scan import MAX_ENTRIES, CodeScan, scan_code
+from gpuenv.lock.system_packages.toolchain import with_toolchain
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 
@@ -65,7 +66,7 @@ def lock_additions(
 
 
 def _with_system_packages(lock: Lock, additions: Additions, code_folder: Path | None, context: Context) -> Lock:
-    """Return the lock with its Debian packages and nvcc, whether they are asked for or needed."""
+    """Return the lock with its Debian packages, its toolchain and nvcc, whether they are asked for or needed."""
     table = context.matrix.system_needs
     scan = scan_code(code_folder, patterns_to_scan(lock, table)) if code_folder else CodeScan()
     if not scan.is_complete and additions.compiler is None:
@@ -74,7 +75,7 @@ def _with_system_packages(lock: Lock, additions: Additions, code_folder: Path | 
             "Set `compiler` to true or false."
         )
     needs, base = find_needs(lock, additions, scan, table), InBase(lock, DebSolver(lock.base, context))
-    lock = with_debian_packages(lock, additions, needs, base, context)
+    lock = with_debian_packages(with_toolchain(lock, base, context), additions, needs, base, context)
     if additions.devel:
         nvcc = lock.nvcc if lock.nvcc or lock.has_locked(additions, "devel") else solve_nvcc(lock, context)
     elif needs.nvcc and not base.has_nvcc:
@@ -87,7 +88,7 @@ def _with_system_packages(lock: Lock, additions: Additions, code_folder: Path | 
 def _with_conda_installer(lock: Lock, context: Context) -> Lock:
     """Return the lock with conda's installer if, and only if, it has conda packages."""
     installer = context.matrix.build_tools.conda_installer
-    if not (lock.conda or lock.nvcc or lock.added_conda):
+    if not any(file.index == "conda-forge" and file.name != installer.name for file in lock.files_above_base()):
         tools = tuple(tool for tool in lock.tools if not (tool.added and tool.name == installer.name))
     elif any(tool.name == installer.name for tool in lock.tools) or lock.conda:
         tools = lock.tools
@@ -100,4 +101,4 @@ def _fits_format_2(lock: Lock) -> bool:
     """Tell whether formats 2 and 3, which have the same fields, hold all of a lock."""
     additions = lock.additions or Additions()
     later_settings = additions.model_dump(exclude_defaults=True).keys() - ADDITIONS_IN_FORMAT_2
-    return not (later_settings or lock.needs or lock.added_conda or lock.editable)
+    return not (later_settings or lock.needs or lock.added_conda or lock.editable or lock.cuda_builds)

@@ -114,7 +114,9 @@ def _locate_in_indexes(lock: Lock, files: Sequence[LockedFile], context: Context
             setup = empty_debian(lock.base.suite)
         else:
             setup = apt_setup_of(lock.base, context.engine, sources)
-        urls |= locate_apt(debs, [*sources.debian_mirrors, *setup.addresses])
+        # nvcc 11 is Debian's, whatever the base is.
+        of_debian = empty_debian(context.matrix.build_tools.debian.suite).addresses if lock.toolchain else ()
+        urls |= locate_apt(debs, list(dict.fromkeys([*sources.debian_mirrors, *setup.addresses, *of_debian])))
     glibc = lock.glibc or context.matrix.build_tools.debian.glibc
     in_image = PipTarget(lock.stack.python or INSTALLER_PYTHON, glibc, lock.stack.recipe.torch_backend)
     groups = [*((group, in_image) for group in lock.python_groups()), (lock.tools, PipTarget(INSTALLER_PYTHON, glibc))]

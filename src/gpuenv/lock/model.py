@@ -6,7 +6,7 @@ from datetime import date
 from typing import Annotated, Literal
 
 from packaging.utils import canonicalize_name
-from pydantic import Field, StringConstraints
+from pydantic import Field, PositiveInt, StringConstraints
 
 from gpuenv._compat import keep_released_names
 from gpuenv.download.locked_file import PATH_SEGMENT, LockedFile, Version
@@ -23,8 +23,8 @@ ModuleName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*(
 DROP = "drop"
 """As an override, this leaves a package out."""
 
-PYTHON_FIELDS = ("pip", "constraints", "local", "editable", "as_of", "overrides")
-"""The fields of `Additions` that decide the Python packages."""
+PYTHON_FIELDS = ("pip", "constraints", "local", "editable", "as_of", "overrides", "build_env")
+"""The fields of `Additions` that decide the Python packages, and how they are built."""
 
 ADDITIONS_IN_FORMAT_2 = {"pip", "constraints", "apt", "devel", "env", "files"}
 _FIELDS_IN_FORMAT_2 = (
@@ -104,6 +104,27 @@ class SystemNeed(Model):
     reason: str
 
 
+class CudaBuild(Model):
+    """How a source archive or an editable package is made to compile its CUDA code."""
+
+    env: dict[VariableName, str]
+    """Its variables, where `{capabilities}` and `{architectures}` stand for the stack's GPUs."""
+    gigabytes_per_job: PositiveInt
+    cxx_standard: int = 0
+    """The oldest C++ that the framework's headers accept. An older one in the package's flags is raised to it."""
+
+
+class Toolchain(Model):
+    """The nvcc and the C++ compiler that compile CUDA code. They are not in the image."""
+
+    cuda: Dotted | None = None
+    """None: the base image's own nvcc and compiler."""
+    compiler: DebianName | None = None
+    """Its files are in `Lock.build_apt`, unless the image has it."""
+    files: tuple[LockedFile, ...] = ()
+    """conda-forge's in the order of installation, or Debian's."""
+
+
 class Additions(Model):
     """What a user adds to a stack: Python, Debian and conda packages, compilers, environment variables and files."""
 
@@ -130,6 +151,8 @@ class Additions(Model):
     """Modules that must import, besides those of the packages in `pip` and `local`."""
     skip_imports: tuple[str, ...] = ()
     """Packages and modules that need not import."""
+    build_env: dict[VariableName, str] = {}
+    """Environment variables for building the packages that have no wheel."""
 
     @property
     def package_names(self) -> set[str]:
@@ -186,6 +209,9 @@ class Lock(Model):
     """The packages that build each added source archive, except those that the image has."""
     build_apt: tuple[LockedFile, ...] = ()
     """The compiler for the added source archives. Not in the image."""
+    cuda_builds: dict[FileName, CudaBuild] = {}
+    """Those of the added source archives and editable packages that compile CUDA code."""
+    toolchain: Toolchain | None = None
     tools: tuple[LockedFile, ...] = ()
     """The installers. Not in the image."""
     stubs: tuple[LockedFile, ...] = ()
@@ -237,7 +263,8 @@ class Lock(Model):
     def files_above_base(self) -> Iterator[LockedFile]:
         """Yield every file that a build needs, except the packages of a bootstrapped base."""
         conda = (self.conda, self.nvcc, self.added_conda)
-        for group in (self.apt, self.build_apt, *conda, *self.python_groups(), self.tools):
+        toolchain = self.toolchain.files if self.toolchain else ()
+        for group in (self.apt, self.build_apt, *conda, toolchain, *self.python_groups(), self.tools):
             yield from group
 
     def python_groups(self) -> tuple[tuple[LockedFile, ...], ...]:
@@ -249,7 +276,7 @@ class Lock(Model):
         wheels = [file for file in (*self.pip, *self.replaced) if not file.added]
         of_additions = (
             *("request", "additions", "replaced", "nvcc", "added_conda"),
-            *("editable", "needs", "builders", "build_apt"),
+            *("editable", "needs", "builders", "build_apt", "cuda_builds", "toolchain"),
         )
         return self.model_copy(
             update={

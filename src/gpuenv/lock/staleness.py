@@ -72,6 +72,7 @@ def _descriptions(additions: Additions) -> list[str]:
         *(f"the constraint {constraint}" for constraint in additions.constraints),
         *(f"Debian's {package}" for package in additions.apt),
         *(f"{name}={value}" for name, value in additions.env.items()),
+        *(f"{name}={value} for builds" for name, value in additions.build_env.items()),
         *(f"the file {name}" for name in additions.files),
         *(["devel"] if additions.devel else []),
         *(f"the local package {_local(package)}" for package in additions.local),

@@ -50,11 +50,19 @@ class Addon(MatrixModel):
     """Whether it refuses to import beside a framework of another major CUDA."""
     opens: dict[Range, Words] = {}
     """By its releases: the libraries that it opens by name at run time."""
+    min_capability: dict[Range, Capability] = {}
+    """By its releases: the oldest GPU that its source supports."""
+    instead: str = "Take an older release of it, or name a newer GPU."
+    """What to do on an older GPU."""
     workload: AddonWorkload | None = None
 
     def must_hold_kernels(self, version: str) -> bool:
         """Return whether a release is of no use without GPU code in its libraries."""
         return self.kernels == "compiled" and within(version, self.compiled_in)
+
+    def oldest_gpu(self, version: str) -> str | None:
+        """Return the lowest compute capability that a release supports, if that is known."""
+        return next((floor for releases, floor in self.min_capability.items() if within(version, releases)), None)
 
     def opened_by(self, version: str) -> list[str]:
         """Return the libraries that a release opens by name."""

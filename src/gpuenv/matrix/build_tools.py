@@ -65,6 +65,7 @@ class BuildTools(Model):
     left_out: ExcludedFiles = ExcludedFiles()
     pinned_by_frameworks: tuple[str, ...] = ()
     left_open_by_frameworks: tuple[str, ...] = ()
+    side_by_side: dict[str, str] = {}
     framework_indexes: tuple[str, ...] = ()
     hardware_extras: tuple[str, ...] = ()
     setup_needs: SetupNeeds = SetupNeeds()

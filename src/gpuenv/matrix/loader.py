@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from gpuenv.matrix.libraries import KnownLibraries
     from gpuenv.matrix.restricted_files import LicenceNote
     from gpuenv.matrix.system_needs import SystemNeeds
+    from gpuenv.matrix.toolchains import Toolchains
 
 _FORMAT = "1"
 _AUDIT = "audit"
@@ -106,6 +107,13 @@ class Matrix:
         from gpuenv.matrix.addons import Addons
 
         return self.load(Addons, "addons.yaml")
+
+    @cached_property
+    def toolchains(self) -> "Toolchains":
+        """Return what compiles CUDA extensions, from toolchains.yaml."""
+        from gpuenv.matrix.toolchains import Toolchains
+
+        return self.load(Toolchains, "toolchains.yaml")
 
     @cached_property
     def companions(self) -> "dict[str, Companion]":

@@ -21,6 +21,7 @@ PACKAGE_TABLES = (
     "import-names.yaml",
     "known-breaks.yaml",
     "system-needs.yaml",
+    "toolchains.yaml",
 )
 """The files about Python packages other than the frameworks."""
 _TABLES = (

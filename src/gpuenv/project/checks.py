@@ -31,6 +31,7 @@ def check_settings(project: Project, matrix: Matrix | None = None) -> None:
         "repository": parse_published,
         "apt": lambda name: _check_debian_name(name, matrix),
         "env": lambda name: _check_variable(name, project.settings.env[name]),
+        "build_env": lambda name: _check_variable(name, project.settings.build_env[name], "build_env"),
         "scripts": lambda name: read_scripts([project.locate(name)]),
     }
     for key, check in checks.items():
@@ -88,12 +89,12 @@ def _check_debian_name(name: str, matrix: Matrix | None) -> None:
     check_debs([name], matrix=matrix)
 
 
-def _check_variable(name: str, value: str) -> None:
+def _check_variable(name: str, value: str, key: str = "env") -> None:
     if _CONTROL.search(value):
-        raise InputError(f"`env` gives {name} a line break or a control character.", "Put its value on one line.")
+        raise InputError(f"`{key}` gives {name} a line break or a control character.", "Put its value on one line.")
     if f"${name}" in value or f"${{{name}}}" in value:
         raise InputError(
-            f"`env` gives {name} the value {value}, but values are taken literally.",
+            f"`{key}` gives {name} the value {value}, but values are taken literally.",
             f"Leave out ${name}. What you give for PATH or LD_LIBRARY_PATH is put after the image's own.",
         )
 

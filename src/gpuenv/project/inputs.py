@@ -124,6 +124,7 @@ def _additions(project: Project, requirements: Requirements, overrides: Mapping[
         apt=tuple(sorted({*settings.apt, *requirements.apt})),
         devel=settings.devel,
         env=dict(sorted(settings.env.items())),
+        build_env=dict(sorted(settings.build_env.items())),
         files=tuple(sorted({name.replace("\\", "/") for name in settings.files})),
         local=tuple(sorted(set(requirements.local), key=str)),
         editable=tuple(sorted(set(requirements.editable))),

@@ -44,7 +44,7 @@ _SYNONYMS = {
 # For each key with a narrow type: the type of one value (for `env`, of a name), and that type in words.
 _VALUE_TYPES: dict[str, tuple[Any, str]] = {
     "apt": (DebianName, "a Debian package's name, such as libgl1"),
-    "env": (VariableName, "a variable's name: letters, digits and _"),
+    **dict.fromkeys(("env", "build_env"), (VariableName, "a variable's name: letters, digits and _")),
     "conda": (CondaSpec, "a conda package, such as ffmpeg or openmpi=4"),
     "imports": (ModuleName, "a module's name, such as ldm.models"),
     "as_of": (Annotated[date, BeforeValidator(date.fromisoformat)], "a date, such as 2022-08-22"),

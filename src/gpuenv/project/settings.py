@@ -64,6 +64,8 @@ class Settings(Model):
     """Keep a C and C++ compiler in the image, and nvcc from CUDA 12 on."""
     env: Annotated[dict[VariableName, str], _VARIABLES] = {}
     """Environment variables, taken literally. They are stored in the lock and the image, so name no secret."""
+    build_env: Annotated[dict[VariableName, str], _VARIABLES] = {}
+    """Environment variables for building the packages that have no wheel. They are stored in the lock too."""
     files: _Texts = ()
     """Files and folders of the project to copy into /app."""
     scripts: _Texts = ()

@@ -80,7 +80,7 @@ class Adjuster:
             else:
                 self.notes.append(
                     f"{found.sentence}. No such release fits your requirements, so it may fail. "
-                    f'To force it, write `{name}: "{found.needs.specifier}"` under `overrides`.'
+                    f'To force it, write `{name}: "{found.needs.specifier or "any"}"` under `overrides`.'
                 )
 
     def _older_than(self, python: str) -> list[str]:

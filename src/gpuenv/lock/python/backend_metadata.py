@@ -21,7 +21,7 @@ from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.model import Additions, BootstrappedBase, Lock
 from gpuenv.lock.package_files import members
 from gpuenv.lock.python.git import TOP_FOLDER
-from gpuenv.lock.python.local_builders import as_archive
+from gpuenv.lock.python.local_archives import as_archive
 from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.sdist import solve_builders
 from gpuenv.lock.python.source_cache import cached

@@ -236,6 +236,8 @@ class ConflictChecker:
     def _file_replaced_by(self, name: str, url: str | None) -> LockedFile | None:
         if name in self._protected:
             return self._protected[name] if url else None
+        if self._tools.side_by_side.get(name) in self._protected:
+            return None
         return self._libraries.get(library_name(name)) if self._tools.is_nvidia(name) else None
 
     def _companion_bounds(self) -> Iterator[Requirement]:

@@ -14,6 +14,7 @@ from gpuenv.errors import RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Lock
 from gpuenv.lock.python.archive_metadata import read_archive_files
+from gpuenv.lock.python.cuda_builds import cuda_builders
 from gpuenv.lock.python.problem import PipProblem, PipTarget
 from gpuenv.lock.python.solve import solve_pip, was_released
 from gpuenv.lock.python.uv_output import NoSolutionError
@@ -72,14 +73,17 @@ def read_build_requirements(
 def solve_builders(archive: LockedFile, lock: Lock, target: PipTarget, context: Context) -> tuple[LockedFile, ...]:
     """Return the packages that build the archive, except those that the image has.
 
-    They are installed over the image's own packages, so that an extension is compiled against those.
+    They are installed over the image's own packages, so that an extension is compiled against those. The framework is
+    always the image's, whichever release the archive asks for.
     """
     installed = {file.name: file for file in lock.pip if not file.is_source_archive}
     preferred = installed | {file.name: file for file in lock.builders.get(archive.name, ())}
     tools = context.matrix.build_tools
     bounds = context.matrix.known_breaks.build_bounds(archive.name, archive.version)
+    declared = read_build_requirements(archive, tools.backend_requirements, tools.setup_needs).requirements
+    for_cuda = cuda_builders(lock, context.matrix) if archive.name in lock.cuda_builds else ()
     problem = PipProblem(
-        read_build_requirements(archive, tools.backend_requirements, tools.setup_needs).requirements,
+        [*(text for text in declared if _name_of(text) != canonicalize_name(lock.stack.package)), *for_cuda],
         constraints=[*tools.setup_needs.constraints, *bounds],
         released_before=_tools_cutoff(archive, lock, target, context),
         undated=set(preferred),

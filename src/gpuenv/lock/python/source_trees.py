@@ -24,7 +24,11 @@ _LARGEST_CODE_BYTES = 20_000_000
 _LARGEST_TEXT_BYTES = 250_000
 _MOST_FILES_IN_FOLDER = 500
 _MOST_LINKS = 8
-_CODE = {".py", ".pyi", ".pyx", ".pxd", ".pxi", ".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".inl", ".rs"}
+NATIVE_CODE = {
+    *(".pyx", ".pxd", ".pxi", ".c", ".cc", ".cpp", ".cxx", ".cu", ".rs"),
+    *(".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp"),
+}
+_CODE = {".py", ".pyi", *NATIVE_CODE}
 _TEXT = {"", ".cfg", ".cmake", ".in", ".ini", ".json", ".md", ".rst", ".sh", ".toml", ".txt", ".yaml", ".yml", ".build"}
 _CHECKPOINTS_AND_NOTEBOOKS = {".bin", ".ckpt", ".gguf", ".h5", ".ipynb", ".onnx", ".pt", ".pth", ".safetensors"}
 _SECRET = (".*", "*.key", "*.pem", "*.p12", "*.pfx", "*.env", "id_rsa*", "id_ed25519*")

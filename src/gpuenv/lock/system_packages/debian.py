@@ -46,6 +46,11 @@ def compiler_packages(lock: Lock, context: Context) -> list[str]:
     return [*context.matrix.build_tools.compilers, *_python_headers(lock)]
 
 
+def toolchain_packages(lock: Lock) -> list[str]:
+    """Name the C++ compiler that the lock's nvcc runs."""
+    return [lock.toolchain.compiler] if lock.toolchain and lock.toolchain.compiler else []
+
+
 def asked_for(lock: Lock, additions: Additions, context: Context) -> list[str]:
     """Name the packages that the settings put in the image."""
     return [*additions.apt, *(compiler_packages(lock, context) if additions.devel else ())]
@@ -103,14 +108,16 @@ def _request(lock: Lock, additions: Additions, needs: Needs, base: InBase, conte
         compilers = _python_headers(lock) if base.has_compiler else compiler_packages(lock, context)
         compilers = [name for name in compilers if name not in base.debs]
     in_image = missing(needs.in_image | (dict.fromkeys(compilers, needs.compiler) if needs.compiler else {}))
-    return DebRequest(
-        asked_for(lock, additions, context), compilers if builds_c else (), in_image, missing(needs.to_build)
-    )
+    for_nvcc = [name for name in toolchain_packages(lock) if name not in base.debs]
+    to_build = [*(compilers if builds_c else ()), *for_nvcc]
+    return DebRequest(asked_for(lock, additions, context), to_build, in_image, missing(needs.to_build))
 
 
 def _builds_c(lock: Lock, context: Context) -> bool:
     """Tell whether a local package or a source archive needs a compiler to build."""
     tools = context.matrix.build_tools
+    if lock.cuda_builds:
+        return True
     return any(package.compiled for package in lock.editable) or any(
         read_build_requirements(archive, tools.backend_requirements, tools.setup_needs).compiler
         for archive in fetch_added_archives(lock, context)

@@ -5,7 +5,13 @@ from gpuenv.engine import Engine
 from gpuenv.lock.context import Context
 from gpuenv.lock.deb.solve import DebSolver
 from gpuenv.lock.model import Additions, Lock
-from gpuenv.lock.system_packages.debian import DebRequest, asked_for, compiler_packages, solve_request
+from gpuenv.lock.system_packages.debian import (
+    DebRequest,
+    asked_for,
+    compiler_packages,
+    solve_request,
+    toolchain_packages,
+)
 from gpuenv.lock.system_packages.needs import build_needs
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
@@ -28,7 +34,11 @@ def upgrade_apt(
     if not (before := {file for file in lock.files() if file.index == "apt"}):
         progress.note("The lock has no Debian packages to upgrade.")
         return lock
-    builders = [*compiler_packages(lock, context), *build_needs(lock, context.matrix.system_needs)]
+    builders = [
+        *compiler_packages(lock, context),
+        *toolchain_packages(lock),
+        *build_needs(lock, context.matrix.system_needs),
+    ]
     request = DebRequest(
         asked_for(lock, lock.additions or Additions(), context),
         [file.name for file in lock.build_apt if file.name in builders],
