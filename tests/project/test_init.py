@@ -420,3 +420,9 @@ def test_a_project_is_installed_only_if_its_backend_can_find_the_package(folders
     )
     settings, _ = init({"pyproject.toml": project} | {f"{folder}/net.py": "" for folder in folders})
     assert (settings.pip, settings.requirements) == ((("-e .",), ()) if is_installed else ((), ("pyproject.toml",)))
+
+
+def test_a_second_framework_that_is_asked_for_in_both_builds_gets_the_cpu_build():
+    files = {"requirements.txt": "jax[cuda12]==0.4.26\ntensorflow-cpu>=2.4", "setup.py": SETUP.format(["tensorflow"])}
+    settings, _ = init(files | {"train.py": "import jax"}, as_of=date(2024, 4, 20))
+    assert settings.overrides == {"tensorflow": "tensorflow-cpu"}

@@ -209,7 +209,7 @@ def _for_known_breaks(project: Project, matrix: Matrix) -> Iterator[Override]:
 
 
 def _for_others(project: Project, matrix: Matrix) -> Iterator[Override]:
-    """Move each further framework that cannot share the GPU to its CPU build, which keeps its release."""
+    """Move each further framework to its CPU build if it cannot share the GPU, or if the project names that too."""
     inputs = read_inputs(project, matrix=matrix)
     if not (request := inputs.request).alongside:
         return
@@ -226,11 +226,15 @@ def _for_others(project: Project, matrix: Matrix) -> Iterator[Override]:
             and f"=={minor_of(release)}."
             in " ".join(text for text in stack.recipe.pip if other.framework.has_distribution(Requirement(text).name))
         )
-        if is_near or not (cpu_package := release and other.framework.cpu_package(release)):
+        lines = [line for line in _lines(project, matrix) if other.framework.has_distribution(line.name)]
+        cpu_package = release and other.framework.cpu_package(release)
+        names_both = any(line.name == cpu_package for line in lines) and str(cpu_package).endswith("-cpu")
+        if not cpu_package or (is_near and not names_both):
             searches.append(other)
             continue
         reason = f"{other.framework.title} {release} cannot share the GPU with {sharing.framework.title}"
-        for line in (line for line in _lines(project, matrix) if other.framework.has_distribution(line.name)):
+        reason = f"the project also asks for {cpu_package}, which has the same files" if names_both else reason
+        for line in (line for line in lines if not (names_both and line.name == cpu_package)):
             yield Override(line.name, f"{cpu_package}{without_tags(line.specifier)}", reason)
 
 
