@@ -84,7 +84,7 @@ def test_a_bomb_is_refused(tmp_path, name, content, words):
         "fleet": ("fleet.yaml", lambda: "later: key\nformat: 1.1", "format 1.1"),
         "lock": ("gpuenv.lock", lambda: LOCK.replace("format: 1", "format: '5'\nlater: key"), "format 5"),
         "certificate": ("certificate.json", lambda: json.dumps(CERTIFICATE | {"format": 2, "later": 1}), "format 2"),
-        "archive": ("all.tar", lambda: archive(format=2, later=1), "an archive of format 2"),
+        "archive": ("all.tar", lambda: archive(format=3, later=1), "an archive of format 3"),
         "archive's lock": ("all.tar", lambda: archive(lock="format: 5"), "a lock of format 5"),
     }
 )

@@ -113,7 +113,7 @@ def test_a_registrys_base_is_saved_and_checked_against_the_locks_digest(
         (lambda members: members.popitem(), "lacks 1 of its files"),
         (lambda members: members.pop("gpuenv-archive.json"), "not an archive that"),
         (lambda members: members.update({"gpuenv-archive.json": b"[" * 10**5}), "index .* is nested more than"),
-        (lambda members: with_index(members, format=2), "format 2"),
+        (lambda members: with_index(members, format=3), "format 3"),
     ],
 )
 def test_a_damaged_archive_is_refused_and_leaves_only_whole_files(archive, cache, tmp_path, change, message):

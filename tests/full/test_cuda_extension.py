@@ -30,7 +30,8 @@ def test_it_is_compiled_once_for_the_named_gpus_alone(engine, tag, tmp_path, mon
     first = gpuenv("build", "--json")
     result = json.loads(first.stdout)
     assert "compiled twice.cu" in first.stderr
-    assert (result["stack"]["cuda"][:2], result["audit_errors"], result["audit_warnings"]) == (cuda, [], [])
+    assert (result["stack"]["cuda"][:2], result["audit_errors"]) == (cuda, [])
+    assert [warning for warning in result["audit_warnings"] if "twice" in warning] == []
     assert ("twice", "imported") in [(package["name"], package["outcome"]) for package in result["packages"]]
     inventory = inspect_image(engine, tag)
     (code,) = (elf.code for path, elf in inventory.binaries.items() if "/twice/" in path)

@@ -22,7 +22,7 @@ EDITS = {
         "nvidia_debs: [": "nvidia_debs: [lab-driver, ",
         "  by_framework:\n": "  by_framework:\n    labtorch: [lab/unused.a]\n",
     },
-    "companions.yaml": {"  torchaudio:": "  lab-audio:", '">=2.11": ">=2.11"': '">=2.11": "==1.*"'},
+    "companions.yaml": {"  torchaudio:": "  lab-audio:", ': "==2.11.0"': ': "==1.*"'},
     "frameworks/pytorch.yaml": {"name: pytorch": "name: labtorch"},
 }
 
