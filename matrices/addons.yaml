@@ -12,6 +12,7 @@ addons:
   ctranslate2:
     loads: ctranslate2/_ext*.so
     opens: {">=3,<4": libcublas.so.11, "==4": libcublas.so.12}
+    library_path: nvidia/cublas/lib
   deepspeed:
     kernels: at-run-time
     workload: {name: adam, adapter: addon_deepspeed.py, kernel: AdamFunctor, needs: compiler nvcc}
@@ -86,6 +87,7 @@ addons:
   xformers:
     compiled_in: "<0.0.36"
     loads: xformers/_C.so
+    library_path: nvidia/cuda_runtime/lib
     # Its attention uses PyTorch's kernels.
     workload: {name: two-of-four, adapter: addon_xformers.py, kernel: Sp24MaskKernel, releases: ">=0.0.24,<0.0.36", min_capability: 8.0}
   xgboost:

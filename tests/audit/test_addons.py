@@ -195,3 +195,10 @@ def test_damaged_tables_raise_nothing():
             damaged[choose.choice((1, -1)) * choose.randrange(2000)] = choose.randrange(256)
         results.append(read_symbols(io.BytesIO(damaged), "_Z"))
     assert {result is None for result in results} == {True, False}
+
+
+def test_the_frameworks_own_search_does_not_serve_a_package_that_is_no_extension_of_it():
+    ct2 = wheel("ctranslate2", "3.24.0", {"ctranslate2/_ext.so": library("_ext.so", (), MODERN)})
+    files = image(ct2, {f"{SITE}/nvidia/old/lib/libcublas.so.11": library("libcublas.so.11")})
+    assert_fails(report_of(files), "ctranslate2", "add that to LD_LIBRARY_PATH")
+    assert report_of(files, LD_LIBRARY_PATH=f"{SITE}/nvidia/old/lib").passed

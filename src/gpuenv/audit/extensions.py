@@ -41,8 +41,9 @@ class Extensions:
     def process_for(self, path: str, site: str) -> Process:
         """Return a new process, as it is just before a package in `site` loads this library."""
         beside = (startup for startup in self._started if startup.installed.location == site)
-        if startup := self.framework_of(path) or next(beside, None):
-            return startup.process.fork()
+        # PyTorch may preload any CUDA runtime among NVIDIA's wheels, but that serves only what is loaded after it.
+        if startup := (extended := self.framework_of(path)) or next(beside, None):
+            return startup.process.fork(with_own_search=bool(extended))
         process = Process(self.inventory, matrix=self.matrix)
         process.start(interpreter_of(site, self.inventory.tree, self.inventory.env) or "")
         return process

@@ -88,9 +88,11 @@ class Process:
     def loaded(self) -> list[LoadedLibrary]:
         return list(self._by_file.values())
 
-    def fork(self) -> "Process":
-        """Return a copy in which more can be loaded, while this one stays as it is."""
+    def fork(self, *, with_own_search: bool) -> "Process":
+        """Return a copy in which more can be loaded. `with_own_search` keeps the folders where the program looks."""
         child = copy.copy(self)
+        if not with_own_search:
+            child._first = child._last = ()
         child._by_name, child._by_file = dict(self._by_name), dict(self._by_file)
         return child
 

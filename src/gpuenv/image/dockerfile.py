@@ -81,6 +81,7 @@ def render_dockerfile(
         wheel_scripts=digest_of(read_wheel_scripts(lock))[-8:],
         project_copy=PROJECT_COPY,
         env=_variables(lock),
+        addon_libraries=_addon_libraries(lock, matrix),
         labels=_labels(lock),
     )
 
@@ -112,6 +113,13 @@ def _variables(lock: Lock) -> dict[str, str]:
     for name, value in stack.recipe.env.items():
         variables[name] = value.replace("{prefix}", PREFIX).replace("{site_packages}", site_packages)
     return variables
+
+
+def _addon_libraries(lock: Lock, matrix: Matrix) -> list[str]:
+    """Return the folders that the lock's add-ons need on the library path. Locks before format 4 get none."""
+    addons = (matrix.addons.find(file.name) for file in lock.pip if file.added and lock.format >= 4)
+    folders = dict.fromkeys(folder for addon in addons if addon for folder in addon.library_path)
+    return [f"{PREFIX}/lib/python{lock.stack.python}/site-packages/{folder}" for folder in folders]
 
 
 def _labels(lock: Lock) -> dict[str, str]:

@@ -50,6 +50,8 @@ class Addon(MatrixModel):
     """Whether it refuses to import beside a framework of another major CUDA."""
     opens: dict[Range, Words] = {}
     """By its releases: the libraries that it opens by name at run time."""
+    library_path: Words = ()
+    """Folders under site-packages that it needs on LD_LIBRARY_PATH, since it does not look in NVIDIA's wheels."""
     min_capability: dict[Range, Capability] = {}
     """By its releases: the oldest GPU that its source supports."""
     instead: str = "Take an older release of it, or name a newer GPU."
