@@ -146,7 +146,7 @@ same_on_pypi: >-
   gensim geopandas gitpython gmpy2 google-pasta grpcio gym gymnasium h5py huggingface-hub hydra-core idna imageio
   imageio-ffmpeg importlib-metadata importlib-resources iopath ipykernel ipython ipython-genutils ipywidgets isort jax
   jaxlib jedi jinja2 joblib jupyter jupyter-client jupyter-console jupyter-core jupyter-server jupyterlab keras
-  keras-applications keras-preprocessing kiwisolver kornia libarchive-c libclang libcst libigl libpysal librosa librt
+  keras-applications keras-preprocessing kiwisolver kornia libarchive-c libcst libigl libpysal librosa librt
   libsass libtmux libusb1 lightgbm lightning llvmlite lxml markdown markupsafe matplotlib matplotlib-inline mdtraj
   mlflow moviepy mpi4py mpmath mxnet mypy nbconvert nbformat nest-asyncio netcdf4 networkx nibabel ninja nltk notebook
   numba numexpr numpy nvidia-ml-py olefile omegaconf onnx onnxruntime open3d openmm opt-einsum optax optuna packaging

@@ -107,6 +107,7 @@ EXPORT = [
     *("ca-certificates=2021.7.5=haa95532_1", "openssl=1.1.1k=h2bbff1b_0", "vc=14.2=h21ff451_1", "hdf5=1.10.4=h7ebc9_0"),
     *("mkl_fft=1.3.0=py38h277e83a_2", "pywin32=228=py38_0", "tzdata=2021a=h5d7bf9c_0", "odd-c=1.0=h1234567_0"),
     *("odd-py=1.0=pyhd3eb1b0_0", "ffmpeg=4.3=hf484d3e_0", "bazel=5.1=h0_0", "numpy-base=1.20.3=py38_0"),
+    "libclang=15.0.7=default_h77d9078_3",
 ]
 
 
