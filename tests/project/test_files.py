@@ -129,3 +129,8 @@ def test_the_schema_is_current_and_judges_as_gpuenv_does():
     assert {read_inputs(find_project(path)).request.framework for path in examples} >= {"tensorflow==2.4.*", "mxnet"}
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"framwork": "jax"}, schema)
+
+
+def test_build_variables_are_read_as_text(tmp_path):
+    (tmp_path / "gpuenv.yaml").write_text('build_env:\n  MAX_JOBS: 2\n  CUDA_HOME: ""\n')
+    assert read_inputs(find_project(tmp_path)).additions.build_env == {"CUDA_HOME": "", "MAX_JOBS": "2"}
