@@ -75,8 +75,9 @@ def _failure(package: str, lines: list[str], matrix: Matrix) -> RefusedError:
     excerpt = "".join(f"\n  {line}" for line in lines)
     cause = f"\nLikeliest cause: {known.cause}" if known else ""
     fix = known.fix if known else "Fix that error, or try another release of it."
+    without = 'If it can do without its CUDA code, set `build_env: {CUDA_HOME: ""}`.'
     return RefusedError(
         f"{package} does not compile. The first error is:{excerpt}{cause}",
-        f"{fix} Wheels that were compiled before it are kept. Verbose output has more of the log.",
+        f"{fix} {without} Wheels that were compiled before it are kept. Verbose output has more of the log.",
         settings=("verbose",),
     )

@@ -11,6 +11,7 @@ from gpuenv.lock.context import Context
 from gpuenv.lock.deb.solve import DebSolver
 from gpuenv.lock.model import ADDITIONS_IN_FORMAT_2, FORMAT, PYTHON_FIELDS, Additions, Lock
 from gpuenv.lock.python.added import with_python_packages
+from gpuenv.lock.python.addons import check_addons
 from gpuenv.lock.python.conflicts import check_debs
 from gpuenv.lock.system_packages.conda import check_conda, solve_added_conda, solve_nvcc
 from gpuenv.lock.system_packages.debian import with_debian_packages
@@ -58,6 +59,7 @@ def lock_additions(
     with ThreadPoolExecutor() as pool:
         conda = pool.submit(solve_added_conda, extended, additions, context)
         extended = with_python_packages(extended, additions, keep_pins, project_folder, context, released_before)
+        check_addons(extended, additions, context.matrix)
         if lock.stack.python and not is_unchanged:
             extended = _with_system_packages(extended, additions, code_folder, context)
         extended = extended.model_copy(update={"added_conda": conda.result(), "additions": additions})

@@ -7,7 +7,6 @@ from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.context import Context
 from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.model import PYTHON_FIELDS, Additions, Lock
-from gpuenv.lock.python.addons import check_addons
 from gpuenv.lock.python.cuda_builds import plan_cuda_build
 from gpuenv.lock.python.local_archives import local_archives
 from gpuenv.lock.python.problem import PipTarget
@@ -42,7 +41,6 @@ def with_python_packages(
         editable = tuple(package.editable for package in in_image if package.editable)
         replaced = tuple(file for file in stack_lock.pip if file not in pip)
         lock = lock.model_copy(update={"pip": pip, "replaced": replaced, "editable": editable})
-        check_addons(lock, additions, context.matrix)
         archives = (*fetch_added_archives(lock, context), *local_archives(lock, folder))
         dated = lock.model_copy(update={"additions": additions})
         plans = {archive.name: plan_cuda_build(archive, dated, context.matrix) for archive in archives}
