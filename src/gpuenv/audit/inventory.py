@@ -90,6 +90,10 @@ class Inventory(Model):
         editable = (canonicalize_name(package.name) for package in self.lock.editable)
         return distribution in (*self.lock.additions.package_names, *editable)
 
+    def is_excused(self, distribution: str) -> bool:
+        """Return whether the image's project names a package under `skip_imports`, given its normalised name."""
+        return bool(self.lock and self.lock.additions and self.lock.additions.excuses(distribution))
+
     def is_dependency(self, framework: InstalledFramework) -> bool:
         """Return whether a framework was locked only because another package needs it."""
         locked = {file.name for file in self.lock.pip} if self.lock else set()

@@ -54,7 +54,6 @@ class AddonRun:
 def addon_tests(subject: ImageUnderTest, packages: Sequence[GpuPackage]) -> list[AddonTest]:
     """Return the workloads for these packages of an image, and for the parts of its frameworks that have their own."""
     table, tests = subject.matrix.addons, []
-    additions = subject.inventory.lock.additions if subject.inventory.lock else None
     for framework in subject.frameworks:
         candidates = [(name, workload, framework.version) for name, workload in table.framework_workloads.items()]
         candidates += [
@@ -64,7 +63,7 @@ def addon_tests(subject: ImageUnderTest, packages: Sequence[GpuPackage]) -> list
         ]
         for name, workload, version in candidates:
             if workload.framework == framework.name and within(version, workload.releases):
-                is_excused = additions and additions.excuses(name.removeprefix(PACKAGE_PREFIX))
+                is_excused = subject.inventory.is_excused(name.removeprefix(PACKAGE_PREFIX))
                 reason = "skip_imports names it" if is_excused else next(_missing_tools(subject, workload), None)
                 tests.append(AddonTest(name, workload, framework, reason))
     return tests

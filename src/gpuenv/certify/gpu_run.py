@@ -162,10 +162,9 @@ def covers_imports(facts: RunFacts | None, wanted: WantedImports) -> bool:
     return set(wanted.names) <= {result.name for result in (facts.imports if facts else ())}
 
 
-def covers_addons(facts: RunFacts | None, subject: ImageUnderTest) -> bool:
+def covers_addons(facts: RunFacts | None, subject: ImageUnderTest, report: AuditReport) -> bool:
     """Tell whether the run with these facts had today's workloads for the image's add-ons."""
-    packages = audit(subject.inventory, (), matrix=subject.matrix).gpu_packages
-    return addon_tests_digest(addon_tests(subject, packages)) == (facts.addon_suite if facts else None)
+    return addon_tests_digest(addon_tests(subject, report.gpu_packages)) == (facts.addon_suite if facts else None)
 
 
 def covers_scripts(certificate: Certificate, plan: Plan) -> bool:

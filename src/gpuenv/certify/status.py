@@ -93,7 +93,7 @@ def examine(
     under_test, plan = ImageUnderTest.inspect(engine, image, progress, name, matrix=matrix), plan or Plan()
     report = audit(under_test.inventory, under_test.stack.gpus if under_test.stack else (), matrix=under_test.matrix)
     try:
-        return _outcome(under_test, report, _on_gpus(under_test, _built_for(under_test), plan, progress, repeat=False))
+        return _outcome(under_test, report, _on_gpus(under_test, _built_for(under_test), plan, progress, report))
     except NoFittingGpuError as error:
         reason = error.message
     sources = sources or Sources()
@@ -114,7 +114,7 @@ def _still_counts(certificate: Certificate, under_test: ImageUnderTest, plan: Pl
 
 def _certify(under_test: ImageUnderTest, named: Sequence[str] | None, plan: Plan | None, progress: Progress) -> Outcome:
     targets = _built_for(under_test) if named is None else named
-    return _outcome(under_test, None, _on_gpus(under_test, targets, plan or Plan(), progress, repeat=True))
+    return _outcome(under_test, None, _on_gpus(under_test, targets, plan or Plan(), progress, None))
 
 
 def _named_targets(gpus: Sequence[str], matrix: Matrix) -> list[str] | None:
@@ -129,8 +129,9 @@ def _built_for(under_test: ImageUnderTest) -> list[str]:
 
 
 def _on_gpus(
-    under_test: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, *, repeat: bool
+    under_test: ImageUnderTest, targets: Sequence[str], plan: Plan, progress: Progress, report: AuditReport | None
 ) -> list[Certificate]:
+    """Return a certificate for each target. Given the image's audit, one that is still valid is reused."""
     host = find_gpus(under_test.runtime, under_test.image.id, under_test.python, under_test.gpu_ways)
     groups = fitting_gpus(host, targets)
     progress.note(f"GPUs reach the container through {host.access.name}. The driver is {host.driver}.")
@@ -140,10 +141,10 @@ def _on_gpus(
         earlier = stored.get(gpus[0].compute_capability)
         if (
             earlier
-            and not repeat
+            and report
             and is_still_valid(earlier, host, gpus, plan, matrix=under_test.matrix)
-            and covers_imports(kept_facts(earlier), under_test.wanted_imports)
-            and covers_addons(kept_facts(earlier), under_test)
+            and covers_imports(kept := kept_facts(earlier), under_test.wanted_imports)
+            and covers_addons(kept, under_test, report)
         ):
             progress.note(
                 f"The certificate of {earlier.created:%Y-%m-%d} is still valid. `gpuenv certify` repeats the run."

@@ -142,7 +142,7 @@ def _render_with_wheels(lock: Lock, folder: Path, project_folder: Path, engine: 
             raise HostError("A local package's sources changed during the downloads.", "Run the same command again.")
         for stage in pending:
             wheels[stage.name] = compile_wheel(stage, sources.get(stage.name), folder, engine, progress, matrix)
-        fetch_and_render(lock, folder, project_folder, context.silent(), wheels)
+        write_context(lock, folder, _project_files(lock, project_folder), context.silent(), project_folder, wheels)
 
 
 def last_built(engine: Engine, name: str | None, project_folder: Path) -> str | None:

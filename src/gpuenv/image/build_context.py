@@ -89,7 +89,7 @@ def _packages(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     builds: tuple[SourceBuild | EditableBuild, ...] = (*added.builds, *added.editable)
     for_building = (layers.sources, layers.builders, added.compiler, *(build.layer for build in builds))
     for layer in (layers.system, added.system, *wheels, *for_building):
-        yield from ((f"layers/{layer.name}/{file.file_name}", cached_path(file.sha256)) for file in layer.files)
+        yield from _files_of(layer)
     for layer in wheels:
         pins = (f"{file.name}=={file.version} --hash=sha256:{file.sha256}\n" for file in layer.files)
         yield f"layers/{layer.name}/requirements.txt", "".join(pins)
@@ -103,8 +103,12 @@ def _toolchain(lock: Lock, tools: BuildTools) -> Iterator[_File]:
     if any(file.index == "conda-forge" for file in layer.files):
         yield from _conda_channel(layer)
     else:
-        yield from ((f"layers/{layer.name}/{file.file_name}", cached_path(file.sha256)) for file in layer.files)
+        yield from _files_of(layer)
     yield from ((f"tools/cuda/{name}", script) for name, script in read_cuda_scripts(lock).items())
+
+
+def _files_of(layer: Layer) -> Iterator[_File]:
+    return ((f"layers/{layer.name}/{file.file_name}", cached_path(file.sha256)) for file in layer.files)
 
 
 def _conda_channel(layer: Layer) -> Iterator[_File]:

@@ -8,9 +8,9 @@ from typing import Annotated
 from pydantic import StringConstraints, ValidationError
 
 from gpuenv.download.blob_store import is_cached
-from gpuenv.image.cuda_stages import CudaStage, cuda_stages
+from gpuenv.image.cuda_stages import CudaStage
 from gpuenv.image.editable_sources import fingerprint_compiled_sources
-from gpuenv.image.layers import EditableBuild, added_layers
+from gpuenv.image.layers import added_layers
 from gpuenv.lock import Lock
 from gpuenv.lock.python.source_cache import recall, remember
 from gpuenv.matrix import Matrix
@@ -30,9 +30,9 @@ def local_sources(lock: Lock, project_folder: Path, matrix: Matrix) -> dict[str,
     """Return the digest of the sources of each local package that compiles CUDA code, by the name of its stage."""
     editable = added_layers(lock, matrix.build_tools).editable
     return {
-        name: fingerprint_compiled_sources(stage.build, editable, project_folder)
-        for name, stage in cuda_stages(lock, matrix).items()
-        if isinstance(stage.build, EditableBuild) and not stage.build.commit
+        build.layer.name: fingerprint_compiled_sources(build, editable, project_folder)
+        for build in editable
+        if not build.commit and build.package.name in lock.cuda_builds
     }
 
 

@@ -33,7 +33,6 @@ def check_packages(extensions: Extensions, others: Collection[str], gpus: Sequen
     """
     inventory, matrix = extensions.inventory, extensions.matrix
     frameworks = {name for framework in inventory.frameworks for name in framework.distributions}
-    additions = inventory.lock.additions if inventory.lock else None
     for package in inventory.packages:
         if (
             package.kind != "wheel"
@@ -51,7 +50,7 @@ def check_packages(extensions: Extensions, others: Collection[str], gpus: Sequen
             findings, judged = _check_addon(extensions, package, addon, own, gpus)
         elif inventory.is_named(package.name):
             findings, judged = _check_unlisted(extensions, own, gpus)
-        is_excused = bool(additions and additions.excuses(package.name))
+        is_excused = inventory.is_excused(package.name)
         yield CheckedPackage(
             GpuPackage(name=package.name, version=package.version, location=package.location),
             [_about(package, finding, is_excused) for finding in findings],

@@ -73,12 +73,17 @@ def solve_nvcc(lock: Lock, context: Context, need: str | None = None) -> _Files:
     if need and context.sources.offline:
         context.progress.note(f"{subject}that cannot be added offline. {instead}")
         return ()
-    specs = [f"{nvcc.package} {cuda}.*", f"cuda-version {cuda}.*"]
     with context.progress.step(f"Lock nvcc {cuda}"):
-        files = solve_conda(specs, _glibc(lock, context), context.sources)
+        files = nvcc_files(cuda, lock, context)
     if need:
         context.progress.note(f"Added nvcc {cuda}, since {need}. `compiler: false` keeps it out.")
     return files
+
+
+def nvcc_files(cuda: str, lock: Lock, context: Context, more: Iterable[str] = ()) -> _Files:
+    """Return conda-forge's files of nvcc for a minor CUDA version, with those of `more` packages of that CUDA."""
+    specs = [f"{context.matrix.build_tools.nvcc.package} {cuda}.*", f"cuda-version {cuda}.*", *more]
+    return solve_conda(specs, _glibc(lock, context), context.sources)
 
 
 def _solve_as_of(additions: Additions, glibc: str, context: Context) -> _Files:

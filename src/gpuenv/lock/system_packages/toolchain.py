@@ -4,9 +4,9 @@ from fnmatch import fnmatchcase
 
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
-from gpuenv.lock.conda_forge.solve import solve_conda
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Lock, Toolchain
+from gpuenv.lock.system_packages.conda import nvcc_files
 from gpuenv.lock.system_packages.in_base import InBase
 from gpuenv.matrix.toolchains import NvccRelease
 from gpuenv.matrix.versions import minor_of
@@ -38,11 +38,9 @@ def with_toolchain(lock: Lock, base: InBase, context: Context) -> Lock:
 
 
 def _from_conda_forge(release: NvccRelease, lock: Lock, context: Context) -> tuple[LockedFile, ...]:
-    table, tools = context.matrix.toolchains, context.matrix.build_tools
-    specs = [f"{tools.nvcc.package} {release.cuda}.*", f"cuda-version {release.cuda}.*"]
-    if not any(fnmatchcase(file.name, table.headers_wheel) for file in lock.pip):
-        specs += table.headers
-    return solve_conda(specs, lock.glibc or tools.debian.glibc, context.sources)
+    table = context.matrix.toolchains
+    has_headers = any(fnmatchcase(file.name, table.headers_wheel) for file in lock.pip)
+    return nvcc_files(release.cuda, lock, context, () if has_headers else table.headers)
 
 
 def _without_cuda(lock: Lock, reason: str, context: Context) -> Lock:
