@@ -5,14 +5,17 @@ format: 1
 addons:
   bitsandbytes:
     picks_one: true
+    kernels_in: bitsandbytes/libbitsandbytes_{variant}.so
     workload: {name: nf4, adapter: addon_bitsandbytes.py, kernel: kQuantizeBlockwise, releases: ">=0.39"}
   causal-conv1d:
     loads: causal_conv1d_cuda*.so
     workload: {name: causal-convolution, adapter: addon_causal_conv1d.py, kernel: causal_conv1d_fwd_kernel}
   ctranslate2:
     loads: ctranslate2/_ext*.so
+    kernels_in: ctranslate2.libs/libctranslate2*
     opens: {">=3,<4": libcublas.so.11, "==4": libcublas.so.12}
-    library_path: nvidia/cublas/lib
+    library_path: nvidia/cublas/lib nvidia/cudnn/lib
+    workload: {name: transformer-layer, adapter: addon_ctranslate2.py, kernel: ctranslate2, framework: any, releases: ">=4.4"}
   deepspeed:
     kernels: at-run-time
     workload: {name: adam, adapter: addon_deepspeed.py, kernel: AdamFunctor, needs: compiler nvcc}
@@ -22,17 +25,18 @@ addons:
   faiss-gpu:
     other_names: faiss-gpu-cu11 faiss-gpu-cu12
     loads: faiss/_swigfaiss.*so
+    kernels_in: faiss/*.so
+    workload: {name: nearest-points, adapter: addon_faiss.py, kernel: faiss, framework: any, releases: ">=1.7"}
   flash-attn:
     loads: flash_attn_cuda*.so flash_attn_2_cuda*.so
-    min_capability: {"<2": 7.5, ">=2": 8.0}
     instead: PyTorch's own scaled_dot_product_attention runs on older GPUs, and most code falls back on it.
     workload: {name: attention, adapter: addon_flash_attn.py, kernel: flash_fwd, releases: "==2", min_capability: 8.0}
   flashinfer-python:
     kernels: at-run-time
-    min_capability: {">=0.2": 7.5}
     instead: PyTorch's own scaled_dot_product_attention runs on older GPUs.
   llama-cpp-python:
     loads: llama_cpp/lib/libllama.so llama_cpp/libllama.so
+    library_path: nvidia/cublas/lib nvidia/cuda_runtime/lib nvidia/cu13/lib
   mamba-ssm:
     kernels: optional  # Its later models run on Triton alone.
     loads: selective_scan_cuda*.so
@@ -55,6 +59,7 @@ addons:
     other_names: sgl-kernel
   tensorflow-addons:
     kernels: optional
+    kernels_in: tensorflow_addons/custom_ops/*.so
   torch-cluster:
     loads: torch_cluster/_*_cuda.so
     checks_cuda: true
@@ -69,11 +74,13 @@ addons:
     workload: {name: sparse-product, adapter: addon_torch_sparse.py, kernel: spmm_kernel, releases: ">=0.6"}
   torchaudio:
     compiled_in: ">=0.10"
+    in_framework_index: true
     loads: torchaudio/lib/libtorchaudio.*so
     checks_cuda: true
     workload: {name: iir-filter, adapter: addon_torchaudio.py, kernel: iir_cu_kernel, releases: ">=2"}
   torchvision:
     compiled_in: ">=0.5"
+    in_framework_index: true
     loads: torchvision/_C*.so
     checks_cuda: true
     workload: {name: nms, adapter: addon_torchvision.py, kernel: nms_kernel, releases: ">=0.5"}
@@ -86,12 +93,15 @@ addons:
     workload: {name: rms-norm, adapter: addon_vllm.py, kernel: rms_norm_kernel, releases: ">=0.5"}
   xformers:
     compiled_in: "<0.0.36"
+    in_framework_index: true
     loads: xformers/_C.so
     library_path: nvidia/cuda_runtime/lib
     # Its attention uses PyTorch's kernels.
     workload: {name: two-of-four, adapter: addon_xformers.py, kernel: Sp24MaskKernel, releases: ">=0.0.24,<0.0.36", min_capability: 8.0}
   xgboost:
     kernels: optional
+    kernels_in: xgboost/lib/libxgboost.so
+    workload: {name: regression-stump, adapter: addon_xgboost.py, kernel: xgboost, framework: any, releases: ">=2"}
 
 framework_workloads:
   # Before 2.2, its Triton finds the driver only through NVIDIA's Container Toolkit.

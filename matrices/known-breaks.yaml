@@ -138,14 +138,6 @@ breaks:
   - needs: h5py<3
     reason: it cannot load Keras models with h5py 3, which returns text where it expects bytes
     affects: [keras<2.4.3, tensorflow-gpu<2.4]
-  - needs: nvidia-cuda-runtime-cu12
-    install: true
-    reason: its wheel on PyPI links CUDA 12's runtime without asking for it, and otherwise turns its kernels off
-    affects: ["xformers>=0.0.33,<0.0.36"]
-  - needs: nvidia-cublas-cu12
-    install: true
-    reason: it opens cuBLAS 12 without asking for it
-    affects: [ctranslate2==4.*]
   - needs: scipy
     install: true
     reason: it imports SciPy without asking for it

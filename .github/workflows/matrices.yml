@@ -76,8 +76,8 @@ jobs:
           BRANCH: update-matrices
           TITLE: Bring the matrices up to date
         run: |
-          git apply --index --include='matrices/frameworks/*.yaml' --include=docs/support.md \
-            "$RUNNER_TEMP/change/matrices.patch"
+          git apply --index --include='matrices/frameworks/*.yaml' --include=matrices/addon-builds.yaml \
+            --include=docs/support.md "$RUNNER_TEMP/change/matrices.patch"
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --message "$TITLE"
           git push --force origin "HEAD:refs/heads/$BRANCH"

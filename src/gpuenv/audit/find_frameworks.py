@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 
 from gpuenv.audit.inventory import InstalledFramework, Package
 from gpuenv.audit.tree import Tree
-from gpuenv.matrix import Matrix
+from gpuenv.matrix import Framework, Matrix
+from gpuenv.matrix.versions import number
 
 SYSTEM_PREFIXES = ("/usr", "/usr/local")
 
@@ -73,7 +74,10 @@ def installed_frameworks(
             framework.location,
         )
 
-    return tuple(sorted([*_python_frameworks(packages, tree, env, matrix), *_programs(texts, tree, matrix)], key=rank))
+    found = [*_python_frameworks(packages, tree, env, matrix), *_programs(texts, tree, matrix)]
+    if locked == matrix.no_framework.name:
+        found += _cuda_alone(packages, tree, env, matrix.no_framework)
+    return tuple(sorted(found, key=rank))
 
 
 def detection_rules(matrix: Matrix) -> list[object]:
@@ -102,6 +106,24 @@ def _python_frameworks(
                     python=python,
                     distributions=tuple(dict.fromkeys(wheel.name for wheel in in_site)),
                 )
+
+
+def _cuda_alone(
+    packages: Sequence[Package], tree: Tree, env: Mapping[str, str], stand_in: Framework
+) -> list[InstalledFramework]:
+    """Return the newest CUDA runtime among the wheels, in a framework's place. An add-on may bring an older one."""
+    names = set(map(stand_in.distribution, stand_in.builds))
+    runtimes = (package for package in packages if package.kind == "wheel" and package.name in names)
+    return [
+        InstalledFramework(
+            name=stand_in.name,
+            version=runtime.version,
+            location=runtime.location,
+            python=interpreter_of(runtime.location, tree, env),
+            distributions=(runtime.name,),
+        )
+        for runtime in sorted(runtimes, key=lambda runtime: number(runtime.version))[-1:]
+    ]
 
 
 def _programs(texts: Mapping[str, str], tree: Tree, matrix: Matrix) -> Iterator[InstalledFramework]:

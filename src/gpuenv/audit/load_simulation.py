@@ -48,7 +48,7 @@ class Startup:
     @property
     def is_for_gpu(self) -> bool:
         """Whether this is a GPU build. One with a damaged core library counts, so that the damage is reported."""
-        return any(library.elf.code or library.elf.damage for library in self.core)
+        return any(self.framework.is_cuda_alone or library.elf.code or library.elf.damage for library in self.core)
 
     def lacks(self, stems: Sequence[str]) -> bool:
         """Return whether an essential library with one of these stems is missing."""

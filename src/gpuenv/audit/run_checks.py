@@ -98,7 +98,8 @@ def _check_framework(
 ) -> Iterator[AuditFinding]:
     if not startup.is_for_gpu:
         where = startup.installed.location
-        yield error("python-deps", f"{startup.label} in {where} has no library with GPU code. Install its GPU build.")
+        advice = "It came as a dependency." if inventory.is_dependency(startup.installed) else "Install its GPU build."
+        yield error("python-deps", f"{startup.label} in {where} has no library with GPU code. {advice}")
         return
     yield from gpu_code.check_kernels(gpu_code.loaded_kernels(startup), gpus, driver)
     yield from gpu_code.check_platform(startup, gpus, driver)

@@ -78,6 +78,13 @@ def nms(boxes: Array, scores: Array, threshold: float) -> Arrays:
     return {"kept": np.array(kept, "f8")}
 
 
+def regression_stump(x: Array, target: Array) -> Arrays:
+    """Split the rows at the value of `x` that leaves the least squared error, and predict each side's mean."""
+    sides = (x[:, 0] <= value for value in np.unique(x)[:-1])
+    predictions = (np.where(left, target[left].mean(), target[~left].mean()) for left in sides)
+    return {"y": min(predictions, key=lambda y: float(((y - target) ** 2).sum()))}
+
+
 def rms_norm(x: Array, scale: Array, epsilon: float) -> Arrays:
     return {"y": x / np.sqrt((x**2).mean(-1, keepdims=True) + epsilon) * scale}
 
@@ -94,6 +101,18 @@ def selective_scan(u: Array, step: Array, a: Array, b: Array, c: Array) -> Array
 
 def sparse_product(a: Array, b: Array) -> Arrays:
     return {"y": a @ b}
+
+
+def transformer_layer(embeddings: Array, weights: Array) -> Arrays:
+    """The logits of a decoder with one layer and one head, which reads each token of its vocabulary in turn."""
+
+    def normalised(x: Array) -> Array:
+        return np.asarray((x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5))
+
+    q, k, v = ((normalised(embeddings) @ w.T)[None, :, None] for w in weights[:3])
+    x = embeddings + attention(q, k, v, half=False)["y"][0, :, 0] @ weights[3].T
+    x = x + (normalised(x) @ weights[4].T).clip(0) @ weights[5].T
+    return {"y": normalised(x) @ embeddings.T}
 
 
 def two_of_four(x: Array) -> Arrays:

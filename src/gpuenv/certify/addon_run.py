@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from gpuenv.audit import GpuPackage, InstalledFramework
+from gpuenv.audit import GpuPackage, InstalledFramework, audit
 from gpuenv.certify.addon_workloads import ADDON_WORKLOADS
 from gpuenv.certify.certificate import WorkloadResult
 from gpuenv.certify.image_under_test import ImageUnderTest
@@ -25,6 +25,7 @@ from gpuenv.text import shortened, some_of
 PACKAGE_PREFIX = "package:"
 """A certificate lists a package's workload under its name, after this."""
 
+_ANY_FRAMEWORK = "any"
 _ON_THE_HOST = ("addon_workloads.py", "addon_reference.py", "addon_run.py")
 _KERNEL_NAMES = TypeAdapter(list[str])
 
@@ -53,7 +54,7 @@ class AddonRun:
 
 def addon_tests(subject: ImageUnderTest, packages: Sequence[GpuPackage]) -> list[AddonTest]:
     """Return the workloads for these packages of an image, and for the parts of its frameworks that have their own."""
-    table, tests = subject.matrix.addons, []
+    table, tests = subject.matrix.addons, list[AddonTest]()
     for framework in subject.frameworks:
         candidates = [(name, workload, framework.version) for name, workload in table.framework_workloads.items()]
         candidates += [
@@ -62,11 +63,19 @@ def addon_tests(subject: ImageUnderTest, packages: Sequence[GpuPackage]) -> list
             if package.location == framework.location and (addon := table.find(package.name)) and addon.workload
         ]
         for name, workload, version in candidates:
-            if workload.framework == framework.name and within(version, workload.releases):
+            applies = workload.framework in (framework.name, _ANY_FRAMEWORK) and within(version, workload.releases)
+            if applies and all(test.name != name for test in tests):
                 is_excused = subject.inventory.is_excused(name.removeprefix(PACKAGE_PREFIX))
                 reason = "skip_imports names it" if is_excused else next(_missing_tools(subject, workload), None)
                 tests.append(AddonTest(name, workload, framework, reason))
     return tests
+
+
+def rehearsed_tests(subject: ImageUnderTest) -> list[AddonTest]:
+    """Return the workloads that run on the CPU as well: those of an image with no framework to rehearse."""
+    if not subject.has_cuda_alone:
+        return []
+    return addon_tests(subject, audit(subject.inventory, (), matrix=subject.matrix).gpu_packages)
 
 
 def addon_tests_digest(tests: Sequence[AddonTest]) -> str | None:
@@ -97,7 +106,7 @@ def judge_addon(test: AddonTest, device: Device, run: Run) -> AddonRun:
     """Judge a run as any other, and then look for the package's own kernel among those that the GPU ran."""
     result = judge(ADDON_WORKLOADS[test.workload.name], test.framework.name, device, run)
     result = result.model_copy(update={"name": test.name})
-    if result.outcome != "passed":
+    if result.outcome != "passed" or device.kind == "cpu":
         return AddonRun(result)
     try:
         seen = _KERNEL_NAMES.validate_json(run.arrays.get(KERNELS, b""))

@@ -32,6 +32,14 @@ def _large_in_two_of_four(random: RandomState) -> Array:
     return np.asarray(2 * np.block(tiles) + random.uniform(0.1, 1, (128, 128)), "f2")
 
 
+def _few_values(_: RandomState) -> Array:
+    return np.arange(1024.0).reshape(-1, 1) % 8
+
+
+def _steps_with_x(random: RandomState) -> Array:
+    return np.asarray(4 * (_few_values(random)[:, 0] > 4) + random.uniform(0, 1, 1024))
+
+
 _ALL = (
     Workload(
         "adam",
@@ -73,6 +81,7 @@ _ALL = (
         {"boxes": _boxes, "scores": lambda random: random.permutation(64) + 1},
         {"threshold": 0.3},
     ),
+    Workload("regression-stump", addon_reference.regression_stump, {"x": _few_values, "target": _steps_with_x}),
     Workload(
         "rms-norm",
         addon_reference.rms_norm,
@@ -93,6 +102,12 @@ _ALL = (
         "sparse-product",
         addon_reference.sparse_product,
         {"a": lambda random: random.uniform(-9, 1, (128, 256)).clip(0), "b": _between(-1, 1, 256, 32)},
+    ),
+    Workload(
+        "transformer-layer",
+        addon_reference.transformer_layer,
+        {"embeddings": _between(-1, 1, 32, 64), "weights": _between(-0.2, 0.2, 6, 64, 64)},
+        multiplies=True,
     ),
     Workload("two-of-four", addon_reference.two_of_four, {"x": _large_in_two_of_four}),
 )

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from gpuenv.certify.addon_run import addon_tests_digest, rehearsed_tests, run_addon_test
 from gpuenv.certify.certificate import WorkloadResult, all_passed
 from gpuenv.certify.facts import ImportResult
 from gpuenv.certify.image_under_test import ImageUnderTest
@@ -34,13 +35,17 @@ def rehearse(subject: ImageUnderTest, plan: Plan, sources: Sources, progress: Pr
     """Run the workloads on the CPU. A pass is cached, and not repeated for the same image, workloads and scripts."""
     scripts = [(script.folder, script.name, script.sha256) for script in plan.scripts]
     suite = suite_digest((framework.name for framework in subject.frameworks), matrix=subject.matrix)
-    cache_file = _cache_file(subject, suite, scripts)
+    tests = rehearsed_tests(subject)
+    cache_file = _cache_file(subject, suite, scripts, *filter(None, [addon_tests_digest(tests)]))
     if cached := _read(cache_file, _RESULTS):
         progress.note("This image passed the same rehearsal before, so those results are reused.")
         return cached
     stubs = driver_stubs(subject.inventory.lock, sources, progress, subject.matrix)
     runners = subject.benches(plan.time_limit or SECONDS_ON_A_CPU, stubs=stubs)
     results = tuple(run_suite(runners, _TWO_DEVICES, plan.scripts, progress=progress, matrix=subject.matrix).workloads)
+    results += tuple(
+        run_addon_test(test, dict(runners)[test.framework], Device("cpu"), progress).result for test in tests
+    )
     lock = subject.inventory.lock
     if lock and not stubs and any(_DRIVER_LIBRARY.search(result.message or "") for result in results):
         names = " and ".join(stub.file_name for stub in lock.stubs)

@@ -74,6 +74,12 @@ def run_on_gpus(
         for gpu in find_gpus(subject.runtime, subject.image.id, subject.python, [host.access]).gpus:
             if gpu.index in devices.indices:
                 gpu.require_free()
+    elif report.passed and subject.has_cuda_alone:
+        if not all_passed(of_addons):
+            raise NoFittingGpuError(
+                f"{subject.name} has no framework, and no add-on with a workload that can run.",
+                "That neither passes nor fails it. Add a framework, such as CuPy, whose workloads then certify it.",
+            )
     elif report.passed and not all_passed(results.workloads):
         raise NoFittingGpuError(
             f"No workload can run in {subject.name}: {results.workloads[0].message}.",
@@ -82,7 +88,7 @@ def run_on_gpus(
     # A certificate must not name a framework whose workloads were all skipped.
     ran = {
         workload.framework
-        for workload in results.workloads
+        for workload in (*results.workloads, *of_addons)
         if workload.outcome != "skipped" and not workload.script_sha256
     }
     frameworks = tuple(with_own_cuda(run, subject, report) for run in results.frameworks if run.name in ran or not ran)
@@ -109,7 +115,7 @@ def run_on_gpus(
     facts = RunFacts(
         certificate=certificate_digest(certificate),
         imports=imports,
-        packages=package_results(report, imports, addons),
+        packages=package_results(report, imports, addons, on_gpu=True),
         addon_suite=addon_tests_digest(tests),
     )
     return certificate, facts if imports or facts.packages or facts.addon_suite else None
@@ -117,6 +123,8 @@ def run_on_gpus(
 
 def with_own_cuda(run: FrameworkRun, subject: ImageUnderTest, report: AuditReport) -> FrameworkRun:
     """Name the framework's own CUDA, where the process asked a second runtime that an add-on brought."""
+    if subject.matrix.find_framework(run.name).is_cuda_alone:
+        return run.model_copy(update={"cuda": minor_of(run.version)})
     has_two = any(package.name in subject.matrix.build_tools.side_by_side for package in subject.inventory.packages)
     if has_two and run.cuda and report.cuda and number(run.cuda)[0] != number(report.cuda)[0]:
         return run.model_copy(update={"cuda": minor_of(report.cuda)})

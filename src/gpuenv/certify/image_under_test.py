@@ -87,6 +87,11 @@ class ImageUnderTest:
         return tuple(first.values())
 
     @property
+    def has_cuda_alone(self) -> bool:
+        """Whether it has no framework, so that only its add-ons' workloads can test it."""
+        return all(self.matrix.find_framework(framework.name).is_cuda_alone for framework in self.frameworks)
+
+    @property
     def python(self) -> str:
         """The interpreter that asks the driver for the GPUs."""
         return next((framework.python for framework in self.frameworks if framework.python), "python3")

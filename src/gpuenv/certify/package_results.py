@@ -8,13 +8,12 @@ from gpuenv.certify.facts import ImportResult, PackageResult
 
 
 def package_results(
-    report: AuditReport, imports: Sequence[ImportResult], runs: Iterable[AddonRun] | None = None
+    report: AuditReport, imports: Sequence[ImportResult], runs: Iterable[AddonRun] = (), *, on_gpu: bool = False
 ) -> tuple[PackageResult, ...]:
-    """Return a result for each GPU package of the report. `runs` is None where there was no GPU."""
-    by_name = {run.result.name.removeprefix(PACKAGE_PREFIX): run for run in runs or ()}
+    """Return a result for each GPU package of the report."""
+    by_name = {run.result.name.removeprefix(PACKAGE_PREFIX): run for run in runs}
     return tuple(
-        _result(package, report, imports, by_name.get(package.name), on_gpu=runs is not None)
-        for package in report.gpu_packages
+        _result(package, report, imports, by_name.get(package.name), on_gpu) for package in report.gpu_packages
     )
 
 

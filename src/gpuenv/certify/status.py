@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from gpuenv.audit import AuditReport, audit
+from gpuenv.certify.addon_run import PACKAGE_PREFIX, AddonRun
 from gpuenv.certify.certificate import Certificate, WorkloadResult, all_passed, any_failed, certified_for, standing
 from gpuenv.certify.cpu_run import rehearse, rehearse_imports
 from gpuenv.certify.facts import ImportResult, PackageResult, RunFacts, failed_imports, merged_imports, merged_packages
@@ -189,7 +190,7 @@ def _outcome(
         stack=under_test.stack,
         workloads=tuple(workloads),
         imports=imports,
-        packages=_packages(report, imports, facts),
+        packages=_packages(report, imports, facts, rehearsal),
         audit_errors=tuple(dict.fromkeys(errors)),
         audit_warnings=tuple(dict.fromkeys(warnings)),
         certificates=tuple(certificates),
@@ -198,12 +199,16 @@ def _outcome(
 
 
 def _packages(
-    report: AuditReport | None, imports: Sequence[ImportResult], facts: Sequence[RunFacts]
+    report: AuditReport | None,
+    imports: Sequence[ImportResult],
+    facts: Sequence[RunFacts],
+    rehearsal: Sequence[WorkloadResult],
 ) -> tuple[PackageResult, ...]:
     """Return what the GPUs showed of each package. The audit for all targets adds its failures, and fills the gaps."""
     on_gpus = [result for run in facts for result in run.packages]
     known = {result.name for result in on_gpus}
-    audited = package_results(report, imports) if report else ()
+    on_cpu = (AddonRun(result) for result in rehearsal if result.name.startswith(PACKAGE_PREFIX))
+    audited = package_results(report, imports, on_cpu) if report else ()
     return merged_packages([*on_gpus, *(one for one in audited if one.outcome == "failed" or one.name not in known)])
 
 

@@ -94,7 +94,7 @@ def run_suite(
     results, matrix = SuiteResults(), matrix or builtin()
     for framework, runner in benches:
         versions: dict[str, str] = {}
-        for device, workloads in rounds:
+        for device, workloads in () if matrix.find_framework(framework.name).is_cuda_alone else rounds:
             with progress.step(f"Run {_count(workloads)} with {framework.name} on {device}"):
                 for workload, run in runner.run(workloads, device):
                     versions |= dict(_versions_in(run))

@@ -36,7 +36,7 @@ def has_current_suite(certificate: Certificate, *, matrix: Matrix | None = None)
     """Return whether a certificate was made with today's workloads and adapters."""
     matrix = matrix or builtin()
     names = [run.name for run in certificate.frameworks]
-    known = set(names) <= set(matrix.framework_names)
+    known = set(names) <= {*matrix.framework_names, matrix.no_framework.name}
     # Where no adapter has changed, neither have its own.
     return known and (
         certificate.suite == suite_digest(names, matrix=matrix) or certificate.suite == suite_digest(matrix=matrix)

@@ -21,7 +21,7 @@ def describe_stack(stack: "Stack") -> str:
     deleted = f"NVIDIA has deleted the tags for CUDA {stack.cuda}" if stack.nvidia_image_deleted else None
     gpus = (f"{gpu.name} ({gpu.compute_capability}, {gpu.support})" for gpu in stack.gpus)
     rows = {
-        "Framework": f"{stack.package} {stack.version}{variant}",
+        "Framework": "none" if stack.framework == "none" else f"{stack.package} {stack.version}{variant}",
         "GPU": ", ".join(gpus),
         "Python": stack.python,
         "CUDA": stack.cuda + built_for,

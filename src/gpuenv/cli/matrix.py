@@ -17,14 +17,16 @@ commands.add_typer(_group, name="matrix")
 
 _Frameworks = Annotated[
     list[str] | None,
-    typer.Option("--framework", metavar="NAME", help="Only this one, with optional versions. Repeatable."),
+    typer.Option(
+        "--framework", metavar="NAME", help="Only this framework or add-on, with optional versions. Repeatable."
+    ),
 ]
 _Write = Annotated[bool, typer.Option("--write", help="Make the change, in the site's folder if there is one.")]
 
 
 @_group.callback()
 def _matrix() -> None:
-    """Update or verify the tables of framework builds.
+    """Update or verify the tables of frameworks' and add-ons' builds.
 
     Example: gpuenv matrix refresh --framework pytorch
     """
@@ -83,6 +85,6 @@ def _report(update: "MatrixUpdate", summary: str, as_json: bool) -> None:
         for row in update.rows:
             wrong = (f"`{fix.key}` is {fix.found}, not {fix.was}." for fix in row.corrections)
             for finding in filter(None, (*wrong, row.problem)):
-                print_message(f"{row.framework} {row.version} ({row.variant}): {finding}")
+                print_message(f"{row.framework} {row.version}{row.variant and f' ({row.variant})'}: {finding}")
         print_message(summary)
     raise typer.Exit(RefusedError.exit_status if update.needs_attention else 0)

@@ -59,7 +59,7 @@ def lock_additions(
     with ThreadPoolExecutor() as pool:
         conda = pool.submit(solve_added_conda, extended, additions, context)
         extended = with_python_packages(extended, additions, keep_pins, project_folder, context, released_before)
-        check_addons(extended, additions, context.matrix)
+        check_addons(extended, additions, context.matrix, context.progress)
         if lock.stack.python and not is_unchanged:
             extended = _with_system_packages(extended, additions, code_folder, context)
         extended = extended.model_copy(update={"added_conda": conda.result(), "additions": additions})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from gpuenv.errors import RefusedError
+from gpuenv.lock.choose_for_addons import AddonsOfSolution, framework_for_addons
 from gpuenv.lock.context import Context
 from gpuenv.lock.python.asked_for import cutoff_after
 from gpuenv.lock.python.problem import PipTarget
@@ -31,6 +32,8 @@ class StackChoice:
     stack: Stack
     released_before: date | None = None
     notes: tuple[str, ...] = ()
+    is_solved: bool = False
+    """Whether a trial solve of the packages succeeded."""
 
 
 def choose_for_packages(request: Request, solver: TrialSolver | None, context: Context) -> StackChoice:
@@ -121,6 +124,9 @@ def _with_needed_framework(request: Request, solver: TrialSolver, context: Conte
     names = [name for name in versions if not name.endswith("-cpu")]
     needed = [framework for framework in frameworks if any(map(framework.has_distribution, names))]
     best = min(needed, key=lambda framework: framework.rank_as_primary(names), default=None)
+    # faster-whisper brings ONNX Runtime for the CPU, and computes with CTranslate2.
+    if not best or best.rank_as_primary(names)[0]:
+        best = framework_for_addons(versions, context.matrix) or best
     return request.model_copy(update={"framework": best.name}) if best else request
 
 
@@ -133,17 +139,24 @@ def _allowed_by_packages(searches: _Searches, request: Request, solver: TrialSol
         solution = _best_solution(solver, _pythons(searches, stack), cutoff, searches)
     if not solution:
         return StackChoice(stack)  # The real solve gives the reason, with the stack's side of it.
-    searches, notes = _with_indirect_frameworks(searches, request, solution)
-    narrowed = [_narrowed(search, solution.versions) for search in searches]
+    with_indirect, notes = _with_indirect_frameworks(searches, request, solution)
+    narrowed = [_narrowed(search, solution.versions) for search in with_indirect]
     on_python = [replace(search, python=solution.python) for search in narrowed]
-    chosen = best_stack(on_python) or best_stack(narrowed) or best_stack(searches) or stack
+    fitting = next(filter(best_stack, (on_python, narrowed, with_indirect)), searches)
+    addons = AddonsOfSolution(solution.versions, solver.additions, solver.context.matrix)
+    chosen = addons.best_stack(fitting, notes)
+    for misfit, bound in addons.moves_of_the_framework(chosen):
+        additions = solver.additions.model_copy(update={"constraints": (*solver.additions.constraints, bound)})
+        older = _allowed_by_packages(searches, request, replace(solver, additions=additions))
+        if older.is_solved:
+            return replace(older, notes=(f"{misfit} So the stack is chosen for {bound}.", *older.notes))
     if chosen.version != stack.version:
         why = f"{chosen.version} is the best {searches[0].framework.title} that fits the GPUs and your packages."
     else:
         why = chosen.why if len(chosen.recipe.pip) > len(stack.recipe.pip) else stack.why
     if chosen.python == solution.python != stack.python:
         notes.append(f"Python {solution.python} is taken in place of {stack.python}, which suits your packages less.")
-    return StackChoice(chosen.model_copy(update={"why": why}), cutoff, tuple(notes))
+    return StackChoice(chosen.model_copy(update={"why": why}), cutoff, tuple(notes), is_solved=True)
 
 
 def _pythons(searches: _Searches, stack: Stack) -> list[str]:

@@ -18,6 +18,7 @@ class AddonWorkload(MatrixModel):
     kernel: Pattern
     """Found in the name of a kernel that must have run."""
     framework: str = "pytorch"
+    """Whose tensors its adapter uses. With `any` it uses NumPy's, and runs in an image with no framework too."""
     releases: Range = ""
     min_capability: Capability | None = None
     needs: Words = ()
@@ -44,6 +45,8 @@ class Addon(MatrixModel):
     """The releases whose libraries hold its kernels."""
     loads: Words = ()
     """The libraries that it always loads, as patterns under site-packages. Without them, any one will do."""
+    kernels_in: Words = ()
+    """The libraries that `matrix verify` reads, if not those of `loads`. They may use a row's {variant}."""
     picks_one: bool = False
     """Whether it has a library for each CUDA, and loads only the one that fits."""
     checks_cuda: bool = False
@@ -52,19 +55,15 @@ class Addon(MatrixModel):
     """By its releases: the libraries that it opens by name at run time."""
     library_path: Words = ()
     """Folders under site-packages that it needs on LD_LIBRARY_PATH, since it does not look in NVIDIA's wheels."""
-    min_capability: dict[Range, Capability] = {}
-    """By its releases: the oldest GPU that its source supports."""
-    instead: str = "Take an older release of it, or name a newer GPU."
-    """What to do on an older GPU."""
+    in_framework_index: bool = False
+    """Whether the framework's own index has a build of it for each variant, which PyPI's rows do not describe."""
+    instead: str = ""
+    """What else serves on a GPU that it does not run on."""
     workload: AddonWorkload | None = None
 
     def must_hold_kernels(self, version: str) -> bool:
         """Return whether a release is of no use without GPU code in its libraries."""
         return self.kernels == "compiled" and within(version, self.compiled_in)
-
-    def oldest_gpu(self, version: str) -> str | None:
-        """Return the lowest compute capability that a release supports, if that is known."""
-        return next((floor for releases, floor in self.min_capability.items() if within(version, releases)), None)
 
     def opened_by(self, version: str) -> list[str]:
         """Return the libraries that a release opens by name."""

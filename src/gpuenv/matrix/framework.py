@@ -205,6 +205,8 @@ class Framework(MatrixModel):
     aliases: Words = ()
     distributions: Words = ()
     """Patterns of the normalised distribution names by which an installed copy is recognised."""
+    is_cuda_alone: bool = False
+    """Set in no-framework.yaml: it computes nothing itself, so its add-ons' workloads test it."""
     adapter_file: FileName | None = None
     licensing: Licensing | None = None
     in_logs: str | None = None

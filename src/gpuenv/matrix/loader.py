@@ -33,6 +33,7 @@ from gpuenv.system.paths import data_dir
 from gpuenv.text import shortened
 
 if TYPE_CHECKING:
+    from gpuenv.matrix.addon_builds import AddonBuilds
     from gpuenv.matrix.addons import Addons
     from gpuenv.matrix.build_tools import BuildTools, Companion
     from gpuenv.matrix.conda_names import CondaNames
@@ -46,8 +47,9 @@ if TYPE_CHECKING:
 
 _FORMAT = "1"
 _AUDIT = "audit"
+_NO_FRAMEWORK, _NO_FRAMEWORK_FILE = "none", "no-framework.yaml"
 # A first folder that lacks one of these gets the packaged file.
-_OPTIONAL_FILES = (*PACKAGE_TABLES, "licences.yaml", "tools.yaml")
+_OPTIONAL_FILES = (*PACKAGE_TABLES, _NO_FRAMEWORK_FILE, "licences.yaml", "tools.yaml")
 _Table = TypeVar("_Table", bound=Model)
 
 
@@ -107,6 +109,13 @@ class Matrix:
         from gpuenv.matrix.addons import Addons
 
         return self.load(Addons, "addons.yaml")
+
+    @cached_property
+    def addon_builds(self) -> "AddonBuilds":
+        """Return what binds each build of an add-on, from addon-builds.yaml."""
+        from gpuenv.matrix.addon_builds import ADDON_BUILDS, AddonBuilds
+
+        return self.load(AddonBuilds, ADDON_BUILDS)
 
     @cached_property
     def toolchains(self) -> "Toolchains":
@@ -170,7 +179,7 @@ class Matrix:
         from gpuenv.matrix.libraries import AuditSection, KnownLibraries, LibraryTable
 
         by_framework = {}
-        for name in self.framework_names:
+        for name in (*self.framework_names, _NO_FRAMEWORK):
             file, document = self._framework_file(name)
             by_framework[name] = self._validate(AuditSection, file, {_AUDIT: document.get(_AUDIT, {})}).audit
         return KnownLibraries(**dict(self.load(LibraryTable, "libraries.yaml")), frameworks=by_framework)
@@ -184,10 +193,15 @@ class Matrix:
         """Return all frameworks, in order of name."""
         return tuple(map(self._framework, self.framework_names))
 
+    @property
+    def no_framework(self) -> Framework:
+        """Return CUDA alone, which stands in a framework's place under the name `none`, and is not among them."""
+        return self._framework(_NO_FRAMEWORK)
+
     def find_framework(self, name: str) -> Framework:
         """Find a framework by its name, an alias or a distribution's name. Raise InputError if there is none."""
         normalized = name.strip().lower().replace("_", "-").replace(" ", "-")
-        if normalized in self.framework_names:
+        if normalized in (*self.framework_names, _NO_FRAMEWORK):
             return self._framework(normalized)
         spellings = {known: known for known in self.framework_names}
         # Aliases resemble their names, so the right file is usually the first one read.
@@ -211,7 +225,7 @@ class Matrix:
         return self._frameworks[name]
 
     def _framework_file(self, name: str) -> tuple[str, Document]:
-        file = f"frameworks/{name}.yaml"
+        file = _NO_FRAMEWORK_FILE if name == _NO_FRAMEWORK else f"frameworks/{name}.yaml"
         document = self._document(file)
         if document.get("name") != name:
             raise InputError(

@@ -14,6 +14,7 @@ SITE_VARIABLE = "GPUENV_MATRICES"
 Document = dict[str, Any]
 
 PACKAGE_TABLES = (
+    "addon-builds.yaml",
     "addons.yaml",
     "companions.yaml",
     "conda-names.yaml",

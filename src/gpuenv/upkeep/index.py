@@ -33,23 +33,27 @@ class Wheel:
 
 
 class WheelIndex:
-    """The wheels in all of the user's indexes. Each package's pages are read once."""
+    """The files in all of the user's indexes. Each package's pages are read once."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self._wheels: dict[str, tuple[Wheel, ...]] = {}
+        self._files: dict[str, tuple[IndexFile, ...]] = {}
 
-    def wheels(self, distribution: str) -> tuple[Wheel, ...]:
-        """Return a package's wheels. Where two indexes have the same file name, the first one's is used."""
+    def files(self, distribution: str) -> tuple[IndexFile, ...]:
+        """Return a package's files. Where two indexes have the same file name, the first one's is used."""
         name = canonicalize_name(distribution)
-        if name not in self._wheels:
-            by_name: dict[str, Wheel] = {}
+        if name not in self._files:
+            by_name: dict[str, IndexFile] = {}
             with requests.Session() as session:
                 for url in self._index_urls:
-                    for wheel in filter(None, map(_as_wheel, read_page(url, name, self.sources, session))):
-                        by_name.setdefault(wheel.name, wheel)
-            self._wheels[name] = tuple(by_name.values())
-        return self._wheels[name]
+                    for file in read_page(url, name, self.sources, session):
+                        by_name.setdefault(file.name, file)
+            self._files[name] = tuple(by_name.values())
+        return self._files[name]
+
+    def wheels(self, distribution: str) -> tuple[Wheel, ...]:
+        """Return those of a package's files that are wheels for Linux on x86-64."""
+        return tuple(filter(None, map(_as_wheel, self.files(distribution))))
 
     @cached_property
     def _index_urls(self) -> list[str]:

@@ -44,7 +44,7 @@ def _missing(framework: Framework, bounds: str, index: WheelIndex) -> Iterator[t
     for line in _rows_by_package(framework):
         wheels = index.wheels(framework.distribution(line[0]))
         # The matrices hold one row for a release and its post-releases: the last.
-        offered = sorted({wheel.version for wheel in wheels if not wheel.yanked and _is_final(wheel.version)})
+        offered = sorted({wheel.version for wheel in wheels if not wheel.yanked and is_final(wheel.version)})
         known = {padded(build.version) for build in line}
         for place, version in {padded(str(release)): str(release) for release in offered}.items():
             template = next((build for build in reversed(line) if padded(build.version) < place), line[0])
@@ -82,7 +82,8 @@ def _has_moved(framework: Framework, template: Build, version: str) -> bool:
     )
 
 
-def _is_final(version: Version) -> bool:
+def is_final(version: Version) -> bool:
+    """Tell whether a version is a plain release, which a row may be made for."""
     return not (version.is_prerelease or version.local or version.epoch)
 
 

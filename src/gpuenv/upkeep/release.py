@@ -52,7 +52,7 @@ class ReleaseReader:
         except InvalidVersion as error:
             raise UnreadableError("Its version is not that of a Python package.") from error
         name = framework.distribution(build)
-        return _unyanked([wheel for wheel in self.index.wheels(name) if wheel.version == version], f"{name} {version}")
+        return unyanked([wheel for wheel in self.index.wheels(name) if wheel.version == version], f"{name} {version}")
 
     def read(self, framework: Framework, build: Build) -> ReleaseFacts:
         """Download and read a release, or raise UnreadableError.
@@ -102,13 +102,14 @@ class ReleaseReader:
             ):
                 seen.add(name)
                 fitting = [wheel for wheel in self.index.wheels(name) if wheel.version in requirement.specifier]
-                fitting = _unyanked(fitting, f"{name}{requirement.specifier}")
+                fitting = unyanked(fitting, f"{name}{requirement.specifier}")
                 newest = max(wheel.version for wheel in fitting)
                 release = [wheel for wheel in fitting if wheel.version == newest]
                 yield from self._family(framework, release, requirement.extras, python, seen)
 
 
-def _unyanked(wheels: Sequence[Wheel], name: str) -> list[Wheel]:
+def unyanked(wheels: Sequence[Wheel], name: str) -> list[Wheel]:
+    """Return those of a release's wheels that are not yanked. Raise UnreadableError if there are none."""
     if not wheels:
         raise UnreadableError(f"The index has no Linux x86-64 wheel of {name}.")
     if all(wheel.yanked for wheel in wheels):

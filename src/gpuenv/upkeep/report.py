@@ -15,8 +15,10 @@ class Row(Model):
     """The result of `refresh` or `verify` for one build."""
 
     framework: str
+    """Or the package, for an add-on."""
     version: str
     variant: str
+    addon: bool = False
     new: bool = False
     read: bool = False
     """Whether its binaries were read."""

@@ -1,10 +1,15 @@
 """The frameworks and builds that a command is about."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from gpuenv._compat import keep_released_names
 from gpuenv.errors import InputError
 from gpuenv.matrix import Build, Framework, Matrix
+from gpuenv.matrix.addon_builds import ADDON_BUILDS
 from gpuenv.matrix.framework import DEFAULT_INDEX
 from gpuenv.matrix.gpus import ARM
 from gpuenv.resolver.request import read_framework
@@ -22,6 +27,24 @@ def select_frameworks(texts: Sequence[str], matrix: Matrix) -> list[tuple[Framew
                 f"{spec.framework.title} has no wheels to read.", "Edit its rows from upstream's release notes."
             )
     return [(spec.framework, spec.bounds) for spec in specs]
+
+
+def split_addons(texts: Sequence[str], matrix: Matrix) -> tuple[list[str] | None, list[Requirement]]:
+    """Return the texts that name frameworks, and the add-ons that the others name. No text stands for all of both.
+
+    The first is None if only add-ons are named.
+    """
+    packages = dict.fromkeys(build.package for build in matrix.addon_builds.builds)
+    if not texts:
+        own = any((folder / ADDON_BUILDS).is_file() for folder in matrix.folders)
+        return [], [Requirement(package) for package in packages if own]
+    addons: dict[str, Requirement] = {}
+    for text in texts:
+        with suppress(InvalidRequirement):
+            line = Requirement(text)
+            line.name = canonicalize_name(line.name)
+            addons |= {text: line} if line.name in packages else {}
+    return [text for text in texts if text not in addons] or None, list(addons.values())
 
 
 def in_default_index(framework: Framework) -> list[Build]:

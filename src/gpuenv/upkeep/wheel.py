@@ -15,6 +15,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from gpuenv._compat import keep_released_names
 from gpuenv.audit.elf import Elf, read_elf
 from gpuenv.audit.packages import parse_metadata_headers
+from gpuenv.audit.symbols import read_symbols
 from gpuenv.download.downloader import Downloader
 from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock import Sources
@@ -43,10 +44,17 @@ class WheelContents:
     requirements: tuple[Requirement, ...]
     extras: set[str]
     libraries: dict[str, Elf]
+    undefined: tuple[str, ...] = ()
+    """Those of the wanted symbols that the libraries take from elsewhere."""
 
 
-def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress: Progress) -> WheelContents:
-    """Download a wheel, and read its metadata and the libraries whose paths under site-packages match `patterns`."""
+def read_wheel(
+    wheel: Wheel, patterns: Sequence[str], sources: Sources, progress: Progress, symbols: str | None = None
+) -> WheelContents:
+    """Download a wheel, and read its metadata and the libraries whose paths under site-packages match `patterns`.
+
+    `symbols` is a regular expression for the undefined symbols that are wanted.
+    """
     # The system's temporary folder is often in memory, and too small.
     cache_dir().mkdir(parents=True, exist_ok=True)
     with temporary_folder(cache_dir()) as scratch:
@@ -60,10 +68,12 @@ def read_wheel(wheel: Wheel, patterns: Sequence[str], sources: Sources, progress
         try:
             with zipfile.ZipFile(path) as archive:
                 members = [member for member in archive.infolist() if matches(_installed_at(member), patterns)]
-                libraries = {_installed_at(member): _library(archive, member, Path(scratch)) for member in members}
+                read = {_installed_at(member): _library(archive, member, Path(scratch), symbols) for member in members}
                 metadata = _metadata(archive)
             requirements = tuple(map(Requirement, metadata.get("requires_dist", ())))
-            return WheelContents(requirements, set(metadata.get("provides_extra", ())), libraries)
+            libraries = {name: elf for name, (elf, _) in read.items()}
+            undefined = tuple(name for _, names in read.values() for name in names)
+            return WheelContents(requirements, set(metadata.get("provides_extra", ())), libraries, undefined)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, InvalidRequirement) as error:
             raise UnreadableError(f"{wheel.name} is damaged: {str(error).splitlines()[0]}.") from error
 
@@ -72,16 +82,19 @@ def _installed_at(member: zipfile.ZipInfo) -> str:
     return _INSTALLED_FROM.sub("", member.filename)
 
 
-def _library(archive: zipfile.ZipFile, member: zipfile.ZipInfo, scratch: Path) -> Elf:
+def _library(
+    archive: zipfile.ZipFile, member: zipfile.ZipInfo, scratch: Path, symbols: str | None
+) -> tuple[Elf, tuple[str, ...]]:
     if member.file_size > MAX_LIBRARY_BYTES:
         raise UnreadableError(f"{member.filename} is larger than {MAX_LIBRARY_BYTES >> 30} GB.")
     # Each backward seek in a zip member would inflate it again.
     with archive.open(member) as packed, tempfile.TemporaryFile(dir=scratch) as file:
         shutil.copyfileobj(packed, file, 1 << 20)
         elf = read_elf(file)
+        table = read_symbols(file, symbols) if symbols else None
     if elf.damage:
         raise UnreadableError(f"{member.filename} {elf.damage}.")
-    return elf
+    return elf, table.needed if table else ()
 
 
 def _metadata(archive: zipfile.ZipFile) -> RawMetadata:

@@ -1,4 +1,4 @@
-"""Putting rows into the frameworks' files, and leaving every other line as it is."""
+"""Putting rows into the matrices' files, and leaving every other line as it is."""
 
 import difflib
 import json
@@ -12,15 +12,15 @@ import yaml
 
 from gpuenv.errors import InputError
 from gpuenv.matrix import Build, Matrix, builtin
+from gpuenv.matrix.addon_builds import ADDON_BUILDS, AddonBuild
 from gpuenv.matrix.overlays import Document, build_key, rows_of, without_certificates
-from gpuenv.matrix.versions import padded
+from gpuenv.matrix.versions import Number, padded
 from gpuenv.parsing.documents import MATRIX, compose_yaml, parse_yaml
 from gpuenv.system.files import read_text, write_text
 from gpuenv.upkeep.report import Row
 
 _REMEDY = "Fix the file."
 _PLAIN = re.compile(r"\w([\w ./+'-]*\w)?")
-_ORDER = list(Build.model_fields)
 
 
 @dataclass(frozen=True)
@@ -52,36 +52,44 @@ def edits(rows: Sequence[Row], matrix: Matrix | None = None) -> tuple[Edit, ...]
     """
     *lower, folder = (matrix or builtin()).folders
     changes = []
-    for framework in dict.fromkeys(row.framework for row in rows if row.values):
-        name = f"frameworks/{framework}.yaml"
+    for name in dict.fromkeys(_file_of(row) for row in rows if row.values):
         paths = filter(Path.is_file, (base / name for base in lower))
         inherited = [row for path in paths for row in rows_of(_load(read_text(path), path), "builds")]
         text = before = read_text(folder / name) if (folder / name).is_file() else ""
-        for row in (row for row in rows if row.framework == framework and row.values):
+        for row in (row for row in rows if _file_of(row) == name and row.values):
             text = _apply(row, text or "format: 1\n", inherited, folder / name)
         changes.append(Edit(folder / name, before, text))
     return tuple(changes)
 
 
+def _file_of(row: Row) -> str:
+    return ADDON_BUILDS if row.addon else f"frameworks/{row.framework}.yaml"
+
+
 def _apply(row: Row, text: str, inherited: Iterable[Document], path: Path) -> str:
-    named: Document = {"version": row.version, "variant": row.variant}
+    def key_of(line: Document) -> object:
+        return (line.get("package"), line.get("version"), line.get("variant", "")) if row.addon else build_key(line)
+
+    def place_of(line: Document) -> tuple[str, Number]:
+        return str(line.get("package")) if row.addon else "", padded(line["version"])
+
+    named: Document = ({"package": row.framework} if row.addon else {}) | {"version": row.version}
+    named |= {"variant": row.variant} if row.variant else {}
+    order = list((AddonBuild if row.addon else Build).model_fields)
     document = _load(text, path)
     rows_in_file = rows_of(document, "builds")
-    place = next(
-        (at for at, existing in reversed(list(enumerate(rows_in_file))) if build_key(existing) == build_key(named)),
-        None,
-    )
+    place = next((at for at, line in reversed(list(enumerate(rows_in_file))) if key_of(line) == key_of(named)), None)
     text = text if text.endswith("\n") else f"{text}\n"
     if place is None:
-        inherited_row = {build_key(existing): existing for existing in inherited}.get(build_key(named), named)
-        line = _updated(without_certificates(inherited_row), row.values)
-        place = sum(padded(existing["version"]) <= padded(row.version) for existing in rows_in_file)
+        inherited_row = {key_of(existing): existing for existing in inherited}.get(key_of(named), named)
+        line = _updated(without_certificates(inherited_row), row.values, order)
+        place = sum(place_of(existing) <= place_of(named) for existing in rows_in_file)
         edited, expected = (
             _insert(text, _builds_node(text, path), place, line),
             [*rows_in_file[:place], line, *rows_in_file[place:]],
         )
     else:
-        line = _updated(rows_in_file[place], row.values)
+        line = _updated(rows_in_file[place], row.values, order)
         edited = _replace(text, _builds_node(text, path).value[place], line)
         expected = [*rows_in_file[:place], line, *rows_in_file[place + 1 :]]
     if not _loads_as(edited, document | {"builds": expected}, path):
@@ -92,11 +100,11 @@ def _apply(row: Row, text: str, inherited: Iterable[Document], path: Path) -> st
     return edited
 
 
-def _updated(row: Document, values: Mapping[str, str]) -> Document:
+def _updated(row: Document, values: Mapping[str, str], order: Sequence[str]) -> Document:
     """Return a row with new values. A new key goes before the first that follows it in the schema."""
     keys = list(row)
     for key in (key for key in values if key not in row):
-        later = (at for at, existing in enumerate(keys) if existing in _ORDER[_ORDER.index(key) :])
+        later = (at for at, existing in enumerate(keys) if existing in order[order.index(key) :])
         keys.insert(next(later, len(keys)), key)
     return {key: values.get(key, row.get(key)) for key in keys if values.get(key) != ""}
 
@@ -139,7 +147,7 @@ def _line(value: object) -> str:
 def _load(text: str, path: Path) -> Document:
     document = parse_yaml(text, str(path), _REMEDY, MATRIX)
     if not isinstance(document, dict):
-        raise InputError(f"{path} is not a framework's file.", "Begin it with `format: 1`.")
+        raise InputError(f"{path} is not a file of the matrices.", "Begin it with `format: 1`.")
     return document
 
 

@@ -1,20 +1,32 @@
-"""Refusing an add-on that cannot run on the stack's GPUs, before hours go into compiling it."""
+"""The add-ons among some locked files, and refusing one that does not fit before hours go into compiling it."""
 
-from gpuenv.errors import RefusedError
+from collections.abc import Iterable
+
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.model import Additions, Lock
 from gpuenv.matrix import Matrix
-from gpuenv.matrix.versions import number
+from gpuenv.progress import SILENT, Progress
+from gpuenv.resolver.addon_rules import AddonOnStack, addons_on
+from gpuenv.stack import Stack
 
 
-def check_addons(lock: Lock, additions: Additions, matrix: Matrix) -> None:
-    """Raise RefusedError if one of the lock's packages needs a newer GPU, unless the project excuses it."""
-    for file in lock.pip:
-        addon = None if additions.excuses(file.name) else matrix.addons.find(file.name)
-        if not (addon and (floor := addon.oldest_gpu(file.version))):
+def addons_in(files: Iterable[LockedFile], stack: Stack, additions: Additions, matrix: Matrix) -> list[AddonOnStack]:
+    """Return those of the files that have a row, except the ones that the project excuses."""
+    on_pypi, others = dict[str, str](), dict[str, str]()
+    for file in (file for file in files if not additions.excuses(file.name)):
+        is_from_pypi = file.index == "pip" and not file.is_source_archive and "+" not in file.version
+        (on_pypi if is_from_pypi else others)[file.name] = file.version
+    return addons_on(stack, on_pypi, others, matrix)
+
+
+def check_addons(lock: Lock, additions: Additions, matrix: Matrix, progress: Progress = SILENT) -> None:
+    """Raise RefusedError if an added package does not fit the stack. One that may still be of use gets a note."""
+    for addon in addons_in((file for file in lock.pip if file.added), lock.stack, additions, matrix):
+        if not addon.misfit:
             continue
-        if gpu := next((gpu for gpu in lock.stack.gpus if number(gpu.compute_capability) < number(floor)), None):
-            raise RefusedError(
-                f"{file.name} {file.version} needs compute capability {floor}, "
-                f"and the {gpu.name} has {gpu.compute_capability}.",
-                f"{addon.instead} To leave it out, write `{file.name}: drop` under `overrides`.",
-            )
+        if not addon.is_decisive:
+            progress.note(f"{addon.misfit} That is recalled and not checked, so it is locked all the same.")
+        elif addon.is_of_no_use_on_cpu:
+            raise addon.refusal()
+        else:
+            progress.note(f"{addon.misfit} So it may work on the CPU alone.")

@@ -1,10 +1,12 @@
 """Solving again where a valid solution would not work, or would compile what has a wheel a little later."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from packaging.requirements import Requirement
 
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.errors import RefusedError
 from gpuenv.lock.python.conflicts import ConflictChecker, pin_of
 from gpuenv.lock.python.known_breaks import find_breaks
@@ -13,15 +15,19 @@ from gpuenv.lock.python.solve import Solution, solve_with
 from gpuenv.lock.python.uv import UvSolver
 from gpuenv.matrix.known_breaks import KnownBreaks
 from gpuenv.matrix.versions import minor_of, number
+from gpuenv.resolver.addon_rules import AddonOnStack
 from gpuenv.text import some_of
+
+AddonFinder = Callable[[Iterable[LockedFile]], list[AddonOnStack]]
 
 
 class Adjuster:
     """A problem and its solution, which each method improves where it can."""
 
-    def __init__(self, problem: PipProblem, solver: UvSolver, checker: ConflictChecker) -> None:
+    def __init__(self, problem: PipProblem, solver: UvSolver, checker: ConflictChecker, addons_in: AddonFinder) -> None:
         """Solve the problem. Raises RefusedError if it has no solution that leaves the stack as it is."""
-        self._solver, self._checker = solver, checker
+        self._solver, self._checker, self._addons_in = solver, checker, addons_in
+        self._misfits: dict[str, str] = {}
         self.problem, self.solution = self._solve(problem)
         self.notes: list[str] = []
 
@@ -83,6 +89,21 @@ class Adjuster:
                     f'To force it, write `{name}: "{found.needs.specifier or "any"}"` under `overrides`.'
                 )
 
+    def complete_addons(self, overridden: Collection[str]) -> None:
+        """Add the libraries that the add-ons load and do not declare, and say why an add-on is held back."""
+        for bound in (bound for bound in self.problem.constraints if bound in self._misfits):
+            if file := self.solution.files.get(Requirement(bound).name):
+                self.notes.append(f"{self._misfits[bound]} So {file.name} {file.version} is taken.")
+        for addon in self._addons_in(self.solution.files.values()):
+            present = {*self.solution.files, *overridden}
+            missing = {name: text for name, text in addon.requirements().items() if name not in present}
+            if missing and not addon.misfit:
+                is_added = self.attempt(
+                    replace(self.problem, requirements=[*self.problem.requirements, *missing.values()])
+                )
+                outcome = "That is added" if is_added else "No release of that fits, so it may fail"
+                self.notes.append(f"{addon.label} loads {' and '.join(missing)} without asking for it. {outcome}.")
+
     def _older_than(self, python: str) -> list[str]:
         return [name for name, pythons in self.solution.wheels_for.items() if number(pythons[-1]) < number(python)]
 
@@ -93,8 +114,21 @@ class Adjuster:
             files = list(solution.files.values())
             other_builds, pins = self._checker.rivals(files), self._checker.retagged(files)
             if not other_builds and not pins:
-                self._checker.check_solution(files)
-                return problem, solution
+                return self._with_older_addon(problem, files) or self._checked(problem, solution)
             problem = replace(
                 problem, excluded=[*problem.excluded, *other_builds], constraints=[*problem.constraints, *pins]
             )
+
+    def _with_older_addon(self, problem: PipProblem, files: list[LockedFile]) -> tuple[PipProblem, Solution] | None:
+        """Solve again with an older release of an add-on that does not fit the stack, if one does."""
+        for addon in self._addons_in(files):
+            misfit = addon.is_decisive and addon.misfit
+            for bound in (bound for bound in addon.older_releases() if misfit and bound not in problem.constraints):
+                with suppress(RefusedError):
+                    self._misfits[bound] = str(misfit)
+                    return self._solve(replace(problem, constraints=[*problem.constraints, bound]))
+        return None
+
+    def _checked(self, problem: PipProblem, solution: Solution) -> tuple[PipProblem, Solution]:
+        self._checker.check_solution(list(solution.files.values()))
+        return problem, solution

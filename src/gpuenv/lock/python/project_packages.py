@@ -1,8 +1,9 @@
 """Solving a project's Python packages together with the stack's, changing as few pins as possible."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -10,6 +11,7 @@ from packaging.version import Version
 from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Additions, Lock
+from gpuenv.lock.python.addons import addons_in
 from gpuenv.lock.python.adjustments import Adjuster
 from gpuenv.lock.python.asked_for import AskedFor, cutoff_after
 from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
@@ -64,7 +66,10 @@ def solve_added_pip(
     elif released_before:
         problem = replace(problem, released_before=released_before)
     with uv_solver(target, context.sources, needs_dates=bool(problem.released_before)) as solver:
-        adjuster = _solved(problem, additions, solver, checker)
+        addons = partial(addons_in, stack=stack_lock.stack, additions=additions, matrix=context.matrix)
+        adjuster = _solved(
+            problem, additions, partial(Adjuster, solver=solver, checker=checker, addons_in=addons), checker
+        )
         rivals = [name for name in adjuster.problem.excluded if name not in problem.excluded]
         adjuster.keep_one_of_each(
             context.matrix.known_breaks, {line.name for line in asked.requirements} | set(in_stack)
@@ -74,6 +79,7 @@ def solve_added_pip(
         if additions.as_of or PYTHON in additions.overrides:
             adjuster.take_wheels(may_move_pins=PYTHON in additions.overrides)
         adjuster.avoid_breaks(context.matrix.known_breaks, additions.overrides)
+        adjuster.complete_addons(additions.overrides)
     from_git = {package.name: package.file for package in asked.from_source if package.file}
     solved = dict(sorted((adjuster.solution.files | from_git).items()))
     for note in (
@@ -88,7 +94,9 @@ def solve_added_pip(
     )
 
 
-def _solved(problem: PipProblem, additions: Additions, solver: UvSolver, checker: ConflictChecker) -> Adjuster:
+def _solved(
+    problem: PipProblem, additions: Additions, solve: Callable[[PipProblem], Adjuster], checker: ConflictChecker
+) -> Adjuster:
     """Solve the problem. An old project loses the pins that stand in the way.
 
     It is old if pip did not yet check for conflicts, or if it has had to move to another Python or framework.
@@ -97,7 +105,7 @@ def _solved(problem: PipProblem, additions: Additions, solver: UvSolver, checker
     is_old, notes, first = additions.as_of and (has_moved or additions.as_of < STRICT_PIP), list[str](), None
     while True:
         try:
-            adjuster = Adjuster(problem, solver, checker)
+            adjuster = solve(problem)
         except NoSolutionError as refusal:
             first, kept = first or refusal, {*checker.protected, *additions.overrides}
             if not (is_old and (lifted := without_contradicted_pin(problem, refusal.message, kept))):

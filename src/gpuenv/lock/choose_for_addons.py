@@ -1,0 +1,70 @@
+"""The say that a project's add-ons have in its stack."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from packaging.requirements import Requirement
+
+from gpuenv.lock.model import Additions
+from gpuenv.matrix import Framework, Matrix
+from gpuenv.resolver.addon_rules import AddonOnStack, addons_on
+from gpuenv.resolver.search import Search
+from gpuenv.resolver.several_frameworks import best_stack, raise_no_stack
+from gpuenv.stack import Stack
+
+
+def framework_for_addons(versions: Mapping[str, str], matrix: Matrix) -> Framework | None:
+    """Return the framework that some packages need without declaring it, or CUDA alone if their add-ons need none."""
+    rows = [row for name in versions for row in matrix.addon_builds.of(name)]
+    if needed := next((Requirement(row.framework).name for row in rows if row.framework), None):
+        return matrix.find_framework(needed)
+    return matrix.no_framework if rows or any(map(matrix.addons.find, versions)) else None
+
+
+@dataclass(frozen=True)
+class AddonsOfSolution:
+    """The add-ons among the packages of a trial solve."""
+
+    versions: Mapping[str, str]
+    additions: Additions
+    matrix: Matrix
+
+    def best_stack(self, searches: Sequence[Search], notes: list[str]) -> Stack:
+        """Return the best stack whose CUDA suits the most add-ons. If that is not the usual one, a note says why."""
+        first, *others = searches
+        usual = best_stack(searches) or raise_no_stack(searches)
+        if not any(self._rank(usual)):
+            return usual
+        cudas = dict.fromkeys(trial.candidate.cuda for trial in first.fitting)
+        stacks = (best_stack([replace(first, cuda=cuda), *others]) for cuda in cudas)
+        # Another release of the framework is the solver's to choose.
+        fitting = (
+            stack for stack in stacks if stack and (first.framework.is_cuda_alone or stack.version == usual.version)
+        )
+        best = min([usual, *fitting], key=self._rank)
+        if best != usual and (misfits := self._misfits(usual)):
+            notes.append(f"{misfits[0].misfit} So the stack with CUDA {best.cuda} is taken.")
+        return best
+
+    def moves_of_the_framework(self, stack: Stack) -> Iterator[tuple[str, str]]:
+        """Yield each misfit with a constraint that may end it, where the framework must then follow the add-on."""
+        for addon in self._misfits(stack):
+            bounds = addon.older_releases() if addon.build.framework else []
+            yield from ((str(addon.misfit), bound) for bound in bounds if bound not in self.additions.constraints)
+
+    def _on(self, stack: Stack) -> list[AddonOnStack]:
+        # A companion's release follows the framework's, and is not yet chosen.
+        own = {
+            name: version
+            for name, version in self.versions.items()
+            if not (self.additions.excuses(name) or name in self.matrix.companions)
+        }
+        return [addon for addon in addons_on(stack, own, {}, self.matrix) if addon.is_decisive]
+
+    def _misfits(self, stack: Stack) -> list[AddonOnStack]:
+        return [addon for addon in self._on(stack) if addon.misfit]
+
+    def _rank(self, stack: Stack) -> tuple[int, int]:
+        """Count the misfits, and then the add-ons of another CUDA where nothing else needs the stack's."""
+        is_for_addons = self.matrix.find_framework(stack.framework).is_cuda_alone
+        return len(self._misfits(stack)), sum(is_for_addons and addon.has_other_cuda for addon in self._on(stack))
