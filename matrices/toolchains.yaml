@@ -46,19 +46,36 @@ frameworks:
 # From each package's setup.py. One that is listed here is compiled with CUDA, whatever its setup.py looks like.
 packages:
   basicsr: {only_if: BASICSR_EXT}
-  causal-conv1d: {env: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}}
+  causal-conv1d: {env: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}, prebuilt: release-page}
   deepspeed: {only_if: DS_BUILD_*}
   fairscale: {only_if: BUILD_CUDA_EXTENSIONS}
-  flash-attn: {env: {FLASH_ATTENTION_FORCE_BUILD: "TRUE", NVCC_THREADS: "1"}, gigabytes_per_job: 9}
-  llama-cpp-python: {env: {CMAKE_ARGS: -DGGML_CUDA=on}}
-  mamba-ssm: {env: {MAMBA_FORCE_BUILD: "TRUE"}}
+  flash-attn: {env: {FLASH_ATTENTION_FORCE_BUILD: "TRUE", NVCC_THREADS: "1"}, gigabytes_per_job: 9, prebuilt: release-page}
+  llama-cpp-python: {env: {CMAKE_ARGS: -DGGML_CUDA=on}, prebuilt: llama-cpp}
+  mamba-ssm: {env: {MAMBA_FORCE_BUILD: "TRUE"}, prebuilt: release-page}
   mmcv: {}
   mmcv-full: {env: {MMCV_WITH_OPS: "1"}}
   pyg-lib: {}
-  torch-cluster: {env: {FORCE_ONLY_CUDA: "1"}}
-  torch-scatter: {env: {FORCE_ONLY_CUDA: "1"}}
-  torch-sparse: {env: {FORCE_ONLY_CUDA: "1"}}
+  torch-cluster: {env: {FORCE_ONLY_CUDA: "1"}, prebuilt: pyg}
+  torch-scatter: {env: {FORCE_ONLY_CUDA: "1"}, prebuilt: pyg}
+  torch-sparse: {env: {FORCE_ONLY_CUDA: "1"}, prebuilt: pyg}
   transformer-engine-torch: {env: {NVTE_PYTORCH_FORCE_BUILD: "TRUE", NVTE_CUDA_ARCHS: "{architectures}"}}
+
+# Wheels that the makers publish themselves. The names and CUDAs are from each package's setup.py or description.
+prebuilt:
+  llama-cpp:
+    address: https?://\S+/llama-cpp-python/whl(?=/<cuda)
+    path: /cu{cuda}/{name}/
+    cudas: {"==11.8": 118, "==12.1": 121, "==12.2": 122, "==12.3": 123, "==12.4": 124, ">=12.5,<13": 125, ">=13,<13.2": 130, ">=13.2,<14": 132}
+    sass: {"==11": 60 70 80, "==12": 60 70 80 90, "==13": 75 80 90 100 120}
+  pyg:
+    address: https?://\S+/whl(?=/torch-)
+    path: /torch-{framework}.0%2Bcu{cuda}.html
+  release-page:
+    address: https?://[^\s"']+/releases/download(?=/\{tag_name\})
+    path: /v{version}/{module}-{version}+cu{cuda}torch{framework}cxx11abi{cxx11_abi}-{python}-{python}-linux_x86_64.whl
+    # Their earlier releases name the minor version of the CUDA that built them.
+    cudas: {"==11": 11 118, "==12": 12 123 122, "==13": 13}
+    sass: {"<12.8": 80 90, ">=12.8": 80 90 100 120}
 
 # The first row that matches the first error counts.
 failures:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,12 +18,13 @@ from gpuenv.lock.compare import same_pins
 from gpuenv.lock.context import Context
 from gpuenv.lock.lockfile import back_up, require_replaceable
 from gpuenv.lock.model import FORMAT, PYTHON_FIELDS
+from gpuenv.lock.python.backend_metadata import BackendReader
 from gpuenv.lock.python.source_packages import read_source_packages
 from gpuenv.lock.python.trial_solve import TrialSolver
 from gpuenv.lock.python.uv_output import IndexUnreachableError
 from gpuenv.lock.staleness import addition_changes, is_current_in_old_format, request_digest, still_serves, why_stale
 from gpuenv.lock.system_packages.upgrade import upgrade_apt as upgrade_debs
-from gpuenv.matrix import Matrix
+from gpuenv.matrix import Framework, Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.resolver import Request, command_for, expand_auto, resolve
 from gpuenv.stack import Stack
@@ -177,15 +179,23 @@ def _choose(
         )
         if stack and still_serves(earlier.stack, stack):
             return StackChoice(stack)
-    solver = None
+    solver, kept_stack = None, earlier.stack if earlier and is_same_request else None
     if (additions.pip or additions.local) and request.gpus:
-        kept = earlier.pip if earlier and is_same_request else ()
+        kept = earlier.as_solved().pip if earlier and is_same_request else ()
         pins = {file.name: file.version.partition("+")[0] for file in kept if not file.url}
-        source_packages = read_source_packages(additions, folder, earlier, context.silent())
-        solver = TrialSolver(additions, source_packages, pins, context)
+        backend = BackendReader(
+            additions, earlier, context.without_notes(), partial(_likely_stack, request, kept_stack, context)
+        )
+        solver = TrialSolver(additions, read_source_packages(folder, backend), pins, context, backend)
     if earlier and is_same_request and not (solver and needs_another_stack(earlier.stack, request, solver)):
         return StackChoice(earlier.stack)
     return choose_for_packages(request, solver, context)
+
+
+def _likely_stack(request: Request, kept: Stack | None, context: Context, framework: Framework) -> Stack:
+    """Return the stack that a project gets unless its packages, which are still being read, ask for another."""
+    named = request.model_copy(update={"framework": request.framework or framework.name})
+    return kept or choose_for_packages(named, None, context.silent()).stack
 
 
 def _only_wording_differs(earlier: Lock, lock: Lock) -> bool:

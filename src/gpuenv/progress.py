@@ -43,6 +43,25 @@ class NoteList(Progress):
         self.notes.append(text)
 
 
+class WithoutNotes(Progress):
+    """A receiver that passes on how far the work has come, for a step whose notes a later one repeats."""
+
+    def __init__(self, receiver: Progress) -> None:
+        self._receiver = receiver
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[None]:
+        """Pass the step on."""
+        with self._receiver.step(title):
+            yield
+
+    @contextmanager
+    def transfer(self, name: str, total_bytes: int | None) -> Iterator[Callable[[int], None]]:
+        """Pass the transfer on."""
+        with self._receiver.transfer(name, total_bytes) as moved:
+            yield moved
+
+
 SILENT = Progress()
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from gpuenv.audit.elf import read_elf
 from gpuenv.errors import InputError
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.oci import parse_reference
-from gpuenv.project.requirement import parse_requirement
 from support.parsers import PARSERS, seeds
 
 ODD = [b"\xff" * 8, bytes(8), b"9" * 30, b"[", b"@", b":", b";", b"\n", b"\\", b"_", "\u0130\u00b2\u0663".encode()]

@@ -17,7 +17,7 @@ import pytest
 from gpuenv.errors import InputError
 from gpuenv.image import build_image
 from gpuenv.lock import Additions, LocalBase, Lock, LockedFile, Sources, read_lock, write_lock
-from gpuenv.project.requirement import parse_requirement
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.resolver import Request, resolve
 from gpuenv.system.tar_reader import decompressed
 from support.files_server import serving

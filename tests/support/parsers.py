@@ -13,9 +13,9 @@ from gpuenv.audit.binary import BinaryReader, DamagedError
 from gpuenv.audit.elf import Elf, read_elf
 from gpuenv.audit.fatbin import read_fatbins
 from gpuenv.errors import InputError
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.matrix import builtin, find_gpu, sass_serves
 from gpuenv.oci import parse_reference
-from gpuenv.project.requirement import parse_requirement
 from gpuenv.project.requirements_file import Requirements
 from gpuenv.resolver import decode_log, diagnose
 from support.libraries import fatbin, library

@@ -84,6 +84,7 @@ MODULES = {
     "paths": "system.paths",
     "process": "system.process",
     "project.document": "project.project_file",
+    "project.requirement": "lock.python.requirement",
     "project.starting": "project.init",
     "publish.needs": "publish.filters",
     "publish.page": "publish.catalog_html",

@@ -97,6 +97,7 @@ def describe_plan(planned: "FleetPlan", *, reasons: bool = True) -> str:
     counts = (count_of(len(planned.build), "build job"), count_of(len(planned.certify), "certify job"))
     parts = [
         table(rows) if planned.images else "",
+        "\n".join(f"{image.name} has {', '.join(image.pip)}." for image in planned.images if image.pip),
         *unlocked,
         "\n".join(f"{name} is {_LEFT_TO_OTHERS}." for name in planned.left_to_other_hosts if not reasons),
         describe_pairs("Impossible", planned.impossible),

@@ -79,7 +79,12 @@ def read_page(
     index: str, package: str, sources: Sources, session: requests.Session, pauses: Iterable[float] = REQUEST_PAUSES
 ) -> list[IndexFile]:
     """Return the files that an index lists for a package. There are none if it lacks the package."""
-    url, content_type, text = _fetch_page(f"{index.rstrip('/')}/{package}/", sources, session, pauses)
+    return read_links(f"{index.rstrip('/')}/{package}/", sources, session, pauses)
+
+
+def read_links(page: str, sources: Sources, session: requests.Session, pauses: Iterable[float]) -> list[IndexFile]:
+    """Return the files that a page links to. There are none if there is no such page."""
+    url, content_type, text = _fetch_page(page, sources, session, pauses)
     try:
         with _PARSING:
             is_json = content_type.startswith(JSON_PAGE)

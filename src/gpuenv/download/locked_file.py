@@ -23,7 +23,7 @@ class LockedFile(Model):
     sha256: Sha256
     size: NonNegativeInt | None = None
     url: Annotated[str, StringConstraints(pattern=r"^(git\+(https?|ssh|file)|https?)://[!-~]+$")] | None = None
-    """Set only where the user's requirement names a URL. A Git URL includes the commit."""
+    """Set where a requirement names a URL, and for a wheel from its makers' page. A Git URL includes the commit."""
     added: bool = False
     """Whether the project added it. Then it goes in a layer above the stack's own files."""
 

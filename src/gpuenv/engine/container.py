@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 from docker import APIClient
@@ -91,7 +92,7 @@ class Container:
         self._api = api
         self.id = container_id
 
-    def put(self, files: Mapping[str, bytes], writable_dirs: tuple[str, ...] = ()) -> None:
+    def put(self, files: Mapping[str, bytes | Path], writable_dirs: tuple[str, ...] = ()) -> None:
         """Copy files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
         members = [TarMember(path.lstrip("/"), type=tarfile.DIRTYPE, mode=0o777) for path in writable_dirs]
         members += [TarMember(path.lstrip("/"), content) for path, content in files.items()]

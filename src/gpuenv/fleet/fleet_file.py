@@ -25,6 +25,7 @@ _SYNONYMS = {
     "cards": "gpus",
     "exclusions": "exclude",
     "skip": "exclude",
+    "packages": "pip",
     "card": "gpu",
     "runs_on": "runner",
     "labels": "runner",
@@ -75,6 +76,9 @@ def _read_items(
 def _read_value(file: UserYaml, readers: _Readers, name: str, node: yaml.Node) -> object:
     if name == "runner":
         return _read_labels(file, node)
+    if name == "pip":
+        items = _non_null_items(node)
+        return tuple(sorted({file.read_with(_read_requirement, unquoted(file.text(item)), item) for item in items}))
     if isinstance(node, yaml.SequenceNode):
         file.fail(node, f"`{name}` takes one value, not a list.", f"Repeat the whole item for each {name}.")
     return file.read_with(readers[name], unquoted(without_odd_spaces(file.text(node))), node)
@@ -100,6 +104,14 @@ def _read_gpu(matrix: Matrix, text: str) -> str:
         raise InputError(f"'{text}' names several GPUs.", "Give each an item of its own, as in [t4, a100].")
     matrix.gpus.find(text)
     return text
+
+
+def _read_requirement(text: str) -> str:
+    from gpuenv.lock.python.requirement import parse_requirement, split_editable
+
+    if split_editable(text)[0]:
+        raise InputError("A fleet's images have no editable packages.", "Leave out -e, or make it a project.")
+    return str(parse_requirement(text, "`pip`"))
 
 
 def _read_bool(text: str) -> bool:

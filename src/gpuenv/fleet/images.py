@@ -9,7 +9,7 @@ from gpuenv.fleet.model import Exclusion, Fleet, FleetFramework, FleetGpu
 from gpuenv.image_identity import stack_tag
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import number
-from gpuenv.model import Model
+from gpuenv.model import Model, digest_of
 from gpuenv.resolver.locked_stack import install_digest
 from gpuenv.resolver.request import request_for
 from gpuenv.resolver.solve import stack_or_reason
@@ -25,6 +25,8 @@ class FleetImage(Model):
     base_image: str | None
     """As the fleet file names it. None means the stack's default."""
     gpus: tuple[FleetGpu, ...]
+    pip: tuple[str, ...] = ()
+    """The requirements that it has on top of the stack."""
 
     @property
     def tag(self) -> str:
@@ -66,18 +68,27 @@ def cover_fleet(fleet: Fleet, matrix: Matrix | None = None) -> Cover:
         for gpu in fleet.gpus:
             answer = stack_or_reason(framework.request([gpu.gpu], gpu.driver), matrix)
             stack = answer if isinstance(answer, Stack) else None
+            misfit = _hopeless_addon(framework.pip, stack, matrix) if stack and framework.pip else None
             names = {"framework": framework.framework, "gpu": gpu.label}
             if covering := [exclusion for exclusion in fleet.exclude if exclusion.covers(framework, gpu, stack)]:
                 used.update(covering)
                 excluded.append(UnservedPair(**names, reason=covering[0].reason))
-            elif stack:
+            elif stack and not misfit:
                 base_image = framework.base_image or stack.base_image
-                groups[_versions(stack), base_image].append(_Pair(framework, gpu, stack))
+                groups[_versions(stack), base_image, framework.pip].append(_Pair(framework, gpu, stack))
             else:
-                impossible.append(UnservedPair(**names, reason=str(answer)))
+                impossible.append(UnservedPair(**names, reason=misfit or str(answer)))
     images = tuple(image for pairs in groups.values() for image in _images_of(pairs, matrix))
     unused = tuple(exclusion for exclusion in fleet.exclude if exclusion not in used)
     return Cover(images, tuple(impossible), tuple(excluded), unused)
+
+
+def _hopeless_addon(pip: Sequence[str], stack: Stack, matrix: Matrix) -> str | None:
+    """Say why a named add-on cannot serve a pair, so that it does not fail the lock of the other GPUs' image."""
+    from gpuenv.resolver.addon_rules import newest_allowed
+
+    addons = (addon for text in pip if (addon := newest_allowed(text, stack, matrix)))
+    return next((addon.misfit for addon in addons if addon.is_hopeless_on_a_gpu), None)
 
 
 def _versions(stack: Stack) -> tuple[str | None, ...]:
@@ -121,16 +132,18 @@ def _image(common: Stack, pairs: Sequence[_Pair]) -> FleetImage:
         }
     )
     gpus = tuple(dict.fromkeys(pair.gpu for pair in pairs))
-    return FleetImage(name=_name(stack), stack=stack, base_image=base_image, gpus=gpus)
+    pip = pairs[0].framework.pip
+    return FleetImage(name=_name(stack, pip), stack=stack, base_image=base_image, gpus=gpus, pip=pip)
 
 
 def _in_order(targets: Iterable[Target]) -> tuple[Target, ...]:
     return tuple(sorted(set(targets), key=lambda target: (float(target.compute_capability), target.name)))
 
 
-def _name(stack: Stack) -> str:
+def _name(stack: Stack, pip: Sequence[str]) -> str:
     python = [f"py{stack.python}"] if stack.python else []
-    return stack_tag(stack.framework, stack.version, stack.cuda, *python, install_digest(stack)[-6:])
+    digest = digest_of([install_digest(stack), *pip]) if pip else install_digest(stack)
+    return stack_tag(stack.framework, stack.version, stack.cuda, *python, digest[-6:])
 
 
 keep_released_names(__name__)

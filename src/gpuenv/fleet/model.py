@@ -45,10 +45,14 @@ class FleetFramework(_FleetItem):
     """Accept a stack that the driver must compile for the GPU, which is risky."""
     base_image: str | None = None
     """Another base image, with glibc."""
+    pip: Annotated[
+        tuple[str, ...], WithJsonSchema({"type": ["array", "string", "null"], "items": {"type": "string"}})
+    ] = ()
+    """Python packages to add, as pip takes them: flash-attn, xformers==0.0.35."""
 
     def request(self, gpus: Iterable[str], driver: str | None = None) -> Request:
         """Return the resolver's request for this framework on these GPUs."""
-        return Request(**self.model_dump(exclude={"base_image"}), gpus=tuple(gpus), driver=driver)
+        return Request(**self.model_dump(exclude={"base_image", "pip"}), gpus=tuple(gpus), driver=driver)
 
     @cached_property
     def wanted(self) -> FrameworkSpec:

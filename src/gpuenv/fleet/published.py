@@ -12,6 +12,7 @@ from gpuenv.certify import Certificate
 from gpuenv.certify.suite_identity import has_current_suite
 from gpuenv.errors import InputError
 from gpuenv.fleet.images import FleetImage
+from gpuenv.fleet.locks import is_lock_for
 from gpuenv.lock import Lock, parse_lock
 from gpuenv.lock.compare import same_pins
 from gpuenv.matrix import Matrix
@@ -35,7 +36,7 @@ class PublishedImage:
 
     def has_the_pins_of(self, lock: Lock) -> bool:
         """Tell whether it has the lock's files. Other GPUs or another format are no reason to build again."""
-        return same_pins(lock, self.lock)
+        return same_pins(lock.in_image(), self.lock.in_image())
 
 
 def find_copies(
@@ -51,23 +52,27 @@ def find_copies(
     except NotFoundError:
         progress.note(f"{repository} does not exist yet, so nothing is published.")
         return {}
-    names = {install_digest(image.stack): image.name for image in images}
+    by_stack = defaultdict(list)
+    for image in images:
+        by_stack[install_digest(image.stack)].append(image)
     newest_first = sorted(catalog.images, key=lambda entry: entry.created, reverse=True)
-    entries = [entry for entry in newest_first if entry.stack and install_digest(entry.stack) in names]
+    entries = [entry for entry in newest_first if entry.stack and install_digest(entry.stack) in by_stack]
     with Registry(parse_reference(repository)) as registry, ThreadPoolExecutor(MAX_PARALLEL_REQUESTS) as pool:
         locks = list(pool.map(partial(_attached_lock, registry, Referrers(registry, registry.tags())), entries))
     copies = defaultdict(list)
     for entry, lock in zip(entries, locks, strict=True):
-        # A project's image has the same stack, with more on top.
-        if (
-            lock
-            and entry.stack
-            and lock.stack.without_wording() == entry.stack.without_wording()
-            and not lock.additions
-        ):
+        if lock and entry.stack and lock.stack.without_wording() == entry.stack.without_wording():
             current = tuple(run for run in entry.certificates if has_current_suite(run, matrix=matrix))
-            copies[names[install_digest(lock.stack)]].append(PublishedImage(entry, lock, current))
+            for image in by_stack[install_digest(lock.stack)]:
+                if is_lock_for(lock, image) and _is_compiled_for(lock, image):
+                    copies[image.name].append(PublishedImage(entry, lock, current))
     return dict(copies)
+
+
+def _is_compiled_for(lock: Lock, image: FleetImage) -> bool:
+    """Tell whether the CUDA code that was compiled, if any, is for all of the image's GPUs."""
+    had, wanted = ({gpu.compute_capability for gpu in stack.gpus} for stack in (lock.stack, image.stack))
+    return not lock.cuda_builds or wanted <= had
 
 
 def _attached_lock(registry: Registry, referrers: Referrers, entry: CatalogEntry) -> Lock | None:

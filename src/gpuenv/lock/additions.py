@@ -103,4 +103,4 @@ def _fits_format_2(lock: Lock) -> bool:
     """Tell whether formats 2 and 3, which have the same fields, hold all of a lock."""
     additions = lock.additions or Additions()
     later_settings = additions.model_dump(exclude_defaults=True).keys() - ADDITIONS_IN_FORMAT_2
-    return not (later_settings or lock.needs or lock.added_conda or lock.editable or lock.cuda_builds)
+    return not (later_settings or lock.prebuilt or lock.needs or lock.added_conda or lock.editable or lock.cuda_builds)

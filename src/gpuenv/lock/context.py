@@ -6,7 +6,7 @@ from typing import Self
 from gpuenv.download.sources import Sources
 from gpuenv.engine import Engine
 from gpuenv.matrix import Matrix, builtin
-from gpuenv.progress import SILENT, Progress
+from gpuenv.progress import SILENT, Progress, WithoutNotes
 
 
 @dataclass(frozen=True)
@@ -32,3 +32,7 @@ class Context:
     def silent(self) -> Self:
         """Return a copy that reports no progress."""
         return replace(self, progress=SILENT)
+
+    def without_notes(self) -> Self:
+        """Return a copy that reports steps and transfers, and no notes."""
+        return replace(self, progress=WithoutNotes(self.progress))

@@ -196,6 +196,8 @@ class Lock(Model):
     pip: tuple[LockedFile, ...] = ()
     replaced: tuple[LockedFile, ...] = ()
     """The stack's Python packages that an added one replaces. They stay in its layers, which other images share."""
+    prebuilt: tuple[LockedFile, ...] = ()
+    """The source archives in whose place `pip` has their makers' own wheels. They are not downloaded again."""
     nvcc: tuple[LockedFile, ...] = ()
     """conda packages in a prefix of their own, in the order of installation."""
     added_conda: tuple[LockedFile, ...] = ()
@@ -237,9 +239,8 @@ class Lock(Model):
             additions = None
         stack = self.stack.without_wording()
         version = 1 if not additions else 2 if self.format == 3 else self.format
-        return self.model_copy(
-            update={"format": version, "stack": stack, "request": None, "additions": additions, "needs": ()}
-        )
+        reasons = {"request": None, "needs": (), "prebuilt": ()}
+        return self.model_copy(update={"format": version, "stack": stack, "additions": additions, **reasons})
 
     def in_format_2(self) -> "Lock":
         """Return as much of `in_image` as gpuenv 0.1 can read. Those who pull an image may have that release."""
@@ -248,6 +249,11 @@ class Lock(Model):
             return lock
         additions = Additions(**(lock.additions or Additions()).model_dump(include=ADDITIONS_IN_FORMAT_2))
         return Lock(**{name: getattr(lock, name) for name in _FIELDS_IN_FORMAT_2}, format=2, additions=additions)
+
+    def as_solved(self) -> "Lock":
+        """Return a copy with the source archives that the solver chose, in place of their makers' wheels."""
+        archives = {file.name: file for file in self.prebuilt}
+        return self.model_copy(update={"pip": tuple(archives.get(file.name, file) for file in self.pip)})
 
     def has_locked(self, additions: Additions, *fields: str) -> bool:
         """Tell whether these fields of `additions` are what this lock was made for."""
@@ -275,7 +281,7 @@ class Lock(Model):
         """Return the lock of the same stack with no additions."""
         wheels = [file for file in (*self.pip, *self.replaced) if not file.added]
         of_additions = (
-            *("request", "additions", "replaced", "nvcc", "added_conda"),
+            *("request", "additions", "replaced", "prebuilt", "nvcc", "added_conda"),
             *("editable", "needs", "builders", "build_apt", "cuda_builds", "toolchain"),
         )
         return self.model_copy(

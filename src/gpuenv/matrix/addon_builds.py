@@ -67,7 +67,7 @@ class AddonBuilds(MatrixModel):
 
     def find(self, package: str, version: str, cuda: str | None = None) -> AddonBuild | None:
         """Return the last row for a release. Of its variants, it is the one for this CUDA, if there is one."""
-        rows = [build for build in reversed(self.of(package)) if version in build.specifier]
+        rows = [build for build in reversed(self.of(package)) if version.partition("+")[0] in build.specifier]
         variants = (build for build in rows if cuda and build.variant and maybe_within(cuda, build.accepts_cuda))
         return next(variants, rows[0] if rows else None)
 

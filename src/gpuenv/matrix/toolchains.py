@@ -3,9 +3,9 @@
 from pydantic import PositiveInt
 
 from gpuenv.download.locked_file import LockedFile
-from gpuenv.matrix.fields import Format, MatrixModel, Pattern, Range, Words
+from gpuenv.matrix.fields import CodeTargets, Format, MatrixModel, Pattern, Range, Words
 from gpuenv.matrix.versions import number, within
-from gpuenv.stack import Cause, Dotted, VariableName
+from gpuenv.stack import Cause, Dotted, FileName, VariableName
 
 
 class NvccRelease(MatrixModel):
@@ -26,6 +26,19 @@ class FrameworkHeaders(MatrixModel):
     builders: tuple[str, ...] = ()
 
 
+class PrebuiltWheels(MatrixModel):
+    """Where a package's makers publish its compiled wheels. Its own source archive gives the address."""
+
+    address: Pattern
+    """Finds the start of the URL in its setup.py or its description."""
+    path: str
+    """The rest: a wheel, or a page of links. docs/matrices.md lists its placeholders."""
+    cudas: dict[Range, Words] = {}
+    """By the stack's CUDA: the values of {cuda} to try. By default, 12.4 gives 124."""
+    sass: dict[Range, CodeTargets] = {}
+    """By the stack's CUDA: the GPUs that its wheels serve. By default, those that the framework's build does."""
+
+
 class PackageBuild(MatrixModel):
     """How one package is made to compile its GPU code."""
 
@@ -33,6 +46,8 @@ class PackageBuild(MatrixModel):
     gigabytes_per_job: PositiveInt | None = None
     only_if: str | None = None
     """It compiles no CUDA unless `build_env` sets a variable that matches this pattern."""
+    prebuilt: FileName | None = None
+    """A key of `prebuilt`."""
 
 
 class BuildFailure(MatrixModel):
@@ -59,6 +74,7 @@ class Toolchains(MatrixModel):
     """The packages, besides the frameworks and NVIDIA's, whose release decides what a compilation gives."""
     frameworks: dict[str, tuple[FrameworkHeaders, ...]] = {}
     packages: dict[str, PackageBuild] = {}
+    prebuilt: dict[FileName, PrebuiltWheels] = {}
     failures: tuple[BuildFailure, ...] = ()
 
     def nvcc_for(self, cuda: str) -> NvccRelease | None:
@@ -66,6 +82,10 @@ class Toolchains(MatrixModel):
         by_version = {number(row.cuda): row for row in self.nvcc if number(row.cuda)[0] == number(cuda)[0]}
         not_newer = (version for version in by_version if version <= number(cuda))
         return by_version[max(not_newer, default=min(by_version))] if by_version else None
+
+    def prebuilt_of(self, package: str) -> PrebuiltWheels | None:
+        """Return where a package's makers publish its wheels, if that is known."""
+        return self.prebuilt.get(self.packages.get(package, PackageBuild()).prebuilt or "")
 
     def headers_of(self, framework: str, version: str) -> list[FrameworkHeaders]:
         """Return the rows that apply to a release of a framework."""

@@ -8,8 +8,8 @@ from packaging.utils import InvalidName, canonicalize_name
 from gpuenv.errors import InputError
 from gpuenv.lock.model import DROP
 from gpuenv.lock.python.overrides import PYTHON
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.matrix.versions import minor_of
-from gpuenv.project.requirement import parse_requirement
 from gpuenv.resolver.request import read_version
 from gpuenv.text import shortened
 

@@ -13,12 +13,12 @@ from pydantic import BeforeValidator, TypeAdapter, ValidationError
 from gpuenv.errors import InputError
 from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.lock.model import CondaSpec, DebianName, ModuleName
+from gpuenv.lock.python.requirement import MAX_REQUIREMENTS, parse_requirement
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.gpu_names import compact_name
 from gpuenv.parsing.user_yaml import UserYaml, as_list, unquoted
 from gpuenv.project.overrides import read_override
 from gpuenv.project.readers.entries import normalized_pip_entry
-from gpuenv.project.requirement import MAX_REQUIREMENTS, parse_requirement
 from gpuenv.project.settings import FORMAT, Settings
 from gpuenv.resolver.setting_readers import stack_readers
 from gpuenv.stack import VariableName

@@ -5,13 +5,13 @@ from pathlib import Path, PurePosixPath
 from packaging.requirements import Requirement
 
 from gpuenv.lock.model import DROP
+from gpuenv.lock.python.requirement import parse_requirement, split_editable
 from gpuenv.matrix import Matrix
 from gpuenv.project.overrides import read_overrides
 from gpuenv.project.project import Project
 from gpuenv.project.readers.entries import add_entry, package_name
 from gpuenv.project.readers.locks import is_lock
 from gpuenv.project.readers.packages import expand_local_names
-from gpuenv.project.requirement import parse_requirement, split_editable
 from gpuenv.project.requirements_file import Requirements, split_extras
 
 

@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 
 from gpuenv.errors import InputError
 from gpuenv.lock.model import LocalPackage
+from gpuenv.lock.python.requirement import MAX_REQUIREMENTS
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.net.urls import redact
 from gpuenv.project.pythons import RequiresPython
@@ -18,7 +19,6 @@ from gpuenv.project.readers.locks import is_lock, read_lock_file
 from gpuenv.project.readers.packages import read_package_file
 from gpuenv.project.readers.pip_file import logical_lines, read_pip_line
 from gpuenv.project.readers.pipfile import read_pipfile
-from gpuenv.project.requirement import MAX_REQUIREMENTS
 from gpuenv.system.files import read_text
 from gpuenv.text import shortened
 

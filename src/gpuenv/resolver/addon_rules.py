@@ -46,6 +46,11 @@ class AddonOnStack:
         return self._addon.kernels != "optional"
 
     @property
+    def is_hopeless_on_a_gpu(self) -> bool:
+        """Whether a lock would be refused for one of the GPUs, with no older release to take."""
+        return bool(self._gpu_fault()) and self.is_decisive and self.is_of_no_use_on_cpu and not self.older_releases()
+
+    @property
     def has_other_cuda(self) -> bool:
         """Whether it was built for another major CUDA than the stack has."""
         return bool(self.build.cuda) and not agrees(self.stack.cuda, self.build.cuda or "")
@@ -156,3 +161,14 @@ def addons_on(
         if build and not (build.form == "wheel" and is_another_wheel):
             found.append(AddonOnStack(build, version, stack, matrix))
     return found
+
+
+def newest_allowed(text: str, stack: Stack, matrix: Matrix) -> AddonOnStack | None:
+    """Return the newest release with a row that a requirement allows, as far as the rows alone can tell."""
+    line = Requirement(text)
+    pins = [bound.version for bound in line.specifier if bound.operator == "==" and "*" not in bound.version]
+    read = [build.version for build in matrix.addon_builds.of(line.name)]
+    allowed = pins or [*line.specifier.filter(read, prereleases=True)]
+    return (
+        next(iter(addons_on(stack, {line.name: allowed[-1]}, {}, matrix)), None) if allowed and not line.url else None
+    )

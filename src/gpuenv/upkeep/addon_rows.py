@@ -8,7 +8,11 @@ from typing import Literal
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from gpuenv.download.downloader import Downloader
+from gpuenv.download.index_pages import IndexFile
+from gpuenv.download.locked_file import LockedFile
 from gpuenv.lock.python.merged_page import version_of
+from gpuenv.lock.python.prebuilt import stated_address
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.addon_builds import AddonBuild
 from gpuenv.matrix.addons import Addon
@@ -76,8 +80,11 @@ class AddonReader:
         build, version = variants[0], Version(variants[0].version)
         label = f"{build.package} {version}"
         if build.form != "wheel":
-            if not any(version_of(file) == str(version) for file in self.index.files(build.package) if not file.yanked):
+            files = [file for file in self.index.files(build.package) if version_of(file) == str(version)]
+            if all(file.yanked for file in files):
                 raise UnreadableError(f"The index has no file of {label} that is not yanked.")
+            if is_read:
+                self._require_address(build, files)
             return None
         wheels = unyanked([wheel for wheel in self.index.wheels(build.package) if wheel.version == version], label)
         if not is_read:
@@ -88,6 +95,16 @@ class AddonReader:
         with self.progress.step(f"Read {label}"):
             newest = max(wheels, key=lambda wheel: wheel.size or 0)
             return read_wheel(newest, patterns, self.index.sources, self.progress, symbols.pattern if symbols else None)
+
+    def _require_address(self, build: AddonBuild, files: Sequence[IndexFile]) -> None:
+        """Raise UnreadableError if a source archive no longer says where its makers' wheels are."""
+        wheels = self.matrix.toolchains.prebuilt_of(build.package)
+        if not (wheels and (source := next((file for file in files if not file.name.endswith(".whl")), None))):
+            return
+        sha256, _ = Downloader(self.index.sources).adopt(source.url)
+        archive = LockedFile(index="pip", name=build.package, version=build.version, file=source.name, sha256=sha256)
+        if not stated_address(archive, wheels):
+            raise UnreadableError("Its source archive has no address that `prebuilt` in toolchains.yaml matches.")
 
     def _measured(self, build: AddonBuild, wheel: WheelContents) -> dict[str, str]:
         own = {path: elf for path, elf in wheel.libraries.items() if matches(path, self._patterns(build))}

@@ -11,6 +11,7 @@ from gpuenv.errors import InputError, RefusedError
 from gpuenv.lock import Additions, LocalBase, Lock
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import EditablePackage, LocalPackage
+from gpuenv.lock.python.backend_metadata import BackendReader
 from gpuenv.lock.python.git_refs import GitUrl
 from gpuenv.lock.python.source_packages import read_source_packages
 from gpuenv.lock.python.source_trees import local_tree, needed_to_import
@@ -64,7 +65,9 @@ def write(folder, files):
 
 def read(folder, earlier=None, engine=None, **fields):
     notes = Notes()
-    packages = read_source_packages(Additions(**fields), folder, earlier, Context.of(engine=engine, progress=notes))
+    packages = read_source_packages(
+        folder, BackendReader(Additions(**fields), earlier, Context.of(engine=engine, progress=notes))
+    )
     return packages, notes.text
 
 

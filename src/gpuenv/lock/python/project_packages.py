@@ -14,6 +14,7 @@ from gpuenv.lock.model import Additions, Lock
 from gpuenv.lock.python.addons import addons_in
 from gpuenv.lock.python.adjustments import Adjuster
 from gpuenv.lock.python.asked_for import AskedFor, cutoff_after
+from gpuenv.lock.python.backend_metadata import BackendReader
 from gpuenv.lock.python.conflicts import ConflictChecker, applies, pin_of
 from gpuenv.lock.python.merged_page import version_of
 from gpuenv.lock.python.old_pins import STRICT_PIP, without_contradicted_pin
@@ -36,6 +37,7 @@ def solve_added_pip(
     context: Context,
     source_packages: Sequence[SourcePackage] = (),
     released_before: date | None = None,
+    backend: BackendReader | None = None,
 ) -> tuple[LockedFile, ...]:
     """Return every Python package of the image: the stack's and the added ones.
 
@@ -65,7 +67,10 @@ def solve_added_pip(
         problem = _as_of(additions.as_of, problem, stack_lock, asked, pins, checker, target, context)
     elif released_before:
         problem = replace(problem, released_before=released_before)
-    with uv_solver(target, context.sources, needs_dates=bool(problem.released_before)) as solver:
+    ask_backend = backend.of_archive if backend else None
+    with uv_solver(
+        target, context.sources, needs_dates=bool(problem.released_before), ask_backend=ask_backend
+    ) as solver:
         addons = partial(addons_in, stack=stack_lock.stack, additions=additions, matrix=context.matrix)
         adjuster = _solved(
             problem, additions, partial(Adjuster, solver=solver, checker=checker, addons_in=addons), checker

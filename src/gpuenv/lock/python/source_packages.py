@@ -19,7 +19,7 @@ from gpuenv.lock.context import Context
 from gpuenv.lock.fetch_files import fetch_into_cache
 from gpuenv.lock.model import DROP, Additions, EditablePackage, LocalPackage, Lock
 from gpuenv.lock.python.archive_metadata import COMPILED_SUFFIXES
-from gpuenv.lock.python.backend_metadata import metadata_from_backend
+from gpuenv.lock.python.backend_metadata import BackendReader
 from gpuenv.lock.python.conflicts import applies
 from gpuenv.lock.python.git import lock_commit, renamed
 from gpuenv.lock.python.git_refs import GitUrl, nearest_version, resolve_commit, tagged_version
@@ -52,21 +52,20 @@ class SourcePackage:
     """The marker of its requirement."""
 
 
-def read_source_packages(
-    additions: Additions, folder: Path, earlier: Lock | None, context: Context
-) -> tuple[SourcePackage, ...]:
+def read_source_packages(folder: Path, backend: BackendReader) -> tuple[SourcePackage, ...]:
     """Return the packages of the Git requirements, then the local ones. `folder` is the project's.
 
-    `earlier` is a lock whose commits are kept. With no engine, a Git requirement is left out if only running its
-    code tells its name or needs.
+    The commits of the reader's earlier lock are kept. With no engine, a Git requirement is left out if only running
+    its code tells its name or needs.
     """
+    additions, earlier, context = backend.additions, backend.earlier, backend.context
     with ThreadPoolExecutor() as pool:
         requirements = list(_git_requirements(additions))
         files = list(pool.map(lambda requirement: _packed(requirement, additions, earlier, context), requirements))
-    from_git = (_from_git(*pair, additions, earlier, context) for pair in zip(requirements, files, strict=True))
+    from_git = (_from_git(*pair, backend) for pair in zip(requirements, files, strict=True))
     packages = [package for package in from_git if package]
     checkouts = [package.editable.folder for package in packages if package.editable]
-    packages += [_from_folder(local, folder, checkouts, additions, earlier, context) for local in additions.local]
+    packages += [_from_folder(local, folder, checkouts, backend) for local in additions.local]
     _require_one_source_each(packages)
     return tuple(packages)
 
@@ -98,9 +97,8 @@ def _locked_before(requirement: Requirement, url: GitUrl, additions: Additions, 
     return next((file for file in files if replace(GitUrl.parse(file.url or ""), ref=url.ref) == url), None)
 
 
-def _from_git(
-    requirement: Requirement, file: LockedFile, additions: Additions, earlier: Lock | None, context: Context
-) -> SourcePackage | None:
+def _from_git(requirement: Requirement, file: LockedFile, backend: BackendReader) -> SourcePackage | None:
+    additions, earlier, context = backend.additions, backend.earlier, backend.context
     asked_as, url, tree = canonicalize_name(requirement.name), GitUrl.parse(requirement.url or ""), commit_tree(file)
     shown = redact(requirement.url or "")
     if all(read_source_text(tree, url.subdirectory, name) is None for name in BUILD_FILES):
@@ -112,7 +110,7 @@ def _from_git(
     if metadata.name is None or metadata.requires is None:
         if not context.engine:
             return None
-        metadata = metadata_from_backend(tree, url.subdirectory, shown, metadata, additions, earlier, context)
+        metadata = backend.of_tree(tree, url.subdirectory, shown, metadata)
     name, is_locked = _name(metadata, shown), bool(earlier and file in earlier.pip)
     version = file.version if is_locked else _version(metadata)
     if not version:
@@ -132,14 +130,8 @@ def _from_git(
     )
 
 
-def _from_folder(
-    local: LocalPackage,
-    folder: Path,
-    checkouts: list[str],
-    additions: Additions,
-    earlier: Lock | None,
-    context: Context,
-) -> SourcePackage:
+def _from_folder(local: LocalPackage, folder: Path, checkouts: list[str], backend: BackendReader) -> SourcePackage:
+    context = backend.context
     tree, shown = local_tree(folder, local.path, checkouts), f"The local package {local.path}"
     metadata = _stated_metadata(tree, local.path, shown)
     if metadata.name is None or (local.metadata_digest and metadata.requires is None):
@@ -149,7 +141,7 @@ def _from_folder(
                 "and no engine answers.",
                 "Start Docker or Podman, or state `name` and `dependencies` under [project] in its pyproject.toml.",
             )
-        metadata = metadata_from_backend(tree, local.path, shown, metadata, additions, earlier, context)
+        metadata = backend.of_tree(tree, local.path, shown, metadata)
     name = _name(metadata, shown)
     if not (version := _version(metadata)):
         with suppress(HostError):  # It need not be in a Git repository.

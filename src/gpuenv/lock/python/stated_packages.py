@@ -2,6 +2,8 @@
 
 import re
 import zipfile
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,9 @@ from gpuenv.download.sources import Sources
 from gpuenv.errors import RefusedError
 from gpuenv.lock.python.archive_metadata import stated_metadata
 from gpuenv.lock.python.problem import StatedPackage
+from gpuenv.parsing.package_metadata import PackageMetadata
+
+AskBackend = Callable[[LockedFile], PackageMetadata | None]
 
 _ARCHIVE_NAME = re.compile(r"(.+?)-(v?\d[\w.!+]*?)\.(?:zip|tar|tgz|tbz|txz|tlz|tar\.\w+)", re.IGNORECASE)
 
@@ -44,16 +49,25 @@ def as_uv_setting(package: StatedPackage) -> dict[str, Any]:
     return entry | python | {"provides-extras": _extras_in(package)}
 
 
-def read_archive(name: str, version: str, archive: IndexFile, sources: Sources) -> StatedPackage | None:
-    """Download a source archive and return what it states, or None if only running it would tell."""
+def read_archive(
+    name: str, archive: IndexFile, sources: Sources, ask_backend: AskBackend | None = None
+) -> StatedPackage | None:
+    """Download a source archive and return what it states, or else what `ask_backend` learns by running it."""
+    if "#subdirectory=" in archive.url:
+        return None
     is_at_hand = archive.sha256 and is_cached(archive.sha256)
     sha256 = archive.sha256 if is_at_hand else Downloader(sources).adopt(archive.url)[0]
     try:
-        file = LockedFile(index="pip", name=name, version=version, file=archive.name, sha256=sha256)
+        file = LockedFile(index="pip", name=name, version="0", file=archive.name, sha256=sha256)
         metadata = stated_metadata(file, trust_egg_info=True)
-        return StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python) if metadata else None
     except (RefusedError, ValueError):
         return None
+    metadata = metadata or (ask_backend(file) if ask_backend else None)
+    named = _ARCHIVE_NAME.fullmatch(archive.name)
+    with suppress(ValueError):
+        if metadata and (version := named[2] if named else metadata.version):
+            return StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python)
+    return None
 
 
 def read_local_archives(sources: Sources) -> dict[tuple[str, str], StatedPackage | None]:
@@ -62,7 +76,7 @@ def read_local_archives(sources: Sources) -> dict[tuple[str, str], StatedPackage
     for path in (path for folder in sources.repository_links for path in sorted(folder.iterdir()) if path.is_file()):
         if match := _ARCHIVE_NAME.fullmatch(path.name):
             name, archive = canonicalize_name(match[1]), IndexFile(path.name, path.absolute().as_uri())
-            found[name, match[2]] = read_archive(name, match[2], archive, sources)
+            found[name, match[2]] = read_archive(name, archive, sources)
     return found
 
 

@@ -13,6 +13,7 @@ from gpuenv.download.index_pages import IndexFile
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Additions
 from gpuenv.lock.python.asked_for import AskedFor
+from gpuenv.lock.python.backend_metadata import BackendReader
 from gpuenv.lock.python.conflicts import applies, pin_of
 from gpuenv.lock.python.dates import solve_as_of_date
 from gpuenv.lock.python.merged_page import version_of
@@ -54,6 +55,7 @@ class TrialSolver:
     source_packages: Sequence[SourcePackage]
     preferred_versions: Mapping[str, str]
     context: Context
+    backend: BackendReader | None = None
 
     def solve(
         self, python: str, cutoff: date | None, searches: Sequence[Search] = (), *, any_release: bool = False
@@ -79,7 +81,8 @@ class TrialSolver:
             overrides=[*map(str, overrides)],
             from_source=asked.stated,
         )
-        with uv_solver(target, self.context.sources, needs_dates=bool(cutoff)) as solver:
+        ask_backend = self.backend.of_archive if self.backend else None
+        with uv_solver(target, self.context.sources, needs_dates=bool(cutoff), ask_backend=ask_backend) as solver:
             result = solve_as_of_date(problem, solver, SILENT)
         if result.failed:
             raise with_override_hint(failure_of_solve(result, solver))

@@ -17,12 +17,18 @@ import tomli_w
 from packaging.requirements import Requirement
 from uv import find_uv_bin
 
-from gpuenv.download.index_pages import index_urls
+from gpuenv.download.index_pages import IndexFile, index_urls
 from gpuenv.download.sources import Sources
 from gpuenv.download.uv_config import uv_setting, with_own_config
 from gpuenv.lock.python.merged_index import HOST, MergedIndex
 from gpuenv.lock.python.problem import PipProblem, PipTarget, StatedPackage
-from gpuenv.lock.python.stated_packages import as_uv_setting, read_archive, read_local_archives, write_metadata_wheel
+from gpuenv.lock.python.stated_packages import (
+    AskBackend,
+    as_uv_setting,
+    read_archive,
+    read_local_archives,
+    write_metadata_wheel,
+)
 from gpuenv.lock.python.uv_output import NOT_BUILT
 from gpuenv.system.process import ToolResult, run_tool
 from gpuenv.system.tempfiles import temporary_folder
@@ -55,6 +61,7 @@ class UvSolver:
     env: Mapping[str, str]
     options: Sequence[str]
     sources: Sources = field(default_factory=Sources)
+    ask_backend: AskBackend | None = None
     first_days: list[date] = field(default_factory=list)
     """For each problem so far that could not keep its date: the first day with a solution."""
 
@@ -71,7 +78,7 @@ class UvSolver:
     def solve(self, problem: PipProblem, *options: str) -> UvResult:
         """Run uv on the problem, with these further options. A failure is returned, not raised.
 
-        uv may run a source archive's setup.py only once gpuenv has met one that it cannot read.
+        uv may run a source archive's setup.py only once gpuenv has met one that it cannot read in any other way.
         """
         while True:
             result = self._run(problem, options)
@@ -79,9 +86,15 @@ class UvSolver:
             if not blocked:
                 return result
             name, version = blocked[1], blocked[2].removeprefix("==")
-            files = () if (name, version) in self._archives else self.index.files_of_release(name, version)
-            archive = next((file for file in files if not file.name.endswith((".whl", ".egg", ".exe"))), None)
-            self._archives[name, version] = read_archive(name, version, archive, self.sources) if archive else None
+            archive = None if (name, version) in self._archives else self._archive_of(name, version)
+            stated = read_archive(name, archive, self.sources, self.ask_backend) if archive else None
+            self._archives[name, version] = stated
+
+    def _archive_of(self, name: str, version_or_url: str) -> IndexFile | None:
+        if (url := version_or_url.removeprefix(" @ ")).startswith(("http:", "https:")):
+            return IndexFile(f"{name}{'.zip' if urlsplit(url).path.endswith('.zip') else '.tar.gz'}", url)
+        files = self.index.files_of_release(name, version_or_url)
+        return next((file for file in files if not file.name.endswith((".whl", ".egg", ".exe"))), None)
 
     @property
     def _may_run_setup(self) -> bool:
@@ -152,7 +165,12 @@ class UvSolver:
 
 @contextmanager
 def uv_solver(
-    target: PipTarget, sources: Sources, *, needs_dates: bool = False, locked_hashes: Collection[str] = ()
+    target: PipTarget,
+    sources: Sources,
+    *,
+    needs_dates: bool = False,
+    locked_hashes: Collection[str] = (),
+    ask_backend: AskBackend | None = None,
 ) -> Iterator[UvSolver]:
     """Yield a solver for the target, serving the merged index while it is in use.
 
@@ -161,7 +179,7 @@ def uv_solver(
     options, env = _index_settings(target, sources)
     strategy = uv_setting("index-strategy", env) or "first-index"
     if sources.uses_no_index or uv_setting("no-index", env) or strategy == "unsafe-first-match":
-        yield UvSolver(target, MergedIndex((), sources), env, options, sources)
+        yield UvSolver(target, MergedIndex((), sources), env, options, sources, ask_backend)
         return
     main, *others = index_urls(env, sources.uv_settings)
     python = None if locked_hashes else target.python
@@ -169,7 +187,7 @@ def uv_solver(
     with index.serving() as url:
         unproxied = ",".join(filter(None, [env.get("NO_PROXY") or env.get("no_proxy"), HOST]))
         env |= {"UV_INDEX": f"{url} {env.get('UV_INDEX', '')}".strip(), "NO_PROXY": unproxied}
-        yield UvSolver(target, index, env, [*options, "--index-strategy=first-index"], sources)
+        yield UvSolver(target, index, env, [*options, "--index-strategy=first-index"], sources, ask_backend)
 
 
 def open_to_prereleases(problem: PipProblem) -> list[str]:

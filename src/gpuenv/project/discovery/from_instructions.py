@@ -9,12 +9,12 @@ from packaging.specifiers import SpecifierSet
 
 from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import without_tags
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.versions import padded
 from gpuenv.project.discovery.commands import InstallCommand, Instructions, MentionedVersion
 from gpuenv.project.discovery.decisions import Decisions
 from gpuenv.project.discovery.packages import AskedPackages, framework_of
-from gpuenv.project.requirement import parse_requirement
 
 _MAX_PACKAGES = 500
 _CONDA_SPEC = re.compile(r"(?:[\w-]+::)?([\w.-]+)(?:(==?|>=?|<=?)(\d[\d.]{0,20}?)\.?\*?(?:=.*)?)?")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from packaging.requirements import Requirement
 
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.matrix.conda_names import matches
 from gpuenv.project.pyproject import parse_requires_python
 from gpuenv.project.readers.conda_spec import CondaPackage
 from gpuenv.project.readers.corrections import comes_with_a_stack
-from gpuenv.project.requirement import parse_requirement
 from gpuenv.text import some_of
 
 if TYPE_CHECKING:

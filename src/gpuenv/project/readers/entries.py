@@ -11,10 +11,10 @@ from packaging.utils import parse_sdist_filename, parse_wheel_filename
 
 from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import applies
+from gpuenv.lock.python.requirement import MAX_REQUIREMENT_CHARACTERS, parse_requirement, split_editable
 from gpuenv.matrix.versions import latest_patch
 from gpuenv.project.pythons import LIKELY_PYTHONS
 from gpuenv.project.readers.corrections import add_requirement
-from gpuenv.project.requirement import MAX_REQUIREMENT_CHARACTERS, parse_requirement, split_editable
 from gpuenv.text import shortened
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from gpuenv.errors import InputError
 from gpuenv.lock.python.conflicts import applies, without_tags
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.matrix.conda_names import matches
 from gpuenv.matrix.versions import latest_patch, number
 from gpuenv.net.urls import require_valid_urls
@@ -19,7 +20,6 @@ from gpuenv.project.readers.corrections import add_requirement, changed, comes_w
 from gpuenv.project.readers.entries import PathEntry, add_path
 from gpuenv.project.readers.indexes import add_index_of, cuda_in, is_a_frameworks_index, is_pypi
 from gpuenv.project.readers.lock_formats import READERS, OtherLock, OtherLockEntry
-from gpuenv.project.requirement import parse_requirement
 from gpuenv.text import shortened, some_of
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpuenv.errors import InputError
+from gpuenv.lock.python.requirement import MAX_REQUIREMENT_CHARACTERS
 from gpuenv.net.urls import redact, require_valid_urls
 from gpuenv.parsing.user_yaml import without_odd_spaces
 from gpuenv.project.readers.entries import add_entry
 from gpuenv.project.readers.indexes import add_index
-from gpuenv.project.requirement import MAX_REQUIREMENT_CHARACTERS
 from gpuenv.system.secret_variables import PASSWORD_VARIABLE, SIGNING_KEY_VARIABLE
 from gpuenv.text import shortened
 

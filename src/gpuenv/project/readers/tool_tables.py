@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from gpuenv.errors import InputError
 from gpuenv.lock.model import DROP
+from gpuenv.lock.python.requirement import parse_requirement
 from gpuenv.matrix.versions import number
 from gpuenv.net.urls import redact, require_valid_urls
 from gpuenv.parsing.poetry import poetry_requirements
@@ -17,7 +18,6 @@ from gpuenv.project.pyproject import NamedIndex, PackageSource, Pyproject
 from gpuenv.project.readers.corrections import add_requirement, can_apply, comes_with_a_stack
 from gpuenv.project.readers.entries import PathEntry
 from gpuenv.project.readers.indexes import add_index, add_index_of, cuda_in, is_pypi
-from gpuenv.project.requirement import parse_requirement
 from gpuenv.system.paths import expand_home
 
 if TYPE_CHECKING:
