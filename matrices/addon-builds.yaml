@@ -29,7 +29,7 @@ builds:
   - {package: llama-cpp-python, version: 0.3.38, releases: ">=0.2", form: source, libraries: cublas cudart, evidence: documented}
   - {package: mamba-ssm, version: 2.3.2.post1, releases: ">=1", form: source, framework: "torch>=1.12", accepts_cuda: ">=11.6", evidence: documented}
   - {package: mmcv, version: 2.2.0, releases: ">=2", form: source, framework: torch, evidence: documented}
-  - {package: numba-cuda, version: 0.30.4, releases: ">=0.30", form: python, accepts_cuda: ">=12", libraries: cudart nvcc nvjitlink nvrtc nvvm, evidence: documented}
+  - {package: numba-cuda, version: 0.30.4, releases: ">=0.30", form: python, accepts_cuda: ">=12", extra: "cu{cuda}", evidence: documented}
   - {package: pyg-lib, version: 0.5.0, releases: ">=0.1", form: git, framework: torch, evidence: documented}
   - {package: pytorch3d, version: 0.7.8, releases: ">=0.2", form: git, framework: torch, evidence: documented}
   - {package: sglang, version: 1.0.1, form: python, framework: torch==2.15.0, accepts_cuda: "==13", evidence: documented}

@@ -40,7 +40,7 @@ def system_cudnn(version):
 
 
 def test_every_framework_has_its_audit_section():
-    assert set(builtin().libraries.frameworks) == {framework.name for framework in frameworks()}
+    assert set(builtin().libraries.frameworks) == {"none", *(framework.name for framework in frameworks())}
 
 
 def test_a_correct_installation_passes():

@@ -9,15 +9,18 @@ import pytest
 
 from gpuenv.audit import audit
 from gpuenv.certify import FrameworkRun, ImportResult
-from gpuenv.certify.addon_run import addon_tests, addon_tests_digest, judge_addon, run_addon_test
+from gpuenv.certify.addon_run import addon_tests, addon_tests_digest, judge_addon, rehearsed_tests, run_addon_test
 from gpuenv.certify.addon_workloads import ADDON_WORKLOADS
 from gpuenv.certify.gpu_run import with_own_cuda
 from gpuenv.certify.image_under_test import ImageUnderTest
 from gpuenv.certify.judge import Device, Output, Report, Run
 from gpuenv.certify.package_results import package_results
 from gpuenv.certify.runner import KERNELS
+from gpuenv.image_layout import LOCK_PATH
+from gpuenv.lock import LocalBase, Lock, format_lock
 from gpuenv.matrix import builtin, find_gpu
 from gpuenv.progress import SILENT
+from gpuenv.resolver import Request, resolve
 from gpuenv.system.paths import data_dir
 from support.libraries import MODERN, inventory_of, library, pytorch, wheel
 
@@ -46,7 +49,8 @@ def test_each_adapter_takes_exactly_its_workloads_arguments(name):
     workload = ADDON_WORKLOADS[LISTED[name].name]
     tree = ast.parse((data_dir("smoke") / LISTED[name].adapter).read_text())
     (method,) = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    assert (method.name, [each.id for each in method.decorator_list]) == (workload.operation, ["recorded"])
+    recorder = "with self.recording():" if LISTED[name].framework == "any" else "@recorded"
+    assert (method.name, recorder in ast.unparse(method)) == (workload.operation, True)
     assert {argument.arg for argument in method.args.args[1:]} == {*workload.makers, *workload.settings}
     assert set(LISTED[name].needs) <= TABLE.tools.keys()
 
@@ -72,6 +76,8 @@ def test_the_references_on_cases_small_enough_to_do_in_the_head():
     assert answer("box-iou", [[0, 0, 2, 2]] * 32 + [[1, 0, 3, 2]]) == pytest.approx([1 / 3] * 32)
     assert answer("causal-convolution", [[[1, 2, 3]]], [[10, 1]], [100]) == [101, 112, 123]
     assert answer("nearest-points", [[0]], [[5], [2], [9], [-1]], 2) == [1, 3]
+    assert answer("regression-stump", [[0], [1], [2]], [1, 7, 9]) == [1, 8, 8]
+    assert answer("transformer-layer", [[3, 1]], [[[0, 0]] * 2] * 6) == pytest.approx([2], 1e-4)
     assert answer("rms-norm", [[2, -2]], [1, 3], 0) == [1, -3]
     assert answer(
         "selective-scan", [[[1, 1]]], [[[2, 2]]], [[np.log(3) / 2]], [[[1, 5]]], [[[1, 10]]]
@@ -94,7 +100,7 @@ def test_a_release_or_a_python_that_the_workload_does_not_suit_has_none():
     elsewhere = wheel("deepspeed", "0.20", site="/other/lib/python3.9/site-packages")
     report, tests = subject_with(wheel("triton", "2.0.0"), elsewhere)
     assert list(tests) == ["torch.compile", "package:torchvision"]
-    results = {result.name: (result.outcome, result.message) for result in package_results(report, (), [])}
+    results = {result.name: (result.outcome, result.message) for result in package_results(report, (), on_gpu=True)}
     assert results["triton"] == results["deepspeed"] == ("audited", "gpuenv has no workload for it")
 
 
@@ -128,3 +134,20 @@ def test_the_certificate_names_the_frameworks_own_cuda_where_the_image_has_two()
     report = audit(subject.inventory, ()).model_copy(update={"cuda": "13.0.96"})
     runs = (FrameworkRun(name="pytorch", version="2", cuda=cuda) for cuda in ("12.9", "13.1"))
     assert [with_own_cuda(run, subject, report).cuda for run in runs] == ["13.0", "13.1"]
+
+
+def test_a_workload_on_numpy_runs_beside_any_framework_and_is_rehearsed_only_with_none():
+    xgboost = wheel("xgboost", "3.3.0", {"xgboost/lib/libxgboost.so": library("libxgboost.so", (), MODERN)})
+    assert "package:xgboost" in subject_with(xgboost)[1]
+    assert not rehearsed_tests(ImageUnderTest(None, (), "image", None, inventory_of(pytorch() | xgboost)))
+
+    stack = resolve(Request(framework="none", gpus=("h100",), cuda="12.9"))
+    lock = Lock(format=4, stack=stack, base=LocalBase(image="base", digest="sha256:" + "0" * 64))
+    cudart = {"nvidia/cuda_runtime/lib/libcudart.so.12": library("libcudart.so.12")}
+    files = xgboost | wheel("nvidia-cuda-runtime-cu12", "12.9.79", cudart) | {LOCK_PATH: format_lock(lock)}
+    files |= {path: content for path, content in pytorch().items() if "site-packages" not in path}
+    subject = ImageUnderTest(None, (), "image", None, inventory_of(files))
+    report = audit(subject.inventory, [find_gpu("h100")])
+    assert (report.errors, report.cuda, report.min_driver) == ((), "12.9.79", "525.60.13")
+    assert [(test.name, test.framework.name) for test in rehearsed_tests(subject)] == [("package:xgboost", "none")]
+    assert [error.cause for error in audit(subject.inventory, [find_gpu("h100")], "470").errors] != []

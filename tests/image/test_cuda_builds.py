@@ -205,5 +205,5 @@ def test_a_failure_shows_the_first_error_and_its_cause(tmp_path, error, cause):
 
 def test_an_addon_that_does_not_look_in_nvidias_wheels_gets_their_folder_on_the_path():
     lock = lock_of(locked("ctranslate2"))
-    assert 'site-packages/nvidia/cublas/lib"' in render_dockerfile(lock)
+    assert "site-packages/nvidia/cublas/lib:" in render_dockerfile(lock)
     assert "nvidia/cublas" not in render_dockerfile(lock.model_copy(update={"format": 2}))

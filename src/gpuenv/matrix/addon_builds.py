@@ -14,7 +14,13 @@ from gpuenv.stack import Dotted, FileName, Stack
 
 ADDON_BUILDS = "addon-builds.yaml"
 
-_Specifier = Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))]
+
+def _valid_specifier(text: str) -> str:
+    SpecifierSet(text)
+    return text
+
+
+_Specifier = Annotated[str, AfterValidator(_valid_specifier)]
 _Requirement = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
 
 
@@ -40,6 +46,8 @@ class AddonBuild(MatrixModel):
     cudnn: Dotted | None = None
     libraries: Words = ()
     """NVIDIA's libraries that it loads, declared or not, as library-sets.yaml names them."""
+    extra: str | None = None
+    """Its extra that declares those libraries. {cuda} stands for the stack's major CUDA."""
     sass: CodeTargets = ()
     ptx: CodeTargets = ()
     min_capability: Capability | None = None
@@ -48,9 +56,13 @@ class AddonBuild(MatrixModel):
     """What is only `recalled` gives a note, and decides nothing."""
 
     @property
-    def specifier(self) -> SpecifierSet:
+    def bounds(self) -> str:
         """The releases that the row stands for."""
-        return SpecifierSet(f"=={self.version}" if self.releases is None else self.releases, prereleases=True)
+        return self.releases or f"=={self.version}"
+
+    def stands_for(self, version: str) -> bool:
+        """Tell whether the row holds a release, whatever its local tag."""
+        return SpecifierSet(self.bounds).contains(version, prereleases=True)
 
 
 class AddonBuilds(MatrixModel):
@@ -67,7 +79,7 @@ class AddonBuilds(MatrixModel):
 
     def find(self, package: str, version: str, cuda: str | None = None) -> AddonBuild | None:
         """Return the last row for a release. Of its variants, it is the one for this CUDA, if there is one."""
-        rows = [build for build in reversed(self.of(package)) if version.partition("+")[0] in build.specifier]
+        rows = [build for build in reversed(self.of(package)) if build.stands_for(version)]
         variants = (build for build in rows if cuda and build.variant and maybe_within(cuda, build.accepts_cuda))
         return next(variants, rows[0] if rows else None)
 

@@ -62,7 +62,7 @@ class AddonOnStack:
         """
         if self.build.form != "wheel" and self._gpu_fault():
             return []
-        return [f"{other.build.package}{other.build.specifier}" for other in self._earlier() if not other._own_fault()]
+        return [f"{other.build.package}{other.build.bounds}" for other in self._earlier() if not other._own_fault()]
 
     def requirements(self) -> dict[str, str]:
         """Return, by name, the requirements on NVIDIA's libraries that it loads."""
@@ -74,12 +74,13 @@ class AddonOnStack:
         texts = [Requirement(pin).name for name, pin in libraries.pip.items() if name in self.build.libraries]
         if "cudnn" in self.build.libraries and not (self.stack.cudnn or libraries.cudnn_from_conda):
             texts += [libraries.cudnn[version] for version in libraries.cudnn_within(f"=={self.build.cudnn}")][:1]
-        return {Requirement(text).name: text for text in texts}
+        extras = [f"{self.build.package}[{self.build.extra.replace('{cuda}', cuda)}]"] if self.build.extra else []
+        return {Requirement(text).name: text for text in texts} | {text: text for text in extras}
 
     def refusal(self) -> RefusedError:
         """Return the error for a misfit, with the alternatives."""
         name = self.build.package
-        older = next((other.build.specifier for other in self._earlier() if not other.misfit), None)
+        older = next((other.build.bounds for other in self._earlier() if not other.misfit), None)
         steps = (
             self._gpu_fault() and self._addon.instead,
             older and f"{name}{older} fits.",
@@ -96,7 +97,7 @@ class AddonOnStack:
     def _earlier(self) -> Iterator["AddonOnStack"]:
         table = self.matrix.addon_builds
         for build in reversed(table.of(self.build.package)):
-            is_earlier = number(build.version) < number(self.version) and self.version not in build.specifier
+            is_earlier = number(build.version) < number(self.version) and not build.stands_for(self.version)
             if is_earlier and table.find(build.package, build.version, self.stack.cuda) == build:
                 yield AddonOnStack(build, build.version, self.stack, self.matrix)
 

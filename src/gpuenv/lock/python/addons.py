@@ -26,6 +26,8 @@ def check_addons(lock: Lock, additions: Additions, matrix: Matrix, progress: Pro
             continue
         if not addon.is_decisive:
             progress.note(f"{addon.misfit} That is recalled and not checked, so it is locked all the same.")
+        elif addon.build.form == "python" and addon.build.package not in additions.package_names:
+            progress.note(f"{addon.misfit} It came as a dependency, and fails only if that part is used.")
         elif addon.is_of_no_use_on_cpu:
             raise addon.refusal()
         else:
