@@ -16,6 +16,7 @@ from gpuenv.lock.python.git_refs import GitUrl
 from gpuenv.lock.python.source_packages import read_source_packages
 from gpuenv.lock.python.source_trees import local_tree, needed_to_import
 from gpuenv.progress import Progress
+from gpuenv.resolver import Request, resolve
 from support.sources import commit
 from support.toy import toy_stack
 
@@ -194,3 +195,18 @@ def test_computed_needs_are_read_in_a_container(engine, tmp_path):
     write(tmp_path, {"setup.py": f"import torch\n{COMPUTED}"})
     with pytest.raises(RefusedError, match="imports torch merely"):
         read(tmp_path, engine=engine, local=local)
+
+
+@pytest.mark.full
+def test_a_setup_py_that_needs_the_framework_runs_beside_it_and_finds_a_gpu(engine, tmp_path):
+    needs = "[f'torch=={torch.__version__}', 'six' if torch.cuda.is_available() else 'idna']"
+    script = f"""import setuptools, torch, torch.utils.cpp_extension as extension
+extension.CUDAExtension('ops', ['ops.cu'])
+setuptools.setup(name='needy', version='1', install_requires={needs})"""
+    write(tmp_path, {"setup.py": script})
+    stack = resolve(Request(framework="pytorch==2.11.0", gpus=("h100",)))
+    additions = Additions(local=[LocalPackage(path=".", metadata_digest=DIGEST)])
+    (package,) = read_source_packages(
+        tmp_path, BackendReader(additions, None, Context.of(engine=engine), lambda _: stack)
+    )
+    assert package.requires == ("torch==2.11.0", "six")
