@@ -13,7 +13,11 @@ addons:
   ctranslate2:
     loads: ctranslate2/_ext*.so
     kernels_in: ctranslate2.libs/libctranslate2*
-    opens: {">=3,<4": libcublas.so.11, "==4": libcublas.so.12}
+    opens:
+      "==3": libcublas.so.11
+      "==4": libcublas.so.12
+      ">=3,<4.5": libcudnn_ops_infer.so.8 libcudnn_cnn_infer.so.8
+      ">=4.5,<4.6.3": libcudnn_ops.so.9 libcudnn_cnn.so.9
     library_path: nvidia/cublas/lib nvidia/cudnn/lib
     workload: {name: transformer-layer, adapter: addon_ctranslate2.py, kernel: ctranslate2, framework: any, releases: ">=4.4"}
   deepspeed:

@@ -132,14 +132,16 @@ def test_no_code_for_the_gpu_is_an_error_and_only_ptx_a_warning():
     assert_fails(report_of(with_ptx, driver="535"), "torchvision", "only PTX", cause="driver-too-old")
 
 
-@pytest.mark.parametrize(("version", "passed"), [("4.5.0", True), ("3.24.0", False)])
-def test_what_it_opens_by_name_must_be_found(version, passed):
+@pytest.mark.parametrize(
+    ("version", "missing"), [("4.5.0", ""), ("4.4.0", "libcudnn_ops_infer.so.8"), ("3.24.0", "libcublas.so.11")]
+)
+def test_what_it_opens_by_name_must_be_found(version, missing):
     files = {
         "ctranslate2/_ext.so": library("_ext.so", ("libct2.so",), runpath="$ORIGIN/../ctranslate2.libs"),
         "ctranslate2.libs/libct2.so": library("libct2.so", (), MODERN),
     }
     report = report_of(image(wheel("ctranslate2", version, files)))
-    assert [("libcublas.so.11" in finding.message) for finding in report.errors] == [True] * (not passed)
+    assert [(missing in finding.message) for finding in report.errors[:1]] == [True] * bool(missing)
 
 
 def test_of_one_library_for_each_cuda_only_one_must_fit():
@@ -199,6 +201,38 @@ def test_damaged_tables_raise_nothing():
 
 def test_the_frameworks_own_search_does_not_serve_a_package_that_is_no_extension_of_it():
     ct2 = wheel("ctranslate2", "3.24.0", {"ctranslate2/_ext.so": library("_ext.so", (), MODERN)})
-    files = image(ct2, {f"{SITE}/nvidia/old/lib/libcublas.so.11": library("libcublas.so.11")})
-    assert_fails(report_of(files), "ctranslate2", "add that to LD_LIBRARY_PATH")
+    opened = builtin().addons.find("ctranslate2").opened_by("3.24.0")
+    files = image(ct2, {f"{SITE}/nvidia/old/lib/{name}": library(name) for name in opened})
+    assert ["add that to LD_LIBRARY_PATH" in finding.message for finding in report_of(files).errors] == [True] * 3
     assert report_of(files, LD_LIBRARY_PATH=f"{SITE}/nvidia/old/lib").passed
+
+
+def test_a_sound_sibling_does_not_stand_in_for_the_library_that_is_always_loaded():
+    files = {"torchvision/_C.so": extension(code=b""), "torchvision/image.so": extension()}
+    spoiled = image(wheel("torchvision", "0.20.1", files))
+    assert_fails(report_of(spoiled), "torchvision", "no GPU code")
+    del spoiled[f"{SITE}/torchvision/_C.so"]
+    assert_fails(report_of(spoiled), "torchvision", "_C.so is missing")
+
+
+def test_a_module_for_another_python_is_an_error():
+    module = wheel("causal-conv1d", "1.7", {"causal_conv1d_cuda.cpython-37m-x86_64-linux-gnu.so": extension()})
+    assert_fails(report_of(image(module)), "causal-conv1d", "built for Python 3.7")
+
+
+def test_a_package_with_a_library_for_each_cuda_must_have_the_frameworks():
+    old = {"bitsandbytes/cuda118.so": library("cuda118.so", ("libcudart.so.11.0",), MODERN)}
+    runtime = {"/usr/lib/libcudart.so.11.0": library("libcudart.so.11.0")}
+    assert_fails(report_of(image(wheel("bitsandbytes", "0.50", old), runtime)), "bitsandbytes", "framework's CUDA")
+
+
+def test_a_bundled_library_does_not_hide_a_named_packages_fault():
+    files = {"ours/ops.so": extension(code="sm_70"), "ours.libs/libgomp.so.1": library("libgomp.so.1")}
+    assert_fails(with_lock(image(wheel("ours", "1", files)), pip=("ours",)), "ours", "no code for")
+
+
+def test_an_addons_ptx_raises_the_images_driver():
+    files = image(vision(extension(code=fatbin("sm_80 compute_80", isa=(8, 7)))))
+    on_h100, on_a100 = report_of(files), report_of(files, gpu="a100")
+    assert (on_h100.min_driver, on_h100.needs_ptx) == ("570.26", True)
+    assert (on_a100.min_driver, on_a100.needs_ptx) == ("525.60.13", False)

@@ -151,3 +151,17 @@ def test_a_workload_on_numpy_runs_beside_any_framework_and_is_rehearsed_only_wit
     assert (report.errors, report.cuda, report.min_driver) == ((), "12.9.79", "525.60.13")
     assert [(test.name, test.framework.name) for test in rehearsed_tests(subject)] == [("package:xgboost", "none")]
     assert [error.cause for error in audit(subject.inventory, [find_gpu("h100")], "470").errors] != []
+
+
+def test_a_package_that_is_also_of_use_on_the_cpu_is_not_run_on_a_gpu_that_it_has_no_code_for():
+    _, tests = subject_with(wheel("xgboost", "3.3.0", {"xgboost/lib/libxgboost.so": library("x.so", (), "sm_70")}))
+    result = run_addon_test(tests["package:xgboost"], None, H100, SILENT).result
+    assert (result.outcome, "works on the CPU alone" in result.message) == ("skipped", True)
+
+
+def test_only_the_copy_that_ran_counts_as_run():
+    report, tests = subject_with(wheel("torchvision", "0.4.0", site="/other/lib/python3.9/site-packages"))
+    test = tests["package:torchvision"]
+    run = replace(judge_addon(test, H100, nms_run(["nms_kernel"])), location=test.framework.location)
+    outcomes = {result.version: result.outcome for result in package_results(report, (), [run])}
+    assert outcomes == {"0.20.1": "run", "0.4.0": "audited"}

@@ -186,3 +186,60 @@ def test_a_fleets_entry_names_packages(repo, makers, tmp_path):
 
     with_addon.write_text(plain.read_text())
     assert "locks something else" in repo.gpuenv("plan", "fleet.yaml", status=2).error["message"]
+
+
+@pytest.mark.usefixtures("nvidia")
+def test_a_cudnn_that_the_project_asks_for_is_judged_too(repo):
+    repo.offer("ctranslate2", "4.4.0", DAY)
+    error = repo.lock("gpus: a100\npip: [ctranslate2, nvidia-cudnn-cu12==9.*]", status=1).error
+    assert "needs cuDNN 8, and the packages bring 9" in error["message"]
+
+
+@pytest.mark.usefixtures("nvidia")
+@pytest.mark.parametrize("package", ["trainer", "torch-scatter"])
+def test_a_lock_with_no_framework_gets_one_when_a_new_package_needs_it(repo, package):
+    repo.offer("xgboost", "3.5.0", DAY)
+    repo.offer("trainer", "1", DAY, "torch")
+    repo.offer("torch-scatter", "2.1.2", DAY)
+    assert repo.lock("gpus: h100\npip: xgboost").lock.stack.framework == "none"
+    assert repo.lock(f"gpus: h100\npip: [xgboost, {package}]").lock.stack.framework == "pytorch"
+
+
+@pytest.mark.usefixtures("nvidia")
+def test_of_two_addons_the_one_with_no_other_release_decides_the_cuda(repo):
+    for name, release in (("xgboost", "3.3.0"), ("xgboost", "3.5.0"), ("faiss-gpu", "1.15.1")):
+        repo.offer(name, release, DAY)
+    assert repo.lock("gpus: h100\npip: xgboost").lock.stack.cuda == "13.0"
+    result = repo.lock("gpus: h100\npip: [xgboost, faiss-gpu]")
+    assert (result.lock.stack.cuda, result.pins["xgboost"]) == ("12.9", "3.3.0")
+
+
+@pytest.mark.usefixtures("nvidia")
+def test_the_driver_that_an_addons_ptx_needs_is_said(repo):
+    repo.offer("ctranslate2", "4.9.5", DAY)
+    assert (
+        "only PTX for the H100, so there the image needs driver 570" in repo.lock("gpus: h100\npip: ctranslate2").said
+    )
+    assert "PTX" not in repo.lock("gpus: a100\npip: ctranslate2").said
+
+
+def test_a_proxys_page_is_not_taken_for_the_makers_wheel(repo, makers):
+    write_wheel(makers(), "flash-attn", FLASH, tag="cp312-cp312-linux_x86_64").write_text("<h1>Blocked</h1>")
+    assert repo.lock(f"{ON_TORCH}pip: flash-attn").pins["flash-attn"] == "2.8.3"
+
+
+def test_the_makers_wheel_gives_way_when_a_gpu_is_added_that_it_has_no_code_for(repo, makers):
+    page, setup = makers(), f'URL = "{repo.address}/releases/download/{{tag_name}}"'
+    list_file(write_sdist(repo.index / "causal-conv1d", "causal_conv1d", "2.8.3", {"setup.py": setup}), DAY)
+    write_wheel(page, "causal-conv1d", FLASH, tag="cp312-cp312-linux_x86_64")
+    assert repo.lock(f"{ON_TORCH}pip: causal-conv1d").lock.prebuilt
+    lock = repo.lock(f"{ON_TORCH.replace('a100', '[a100, t4]')}pip: causal-conv1d").lock
+    assert (lock.prebuilt, list(lock.builders)) == ((), ["causal-conv1d"])
+
+
+def test_an_archive_at_a_url_is_read_without_running_it(repo, makers):
+    makers()
+    setup = "import torch, setuptools\nsetuptools.setup(name='sam-2', version='1.0', install_requires=['numpy'])"
+    archive = write_sdist(repo.index.parent, "sam_2", "1.0", {"setup.py": setup}, "1.1")
+    archive.rename(archive.with_name("main.tar.gz"))
+    assert repo.lock(f"{ON_TORCH}pip: sam-2 @ {repo.address}/main.tar.gz").pins["sam-2"] == "1.0"

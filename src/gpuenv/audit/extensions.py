@@ -15,6 +15,7 @@ from gpuenv.audit.report import AuditFinding, error
 from gpuenv.audit.symbols import DefinedSymbols
 from gpuenv.matrix import Driver, Gpu, Matrix
 from gpuenv.matrix.libraries import matches
+from gpuenv.matrix.versions import agrees
 from gpuenv.text import count_of, shortened, some_of
 
 _CUDA_RUNTIME = re.compile(r"libcudart\b.*\.so\.(\d+)")
@@ -77,6 +78,17 @@ class Extensions:
             if startup and major and match[1] != major:
                 message = f"{path} was built for CUDA {match[1]}, and {startup.label} for CUDA {major}."
                 yield error("extension-mismatch", message)
+
+    def for_the_frameworks_cuda(self, paths: Sequence[str], site: str) -> list[str]:
+        """Return those libraries that link no other major CUDA than the framework in a site-packages has."""
+        beside = (startup for startup in self._started if startup.installed.location == site and startup.is_for_gpu)
+        cuda = next((startup.cuda.version for startup in beside), None)
+
+        def agrees_with_it(path: str) -> bool:
+            linked = filter(None, map(_CUDA_RUNTIME.match, self.inventory.binaries[path].needed))
+            return not cuda or all(agrees(cuda, match[1]) for match in linked)
+
+        return list(filter(agrees_with_it, paths))
 
     def missing_code(self, paths: Sequence[str], gpus: Sequence[Gpu]) -> Iterator[AuditFinding]:
         """Report libraries that cannot run on a GPU, and warn of those that have only PTX for it."""

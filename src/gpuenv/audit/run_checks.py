@@ -73,6 +73,11 @@ def audit(
     others = dict.fromkeys(_other_libraries(inventory, started, matrix))
     packages = list(addons.check_packages(extensions, others, targets))
     findings += (finding for checked in packages for finding in checked.findings)
+    needed = (path for checked in packages for path in checked.required)
+    for library in gpu_code.extension_kernels(needed, inventory, matrix, is_core=True):
+        if on_ptx := [gpu for gpu in targets if library.support(gpu) == "ptx"]:
+            coverage += gpu_code.coverage_of([library], on_ptx)
+            floors.append(library.ptx_driver())
     judged = {path for checked in packages for path in checked.judged}
     findings += _check_unknown([path for path in others if path not in judged], extensions, for_gpu, targets)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from gpuenv.audit import GpuPackage, InstalledFramework, audit
+from gpuenv.audit import GpuCode, GpuPackage, InstalledFramework, audit
+from gpuenv.audit.checks.gpu_code import LEAST_SHARE
 from gpuenv.certify.addon_workloads import ADDON_WORKLOADS
 from gpuenv.certify.certificate import WorkloadResult
 from gpuenv.certify.image_under_test import ImageUnderTest
@@ -39,6 +40,8 @@ class AddonTest:
     workload: AddonWorkload
     framework: InstalledFramework
     skipped_because: str | None
+    optional_code: tuple[GpuCode, ...] | None = None
+    """The GPU code of a package that is also of use without any."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class AddonRun:
     """The package's own kernel that was seen on the GPU."""
     fell_back: bool = False
     """Whether other kernels were seen, and not that one."""
+    location: str | None = None
+    """The site-packages whose copy of the package ran, where the image may have several."""
 
 
 def addon_tests(subject: ImageUnderTest, packages: Sequence[GpuPackage]) -> list[AddonTest]:
@@ -65,9 +70,10 @@ def addon_tests(subject: ImageUnderTest, packages: Sequence[GpuPackage]) -> list
         for name, workload, version in candidates:
             applies = workload.framework in (framework.name, _ANY_FRAMEWORK) and within(version, workload.releases)
             if applies and all(test.name != name for test in tests):
-                is_excused = subject.inventory.is_excused(name.removeprefix(PACKAGE_PREFIX))
+                package = name.removeprefix(PACKAGE_PREFIX)
+                is_excused = subject.inventory.is_excused(package)
                 reason = "skip_imports names it" if is_excused else next(_missing_tools(subject, workload), None)
-                tests.append(AddonTest(name, workload, framework, reason))
+                tests.append(AddonTest(name, workload, framework, reason, _optional_code(subject, package, framework)))
     return tests
 
 
@@ -92,14 +98,18 @@ def run_addon_test(test: AddonTest, runner: WorkloadRunner, device: Device, prog
     floor, reason = test.workload.min_capability, test.skipped_because
     if floor and float(device.compute_capability or 0) < float(floor):
         reason = reason or f"its workload needs compute capability {floor}"
+    capability, code = device.compute_capability, test.optional_code
+    if capability and code is not None and not any(each.support(capability, LEAST_SHARE) for each in code):
+        reason = reason or f"it has no code for compute capability {capability}, and so works on the CPU alone"
     if reason:
-        return AddonRun(result_of(test.name, test.framework.name, device, Report(unavailable=reason)))
+        skipped = result_of(test.name, test.framework.name, device, Report(unavailable=reason))
+        return AddonRun(skipped, location=test.framework.location)
     if not (workload := ADDON_WORKLOADS.get(test.workload.name)):
         message = f"addons.yaml gives {test.name} the workload {test.workload.name}, which does not exist."
         raise InputError(message, f"Name one of {', '.join(ADDON_WORKLOADS)}.")
     with progress.step(f"Run {workload.name} with {test.name.removeprefix(PACKAGE_PREFIX)} on {device}"):
         ((_, run),) = replace(runner, adapter=test.workload.adapter).run([workload], device)
-    return judge_addon(test, device, run)
+    return replace(judge_addon(test, device, run), location=test.framework.location)
 
 
 def judge_addon(test: AddonTest, device: Device, run: Run) -> AddonRun:
@@ -120,6 +130,15 @@ def judge_addon(test: AddonTest, device: Device, run: Run) -> AddonRun:
     others = some_of([shortened(name, 60) for name in seen])
     message = f"its own kernel, {test.workload.kernel}, did not run. The GPU ran only {others}"
     return AddonRun(result.model_copy(update={"outcome": "failed", "message": message}), fell_back=True)
+
+
+def _optional_code(subject: ImageUnderTest, name: str, beside: InstalledFramework) -> tuple[GpuCode, ...] | None:
+    addon, inventory = subject.matrix.addons.find(name), subject.inventory
+    if not addon or addon.kernels != "optional":
+        return None
+    copies = (package for package in inventory.packages if (package.name, package.location) == (name, beside.location))
+    libraries = (inventory.binaries.get(path) for package in copies for path in package.libraries)
+    return tuple(library.code for library in libraries if library and library.code)
 
 
 def _missing_tools(subject: ImageUnderTest, workload: AddonWorkload) -> Iterator[str]:

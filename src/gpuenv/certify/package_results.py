@@ -26,6 +26,8 @@ def _result(
     imported = next((each for each in imports if each.name == package.name), None)
     if finding := next((error for error in report.errors if error.package == package.name), None):
         return result("failed", cause=finding.cause, message=finding.message)
+    if run and run.location not in (None, package.location):
+        return result("audited", message="another copy of it was tested")
     if imported and imported.outcome == "failed":
         return result("failed", cause="python-deps", message=imported.message)
     if run and run.result.outcome == "failed":

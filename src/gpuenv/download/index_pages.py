@@ -82,9 +82,11 @@ def read_page(
     return read_links(f"{index.rstrip('/')}/{package}/", sources, session, pauses)
 
 
-def read_links(page: str, sources: Sources, session: requests.Session, pauses: Iterable[float]) -> list[IndexFile]:
+def read_links(
+    page: str, sources: Sources, session: requests.Session, pauses: Iterable[float], seconds: float = STALL_SECONDS
+) -> list[IndexFile]:
     """Return the files that a page links to. There are none if there is no such page."""
-    url, content_type, text = _fetch_page(page, sources, session, pauses)
+    url, content_type, text = _fetch_page(page, sources, session, pauses, seconds)
     try:
         with _PARSING:
             is_json = content_type.startswith(JSON_PAGE)
@@ -94,12 +96,14 @@ def read_links(page: str, sources: Sources, session: requests.Session, pauses: I
         raise HostError(f"{redact(url)} is not a package index's page.", _HINT) from error
 
 
-def _fetch_page(url: str, sources: Sources, session: requests.Session, pauses: Iterable[float]) -> tuple[str, str, str]:
+def _fetch_page(
+    url: str, sources: Sources, session: requests.Session, pauses: Iterable[float], seconds: float
+) -> tuple[str, str, str]:
     """Return the final URL, the content type and the text, which is empty if the index lacks the package."""
     if url.startswith("file:"):
         page = Path(url2pathname(urlsplit(url).path), "index.html")
         return url, "text/html", page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
-    get = partial(session.get, url, headers=_ACCEPT, timeout=(10, STALL_SECONDS), **sources.request_options(url))
+    get = partial(session.get, url, headers=_ACCEPT, timeout=(10, seconds), **sources.request_options(url))
     try:
         response = send_with_retries(get, pauses)
     except requests.RequestException as error:

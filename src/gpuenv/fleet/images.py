@@ -88,7 +88,7 @@ def _hopeless_addon(pip: Sequence[str], stack: Stack, matrix: Matrix) -> str | N
     from gpuenv.resolver.addon_rules import newest_allowed
 
     addons = (addon for text in pip if (addon := newest_allowed(text, stack, matrix)))
-    return next((addon.misfit for addon in addons if addon.is_hopeless_on_a_gpu), None)
+    return next((addon.misfit for addon in addons if addon.lacks_a_gpu and addon.is_hopeless), None)
 
 
 def _versions(stack: Stack) -> tuple[str | None, ...]:

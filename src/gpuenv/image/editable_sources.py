@@ -56,9 +56,18 @@ def fingerprint_compiled_sources(build: EditableBuild, builds: Sequence[Editable
     """Return a digest of what a local package's build may read. Editing its modules must not compile it again."""
     top, files = PurePosixPath(build.folder), _sources(build, builds, project)[1]
 
+    native = {PurePosixPath(name).parent for name in files if PurePosixPath(name).suffix.lower() in NATIVE_CODE}
+    # Beside the sources lie the scripts and templates that generate more of them.
+    of_sources = {folder for folder in native - {top} if str(folder / "__init__.py") not in files}
+
     def is_read(path: PurePosixPath) -> bool:
         is_build_script = path.parent == top and ("setup" in path.name or "build" in path.name)
-        return is_build_script or path.suffix.lower() in NATIVE_CODE or any(map(path.match, _READ_BY_BUILDS))
+        return (
+            is_build_script
+            or path.parent in of_sources
+            or path.suffix.lower() in NATIVE_CODE
+            or any(map(path.match, _READ_BY_BUILDS))
+        )
 
     read = (name for name in files if is_read(PurePosixPath(name)))
     return digest_of({name: digest_of_bytes(files[name].read()) for name in read})

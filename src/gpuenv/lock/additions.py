@@ -60,7 +60,7 @@ def lock_additions(
         conda = pool.submit(solve_added_conda, extended, additions, context)
         extended = with_python_packages(extended, additions, keep_pins, project_folder, context, released_before)
         check_addons(extended, additions, context.matrix, context.progress)
-        if lock.stack.python and not is_unchanged:
+        if lock.stack.python and not (is_unchanged and extended.pip == lock.pip):
             extended = _with_system_packages(extended, additions, code_folder, context)
         extended = extended.model_copy(update={"added_conda": conda.result(), "additions": additions})
     extended = _with_conda_installer(extended, context)

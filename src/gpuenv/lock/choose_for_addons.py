@@ -43,8 +43,12 @@ class AddonsOfSolution:
         )
         best = min([usual, *fitting], key=self._rank)
         if best != usual and (misfits := self._misfits(usual)):
-            notes.append(f"{misfits[0].misfit} So the stack with CUDA {best.cuda} is taken.")
+            notes.append(f"{misfits[0].misfit} So a stack with CUDA {best.cuda} is preferred.")
         return best
+
+    def need_another_cuda(self, stack: Stack) -> bool:
+        """Tell whether one of them would be refused on a stack for anything but its GPUs."""
+        return any(addon.is_hopeless and not addon.lacks_a_gpu for addon in self._on(stack))
 
     def moves_of_the_framework(self, stack: Stack) -> Iterator[tuple[str, str]]:
         """Yield each misfit with a constraint that may end it, where the framework must then follow the add-on."""
@@ -64,7 +68,11 @@ class AddonsOfSolution:
     def _misfits(self, stack: Stack) -> list[AddonOnStack]:
         return [addon for addon in self._on(stack) if addon.misfit]
 
-    def _rank(self, stack: Stack) -> tuple[int, int]:
-        """Count the misfits, and then the add-ons of another CUDA where nothing else needs the stack's."""
-        is_for_addons = self.matrix.find_framework(stack.framework).is_cuda_alone
-        return len(self._misfits(stack)), sum(is_for_addons and addon.has_other_cuda for addon in self._on(stack))
+    def _rank(self, stack: Stack) -> tuple[int, int, int]:
+        """Count the add-ons that would be refused, that do not fit, and that have another CUDA for no reason."""
+        addons, is_for_addons = self._on(stack), self.matrix.find_framework(stack.framework).is_cuda_alone
+        return (
+            sum(addon.is_hopeless for addon in addons),
+            sum(bool(addon.misfit) for addon in addons),
+            sum(is_for_addons and addon.has_other_cuda for addon in addons),
+        )

@@ -13,7 +13,7 @@ from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.solve import framework_index_answers
 from gpuenv.lock.python.trial_solve import TrialSolution, TrialSolver
 from gpuenv.lock.python.uv_output import NoSolutionError
-from gpuenv.matrix import Framework
+from gpuenv.matrix import Framework, Matrix
 from gpuenv.matrix.versions import latest_patch, minor_of, number, padded
 from gpuenv.resolver import Request
 from gpuenv.resolver.request import read_version
@@ -53,7 +53,7 @@ def choose_for_packages(request: Request, solver: TrialSolver | None, context: C
 
 
 def needs_another_stack(locked: Stack, request: Request, solver: TrialSolver) -> bool:
-    """Tell whether packages that are added to a lock need another release of one of its frameworks."""
+    """Tell whether packages that are added to a lock need another framework, release of one, or CUDA."""
     if not locked.python:
         return False
     matrix = solver.context.matrix
@@ -65,6 +65,13 @@ def needs_another_stack(locked: Stack, request: Request, solver: TrialSolver) ->
     try:
         versions = solver.solve(locked.python, cutoff, on_its_python).versions
     except RefusedError:
+        return True
+    needed = (
+        _needed_framework(versions, matrix) if searches[0].framework.is_cuda_alone and not request.framework else None
+    )
+    if (needed and not needed.is_cuda_alone) or AddonsOfSolution(versions, solver.additions, matrix).need_another_cuda(
+        locked
+    ):
         return True
     return any(
         name in versions and minor_of(versions[name]) != minor_of(release)
@@ -121,13 +128,18 @@ def _with_needed_framework(request: Request, solver: TrialSolver, context: Conte
     python = min(allowed, key=lambda minor: abs(number(minor)[1] - number(usual)[1]))
     with context.progress.step("Find the framework that your packages need"):
         versions = solver.solve(python, request.as_of and cutoff_after(request.as_of)).versions
+    needed = _needed_framework(versions, context.matrix)
+    return request.model_copy(update={"framework": needed.name}) if needed else request
+
+
+def _needed_framework(versions: Mapping[str, str], matrix: Matrix) -> Framework | None:
     names = [name for name in versions if not name.endswith("-cpu")]
-    needed = [framework for framework in frameworks if any(map(framework.has_distribution, names))]
+    needed = [framework for framework in matrix.frameworks() if any(map(framework.has_distribution, names))]
     best = min(needed, key=lambda framework: framework.rank_as_primary(names), default=None)
     # faster-whisper brings ONNX Runtime for the CPU, and computes with CTranslate2.
     if not best or best.rank_as_primary(names)[0]:
-        best = framework_for_addons(versions, context.matrix) or best
-    return request.model_copy(update={"framework": best.name}) if best else request
+        return framework_for_addons(versions, matrix) or best
+    return best
 
 
 def _allowed_by_packages(searches: _Searches, request: Request, solver: TrialSolver | None) -> StackChoice:

@@ -50,6 +50,8 @@ class AddonBuild(MatrixModel):
     """Its extra that declares those libraries. {cuda} stands for the stack's major CUDA."""
     sass: CodeTargets = ()
     ptx: CodeTargets = ()
+    ptx_cuda: Dotted | None = None
+    """The CUDA that wrote its PTX, and whose driver is needed to compile that."""
     min_capability: Capability | None = None
     """The oldest GPU that its source supports."""
     evidence: Literal["measured", "documented", "recalled"]

@@ -1,5 +1,6 @@
 """Whether the add-ons among some packages fit a stack, by their rows in addon-builds.yaml."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ class AddonOnStack:
     version: str
     stack: Stack
     matrix: Matrix
+    cudnn: str | None = None
+    """The cuDNN that the packages bring, where the stack has none."""
 
     @property
     def label(self) -> str:
@@ -46,9 +49,24 @@ class AddonOnStack:
         return self._addon.kernels != "optional"
 
     @property
-    def is_hopeless_on_a_gpu(self) -> bool:
-        """Whether a lock would be refused for one of the GPUs, with no older release to take."""
-        return bool(self._gpu_fault()) and self.is_decisive and self.is_of_no_use_on_cpu and not self.older_releases()
+    def is_hopeless(self) -> bool:
+        """Whether it would be refused on this stack, with no older release to take."""
+        return bool(self.misfit) and self.is_decisive and self.is_of_no_use_on_cpu and not self.older_releases()
+
+    @property
+    def lacks_a_gpu(self) -> bool:
+        """Whether one of the stack's GPUs is why it does not fit."""
+        return bool(self._gpu_fault())
+
+    @property
+    def ptx_warning(self) -> str | None:
+        """A sentence about the later driver that it needs, if a GPU has only its PTX."""
+        build, gpus = self.build, self.stack.gpus
+        gpu = next((gpu for gpu in gpus if code_support(build.sass, build.ptx, gpu.compute_capability) == "ptx"), None)
+        floor = build.ptx_cuda and self.matrix.platform.lowest_driver(build.ptx_cuda, ptx=True)
+        if not (gpu and floor and number(floor) > number(self.stack.min_driver)):
+            return None
+        return f"{self.label} has only PTX for the {gpu.name}, so there the image needs driver {floor} or later."
 
     @property
     def has_other_cuda(self) -> bool:
@@ -99,7 +117,7 @@ class AddonOnStack:
         for build in reversed(table.of(self.build.package)):
             is_earlier = number(build.version) < number(self.version) and not build.stands_for(self.version)
             if is_earlier and table.find(build.package, build.version, self.stack.cuda) == build:
-                yield AddonOnStack(build, build.version, self.stack, self.matrix)
+                yield AddonOnStack(build, build.version, self.stack, self.matrix, self.cudnn)
 
     def _own_fault(self) -> str | None:
         """Return a fault that no other release of the framework would end."""
@@ -123,8 +141,8 @@ class AddonOnStack:
             return f"was built for CUDA {build.cuda}, and the stack has CUDA {cuda}"
         if not maybe_within(cuda, build.accepts_cuda):
             return f"needs CUDA {build.accepts_cuda.removeprefix('==')}, and the stack has {cuda}"
-        if build.cudnn and stack.cudnn and not agrees(stack.cudnn, build.cudnn):
-            return f"needs cuDNN {build.cudnn}, and the stack has {stack.cudnn}"
+        if build.cudnn and (cudnn := stack.cudnn or self.cudnn) and not agrees(cudnn, build.cudnn):
+            return f"needs cuDNN {build.cudnn}, and the {'stack has' if stack.cudnn else 'packages bring'} {cudnn}"
         return None
 
     def _can_bring_its_cuda(self) -> bool:
@@ -155,12 +173,13 @@ def addons_on(
 
     `on_pypi` are installed from PyPI's wheels. To the `others`, no row about such a wheel applies.
     """
-    found = []
-    for name, version in {**on_pypi, **others}.items():
+    versions, found = {**on_pypi, **others}, []
+    cudnn = next((version for name, version in versions.items() if re.fullmatch(r"nvidia-cudnn-cu\d+", name)), None)
+    for name, version in versions.items():
         build, addon = matrix.addon_builds.find(name, version, stack.cuda), matrix.addons.find(name)
         is_another_wheel = name in others or (stack.recipe.torch_backend and addon and addon.in_framework_index)
         if build and not (build.form == "wheel" and is_another_wheel):
-            found.append(AddonOnStack(build, version, stack, matrix))
+            found.append(AddonOnStack(build, version, stack, matrix, cudnn))
     return found
 
 

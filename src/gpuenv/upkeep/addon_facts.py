@@ -22,6 +22,7 @@ def measured_values(build: AddonBuild, wheel: WheelContents, opens: Iterable[str
     sass, ptx = gpu_targets_of([elf.code for elf in elfs if elf.code])
     if not (sass or ptx):
         raise UnreadableError("Its libraries hold no GPU code: it may be a CPU build, or they have moved.")
+    isa = max((elf.code.ptx_isa for elf in elfs if elf.code and elf.code.ptx_isa), default=None)
     loaded = [*(name for elf in elfs for name in elf.needed), *opens]
     cudnn = (linked_version(elfs, "libcudnn") or "").partition(".")[0]
     declared = [line.name for line in wheel.requirements if "extra" not in str(line.marker)]
@@ -34,6 +35,7 @@ def measured_values(build: AddonBuild, wheel: WheelContents, opens: Iterable[str
         "libraries": " ".join(sorted(libraries | ({"cudnn"} if cudnn else set()))),
         "sass": " ".join(sass),
         "ptx": " ".join(ptx),
+        "ptx_cuda": matrix.libraries.nvidia.cuda_of_ptx(isa) if ptx and isa else "",
     }
     if cuda := next(filter(None, map(_NAMES_A_CUDA.match, (*loaded, *declared))), None):
         values["cuda"] = cuda[1] or cuda[2]

@@ -1,6 +1,7 @@
 """Checks of the packages beside the frameworks. A fault is an error only in a library that is known to be loaded."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,12 +9,14 @@ from gpuenv.audit.checks.linking import load_errors
 from gpuenv.audit.extensions import Extensions
 from gpuenv.audit.inventory import Package
 from gpuenv.audit.loader import LoadResult
-from gpuenv.audit.report import AuditFinding, GpuPackage, error
+from gpuenv.audit.report import AuditFinding, GpuPackage, error, warning
 from gpuenv.matrix import Gpu
 from gpuenv.matrix.addons import Addon
 from gpuenv.matrix.libraries import matches
 
 _OTHER_CAUSES = ("python-deps", "driver-too-old")
+_PYTHON_TAG = re.compile(r"\.cpython-3(\d+)")
+_PYTHON_FOLDER = re.compile(r"/python3\.(\d+)")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class CheckedPackage:
     findings: Sequence[AuditFinding]
     judged: Collection[str]
     """The libraries of which nothing more is to be said."""
+    required: Sequence[str] = ()
+    """The libraries that it cannot work without."""
 
 
 def check_packages(extensions: Extensions, others: Collection[str], gpus: Sequence[Gpu]) -> Iterator[CheckedPackage]:
@@ -42,19 +47,27 @@ def check_packages(extensions: Extensions, others: Collection[str], gpus: Sequen
             continue
         own = [path for path in package.libraries if path in others]
         addon = matrix.addons.find(package.name)
-        if not addon and not any(inventory.binaries[path].code or extensions.framework_of(path) for path in own):
+        relevant = any(inventory.binaries[path].code or extensions.framework_of(path) for path in own)
+        was_compiled = bool(inventory.lock and package.name in inventory.lock.cuda_builds)
+        if not (addon or relevant or was_compiled):
             continue
         findings: list[AuditFinding] = []
         judged: Collection[str] = ()
         if addon:
             findings, judged = _check_addon(extensions, package, addon, own, gpus)
-        elif inventory.is_named(package.name):
+        elif relevant and inventory.is_named(package.name):
             findings, judged = _check_unlisted(extensions, own, gpus)
+        # Many a setup.py carries on when its extension does not compile.
+        if was_compiled and not findings and not any(inventory.binaries[path].code for path in own):
+            findings = [warning("extension-mismatch", "it was built with nvcc at hand, and yet has no GPU code.")]
         is_excused = inventory.is_excused(package.name)
         yield CheckedPackage(
             GpuPackage(name=package.name, version=package.version, location=package.location),
             [_about(package, finding, is_excused) for finding in findings],
             judged,
+            list(judged)
+            if addon and addon.loads and not is_excused and addon.must_hold_kernels(package.version)
+            else (),
         )
 
 
@@ -67,16 +80,35 @@ def _check_addon(
     needs_kernels = addon.must_hold_kernels(package.version)
     findings: list[AuditFinding] = []
     judged: list[str] = []
+    if needs_kernels and (unusable := list(_unusable_files(extensions, package, addon))):
+        return unusable[:1], own
     if main:
         findings, judged = _load(extensions, package, addon, main)
         findings += extensions.missing_code(judged, gpus)
     elif needs_kernels and (with_code := [path for path in own if binaries[path].code]):
-        findings = _least_faults(extensions, with_code, gpus)
+        to_pick = extensions.for_the_frameworks_cuda(with_code, package.location) if addon.picks_one else with_code
+        if not to_pick:
+            return [error("extension-mismatch", "none of its libraries was built for the framework's CUDA.")], own
+        findings = _least_faults(extensions, to_pick, gpus)
         judged = list(own) if addon.picks_one else with_code if findings else []
-    if needs_kernels and not any(binaries[path].code for path in (*judged, *own)) and not findings:
+    if needs_kernels and not any(binaries[path].code for path in (judged if main else own)) and not findings:
         reason = "It was built for the CPU alone, as happens where a build finds no nvcc or no GPU."
         findings = [error("extension-mismatch", f"it has no GPU code. {reason}")]
     return findings, judged
+
+
+def _unusable_files(extensions: Extensions, package: Package, addon: Addon) -> Iterator[AuditFinding]:
+    """Report a library that the add-on always loads, and that is gone or is a module of another Python."""
+    patterns = [f"{package.location}/{pattern}" for pattern in addon.loads]
+    recorded = [path for path in package.libraries if matches(path, patterns)]
+    for path in recorded:
+        if not extensions.inventory.tree.file(path):
+            yield error("extension-mismatch", f"{path} is missing. Install the package again.")
+    built_for = {match[1] for match in map(_PYTHON_TAG.search, recorded) if match}
+    python = _PYTHON_FOLDER.search(package.location)
+    if python and built_for and python[1] not in built_for:
+        message = f"it was built for Python 3.{min(built_for)}, and is installed for Python 3.{python[1]}."
+        yield error("extension-mismatch", message)
 
 
 def _load(
@@ -104,7 +136,9 @@ def _check_unlisted(
     extensions: Extensions, own: Sequence[str], gpus: Sequence[Gpu]
 ) -> tuple[list[AuditFinding], Collection[str]]:
     """Fail a package that the project names if none of its libraries is sound, since it must load one of them."""
-    errors = [finding for finding in _least_faults(extensions, own, gpus) if finding.severity == "error"]
+    # auditwheel puts the third parties' libraries that a wheel bundles in NAME.libs.
+    its_own = [path for path in own if ".libs/" not in path or extensions.inventory.binaries[path].code]
+    errors = [finding for finding in _least_faults(extensions, its_own or own, gpus) if finding.severity == "error"]
     return errors, own if errors else ()
 
 

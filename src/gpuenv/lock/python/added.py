@@ -10,7 +10,7 @@ from gpuenv.lock.model import PYTHON_FIELDS, Additions, Lock
 from gpuenv.lock.python.backend_metadata import BackendReader
 from gpuenv.lock.python.cuda_builds import plan_cuda_build
 from gpuenv.lock.python.local_archives import local_archives
-from gpuenv.lock.python.prebuilt import find_prebuilt
+from gpuenv.lock.python.prebuilt import find_prebuilt, serves_the_gpus
 from gpuenv.lock.python.problem import PipTarget
 from gpuenv.lock.python.project_packages import solve_added_pip
 from gpuenv.lock.python.sdist import solve_builders
@@ -27,7 +27,9 @@ def with_python_packages(
     released_before: date | None = None,
 ) -> Lock:
     """Return the lock with the Python packages of `additions`. `folder` is the project's."""
-    if lock.has_locked(additions, *PYTHON_FIELDS):
+    # The stack may have gained a GPU since its makers' wheels were chosen.
+    have_its_code = all(serves_the_gpus(archive.name, lock.stack, context.matrix) for archive in lock.prebuilt)
+    if lock.has_locked(additions, *PYTHON_FIELDS) and have_its_code:
         return lock
     stack_lock = lock.stack_alone()
     glibc = lock.glibc or context.matrix.build_tools.debian.glibc
@@ -66,6 +68,7 @@ def _with_prebuilt_wheels(
     taken = {
         archive: before.get(archive) or find_prebuilt(archive, asked, target, context) or archive
         for archive in fetch_added_archives(lock, context)
+        if serves_the_gpus(archive.name, lock.stack, context.matrix)
     }
     prebuilt = tuple(archive for archive, file in taken.items() if file != archive)
     return lock.model_copy(update={"pip": tuple(taken.get(file, file) for file in lock.pip), "prebuilt": prebuilt})

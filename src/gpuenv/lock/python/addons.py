@@ -23,8 +23,9 @@ def check_addons(lock: Lock, additions: Additions, matrix: Matrix, progress: Pro
     """Raise RefusedError if an added package does not fit the stack. One that may still be of use gets a note."""
     for addon in addons_in((file for file in lock.pip if file.added), lock.stack, additions, matrix):
         if not addon.misfit:
-            continue
-        if not addon.is_decisive:
+            if addon.ptx_warning:
+                progress.note(addon.ptx_warning)
+        elif not addon.is_decisive:
             progress.note(f"{addon.misfit} That is recalled and not checked, so it is locked all the same.")
         elif addon.build.form == "python" and addon.build.package not in additions.package_names:
             progress.note(f"{addon.misfit} It came as a dependency, and fails only if that part is used.")

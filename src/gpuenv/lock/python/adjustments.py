@@ -95,7 +95,9 @@ class Adjuster:
             if file := self.solution.files.get(Requirement(bound).name):
                 self.notes.append(f"{self._misfits[bound]} So {file.name} {file.version} is taken.")
         for addon in self._addons_in(self.solution.files.values()):
-            present = {*self.solution.files, *overridden}
+            lines = map(Requirement, self.problem.requirements)
+            extras = (f"{line.name}[{extra}]" for line in lines for extra in line.extras)
+            present = {*self.solution.files, *overridden, *extras}
             missing = {name: text for name, text in addon.requirements().items() if name not in present}
             if missing and not addon.misfit:
                 is_added = self.attempt(

@@ -81,21 +81,21 @@ class BackendReader:
 
         The context must have an engine.
         """
-        return self._read(as_archive("package", "0", tree, folder), shown, stated)
+        python = (self.earlier and self.earlier.stack.python) or _python_for(stated.requires_python)
+        return self._read(as_archive("package", "0", tree, folder), shown, stated.name or "a package", python)
 
-    def of_archive(self, archive: LockedFile) -> PackageMetadata | None:
+    def of_archive(self, archive: LockedFile, python: str) -> PackageMetadata | None:
         """Return a cached source archive's metadata. None leaves it to uv, which has this host's compilers."""
         try:
             shown = f"The source archive of {archive.name}"
-            return self._read(archive, shown, PackageMetadata(name=archive.name)) if self.context.engine else None
+            return self._read(archive, shown, archive.name, minor_of(python)) if self.context.engine else None
         except FrameworkBackendError:
             raise
         except GpuenvError:
             return None
 
-    def _read(self, archive: LockedFile, shown: str, stated: PackageMetadata) -> PackageMetadata:
-        python = (self.earlier and self.earlier.stack.python) or _python_for(stated.requires_python)
-        ask = partial(self._ask, archive, shown, stated.name or "a package")
+    def _read(self, archive: LockedFile, shown: str, name: str, python: str) -> PackageMetadata:
+        ask = partial(self._ask, archive, shown, name)
         text, missing = ask(_python_alone(python, self.context))
         if missing and (stack := self._stack_with(missing)):
             try:

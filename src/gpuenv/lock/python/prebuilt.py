@@ -12,9 +12,10 @@ from packaging.version import Version
 from gpuenv.download.downloader import Downloader
 from gpuenv.download.index_pages import IndexFile, read_links
 from gpuenv.download.locked_file import LockedFile
-from gpuenv.errors import HostError
+from gpuenv.errors import HostError, RefusedError
 from gpuenv.lock.context import Context
 from gpuenv.lock.model import Lock
+from gpuenv.lock.package_files import members
 from gpuenv.lock.python.archive_metadata import read_archive_files
 from gpuenv.lock.python.problem import PipTarget
 from gpuenv.matrix import Matrix
@@ -38,7 +39,7 @@ def find_prebuilt(archive: LockedFile, lock: Lock, target: PipTarget, context: C
         note(f"`build_env` sets {variable}, so {label} is compiled, and no wheel of its makers' is looked for.")
         return None
     address = stated_address(archive, wheels)
-    if not (address and _serves_the_gpus(wheels, stack)):
+    if not address:
         return None
     host = urlsplit(address).hostname
     try:
@@ -49,7 +50,7 @@ def find_prebuilt(archive: LockedFile, lock: Lock, target: PipTarget, context: C
             note(f"{label} is taken from its makers' wheel on {host}, so it need not be compiled.")
             return wheel
         note(f"{host} has no wheel of {label} for this stack, so it is compiled.")
-    except (HostError, requests.RequestException):
+    except (HostError, RefusedError, requests.RequestException):
         note(f"{host} does not answer with a wheel of {label}, so it is compiled. `gpuenv lock --upgrade` asks again.")
     return None
 
@@ -61,9 +62,13 @@ def stated_address(archive: LockedFile, wheels: PrebuiltWheels) -> str | None:
     return match and match[0]
 
 
-def _serves_the_gpus(wheels: PrebuiltWheels, stack: Stack) -> bool:
+def serves_the_gpus(package: str, stack: Stack, matrix: Matrix) -> bool:
+    """Tell whether a package's makers build their wheels for all of a stack's GPUs."""
+    wheels = matrix.toolchains.prebuilt_of(package)
+    if not (wheels and wheels.sass):
+        return True
     sass = next((targets for cudas, targets in wheels.sass.items() if within(stack.cuda, cudas)), ())
-    return not wheels.sass or all(code_support(sass, (), gpu.compute_capability) for gpu in stack.gpus)
+    return all(code_support(sass, (), gpu.compute_capability) for gpu in stack.gpus)
 
 
 def _paths(archive: LockedFile, wheels: PrebuiltWheels, stack: Stack, matrix: Matrix) -> Iterator[str]:
@@ -84,7 +89,7 @@ def _listed_at(url: str, context: Context) -> list[IndexFile]:
     """Return the files of a page, or the wheel at a URL if it is there. Nothing is tried twice."""
     with requests.Session() as session:
         if not url.endswith(".whl"):
-            return read_links(url, context.sources, session, pauses=())
+            return read_links(url, context.sources, session, (), _TIMEOUT_SECONDS)
         options = context.sources.request_options(url)
         with session.get(url, stream=True, timeout=_TIMEOUT_SECONDS, **options) as response:
             if response.status_code == requests.codes.not_found:
@@ -108,6 +113,10 @@ def _locked(file: IndexFile, archive: LockedFile, context: Context) -> LockedFil
     if file.sha256 not in (None, sha256):
         raise HostError(f"{file.name} does not have the hash that its page gives.", "Try again.")
     version, url = str(parse_wheel_filename(file.name)[1]), requests.utils.requote_uri(file.url)
-    return LockedFile(
+    wheel = LockedFile(
         index="url", name=archive.name, version=version, file=file.name, sha256=sha256, size=size, url=url, added=True
     )
+    # A proxy may answer for any URL with a page of its own.
+    if not any(members(wheel, "*.dist-info/METADATA")):
+        raise HostError(f"{file.name} is not a wheel.", "Try again.")
+    return wheel

@@ -67,7 +67,7 @@ def solve_added_pip(
         problem = _as_of(additions.as_of, problem, stack_lock, asked, pins, checker, target, context)
     elif released_before:
         problem = replace(problem, released_before=released_before)
-    ask_backend = backend.of_archive if backend else None
+    ask_backend = partial(backend.of_archive, python=target.python) if backend else None
     with uv_solver(
         target, context.sources, needs_dates=bool(problem.released_before), ask_backend=ask_backend
     ) as solver:

@@ -50,9 +50,12 @@ def as_uv_setting(package: StatedPackage) -> dict[str, Any]:
 
 
 def read_archive(
-    name: str, archive: IndexFile, sources: Sources, ask_backend: AskBackend | None = None
+    name: str, version: str | None, archive: IndexFile, sources: Sources, ask_backend: AskBackend | None = None
 ) -> StatedPackage | None:
-    """Download a source archive and return what it states, or else what `ask_backend` learns by running it."""
+    """Download a source archive and return what it states, or else what `ask_backend` learns by running it.
+
+    `version` is the one that an index lists it under.
+    """
     if "#subdirectory=" in archive.url:
         return None
     is_at_hand = archive.sha256 and is_cached(archive.sha256)
@@ -63,9 +66,8 @@ def read_archive(
     except (RefusedError, ValueError):
         return None
     metadata = metadata or (ask_backend(file) if ask_backend else None)
-    named = _ARCHIVE_NAME.fullmatch(archive.name)
     with suppress(ValueError):
-        if metadata and (version := named[2] if named else metadata.version):
+        if metadata and (version := version or metadata.version):
             return StatedPackage(name, version, metadata.requires_dist(), metadata.requires_python)
     return None
 
@@ -76,7 +78,7 @@ def read_local_archives(sources: Sources) -> dict[tuple[str, str], StatedPackage
     for path in (path for folder in sources.repository_links for path in sorted(folder.iterdir()) if path.is_file()):
         if match := _ARCHIVE_NAME.fullmatch(path.name):
             name, archive = canonicalize_name(match[1]), IndexFile(path.name, path.absolute().as_uri())
-            found[name, match[2]] = read_archive(name, archive, sources)
+            found[name, match[2]] = read_archive(name, match[2], archive, sources)
     return found
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -81,7 +82,7 @@ class TrialSolver:
             overrides=[*map(str, overrides)],
             from_source=asked.stated,
         )
-        ask_backend = self.backend.of_archive if self.backend else None
+        ask_backend = partial(self.backend.of_archive, python=python) if self.backend else None
         with uv_solver(target, self.context.sources, needs_dates=bool(cutoff), ask_backend=ask_backend) as solver:
             result = solve_as_of_date(problem, solver, SILENT)
         if result.failed:

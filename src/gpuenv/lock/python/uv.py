@@ -86,15 +86,15 @@ class UvSolver:
             if not blocked:
                 return result
             name, version = blocked[1], blocked[2].removeprefix("==")
-            archive = None if (name, version) in self._archives else self._archive_of(name, version)
-            stated = read_archive(name, archive, self.sources, self.ask_backend) if archive else None
-            self._archives[name, version] = stated
+            self._archives[name, version] = None if (name, version) in self._archives else self._read(name, version)
 
-    def _archive_of(self, name: str, version_or_url: str) -> IndexFile | None:
+    def _read(self, name: str, version_or_url: str) -> StatedPackage | None:
         if (url := version_or_url.removeprefix(" @ ")).startswith(("http:", "https:")):
-            return IndexFile(f"{name}{'.zip' if urlsplit(url).path.endswith('.zip') else '.tar.gz'}", url)
+            file = IndexFile(f"{name}{'.zip' if urlsplit(url).path.endswith('.zip') else '.tar.gz'}", url)
+            return read_archive(name, None, file, self.sources, self.ask_backend)
         files = self.index.files_of_release(name, version_or_url)
-        return next((file for file in files if not file.name.endswith((".whl", ".egg", ".exe"))), None)
+        archive = next((file for file in files if not file.name.endswith((".whl", ".egg", ".exe"))), None)
+        return read_archive(name, version_or_url, archive, self.sources, self.ask_backend) if archive else None
 
     @property
     def _may_run_setup(self) -> bool:
