@@ -6,6 +6,11 @@ cxx11_abi:
   pytorch: [{release: ">=2.7"}, {release: "==2.6", cuda: ">=12.6"}]
 
 builds:
+  - {package: bitsandbytes, version: 0.43.3, variant: cuda118, releases: ">=0.43,<0.45", framework: torch, cuda: 11, accepts_cuda: "==11", libraries: cublas cudart cusparse, sass: 50 52 60 61 70 75 80 86 89, evidence: measured}
+  - {package: bitsandbytes, version: 0.43.3, variant: cuda121, releases: ">=0.43,<0.45", framework: torch, cuda: 12, accepts_cuda: ">=12,<12.6", libraries: cublas cudart cusparse, sass: 50 52 60 61 70 75 80 86 89 90, evidence: measured}
+  - {package: bitsandbytes, version: 0.47.0, variant: cuda118, releases: ">=0.46,<0.48", framework: torch, cuda: 11, accepts_cuda: "==11", libraries: cublas cudart cusparse, sass: 50 60 70 75 80 86 89 90, evidence: measured}
+  - {package: bitsandbytes, version: 0.47.0, variant: cuda126, releases: ">=0.46,<0.48", framework: torch, cuda: 12, accepts_cuda: ">=12,<12.8", libraries: cublas cudart cusparse nvjitlink, sass: 50 60 70 75 80 86 89 90, evidence: measured}
+  - {package: bitsandbytes, version: 0.47.0, variant: cuda128, releases: ">=0.46,<0.48", framework: torch, cuda: 12, accepts_cuda: ">=12.8,<13", libraries: cublas cudart cusparse nvjitlink, sass: 70 75 80 86 89 90 100 120, evidence: measured}
   - {package: bitsandbytes, version: 0.51.0, variant: cuda118, framework: "torch>=2.6", cuda: 11, accepts_cuda: "==11", libraries: cublas cudart, sass: 60 70 75 80 86 89 90, evidence: measured}
   - {package: bitsandbytes, version: 0.51.0, variant: cuda126, framework: "torch>=2.6", cuda: 12, accepts_cuda: ">=12,<12.8", libraries: cublas cudart, sass: 60 70 75 80 86 89 90, evidence: measured}
   - {package: bitsandbytes, version: 0.51.0, variant: cuda128, framework: "torch>=2.6", cuda: 12, accepts_cuda: ">=12.8,<13", libraries: cublas cudart, sass: 70 75 80 86 89 90 100 120, evidence: measured}
@@ -21,6 +26,7 @@ builds:
   - {package: deepspeed, version: 0.20.3, releases: ">=0.20", form: source, framework: "torch>=2", evidence: documented}
   - {package: detectron2, version: 0.6, releases: ">=0.1", form: git, framework: torch, evidence: documented}
   - {package: faiss-gpu, version: 1.15.1, cuda: 12, libraries: cublas cudart curand, sass: 70 75 80 86 89 90, ptx: 90, ptx_cuda: 12.5, evidence: measured}
+  - {package: faiss-gpu-cu12, version: 1.14.1.post1, releases: "==1.14.*", cuda: 12, libraries: cublas cudart, sass: 70 80, evidence: measured}
   - {package: flash-attn, version: 1.0.9, releases: "<2", form: source, framework: "torch>=1.12", accepts_cuda: ">=11", min_capability: 7.5, evidence: documented}
   - {package: flash-attn, version: 2.0.4, releases: ">=2,<2.8", form: source, framework: torch, accepts_cuda: ">=11", min_capability: 8.0, evidence: documented}
   - {package: flash-attn, version: 2.8.3.post2, releases: ">=2.8", form: source, framework: "torch>=2.2", accepts_cuda: ">=11.7", min_capability: 8.0, evidence: documented}

@@ -29,7 +29,8 @@ addons:
   faiss-gpu:
     other_names: faiss-gpu-cu11 faiss-gpu-cu12
     loads: faiss/_swigfaiss.*so
-    kernels_in: faiss/*.so
+    kernels_in: faiss/*.so faiss_gpu*.libs/libfaiss*
+    preloads: nvidia/cuda_runtime/lib/libcudart.so.* nvidia/cublas/lib/libcublas*.so.* nvidia/curand/lib/libcurand.so.*
     workload: {name: nearest-points, adapter: addon_faiss.py, kernel: faiss, framework: any, releases: ">=1.7"}
   flash-attn:
     loads: flash_attn_cuda*.so flash_attn_2_cuda*.so
@@ -104,7 +105,7 @@ addons:
     workload: {name: two-of-four, adapter: addon_xformers.py, kernel: Sp24MaskKernel, releases: ">=0.0.24,<0.0.36", min_capability: 8.0}
   xgboost:
     kernels: optional
-    kernels_in: xgboost/lib/libxgboost.so
+    loads: xgboost/lib/libxgboost.so
     workload: {name: regression-stump, adapter: addon_xgboost.py, kernel: xgboost, framework: any, releases: ">=2"}
 
 framework_workloads:

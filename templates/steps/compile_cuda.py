@@ -113,7 +113,7 @@ def environment(options, library_folders):
 def first_error(lines):
     """Return the first error with the lines after it, or else the log's end. A very long line is a command."""
     start = next((index for index, line in enumerate(lines) if len(line) < 2000 and ERROR.search(line)), None)
-    return lines[-5:] if start is None else lines[start : start + 3]
+    return lines[-5:] if start is None else lines[start : start + (4 if "CMake" in lines[start] else 3)]
 
 
 def main():

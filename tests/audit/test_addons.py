@@ -236,3 +236,19 @@ def test_an_addons_ptx_raises_the_images_driver():
     on_h100, on_a100 = report_of(files), report_of(files, gpu="a100")
     assert (on_h100.min_driver, on_h100.needs_ptx) == ("570.26", True)
     assert (on_a100.min_driver, on_a100.needs_ptx) == ("525.60.13", False)
+
+
+def test_a_package_with_optional_kernels_may_lack_them_but_not_its_library():
+    def xgboost(content):
+        return image(wheel("xgboost", "3.5", {"xgboost/lib/libxgboost.so": content}))
+
+    for code in (b"", "sm_70"):
+        report = report_of(xgboost(library("libxgboost.so", (), code)))
+        assert (report.errors, [finding.package for finding in report.warnings]) == ((), ["xgboost"])
+    assert_fails(report_of(xgboost(library("libxgboost.so", (), MODERN)[:500])), "xgboost", cause="python-deps")
+
+
+def test_what_a_package_loads_by_path_needs_no_library_path():
+    faiss = wheel("faiss-gpu-cu12", "1.14", {"faiss/_swigfaiss.abi3.so": library("f.so", ("libcurand.so.10",), MODERN)})
+    assert report_of(image(faiss, {f"{SITE}/nvidia/curand/lib/libcurand.so.10": library("libcurand.so.10")})).passed
+    assert_fails(report_of(image(faiss)), "faiss-gpu-cu12", "libcurand.so.10")

@@ -55,7 +55,7 @@ def test_a_request_with_no_framework_gets_the_cuda_and_the_libraries_of_its_addo
     result = repo.lock("gpus: h100\npip: faster-whisper")
     assert (result.lock.stack.framework, result.lock.stack.cuda) == ("none", "12.9")
     assert (result.pins["nvidia-cublas-cu12"], "nvidia-cudnn-cu12" in result.pins) == ("12.9.1.4", False)
-    assert "ctranslate2 4.9.5 needs nvidia-cublas-cu12 without asking for it" in result.said
+    assert "ctranslate2 4.9.5 needs nvidia-cublas-cu12 to use the GPU" in result.said
     assert repo.gpuenv("lock", "--locked")
 
 
@@ -97,7 +97,11 @@ def test_the_newest_release_that_fits_is_taken(repo, settings, taken, reason):
 @pytest.mark.usefixtures("nvidia")
 def test_a_pinned_release_that_is_also_of_use_on_the_cpu_is_kept_with_a_note(repo):
     repo.offer("xgboost", "3.5.0", DAY)
-    assert "So it may work on the CPU alone" in repo.lock("gpus: p100\npip: xgboost==3.5.0").said
+    assert (
+        "So it may work on the CPU alone"
+        in repo.lock("gpus: p100\nframework: pytorch==2.6.0\npip: xgboost==3.5.0").said
+    )
+    assert "has no code for the Tesla P100" in repo.lock("gpus: p100\npip: xgboost==3.5.0", status=1).error["message"]
 
 
 def test_the_framework_follows_an_addon_to_the_release_that_the_driver_runs(repo):
@@ -243,3 +247,29 @@ def test_an_archive_at_a_url_is_read_without_running_it(repo, makers):
     archive = write_sdist(repo.index.parent, "sam_2", "1.0", {"setup.py": setup}, "1.1")
     archive.rename(archive.with_name("main.tar.gz"))
     assert repo.lock(f"{ON_TORCH}pip: sam-2 @ {repo.address}/main.tar.gz").pins["sam-2"] == "1.0"
+
+
+def test_the_framework_goes_back_to_the_cudnn_of_a_pinned_addon(repo):
+    repo.offer("nvidia-cublas-cu12", "12.1.3.1", DAY)
+    repo.offer("torch", "2.3.1", "2024-06-05")
+    repo.offer("ctranslate2", "4.4.0", "2024-09-09")
+    repo.offer("transcriber", "1", "2024-09-10", "torch>=2", "ctranslate2<4.5")
+    result = repo.lock("gpus: a100\npip: transcriber")
+    assert (result.lock.stack.version, "needs cuDNN 8" in result.said) == ("2.3.1", True)
+
+
+@pytest.mark.usefixtures("nvidia")
+def test_with_no_framework_an_unlisted_release_still_gets_its_python_and_the_cuda_in_its_name(repo):
+    repo.offer("faiss-gpu-cu12", "1.8", DAY, tag="cp310-cp310-manylinux_2_17_x86_64")
+    stack = repo.lock("gpus: a100\npip: faiss-gpu-cu12").lock.stack
+    assert (stack.python, stack.cuda) == ("3.10", "12.9")
+
+
+def test_no_framework_is_refused_where_a_package_needs_one(repo):
+    repo.offer("trainer", "1", DAY, "torch")
+    assert "need torch" in repo.lock("gpus: a100\nframework: none\npip: trainer", status=1).error["message"]
+
+
+def test_a_fleets_entry_with_no_framework_gets_its_addons_cuda(repo):
+    Path("fleet.yaml").write_text("frameworks: [{framework: none, pip: faiss-gpu}]\ngpus: [a100]")
+    assert [image["stack"]["cuda"] for image in repo.gpuenv("plan", "fleet.yaml").images] == ["12.9"]

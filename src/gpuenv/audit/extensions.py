@@ -29,6 +29,11 @@ class Extensions:
         self._started, self._driver = started, driver
         self._defined: dict[Startup, DefinedSymbols | None] = {}
 
+    @property
+    def has_cuda_alone(self) -> bool:
+        """Whether the image was built with no framework."""
+        return any(startup.framework.is_cuda_alone for startup in self._started)
+
     def framework_of(self, path: str) -> Startup | None:
         """Return the framework that a library links to: the copy beside it, or else the image's first."""
         needed = self.inventory.binaries[path].needed

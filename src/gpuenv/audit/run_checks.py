@@ -103,8 +103,11 @@ def _check_framework(
 ) -> Iterator[AuditFinding]:
     if not startup.is_for_gpu:
         where = startup.installed.location
-        advice = "It came as a dependency." if inventory.is_dependency(startup.installed) else "Install its GPU build."
-        yield error("python-deps", f"{startup.label} in {where} has no library with GPU code. {advice}")
+        # A package that brings a framework's CPU build means it.
+        if not inventory.is_dependency(startup.installed):
+            yield error(
+                "python-deps", f"{startup.label} in {where} has no library with GPU code. Install its GPU build."
+            )
         return
     yield from gpu_code.check_kernels(gpu_code.loaded_kernels(startup), gpus, driver)
     yield from gpu_code.check_platform(startup, gpus, driver)

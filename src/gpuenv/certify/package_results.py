@@ -35,5 +35,6 @@ def _result(
     if run and run.kernel:
         return result("run", kernel=run.kernel)
     was_imported = any(each and each.outcome == "passed" for each in (imported, run and run.result))
-    why_not_run = run.result.message if run else "gpuenv has no workload for it" if on_gpu else None
+    why_not_run = (run.result.message or "its workload passed on the CPU") if run else None
+    why_not_run = why_not_run or ("gpuenv has no workload for it" if on_gpu else None)
     return result("imported" if was_imported else "audited", message=why_not_run)

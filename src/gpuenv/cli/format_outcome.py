@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 _MEANINGS = {
-    "built": "the audit passed, and no workload could run; the table says why",
+    "built": "the audit passed, and no workload could run, for the reason above",
     "rehearsed": "the audit passed, and the workloads passed on the CPU",
     "certified": "the audit passed, and the workloads passed on a real GPU",
     "failed": "do not use this image",
@@ -54,7 +54,10 @@ def report_outcome(outcome: "Outcome", engine_name: str) -> None:
 def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
     several = len({workload.framework for workload in outcome.workloads}) > 1
     rows = [_row(workload, several) for workload in outcome.workloads]
-    workloads = table([("Workload", "Device", "Outcome", "Error", ""), *rows])
+    header = ("Workload", "Device", "Outcome", "Error", "")
+    workloads = (
+        table([header, *rows]) if outcome.workloads else "gpuenv has no workload for any of this image's add-ons."
+    )
     summary = [
         *(("Audit error", error) for error in outcome.audit_errors),
         *(("Audit warning", warning) for warning in outcome.audit_warnings),

@@ -10,6 +10,7 @@ from gpuenv.image_identity import stack_tag
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.versions import number
 from gpuenv.model import Model, digest_of
+from gpuenv.resolver.addon_rules import newest_allowed
 from gpuenv.resolver.locked_stack import install_digest
 from gpuenv.resolver.request import request_for
 from gpuenv.resolver.solve import stack_or_reason
@@ -66,7 +67,7 @@ def cover_fleet(fleet: Fleet, matrix: Matrix | None = None) -> Cover:
     impossible, excluded, used = [], [], set()
     for framework in fleet.frameworks:
         for gpu in fleet.gpus:
-            answer = stack_or_reason(framework.request([gpu.gpu], gpu.driver), matrix)
+            answer = _stack_or_reason(framework, gpu, matrix)
             stack = answer if isinstance(answer, Stack) else None
             misfit = _hopeless_addon(framework.pip, stack, matrix) if stack and framework.pip else None
             names = {"framework": framework.framework, "gpu": gpu.label}
@@ -83,10 +84,20 @@ def cover_fleet(fleet: Fleet, matrix: Matrix | None = None) -> Cover:
     return Cover(images, tuple(impossible), tuple(excluded), unused)
 
 
+def _stack_or_reason(framework: FleetFramework, gpu: FleetGpu, matrix: Matrix) -> Stack | str:
+    """Resolve a pair. With no framework, its CUDA is the one that its named add-ons were built for."""
+    request = framework.request([gpu.gpu], gpu.driver)
+    answer = stack_or_reason(request, matrix)
+    if isinstance(answer, Stack) and framework.wanted.framework.is_cuda_alone and not framework.cuda:
+        addons = (newest_allowed(text, answer, matrix) for text in framework.pip)
+        oldest = min((addon.build.cuda for addon in addons if addon and addon.build.cuda), key=number, default=None)
+        if isinstance(suiting := stack_or_reason(request.model_copy(update={"cuda": oldest}), matrix), Stack):
+            return suiting
+    return answer
+
+
 def _hopeless_addon(pip: Sequence[str], stack: Stack, matrix: Matrix) -> str | None:
     """Say why a named add-on cannot serve a pair, so that it does not fail the lock of the other GPUs' image."""
-    from gpuenv.resolver.addon_rules import newest_allowed
-
     addons = (addon for text in pip if (addon := newest_allowed(text, stack, matrix)))
     return next((addon.misfit for addon in addons if addon.lacks_a_gpu and addon.is_hopeless), None)
 

@@ -1,5 +1,6 @@
 """The say that a project's add-ons have in its stack."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,8 @@ from gpuenv.resolver.addon_rules import AddonOnStack, addons_on
 from gpuenv.resolver.search import Search
 from gpuenv.resolver.several_frameworks import best_stack, raise_no_stack
 from gpuenv.stack import Stack
+
+_NAMED_FOR_A_CUDA = re.compile(r"-cu(\d\d)$")
 
 
 def framework_for_addons(versions: Mapping[str, str], matrix: Matrix) -> Framework | None:
@@ -50,6 +53,15 @@ class AddonsOfSolution:
         """Tell whether one of them would be refused on a stack for anything but its GPUs."""
         return any(addon.is_hopeless and not addon.lacks_a_gpu for addon in self._on(stack))
 
+    def release_that_suits(self, search: Search, stack: Stack) -> tuple[str, str] | None:
+        """Return why an add-on would be refused on a stack, and the framework's best other release that ends that."""
+        if not self.need_another_cuda(stack):
+            return None
+        others = (search.stack(trial) for trial in search.fitting if trial.candidate.build.version != stack.version)
+        suiting = next((other for other in others if not any(addon.is_hopeless for addon in self._on(other))), None)
+        misfit = next(addon.misfit for addon in self._on(stack) if addon.is_hopeless)
+        return (str(misfit), suiting.version) if suiting else None
+
     def moves_of_the_framework(self, stack: Stack) -> Iterator[tuple[str, str]]:
         """Yield each misfit with a constraint that may end it, where the framework must then follow the add-on."""
         for addon in self._misfits(stack):
@@ -71,8 +83,10 @@ class AddonsOfSolution:
     def _rank(self, stack: Stack) -> tuple[int, int, int]:
         """Count the add-ons that would be refused, that do not fit, and that have another CUDA for no reason."""
         addons, is_for_addons = self._on(stack), self.matrix.find_framework(stack.framework).is_cuda_alone
+        named_cudas = {match[1] for match in map(_NAMED_FOR_A_CUDA.search, self.versions) if match}
+        major = stack.cuda.partition(".")[0]
         return (
             sum(addon.is_hopeless for addon in addons),
             sum(bool(addon.misfit) for addon in addons),
-            sum(is_for_addons and addon.has_other_cuda for addon in addons),
+            (sum(addon.has_other_cuda for addon in addons) + len(named_cudas - {major})) * is_for_addons,
         )

@@ -14,8 +14,9 @@ from gpuenv.lock.python.solve import framework_index_answers
 from gpuenv.lock.python.trial_solve import TrialSolution, TrialSolver
 from gpuenv.lock.python.uv_output import NoSolutionError
 from gpuenv.matrix import Framework, Matrix
-from gpuenv.matrix.versions import latest_patch, minor_of, number, padded
+from gpuenv.matrix.versions import latest_patch, minor_of, minors_between, number, padded
 from gpuenv.resolver import Request
+from gpuenv.resolver.candidates import OLDEST_PYTHON
 from gpuenv.resolver.request import read_version
 from gpuenv.resolver.search import Search, python_of_the_day, read_search
 from gpuenv.resolver.several_frameworks import best_stack, frameworks_in, raise_no_stack, read_searches
@@ -124,12 +125,25 @@ def _from_pypi(choice: StackChoice, searches: _Searches, request: Request, solve
 def _with_needed_framework(request: Request, solver: TrialSolver, context: Context) -> Request:
     frameworks, wanted = context.matrix.frameworks(), read_version("python", request.python)
     usual = python_of_the_day(frameworks, request.as_of)
-    allowed = [minor_of(wanted)] if wanted and "." in wanted else request.pythons or [usual]
-    python = min(allowed, key=lambda minor: abs(number(minor)[1] - number(usual)[1]))
+    allowed = (
+        [minor_of(wanted)] if wanted and "." in wanted else request.pythons or minors_between(OLDEST_PYTHON, usual)
+    )
+    pythons = sorted(allowed, key=lambda minor: abs(number(minor)[1] - number(usual)[1]))
     with context.progress.step("Find the framework that your packages need"):
-        versions = solver.solve(python, request.as_of and cutoff_after(request.as_of)).versions
+        versions = _first_solution(solver, pythons, request.as_of and cutoff_after(request.as_of)).versions
     needed = _needed_framework(versions, context.matrix)
     return request.model_copy(update={"framework": needed.name}) if needed else request
+
+
+def _first_solution(solver: TrialSolver, pythons: Sequence[str], cutoff: date | None) -> TrialSolution:
+    """Solve on the first Python or, if that is the obstacle, on the next that works. The error is the first one's."""
+    try:
+        return solver.solve(pythons[0], cutoff)
+    except NoSolutionError as error:
+        for python in pythons[1:] if "Python" in error.message.partition("\n")[2] else ():
+            with suppress(RefusedError):
+                return solver.solve(python, cutoff)
+        raise
 
 
 def _needed_framework(versions: Mapping[str, str], matrix: Matrix) -> Framework | None:
@@ -162,6 +176,11 @@ def _allowed_by_packages(searches: _Searches, request: Request, solver: TrialSol
         older = _allowed_by_packages(searches, request, replace(solver, additions=additions))
         if older.is_solved:
             return replace(older, notes=(f"{misfit} So the stack is chosen for {bound}.", *older.notes))
+    if found := addons.release_that_suits(searches[0], chosen):
+        (misfit, release), (first, *others) = found, searches
+        other = _allowed_by_packages((replace(first, bounds=f"=={release}"), *others), request, solver)
+        if other.is_solved:
+            return replace(other, notes=(f"{misfit} So {first.framework.title} {release} is taken.", *other.notes))
     if chosen.version != stack.version:
         why = f"{chosen.version} is the best {searches[0].framework.title} that fits the GPUs and your packages."
     else:
@@ -225,6 +244,9 @@ def _with_indirect_frameworks(
     """Add the GPU frameworks that the packages bring in, so that these get libraries that they accept."""
     notes, matrix = [], searches[0].matrix
     for framework, name in _gpu_builds_in(solution.versions, matrix.frameworks()):
+        if searches[0].framework.is_cuda_alone:
+            message = f"Your packages need {name}, and the framework is none."
+            raise RefusedError(message, f"Leave the framework out, or name {framework.name}.", settings=("framework",))
         if all(search.framework != framework for search in searches):
             search = read_search(request.model_copy(update={"framework": name}), matrix)
             search = _narrowed(replace(search, usual_index_only=searches[0].usual_index_only), solution.versions)

@@ -53,6 +53,8 @@ class Addon(MatrixModel):
     """Whether it refuses to import beside a framework of another major CUDA."""
     opens: dict[Range, Words] = {}
     """By its releases: the libraries that it opens by name at run time."""
+    preloads: Words = ()
+    """NVIDIA's libraries that it loads by their paths under site-packages, before its own."""
     library_path: Words = ()
     """Folders under site-packages that it needs on LD_LIBRARY_PATH, since it does not look in NVIDIA's wheels."""
     in_framework_index: bool = False

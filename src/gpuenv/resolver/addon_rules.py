@@ -102,7 +102,7 @@ class AddonOnStack:
         steps = (
             self._gpu_fault() and self._addon.instead,
             older and f"{name}{older} fits.",
-            not self._gpu_fault() and "Another release of the framework, or another CUDA, may fit.",
+            not self._gpu_fault() and "Another release of the framework, or another `cuda`, may fit.",
             f"To leave it out, write `{name}: drop` under `overrides`.",
             "To take it as it is, name it under `skip_imports`.",
         )

@@ -9,7 +9,7 @@ from gpuenv.audit.checks.linking import load_errors
 from gpuenv.audit.extensions import Extensions
 from gpuenv.audit.inventory import Package
 from gpuenv.audit.loader import LoadResult
-from gpuenv.audit.report import AuditFinding, GpuPackage, error, warning
+from gpuenv.audit.report import AuditFinding, GpuPackage, as_warning, error, warning
 from gpuenv.matrix import Gpu
 from gpuenv.matrix.addons import Addon
 from gpuenv.matrix.libraries import matches
@@ -61,13 +61,12 @@ def check_packages(extensions: Extensions, others: Collection[str], gpus: Sequen
         if was_compiled and not findings and not any(inventory.binaries[path].code for path in own):
             findings = [warning("extension-mismatch", "it was built with nvcc at hand, and yet has no GPU code.")]
         is_excused = inventory.is_excused(package.name)
+        is_required = addon and addon.loads and not is_excused and _needs_kernels(extensions, package, addon)
         yield CheckedPackage(
             GpuPackage(name=package.name, version=package.version, location=package.location),
             [_about(package, finding, is_excused) for finding in findings],
             judged,
-            list(judged)
-            if addon and addon.loads and not is_excused and addon.must_hold_kernels(package.version)
-            else (),
+            list(judged) if is_required else (),
         )
 
 
@@ -77,24 +76,35 @@ def _check_addon(
     binaries, tree = extensions.inventory.binaries, extensions.inventory.tree
     matched = (tree.file(path) for pattern in addon.loads for path in tree.glob(package.location, pattern))
     main = [path for path in matched if path and path in binaries]
-    needs_kernels = addon.must_hold_kernels(package.version)
+    needs_kernels = _needs_kernels(extensions, package, addon)
     findings: list[AuditFinding] = []
     judged: list[str] = []
-    if needs_kernels and (unusable := list(_unusable_files(extensions, package, addon))):
+    if unusable := list(_unusable_files(extensions, package, addon)):
         return unusable[:1], own
     if main:
         findings, judged = _load(extensions, package, addon, main)
-        findings += extensions.missing_code(judged, gpus)
+        no_code = extensions.missing_code(judged, gpus)
+        findings += no_code if needs_kernels or addon.kernels != "optional" else map(as_warning, no_code)
     elif needs_kernels and (with_code := [path for path in own if binaries[path].code]):
         to_pick = extensions.for_the_frameworks_cuda(with_code, package.location) if addon.picks_one else with_code
         if not to_pick:
             return [error("extension-mismatch", "none of its libraries was built for the framework's CUDA.")], own
         findings = _least_faults(extensions, to_pick, gpus)
         judged = list(own) if addon.picks_one else with_code if findings else []
-    if needs_kernels and not any(binaries[path].code for path in (judged if main else own)) and not findings:
+    if (
+        (needs_kernels or (main and addon.kernels == "optional"))
+        and not findings
+        and not any(binaries[path].code for path in (judged if main else own))
+    ):
         reason = "It was built for the CPU alone, as happens where a build finds no nvcc or no GPU."
-        findings = [error("extension-mismatch", f"it has no GPU code. {reason}")]
+        findings = [(error if needs_kernels else warning)("extension-mismatch", f"it has no GPU code. {reason}")]
     return findings, judged
+
+
+def _needs_kernels(extensions: Extensions, package: Package, addon: Addon) -> bool:
+    """Tell whether it is a fault to lack them. Optional ones are the purpose of an image with no framework."""
+    is_the_purpose = extensions.has_cuda_alone and extensions.inventory.is_named(package.name)
+    return addon.must_hold_kernels(package.version) or (addon.kernels == "optional" and is_the_purpose)
 
 
 def _unusable_files(extensions: Extensions, package: Package, addon: Addon) -> Iterator[AuditFinding]:
@@ -116,6 +126,11 @@ def _load(
 ) -> tuple[list[AuditFinding], list[str]]:
     """Load an add-on's libraries after its framework. Return the faults, and all that this loads but NVIDIA's."""
     process, nvidias = extensions.process_for(main[0], package.location), extensions.matrix.libraries.nvidia.files
+    preloaded = (
+        path for pattern in addon.preloads for path in extensions.inventory.tree.glob(package.location, pattern)
+    )
+    for library in filter(None, map(process.find, preloaded)):
+        process.open(library)
     results = [process.open(library) for library in map(process.find, main) if library]
     loaded = [library for result in results for library in result.loaded]
     for name in addon.opened_by(package.version) if loaded else ():

@@ -21,6 +21,7 @@ def addons_in(files: Iterable[LockedFile], stack: Stack, additions: Additions, m
 
 def check_addons(lock: Lock, additions: Additions, matrix: Matrix, progress: Progress = SILENT) -> None:
     """Raise RefusedError if an added package does not fit the stack. One that may still be of use gets a note."""
+    has_cuda_alone = matrix.find_framework(lock.stack.framework).is_cuda_alone
     for addon in addons_in((file for file in lock.pip if file.added), lock.stack, additions, matrix):
         if not addon.misfit:
             if addon.ptx_warning:
@@ -29,7 +30,7 @@ def check_addons(lock: Lock, additions: Additions, matrix: Matrix, progress: Pro
             progress.note(f"{addon.misfit} That is recalled and not checked, so it is locked all the same.")
         elif addon.build.form == "python" and addon.build.package not in additions.package_names:
             progress.note(f"{addon.misfit} It came as a dependency, and fails only if that part is used.")
-        elif addon.is_of_no_use_on_cpu:
+        elif addon.is_of_no_use_on_cpu or (has_cuda_alone and addon.build.package in additions.package_names):
             raise addon.refusal()
         else:
             progress.note(f"{addon.misfit} So it may work on the CPU alone.")

@@ -104,7 +104,7 @@ class Adjuster:
                     replace(self.problem, requirements=[*self.problem.requirements, *missing.values()])
                 )
                 outcome = "That is added" if is_added else "No release of that fits, so it may fail"
-                self.notes.append(f"{addon.label} needs {some_of(list(missing))} without asking for it. {outcome}.")
+                self.notes.append(f"{addon.label} needs {some_of(list(missing))} to use the GPU. {outcome}.")
 
     def _older_than(self, python: str) -> list[str]:
         return [name for name, pythons in self.solution.wheels_for.items() if number(pythons[-1]) < number(python)]

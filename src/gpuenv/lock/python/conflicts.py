@@ -71,7 +71,8 @@ class ConflictChecker:
         self._frameworks = frameworks_in(self._stack, matrix)
         self._tools = matrix.build_tools
         others = "".join(f" and {framework.name} {release}" for framework, release in self._frameworks[1:])
-        self._label = f"{self._stack.package} {self._stack.version}{others} with CUDA {self._stack.cuda}"
+        own = "the stack" if self._frameworks[0][0].is_cuda_alone else f"{self._stack.package} {self._stack.version}"
+        self._label = f"{own}{others} with CUDA {self._stack.cuda}"
         self._installed = {file.name for file in stack_lock.pip}
         self._libraries = {
             library_name(file.name): file
