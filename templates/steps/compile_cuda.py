@@ -99,7 +99,7 @@ def environment(options, library_folders):
     env = {"CMAKE_BUILD_PARALLEL_LEVEL": jobs, **os.environ, "MAX_JOBS": jobs}
     env.update(dict.fromkeys(("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"), HOME))
     env.update(CUDACXX=HOME + "/bin/nvcc", CC=HOME + "/bin/gcc", CXX=HOME + "/bin/g++")
-    env["GPUENV_CAPABILITY"] = options.capabilities.split(",")[0]
+    env["PRETENDED_CAPABILITY"] = options.capabilities.split(",")[0]
     first = {
         "PATH": HOME + "/bin",
         "PYTHONPATH": HOME + "/python",

@@ -30,7 +30,7 @@ class Finder:
             pretend(module, "is_available", True)
             pretend(module, "device_count", 1)
             pretend(module, "current_device", 0)
-            pretend(module, "get_device_capability", tuple(map(int, os.environ["GPUENV_CAPABILITY"].split("."))))
+            pretend(module, "get_device_capability", tuple(map(int, os.environ["PRETENDED_CAPABILITY"].split("."))))
 
         spec.loader.exec_module = execute_and_pretend
         return spec

@@ -66,7 +66,7 @@ def is_lock_for(lock: "Lock", image: FleetImage) -> bool:
     locked, wanted = (
         one.without_wording(set(versions)) for one in (lock.additions or Additions(), Additions(pip=image.pip))
     )
-    has_all = all(line.url or line.name in versions for line in lines)
+    has_all = bool(lock.additions) == bool(image.pip) and all(line.url or line.name in versions for line in lines)
     return install_digest(lock.stack) == install_digest(image.stack) and locked == wanted and has_all and in_bounds
 
 

@@ -45,8 +45,9 @@ class AddonsOfSolution:
             stack for stack in stacks if stack and (first.framework.is_cuda_alone or stack.version == usual.version)
         )
         best = min([usual, *fitting], key=self._rank)
-        if best != usual and (misfits := self._misfits(usual)):
-            notes.append(f"{misfits[0].misfit} So a stack with CUDA {best.cuda} is preferred.")
+        remaining = {addon.label for addon in self._misfits(best)}
+        if ended := [addon for addon in self._misfits(usual) if addon.label not in remaining]:
+            notes.append(f"{ended[0].misfit} So a stack with CUDA {best.cuda} is preferred.")
         return best
 
     def need_another_cuda(self, stack: Stack) -> bool:

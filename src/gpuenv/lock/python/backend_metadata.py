@@ -193,7 +193,11 @@ def _as_in_a_cuda_build(stack: Stack) -> dict[str, str]:
     """Return the variables with which a setup.py finds nvcc and a GPU, as it will when it is compiled."""
     if not stack.gpus:
         return {}
-    return {"CUDA_HOME": "/job/cuda", "PYTHONPATH": "/job/site", "GPUENV_CAPABILITY": stack.gpus[0].compute_capability}
+    return {
+        "CUDA_HOME": "/job/cuda",
+        "PYTHONPATH": "/job/site",
+        "PRETENDED_CAPABILITY": stack.gpus[0].compute_capability,
+    }
 
 
 def _job_files(archive: LockedFile, lock: Lock) -> Iterator[tuple[str, bytes | Path]]:
