@@ -23,7 +23,6 @@ nvcc:
   - {cuda: 13.2, compiler: g++-12}
   - {cuda: 13.3, compiler: g++-12}
 
-link_stubs: cuda-driver-dev cuda-nvml-dev
 headers: libcublas-dev libcusolver-dev libcusparse-dev libcurand-dev
 headers_wheel: nvidia-cusolver*
 

@@ -63,8 +63,6 @@ class Toolchains(MatrixModel):
 
     format: Format
     nvcc: tuple[NvccRelease, ...]
-    link_stubs: Words = ()
-    """conda-forge's packages that let a build link to the driver."""
     headers: Words
     """conda-forge's packages of the headers that frameworks include."""
     headers_wheel: str

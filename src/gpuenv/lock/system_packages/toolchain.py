@@ -40,7 +40,10 @@ def with_toolchain(lock: Lock, base: InBase, context: Context) -> Lock:
 def _from_conda_forge(release: NvccRelease, lock: Lock, context: Context) -> tuple[LockedFile, ...]:
     table = context.matrix.toolchains
     has_headers = any(fnmatchcase(file.name, table.headers_wheel) for file in lock.pip)
-    return nvcc_files(release.cuda, lock, context, (*table.link_stubs, *(() if has_headers else table.headers)))
+    files = nvcc_files(release.cuda, lock, context, () if has_headers else table.headers)
+    # Some builds link to the driver, whose interface only grows, so one release of its stubs serves every CUDA.
+    names = {file.name for file in files}
+    return (*files, *(stub for stub in context.matrix.build_tools.stubs if stub.name not in names))
 
 
 def _without_cuda(lock: Lock, reason: str, context: Context) -> Lock:
