@@ -5,6 +5,43 @@ format: 1
 cxx11_abi:
   pytorch: [{release: ">=2.7"}, {release: "==2.6", cuda: ">=12.6"}]
 
+# What each release's metadata asks for. `check` and `diagnose` have no index to read that from.
+pins:
+  vllm:
+    torch==2.4.0: ">=0.5.4,<0.6.4"
+    torch==2.5.1: ">=0.6.4,<0.8"
+    torch==2.6.0: "==0.8.*"
+    torch==2.7.0: "==0.9.*"
+    torch==2.7.1: ">=0.10,<0.10.2"
+    torch==2.8.0: ">=0.10.2,<0.11.1"
+    torch==2.9.0: ">=0.11.1,<0.14"
+    torch==2.9.1: ">=0.14,<0.17"
+    torch==2.10.0: ">=0.17,<0.20"
+    torch==2.11.0: ">=0.20,<0.27"
+  xformers:
+    torch==1.13.1: "==0.0.16"
+    torch==2.0.0: ">=0.0.17,<0.0.20"
+    torch==2.0.1: ">=0.0.20,<=0.0.22"
+    torch==2.1.0: "==0.0.22.post7"
+    torch==2.1.1: "==0.0.23"
+    torch==2.1.2: "==0.0.23.post1"
+    torch==2.2.0: "==0.0.24"
+    torch==2.2.1: "==0.0.25"
+    torch==2.2.2: "==0.0.25.post1"
+    torch==2.3.0: "==0.0.26.post1"
+    torch==2.3.1: "==0.0.27"
+    torch==2.4.0: ">=0.0.27.post1,<0.0.28"
+    torch==2.4.1: ">=0.0.28,<=0.0.28.post1"
+    torch==2.5.0: "==0.0.28.post2"
+    torch==2.5.1: ">=0.0.28.post3,<=0.0.29.post1"
+    torch==2.6.0: ">=0.0.29.post2,<0.0.30"
+    torch==2.7.0: "==0.0.30"
+    torch==2.7.1: "==0.0.31.*"
+    torch==2.8.0: "==0.0.32.*"
+    torch==2.9.0: ">=0.0.33,<=0.0.33.post1"
+    torch==2.9.1: "==0.0.33.post2"
+    torch>=2.10: "==0.0.35"
+
 builds:
   - {package: bitsandbytes, version: 0.43.3, variant: cuda118, releases: ">=0.43,<0.45", framework: torch, cuda: 11, accepts_cuda: "==11", libraries: cublas cudart cusparse, sass: 50 52 60 61 70 75 80 86 89, evidence: measured}
   - {package: bitsandbytes, version: 0.43.3, variant: cuda121, releases: ">=0.43,<0.45", framework: torch, cuda: 12, accepts_cuda: ">=12,<12.6", libraries: cublas cudart cusparse, sass: 50 52 60 61 70 75 80 86 89 90, evidence: measured}

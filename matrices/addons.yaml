@@ -4,6 +4,7 @@ format: 1
 
 addons:
   bitsandbytes:
+    in_logs: bnb|csrc/(ops|pythoninterface)
     picks_one: true
     kernels_in: bitsandbytes/libbitsandbytes_{variant}.so
     workload: {name: nf4, adapter: addon_bitsandbytes.py, kernel: kQuantizeBlockwise, releases: ">=0.39"}
@@ -11,6 +12,7 @@ addons:
     loads: causal_conv1d_cuda*.so
     workload: {name: causal-convolution, adapter: addon_causal_conv1d.py, kernel: causal_conv1d_fwd_kernel}
   ctranslate2:
+    in_logs: faster.whisper
     loads: ctranslate2/_ext*.so
     kernels_in: ctranslate2.libs/libctranslate2*
     opens:
@@ -21,32 +23,39 @@ addons:
     library_path: nvidia/cublas/lib nvidia/cudnn/lib
     workload: {name: transformer-layer, adapter: addon_ctranslate2.py, kernel: ctranslate2, framework: any, releases: ">=4.4"}
   deepspeed:
+    in_logs: op.builder|fused_adam|cpu_adam
     kernels: at-run-time
     workload: {name: adam, adapter: addon_deepspeed.py, kernel: AdamFunctor, needs: compiler nvcc}
   detectron2:
     loads: detectron2/_C*.so
     workload: {name: box-iou, adapter: addon_detectron2.py, kernel: box_iou_rotated_cuda_kernel}
   faiss-gpu:
+    in_logs: faiss
     other_names: faiss-gpu-cu11 faiss-gpu-cu12
     loads: faiss/_swigfaiss.*so
     kernels_in: faiss/*.so faiss_gpu*.libs/libfaiss*
     preloads: nvidia/cuda_runtime/lib/libcudart.so.* nvidia/cublas/lib/libcublas*.so.* nvidia/curand/lib/libcurand.so.*
     workload: {name: nearest-points, adapter: addon_faiss.py, kernel: faiss, framework: any, releases: ">=1.7"}
   flash-attn:
+    in_logs: flash.?att|flash_fwd
     loads: flash_attn_cuda*.so flash_attn_2_cuda*.so
     instead: PyTorch's own scaled_dot_product_attention runs on older GPUs, and most code falls back on it.
     workload: {name: attention, adapter: addon_flash_attn.py, kernel: flash_fwd, releases: "==2", min_capability: 8.0}
   flashinfer-python:
+    in_logs: flashinfer
     kernels: at-run-time
     instead: PyTorch's own scaled_dot_product_attention runs on older GPUs.
   llama-cpp-python:
+    in_logs: llama.cpp|ggml
     loads: llama_cpp/lib/libllama.so llama_cpp/libllama.so
     library_path: nvidia/cublas/lib nvidia/cuda_runtime/lib nvidia/cu13/lib
   mamba-ssm:
+    in_logs: selective_scan
     kernels: optional  # Its later models run on Triton alone.
     loads: selective_scan_cuda*.so
     workload: {name: selective-scan, adapter: addon_mamba.py, kernel: selective_scan_fwd_kernel}
   mmcv:
+    in_logs: ms_deform|deformable_(im2col|col2im)
     compiled_in: ">=2"
     loads: mmcv/_ext*.so
     workload: {name: nms, adapter: addon_mmcv.py, kernel: nms_cuda, releases: ">=2"}
@@ -97,6 +106,7 @@ addons:
     loads: vllm/_C.*so vllm/_C_stable_libtorch.*so
     workload: {name: rms-norm, adapter: addon_vllm.py, kernel: rms_norm_kernel, releases: ">=0.5"}
   xformers:
+    in_logs: memory_efficient_attention|xfrm|third_party/flash-attention
     compiled_in: "<0.0.36"
     in_framework_index: true
     loads: xformers/_C.so
@@ -111,6 +121,12 @@ addons:
 framework_workloads:
   # Before 2.2, its Triton finds the driver only through NVIDIA's Container Toolkit.
   torch.compile: {name: compiled-kernel, adapter: addon_torch_compile.py, kernel: ^triton_, releases: ">=2.2", min_capability: 8.0, needs: compiler}
+
+users: {faster-whisper: ctranslate2}
+
+libraries:
+  cuda: pytorch-cuda cudatoolkit nvidia-cuda-runtime nvidia-cuda-runtime-cu12 nvidia-cuda-runtime-cu11 cuda-version
+  cudnn: nvidia-cudnn-cu13 nvidia-cudnn-cu12 nvidia-cudnn-cu11 cudnn
 
 tools:
   compiler:

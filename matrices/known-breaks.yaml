@@ -54,6 +54,8 @@ breaks:
       - jaxlib<0.4.26
       - ml-dtypes<0.4
       - tensorflow-cpu<2.18
+      - tensorflow<2.18
+      - torch<2.3
       - tensorboard<2.18
       - wandb<0.17.2
       - pytorch-lightning<2.3

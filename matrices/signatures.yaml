@@ -41,7 +41,39 @@ facts:
     - '\bpython(?: version)?[: =]+([23]\.\d\d?)'
     - '/python([23]\.\d\d?)/'
 
+listings:
+  packages:
+    # conda list, then pip freeze and pip list, each also as collect_env prints it.
+    - '^(?:\[conda\] )? *([a-z][\w.-]{0,60}) +(\d+\.\d[\w.+]{0,40}) +(pypi_0|[\w.]{0,60}_\d{1,4}|py[\w.]{1,60}|h[0-9a-f]{7}\w*)(?: +[\w/<>.-]{1,60})? *$'
+    - '^(?:\[pip3?\]| ?[-*+])? *([a-z][\w.-]{0,60})==(\d[\w.+]{0,60}) *$'
+    - '^ *([a-z][\w.-]{0,60}) +(\d+\.\d[\w.+]{0,60})(?: +[/a-z]:?[/\\]?\S*/\S*)? *$'
+    - '^\W{0,4}([a-z][\w-]{0,60})(?: version|\.__version__)? ?[:=] *v?(\d+\.\d[\w.+]{0,60}) *$'
+    - 'already satisfied: ([a-z][\w.-]{0,60})[^\n]{0,400}\((\d+\.\d[\w.+]{0,60})\) *$'
+    - '-packages[/\\]([a-z]\w{0,60})-(\d+\.\d[\w.+]{0,60}?)(?:-py\d|\.dist-info|\.egg)'
+    - '^([a-z][\w.-]{0,60}) @ \S{0,300}/\w{1,60}-(\d+\.\d[\w.+]{0,60})-'
+  versions:
+    torch: ['with cuda \S+ \(you have (\d+\.\d[\w.+]*)\)']
+  names: {pytorch: torch, pytorch-scatter: torch-scatter, pytorch-sparse: torch-sparse, pytorch-cluster: torch-cluster}
+  tagged_by_conda: torch torchvision torchaudio
+  installers:
+    uv: ['\buv (?:pip|sync|run|add)\b', '/uv/(?:python|archive|builds)']
+    conda: ['[/\\](?:ana|mini)?(?:conda|forge)3?[/\\]', '^\[conda\] \w']
+  failing:
+    - 'file "[^"\n]{0,300}-packages[/\\]+([a-z]\w{0,60})'
+    - '(?:failed building wheel for|failed to build|building wheel for) `?([a-z][\w-]{0,60})'
+
+chained:
+  - was the direct cause of the following exception
+  - another exception occurred
+  - 'ninja: build stopped'
+
 advice:
+  extension-mismatch:
+    guess: A compiled add-on may have been built for another release of the framework, another CUDA or another GPU.
+    remedy: Install the add-on's build for your framework and CUDA, or compile it again against them.
+  build-toolchain:
+    guess: A compiler or the CUDA toolkit may be missing, or may not fit.
+    remedy: Install a CUDA toolkit of the framework's own CUDA version, and a C++ compiler that it accepts.
   arch-too-new:
     guess: The GPU may be newer than the build or its CUDA.
     remedy: '`gpuenv resolve` with your --framework and --gpu names a build that knows the GPU.'
@@ -90,7 +122,6 @@ signatures:
       - does not have sufficient compute capability
       - (lower|less) than (the )?minimum (supported |required )?compute capability
       - cudnn (failure|error)[ (](6|3003)\b
-      - only supports ampere gpus or newer
       - is too old to be (used|supported)
       - only supports? (turing|ampere|volta|sm_?[78]\d)[\w ,/]{0,30}(or|and) (newer|later|above|higher)
       - requires (a )?(gpu |device )?(with )?(compute )?capability (>=?|of at least|at least)
@@ -116,7 +147,6 @@ signatures:
       - unknown compute capability
       - not a recognized processor for this target
       - (sm_|compute_)(8[069]|9\d|1\d\d)a?'? is not defined for option
-      - unsupported gpu architecture '?compute_(75|8\d|9\d|1\d\d)
       - unknown cuda arch \((7\.5|[89]\.\d|1\d\.\d)
       - not yet supported in this version of the container
       - (sm_|compute_)7[05]'? is not defined for option
@@ -152,7 +182,8 @@ signatures:
   - id: no-kernel-image
     means: A kernel has no code that this GPU and driver can run.
     stack_decides: true
-    causes: {arch-too-new: 72, arch-dropped: 68, driver-too-old: 20, known-defect: 15}
+    causes: {arch-too-new: 72, arch-dropped: 68, extension-mismatch: 40, driver-too-old: 20, known-defect: 15}
+    in_addon: {extension-mismatch: 78}
     match:
       - no kernel image
       - nokernelimagefordevice
@@ -335,6 +366,7 @@ signatures:
   - id: cuda-library-missing
     means: A CUDA library of the version that this build loads is not installed, or not on the library path.
     causes: {cuda-mismatch: 90}
+    in_addon: {extension-mismatch: 92}
     match:
       - lib(cudart|cublas|cublaslt|cufft|curand|cusolver|cusparse|nvrtc|nvjitlink|nvtoolsext|nccl|npp\w+)[\w.*\[\]-]*\W[^\n]{0,30}(cannot open|not found|no such file)
       - (could not|couldn't|cannot|can not|failed to|unable to) (load|open|find|dlopen|locate)[^\n]{0,60}(lib)?(cudart|cublas|cufft|curand|cusolver|cusparse|nvrtc)[\w.-]*\.(so|dll)
@@ -351,9 +383,6 @@ signatures:
     means: Two parts of the stack were built for different versions of CUDA.
     causes: {cuda-mismatch: 91}
     match:
-      - detected cuda version \([\d.]+\) mismatches
-      - compiled with different cuda (major )?versions
-      - version of cuda that does not match
       - undefined symbol:? \W?(__nvjitlink|cublas|cusparse|cusolver|cufft|__cuda|cuda[a-z]|nccl|cupti|nvrtc)
       - symbol \w+,? version lib(cublas|cudart|nvjitlink|cusparse|cusolver)
       - version .lib(cudart|cublas|cufft|cusparse)[\w.]*' not found
@@ -366,7 +395,6 @@ signatures:
       - (cublas|cusparse|cufft|cusolver) (library|version)[^\n]{0,40}(is )?(older|mismatch)
       - (cuda|cupy)[^\n]{0,60}(built|compiled) (with|for|against) cuda[^\n]{0,60}\bbut\b
       - cuda version mismatch
-      - installed cuda version [\d.]+ does not match
       - nvrtc[^\n]{0,40}version mismatch
       - nvjitlink[^\n]{0,60}(newer than|bad input)
 
@@ -380,21 +408,21 @@ signatures:
       - libdevice is required
       - no ptx compilation provider is available
       - failed to launch ptxas
-      - cuda_home environment variable is not set
       - failed to (auto-detect cuda root|find cuda headers)
-      - 'no such file or directory: ''[^''\n]*nvcc'''
 
   - id: build-without-cuda
     means: The installed build of the framework has no CUDA in it.
-    causes: {cuda-mismatch: 72, python-deps: 60}
+    causes: {python-deps: 78}
+    remedy: Install its build for CUDA.
+    fix: {gpu_build: true}
     match:
-      - not compiled with cuda
+      - (?<!runtimeerror. )not compiled with cuda
       - cuda-enabled jaxlib is not installed
       - compile with use_cuda=1
       - installed cpu version paddle
       - provider 'cudaexecutionprovider' is not in available
       - (cannot use gpu|cannot use cudaplace)[^\n]{0,80}cpu
-      - not compiled with gpu
+      - (?<!runtimeerror. )(?<!is )not compiled with gpu
       - please recompile or reinstall paddle with (gpu|cuda)
       - gpu is not enabled
 
@@ -422,6 +450,7 @@ signatures:
   - id: cudnn-missing
     means: The cuDNN that this build loads is not installed, or not on the library path.
     causes: {cudnn-mismatch: 88}
+    in_addon: {cudnn-mismatch: 88}
     match:
       - libcudnn[\w.*\[\]-]*\W[^\n]{0,30}(cannot open|not found|no such file)
       - (could not|couldn't|cannot|can not|failed to|unable to) (load|open|find|dlopen|locate)[^\n]{0,60}cudnn[\w.-]*\.(so|dll)
@@ -440,6 +469,7 @@ signatures:
     means: The framework's CUDA part could not be loaded.
     stack_decides: true
     causes: {cuda-mismatch: 58, cudnn-mismatch: 54, python-deps: 22}
+    in_addon: {extension-mismatch: 76}
     match:
       - failed to create cudaexecutionprovider
       - (loadlibrary failed with error 12[67]|failed to load library[^\n]{0,200}providers_cuda)
@@ -457,7 +487,175 @@ signatures:
       - could not find module '[^'\n]*(libmxnet|cuda)[\w.]*\.dll
       - invalid mex-file
 
+  # Add-ons
+
+  - id: framework-symbol
+    means: A compiled library needs a symbol that the installed framework lacks, so it was built for another release of it.
+    causes: {extension-mismatch: 91}
+    of_addon: true
+    match:
+      - ^(?!.*(warn|/(torch|tensorflow)/lib)).*undefined symbol:? \W?(_zt[ivs]n|_zn[kr]*)\d{1,2}(c10|at|torch|tensorflow|tsl|caffe2|absl|google)(?![a-z])(?!\w*[ekrpo]ss)
+      - ^(?!.*(warn|/torch/lib)).*undefined symbol:? \W?(aoti_)?torch_
+      - ^(?!.*(warn|/torch/lib)).*undefined symbol:? \W?(thpvariable|thc\w|_zn\d+(pybind11|vision))
+  - id: symbol-of-the-old-abi
+    means: >-
+      A compiled library needs a symbol that the installed framework lacks. It was built for another release, and with
+      the C++ ABI from before C++11, which PyTorch has left with 2.7 and conda's builds never had.
+    causes: {extension-mismatch: 92}
+    of_addon: true
+    match: ['^(?!.*(warn|/torch/lib)).*undefined symbol:? \W?_zn[kr]*\d{1,2}(c10|at|torch|tensorflow|caffe2)\w*[ekrpo]ss']
+  - id: framework-of-two-releases
+    means: The framework's own libraries are of different releases, or another copy is on the library path.
+    causes: {python-deps: 84}
+    remedy: Take other copies off LD_LIBRARY_PATH. If that does not help, uninstall the framework and install it again.
+    match: ['/(torch|tensorflow)/lib[^\n]{0,80}undefined symbol:? \W?_zn[kr]*\d{1,2}(c10|at|torch|tensorflow|caffe2)']
+  - id: addon-does-not-load
+    means: An add-on's compiled part does not load beside the installed framework.
+    causes: {extension-mismatch: 89}
+    of_addon: true
+    match:
+      - operator \w+::\w+ does not exist
+      - no such operator \w+::\w
+      - "'_opnamespace' (object |'\\w+' object )has no attribute"
+      - (couldn't|can't|cannot|could not) load (custom )?c\+\+(/cuda)? (ops|extensions)
+      - could not load this library:[^\n]{0,300}\.(so|pyd)
+      - (compiled|built) with different cuda (major )?versions
+      - (xformers|mmcv|detectron2)[^\n]{0,20} was built for
+      - partially initialized module 'torchvision' has no attribute
+      - lib(torch\w*|c10\w*|caffe2\w*)\.so[.\d]*\W+cannot open
+      - no module named '(\w+\.(_c|_ext|_c_\w+)|\w+_cuda|\w+\.ops\._\w+)'
+      - cannot import name '_(c|ext)' from
+      - name '_c' is not defined
+      - cuda setup failed despite (gpu|cuda) being available
+      - (required library version not found|could not find the bitsandbytes cuda binary|configured cuda binary not found)
+  - id: addon-without-cuda
+    means: An add-on was built for the CPU alone, or without the kernels for this GPU.
+    causes: {extension-mismatch: 87}
+    of_addon: true
+    match:
+      - (runtimeerror. |is )not compiled with (cuda|gpu)( support)?
+      - was(n't| not) (build|built|compiled) with (cuda|gpu) support
+      - (was )?compiled without (gpu|cuda) support
+      - could not run '(?!aten::)\w+::\w+' with arguments from the 'cuda' backend
+      - implementation for device cuda[:\d]* not found
+      - no operator found for .memory_efficient_attention
+  - id: addon-needs-a-newer-gpu
+    means: An add-on has no kernels for so old a GPU.
+    causes: {extension-mismatch: 96}
+    of_addon: true
+    remedy: Turn that add-on off, for example with another attention backend, or use a newer GPU.
+    match: [only supports ampere gpus or newer, 'flashattention[^\n]{0,60}(only supports|requires)[^\n]{0,40}(ampere|sm_?[89]\d)']
+
+  # Compilers
+
+  - id: nvcc-of-another-cuda
+    means: The nvcc that was found is of another CUDA than the framework was built with.
+    causes: {build-toolchain: 95}
+    of_addon: true
+    remedy: Install the toolkit of CUDA {0}, and set CUDA_HOME to it. Or take the framework's build for your nvcc's CUDA.
+    match:
+      - mismatches the version that was used to compile\s+pytorch \((\d+\.\d+)
+      - does not match the version torch was compiled with (\d+\.\d+)
+      - detected cuda version \([\d.]+\) mismatches
+      - version of cuda that does not match
+      - installed cuda version [\d.]+ does not match
+  - id: gcc-too-new
+    means: nvcc does not accept so new a C++ compiler.
+    causes: {build-toolchain: 95}
+    of_addon: true
+    remedy: Compile with gcc {0} or an earlier one.
+    fix: {conda: "gxx_linux-64={0}.*", apt: "g++-{0}", env: {CC: "gcc-{0}", CXX: "g++-{0}"}}
+    match:
+      - gcc versions later than (\d+)
+      - unsupported (gnu|clang|microsoft visual studio) version
+      - is (greater|less) than the (maximum|minimum) required version by cuda
+  - id: compiler-too-old
+    means: The compiler is too old for the code, or its C++ standard is.
+    causes: {build-toolchain: 90}
+    of_addon: true
+    remedy: Install a newer gcc, and an nvcc that accepts it. Take any older -std out of the package's flags.
+    match:
+      - you need c\+\+\d\d to compile
+      - c\+\+\d\d or later compatible compiler is required
+      - too old version of gcc|we need gcc \d+ or later
+      - (unrecognized command.line option|value) .{1,7}c\+\+(1[47]|2\w)
+      - is only supported on cuda [\d.]+ and above
+      - parameter packs not expanded with
+  - id: nvcc-too-old-for-gpu
+    means: The nvcc that was found is older than this GPU.
+    causes: {build-toolchain: 80, arch-too-new: 70}
+    of_addon: true
+    stack_decides: true
+    remedy: Install a CUDA toolkit that knows the GPU, of the framework's major version, and set CUDA_HOME to it.
+    match: ['unsupported gpu architecture ''?compute_(75|8\d|9\d|1\d\d)']
+  - id: no-nvcc
+    means: Something compiles CUDA code, and finds no CUDA toolkit.
+    causes: {build-toolchain: 92}
+    of_addon: true
+    remedy: Install the CUDA toolkit of the framework's own CUDA version, and set CUDA_HOME to it.
+    match:
+      - cuda_home (environment variable is not set|does not exist)
+      - 'no such file or directory: ''[^''\n]*nvcc'''
+      - 'nvcc\W+(command )?not found|nvcc was not found|(could not|cannot|failed to) (find|locate|execute)\W+nvcc'
+      - no cmake_cuda_compiler could be found|cuda toolkit not found
+      - 'fatal error\W+(cuda\w*|cu(blas|sparse|solver|rand|dnn)\w*|nv/target|thrust/\w+|crt/\w+)(\.h)?\W+no such file'
+      - cannot find -l(cuda|cublas|curand|nvrtc)
+  - id: no-compiler
+    means: Something compiles as it runs or is installed, and finds no C or C++ compiler, or none of Python's headers.
+    causes: {build-toolchain: 92}
+    of_addon: true
+    remedy: Install a C++ compiler, ninja and Python's headers.
+    fix: {conda: cxx-compiler ninja, apt: g++ python3-dev ninja-build}
+    match:
+      - failed to find c compiler|no working c\+\+ compiler|no cmake_c(xx)?_compiler could be found
+      - 'python\.h\W+no such file'
+      - ninja is required to load c\+\+ extensions
+      - (command|no such file or directory:|unable to execute) '[\w/-]*(gcc|g\+\+|cc|c\+\+)'( failed)?:? no such file
+      - '''which'', ''(c\+\+|g\+\+)''|cannot execute .cc1plus|error trying to exec .cc1plus'
+  - id: no-windows-compiler
+    means: Something compiles, and finds no Microsoft C++ compiler.
+    causes: {build-toolchain: 92}
+    remedy: Install Visual Studio's C++ build tools, and run from their developer prompt.
+    match: ['microsoft visual c\+\+ [\d.]+ (or greater )?is required', '''where'', ''cl''|cannot find compiler ''cl\.exe''|could not find msvc']
+  - id: source-for-another-release
+    means: The add-on's source uses a part of the framework that this release lacks.
+    causes: {extension-mismatch: 85}
+    of_addon: true
+    remedy: Take releases of the add-on and of the framework from the same time.
+    match: ['(thc|th|aten|c10|torch)/[\w/]+\.(h|cuh)\W+no such file', '(at_check|thc\w+)\W+ (was not declared|is undefined)']
+  - id: build-failed
+    means: A compilation failed. Its first error is further up in the log.
+    causes: {build-toolchain: 55}
+    of_addon: true
+    match:
+      - 'error building extension|error compiling objects for extension|ninja: build stopped|nvcc fatal'
+      - command '[^'\n]*(nvcc|gcc|g\+\+|cl\.exe|ninja)[^\n]{0,200}(failed with exit|returned non-zero)
+      - failed building wheel for
+
   # Python's packages
+
+  - id: numpy-2
+    means: A package was made for NumPy 1, and NumPy 2 is installed.
+    causes: {python-deps: 94}
+    fix: {pip: numpy<2, pythons: "<=3.12"}
+    match:
+      - compiled using numpy 1\.x
+      - _array_api not found
+      - numpy is not available
+      - was removed in the numpy 2
+      - numpy\.dtype size changed, may indicate binary incompatibility\. expected 96 from
+
+  - id: numpy-aliases
+    means: The code uses a name that NumPy 1.24 has removed.
+    causes: {python-deps: 94}
+    fix: {pip: numpy<1.24, pythons: "<=3.11"}
+    match: ["module 'numpy' has no attribute '(bool|int|float|object|str|long|typedict)'"]
+
+  - id: protobuf-4
+    means: A package's generated code is too old for protobuf 4.
+    causes: {python-deps: 94}
+    fix: {pip: protobuf<3.21}
+    match: ['descriptors cannot (not )?be created directly', downgrade the protobuf package]
 
   - id: numpy
     means: NumPy is of another generation than the one that a package was made for.
@@ -465,11 +663,7 @@ signatures:
     match:
       - module 'numpy[\w.]*' has no attribute
       - numpy\.\w+ size changed, may indicate binary incompatibility\. expected \d+ from
-      - compiled using numpy 1\.x
-      - _array_api not found
       - numpy[\w.]* failed to import
-      - numpy is not available
-      - was removed in the numpy 2
       - compiled against (numpy )?(api|abi) version
       - cannot convert a symbolic [^\n]{0,120}to a numpy array
       - cannot import name '\w+' from 'numpy
@@ -481,8 +675,6 @@ signatures:
     means: The protobuf package does not match the code that the framework was generated with.
     causes: {python-deps: 93}
     match:
-      - descriptors cannot (not )?be created directly
-      - downgrade the protobuf package
       - protobuf gencode/runtime
       - "'messagefactory' object has no attribute"
       - unexpected keyword argument 'serialized_options'
@@ -505,13 +697,12 @@ signatures:
       - keras requires tensorflow
       - requires (numpy|protobuf|keras|ml.dtypes)[^\n]{0,60}but you have
       - not a supported wheel on this platform
-      - ^(?!.*warn).*undefined symbol:? \W?(_zn\w{0,3}(c10|at|torch|tensorflow|caffe2)|ijit_|py)
-      - operator torchvision::\w+ does not exist
       - "'str' object has no attribute 'decode'"
       - version .glibc(xx)?_[\d.]+' not found
       - version .cxxabi_[\d.]+\W+not found
       - module 'google\.protobuf[\w.]*' has no attribute
       - requires a different python
+      - ^(?!.*warn).*undefined symbol:? \W?(ijit_|_?py)
       - (opset|ir version) \d+ is under development
       - is only supported with keras [23]|keras 3[^\n]{0,40}not yet supported
       - (pjrt|plugin) api version[^\n]{0,60}(mismatch|does not match|older)
@@ -519,7 +710,6 @@ signatures:
       - jax_cuda\d+_plugin version[^\n]{0,80}not compatible
       - (onnx runtime|onnxruntime) only \*?guarantees\*? support
       - module '(onnxruntime|cupy|paddle|cv2|setuptools|pkgutil|h5py|typing\w*)[\w.]*' has no attribute
-      - couldn't load custom c\+\+ ops
       - have conflicting dependencies
       - another metric with the same name already exists
       - cannot register 2 metrics
@@ -548,6 +738,8 @@ signatures:
       - failed to allocate (memory|request|[\d.]+ ?[kmg])
       - available memory of \d+ is smaller than requested
       - (insufficient|not enough) (gpu |device )?memory
+      - (stored in|available for the) (kv )?cache|kv cache (memory|is needed)
+      - free memory on device[^\n]{0,60}less than desired
       - dst tensor is not initialized
       - gpu (is )?low on memory
       - maximum variable size allowed on the device is exceeded

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
@@ -14,7 +15,8 @@ from gpuenv.cli.output import print_json, print_result, table
 from gpuenv.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
-    from gpuenv.resolver import Diagnosis, Judgement
+    from gpuenv.resolver import Diagnosis, Judgement, Request
+    from gpuenv.resolver.installed import Environment
 
 commands = typer.Typer()
 
@@ -59,13 +61,57 @@ def resolve(
     print_result(f"\nNext: {resolver.command_for(answer.stack)}")
 
 
+@dataclass
+class InstalledOptions:
+    """The options that say which Python packages are installed."""
+
+    pip: Annotated[
+        list[str] | None,
+        typer.Option("--pip", metavar="PACKAGE", help="A package that you have, as NAME==VERSION. Repeatable."),
+    ] = None
+    requirements: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--requirements", "-r", metavar="FILE", help="A file that pins the packages that you have. Repeatable."
+        ),
+    ] = None
+    venv: Annotated[
+        Path | None,
+        typer.Option("--venv", metavar="FOLDER", help="A virtual or conda environment to audit. Nothing in it is run."),
+    ] = None
+
+    def request(self, stack: options.StackOptions) -> "Request":
+        packages = list(self.pip or ())
+        if self.requirements:
+            from gpuenv.project import Project, Settings
+            from gpuenv.project.read_requirements import read_requirements
+
+            project = Project().overridden(Settings(requirements=tuple(map(str, self.requirements))))
+            packages[:0] = (f"{line.name}{line.specifier}" for line in read_requirements(project).wanted)
+        return stack.request().model_copy(update={"packages": tuple(packages)})
+
+    def environment(self) -> "Environment | None":
+        if not self.venv:
+            return None
+        from gpuenv.audit.environment import read_environment
+
+        return read_environment(self.venv)
+
+
 @commands.command()
 @expand_groups(without=["allow_ptx"])
 def check(
     stack: options.StackOptions,
+    installed: InstalledOptions,
+    text: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="The output of `pip list`, nvidia-smi and the like, or - for standard input."
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check whether the parts of your stack fit together.
+    """Check whether the parts of your environment fit together.
 
     Give whichever facts you know. The exit status is 1 for a broken stack, and 0 for any other verdict.
 
@@ -73,10 +119,13 @@ def check(
     """
     from gpuenv import resolver
 
-    answer = resolver.check(stack.request())
+    with _open_log(text) if text else nullcontext() as stream:
+        pieces = resolver.decode_log(stream) if stream else None
+        answer = resolver.check(installed.request(stack), text=pieces, environment=installed.environment())
     if as_json:
         print_json(answer)
     else:
+        _print_found(answer.picked_up, "Found")
         print_result(f"{answer.verdict}: {_VERDICTS[answer.verdict]}")
         _print_details(answer)
     raise typer.Exit(RefusedError.exit_status if answer.verdict == "broken" else 0)
@@ -87,6 +136,7 @@ def check(
 def diagnose(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="The file with the error, or - for standard input.")],
     stack: options.StackOptions,
+    installed: InstalledOptions,
     as_json: options.Json = False,
 ) -> None:
     """Rank the likely causes of an error in a log.
@@ -96,12 +146,13 @@ def diagnose(
     from gpuenv import resolver
 
     with _open_log(log) as stream:
-        answer = resolver.diagnose(resolver.decode_log(stream), stack.request())
+        answer = resolver.diagnose(
+            resolver.decode_log(stream), installed.request(stack), environment=installed.environment()
+        )
     if as_json:
         print_json(answer)
         return
-    if answer.picked_up:
-        print_result("From the log: " + "; ".join(f"{name} {value}" for name, value in answer.picked_up.items()))
+    _print_found(answer.picked_up, "Found" if installed.venv else "From the log")
     print_result(f"The stack is {answer.verdict}: {_VERDICTS[answer.verdict]}")
     if not answer.findings:
         print_result("The log holds no error that gpuenv knows.")
@@ -118,8 +169,13 @@ def _open_log(path: Path) -> AbstractContextManager[IO[bytes]]:
         raise InputError(f"Cannot read {str(path)[:200]}: {error.strerror}.", hint) from error
 
 
+def _print_found(facts: dict[str, str], lead: str) -> None:
+    if facts:
+        print_result(f"{lead}: " + "; ".join(f"{name} {value}" for name, value in facts.items()))
+
+
 def _print_details(answer: "Judgement | Diagnosis") -> None:
-    shown = set()
+    shown: set[str | None] = {answer.command}
     for rank, finding in enumerate(answer.findings, 1):
         print_result(f"\n{rank}. {finding.cause}: {finding.message}")
         if finding.evidence and finding.evidence not in shown:
@@ -127,6 +183,10 @@ def _print_details(answer: "Judgement | Diagnosis") -> None:
             print_result(f"   Log: {finding.evidence}")
         if finding.remedy:
             print_result(f"   Try: {finding.remedy}")
+        for label, command in (("Run", finding.install), ("Or build an image", finding.command)):
+            if command and command not in shown:
+                shown.add(command)
+                print_result(f"   {label}: {command}")
     if answer.notes:
         print_result("\n" + "\n".join(f"Note: {note}" for note in answer.notes))
     if answer.question:

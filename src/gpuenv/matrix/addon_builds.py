@@ -73,6 +73,8 @@ class AddonBuilds(MatrixModel):
     format: Format
     cxx11_abi: dict[str, tuple[Condition, ...]] = {}
     """By framework: the builds that have C++11's ABI. Its others have the earlier one."""
+    pins: dict[str, dict[_Requirement, _Specifier]] = {}
+    """For packages that pin their framework, and so need no row to be locked: its releases, each with theirs."""
     builds: tuple[AddonBuild, ...] = ()
 
     def of(self, package: str) -> list[AddonBuild]:

@@ -39,6 +39,8 @@ class Addon(MatrixModel):
 
     other_names: Words = ()
     """Other distributions of the same package."""
+    in_logs: Pattern | None = None
+    """What gives it away in a line of a log, in lower case, besides its name."""
     kernels: Literal["compiled", "optional", "at-run-time"] = "compiled"
     """`optional`: it is often used on the CPU alone. `at-run-time`: it compiles them when they are called."""
     compiled_in: Range = ""
@@ -80,6 +82,10 @@ class Addons(MatrixModel):
     framework_workloads: dict[str, AddonWorkload] = {}
     """Those for a part of a framework itself. Their `releases` are the framework's."""
     tools: dict[str, RunTimeTool] = {}
+    users: dict[str, str] = {}
+    """Packages that people name in place of the add-on that does their work."""
+    libraries: dict[Literal["cuda", "cudnn"], Words] = {}
+    """The packages whose version is that of an environment's CUDA or cuDNN, the most telling first."""
 
     def find(self, distribution: str) -> Addon | None:
         """Return the add-on that a distribution holds, given its normalised name."""

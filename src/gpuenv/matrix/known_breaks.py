@@ -1,5 +1,6 @@
 """The model of known-breaks.yaml: the conflicts between packages that no metadata states."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from packaging.requirements import Requirement
@@ -39,6 +40,20 @@ class KnownBreaks(MatrixModel):
     build_tools: dict[_Requirement, tuple[_Requirement, ...]] = {}
     """By releases of a package: the bounds on the tools that can build their source archives."""
     breaks: tuple[KnownBreak, ...] = ()
+
+    def unmet_in(self, versions: Mapping[str, str]) -> Iterator[tuple[Requirement, str, str]]:
+        """Yield each requirement that some packages have and do not meet, with the one that has it and the reason."""
+
+        def is_met(requirement: Requirement) -> bool:
+            version = versions.get(requirement.name)
+            return bool(version and requirement.specifier.contains(version, prereleases=True))
+
+        for known in self.breaks:
+            needs = Requirement(known.needs)
+            if is_met(needs) or not (known.install or needs.name in versions):
+                continue
+            if name := next((one.name for one in map(Requirement, known.affects) if is_met(one)), None):
+                yield needs, name, f"{name} {versions[name]} needs {needs}, since {known.reason}"
 
     def build_bounds(self, name: str, version: str) -> list[str]:
         """Return the bounds on the tools that build a release's source archive."""

@@ -11,6 +11,35 @@ from gpuenv.stack import Cause
 LogFact = Literal["gpu", "capability", "cuda", "cudnn", "driver", "python"]
 
 
+class SignatureFix(MatrixModel):
+    """What to install against an error, whatever the stack is. Each value may use {0}, as `remedy` does."""
+
+    pip: str | None = None
+    pythons: str = ""
+    """The Pythons that `pip` has wheels for."""
+    conda: Words = ()
+    apt: Words = ()
+    env: dict[str, str] = {}
+    gpu_build: bool = False
+    """The framework itself, built for the GPU."""
+
+
+class Listings(MatrixModel):
+    """Regular expressions for the Python packages that a text names."""
+
+    packages: tuple[str, ...] = ()
+    """Their groups are a name, a version and perhaps conda's build. The most reliable is first."""
+    versions: dict[str, tuple[str, ...]] = {}
+    """By package: those whose one group is its version."""
+    names: dict[str, str] = {}
+    """Other names, each with PyPI's."""
+    tagged_by_conda: Words = ()
+    """The packages whose conda build says which CUDA they are for."""
+    installers: dict[Literal["uv", "conda"], tuple[str, ...]] = {}
+    failing: tuple[str, ...] = ()
+    """Their group is a package that an error passed through. The most telling is last."""
+
+
 class LogPattern(MatrixModel):
     """A known error, and its likely causes."""
 
@@ -26,7 +55,12 @@ class LogPattern(MatrixModel):
     """Only a program that has found its CUDA libraries gets this far."""
     means: str
     remedy: str | None = None
-    """Replaces the default advice of its causes."""
+    """Replaces the default advice of its causes. {0} stands for the version that the pattern's group matched."""
+    in_addon: dict[Cause, int] = {}
+    """Further weights, for when the error comes from an add-on."""
+    of_addon: bool = False
+    """Only an add-on gives this error, so it is the one among the packages if the log names none."""
+    fix: SignatureFix | None = None
 
     @model_validator(mode="after")
     def _compiles(self) -> Self:
@@ -51,5 +85,8 @@ class LogPatterns(MatrixModel):
     alarm_words: Words
     facts: dict[LogFact, tuple[str, ...]]
     """Regular expressions whose groups hold a fact, the most reliable first."""
+    listings: Listings = Listings()
+    chained: tuple[str, ...] = ()
+    """What separates an error from those that only follow from it."""
     advice: dict[Cause, Advice]
     signatures: tuple[LogPattern, ...]

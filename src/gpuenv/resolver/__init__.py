@@ -3,8 +3,9 @@
 from gpuenv._compat import keep_released_names
 from gpuenv.resolver.auto_gpu import default_to_host_gpus, expand_auto
 from gpuenv.resolver.build_command import command_for
-from gpuenv.resolver.check_stack import Finding, Judgement, check
+from gpuenv.resolver.check_stack import Judgement, check
 from gpuenv.resolver.diagnosis import Diagnosis, diagnose
+from gpuenv.resolver.finding import Finding
 from gpuenv.resolver.logs import decode_log
 from gpuenv.resolver.queries import list_builds, list_gpus
 from gpuenv.resolver.request import Request

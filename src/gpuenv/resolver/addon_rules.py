@@ -13,7 +13,7 @@ from gpuenv.matrix.addons import Addon
 from gpuenv.matrix.gpu_targets import capability_of, code_support
 from gpuenv.matrix.versions import agrees, maybe_within, minor_of, number
 from gpuenv.resolver.several_frameworks import frameworks_in
-from gpuenv.stack import Stack
+from gpuenv.stack import Stack, Target
 
 _ABI_NAMES = {"cxx11": "C++11's ABI", "pre-cxx11": "the ABI from before C++11"}
 
@@ -59,11 +59,15 @@ class AddonOnStack:
         return bool(self._gpu_fault())
 
     @property
+    def ptx_driver(self) -> str | None:
+        """The driver that it needs, if one of the GPUs has only its PTX."""
+        cuda = self._gpu_on_ptx() and self.build.ptx_cuda
+        return self.matrix.platform.lowest_driver(cuda, ptx=True) if cuda else None
+
+    @property
     def ptx_warning(self) -> str | None:
-        """A sentence about the later driver that it needs, if a GPU has only its PTX."""
-        build, gpus = self.build, self.stack.gpus
-        gpu = next((gpu for gpu in gpus if code_support(build.sass, build.ptx, gpu.compute_capability) == "ptx"), None)
-        floor = build.ptx_cuda and self.matrix.platform.lowest_driver(build.ptx_cuda, ptx=True)
+        """A sentence about that driver, if it is later than the stack's."""
+        gpu, floor = self._gpu_on_ptx(), self.ptx_driver
         if not (gpu and floor and number(floor) > number(self.stack.min_driver)):
             return None
         return f"{self.label} has only PTX for the {gpu.name}, so there the image needs driver {floor} or later."
@@ -123,6 +127,10 @@ class AddonOnStack:
         """Return a fault that no other release of the framework would end."""
         is_pinned = "==" in (self.build.framework or "")
         return self._gpu_fault() or self._library_fault() or (None if is_pinned else self._framework_fault())
+
+    def _gpu_on_ptx(self) -> Target | None:
+        build, gpus = self.build, self.stack.gpus
+        return next((gpu for gpu in gpus if code_support(build.sass, build.ptx, gpu.compute_capability) == "ptx"), None)
 
     def _gpu_fault(self) -> str | None:
         build = self.build

@@ -1,12 +1,16 @@
 """Judging an installed stack from whichever facts are known. `check` and `diagnose` both start here."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Literal
 
 from gpuenv._compat import keep_released_names
+from gpuenv.errors import InputError
 from gpuenv.matrix import Driver, Gpu, Matrix
 from gpuenv.resolver.auto_gpu import expand_auto
+from gpuenv.resolver.installed import Environment, Installer, read_packages
 from gpuenv.resolver.possible_installs import PossibleInstall, patch_releases, possible_installs
 from gpuenv.resolver.request import FrameworkSpec, Request, read_framework, read_version
 from gpuenv.resolver.rules import Objection, Setup, judge
@@ -28,6 +32,10 @@ class StackFacts:
     cuda: str | None
     cudnn: str | None
     python: str | None
+    packages: Mapping[str, str] = field(default_factory=dict)
+    """By normalised name: each Python package's version, which is empty if it is unknown."""
+    installer: Installer = field(default_factory=Installer)
+    environment: Environment | None = None
 
 
 @dataclass(frozen=True)
@@ -48,21 +56,37 @@ class Assessment:
 def read_facts(request: Request, matrix: Matrix) -> StackFacts:
     """Parse a request as the facts of an installed stack."""
     request = expand_auto(request, matrix)
+    wanted, addon = _framework_or_addon(request.framework, matrix)
     return StackFacts(
-        read_framework(request.framework, matrix) if request.framework else None,
+        wanted,
         [matches for text in request.gpus for matches in matrix.gpus.read(text)],
         request.read_driver(matrix),
         read_version("cuda", request.cuda),
         read_version("cudnn", request.cudnn),
         read_version("python", request.python),
+        read_packages(request.packages) | addon,
     )
+
+
+def _framework_or_addon(text: str, matrix: Matrix) -> tuple[FrameworkSpec | None, dict[str, str]]:
+    try:
+        return read_framework(text, matrix) if text else None, {}
+    except InputError:
+        with suppress(InputError):
+            addon = read_packages([text])
+            if any(
+                matrix.addons.find(name) or matrix.addon_builds.of(name) or name in matrix.addons.users
+                for name in addon
+            ):
+                return None, addon
+        raise
 
 
 def assess(facts: StackFacts, matrix: Matrix) -> Assessment:
     """Judge every install that the facts allow, and return the verdict or the question that would settle it."""
     spec = facts.wanted
     if spec and spec.cpu_only:
-        objection = Objection("broken", "cuda-mismatch", f"This build of {spec.framework.title} has no CUDA in it.")
+        objection = Objection("broken", "python-deps", f"This build of {spec.framework.title} has no CUDA in it.")
         return Assessment("broken", [objection], PossibleInstall(None, None, None))
     as_typed = _assess_release(facts, matrix)
     if not spec or len(patches := patch_releases(spec)) < 2:

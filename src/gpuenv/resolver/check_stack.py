@@ -1,27 +1,24 @@
 """`check`: a verdict on an existing stack, and the smallest change that fixes it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.gpus import ARM
 from gpuenv.matrix.versions import maybe_within, minor_of, padded
-from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, assess, read_facts
+from gpuenv.resolver.advice import Adviser
+from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, read_facts
 from gpuenv.resolver.build_command import command_for
+from gpuenv.resolver.finding import Finding
+from gpuenv.resolver.install_command import Change
+from gpuenv.resolver.installed import Environment
+from gpuenv.resolver.log_facts import LOOKED_FOR, facts_beyond, read_log_facts
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.rules import Objection
 from gpuenv.resolver.search import JudgedCandidate, Search
-from gpuenv.stack import Cause, Stack
-
-
-class Finding(MatrixModel):
-    """A problem with a stack, or a likely cause of an error."""
-
-    cause: Cause
-    message: str
-    remedy: str | None = None
-    evidence: str | None = None
-    """The line of the log that points to it."""
+from gpuenv.resolver.whole_environment import assess_all, with_environment, with_stack_from_packages
+from gpuenv.stack import Stack
 
 
 class Judgement(MatrixModel):
@@ -37,29 +34,50 @@ class Judgement(MatrixModel):
     """The nearest stack that fits. It is also offered when the verdict is open."""
     command: str | None
     """Builds the fix."""
+    picked_up: dict[str, str] = {}
+    """The facts that came from the text, the packages or the environment."""
 
 
-def check(request: Request, matrix: Matrix | None = None) -> Judgement:
-    """Judge an existing stack, and suggest the nearest one that works.
+def check(
+    request: Request,
+    matrix: Matrix | None = None,
+    *,
+    text: str | Iterable[str] | None = None,
+    environment: Environment | None = None,
+) -> Judgement:
+    """Judge an existing environment, and suggest the smallest change that makes it work.
 
-    Any fact of the request may be missing. Raise InputError for one that cannot be read.
+    Any fact of the request may be missing, and is then looked for in `environment` and in `text`, such as the output
+    of `pip list`. Raise InputError for one that cannot be read.
     """
     matrix = matrix or builtin()
-    facts = read_facts(request, matrix)
-    assessment = assess(facts, matrix)
-    faults = [objection for objection in assessment.objections if objection.severity != "note"]
-    faulty = assessment.faulty
-    fix = smallest_fix(facts, matrix) if assessment.verdict != "ok" else None
-    notes = [f"Depending on the answer: {fault.message}" for fault in faults if not faulty]
-    notes += [objection.message for objection in assessment.objections if objection.severity == "note"]
+    given = read_facts(request, matrix)
+    facts = with_stack_from_packages(with_environment(given, environment), matrix)
+    if text is not None:
+        facts = read_log_facts([text] if isinstance(text, str) else text, facts, matrix).facts
+    picked_up = facts_beyond(given, facts, matrix)
+    stack, whole = assess_all(facts, matrix)
+    faults = [objection for objection in whole.objections if objection.severity != "note"]
+    fix = smallest_fix(facts, matrix) if stack.faulty or whole.verdict == "unknown" else None
+    notes = [LOOKED_FOR] if text is not None and not picked_up else []
+    notes += [f"Depending on the answer: {fault.message}" for fault in faults if not whole.faulty]
+    notes += [objection.message for objection in whole.objections if objection.severity == "note"]
+    adviser = Adviser(facts, stack, fix, matrix)
     return Judgement(
-        verdict=assessment.verdict,
-        findings=tuple(Finding(cause=fault.cause, message=fault.message) for fault in _by_cause(faults) if faulty),
-        notes=(*notes, *context_notes(facts, assessment, fix)),
-        question=assessment.question,
+        verdict=whole.verdict,
+        findings=tuple(advised(fault, adviser) for fault in _by_cause(faults) if whole.faulty),
+        notes=(*notes, *context_notes(facts, stack, fix)),
+        question=whole.question,
         fix=fix,
         command=command_for(fix, matrix) if fix else None,
+        picked_up=picked_up,
     )
+
+
+def advised(fault: Objection, adviser: Adviser, evidence: str | None = None) -> Finding:
+    """Return an objection as a finding, with the commands that end it."""
+    finding = Finding(cause=fault.cause, message=fault.message, evidence=evidence, package=fault.package)
+    return adviser.advised(finding, Change((fault.requirement,)) if fault.requirement else None)
 
 
 def _by_cause(objections: list[Objection]) -> list[Objection]:

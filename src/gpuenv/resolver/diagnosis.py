@@ -1,6 +1,6 @@
 """`diagnose`: the likeliest causes of an error. The log says what happened, and the stack says why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, dropwhile
 from typing import NamedTuple
@@ -10,13 +10,19 @@ from gpuenv.matrix import Matrix, builtin
 from gpuenv.matrix.fields import MatrixModel
 from gpuenv.matrix.log_patterns import LogPattern
 from gpuenv.matrix.versions import maybe_within, number
-from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, assess, read_facts
+from gpuenv.resolver.advice import Adviser
+from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, read_facts
 from gpuenv.resolver.auto_gpu import expand_auto, named_gpus
 from gpuenv.resolver.build_command import command_for
-from gpuenv.resolver.check_stack import Finding, blames_a_later_cuda, context_notes, smallest_fix
-from gpuenv.resolver.log_facts import LogFacts, read_log_facts
+from gpuenv.resolver.check_stack import blames_a_later_cuda, context_notes, smallest_fix
+from gpuenv.resolver.failing_package import failing_package, only_addon
+from gpuenv.resolver.finding import Finding
+from gpuenv.resolver.install_command import Change
+from gpuenv.resolver.installed import Environment, valid_version
+from gpuenv.resolver.log_facts import LOOKED_FOR, LogFacts, facts_beyond, read_log_facts
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.rules import Objection
+from gpuenv.resolver.whole_environment import assess_all, with_environment, with_stack_from_packages
 from gpuenv.stack import Cause, Stack
 
 # Weights, on the scale of the signatures'.
@@ -25,6 +31,7 @@ _EXPLAINS_ERROR = {"broken": 80, "risky": 75}
 _FAULT_ALONE = 50
 _MIN_WEIGHT = 20
 _DOUBT = 0.4
+_FOLLOWS = 0.8
 _SMALL_MEMORY_GB = 4
 _GROUNDS_BONUS = 8
 
@@ -50,21 +57,42 @@ class _WeightedFinding(NamedTuple):
     finding: Finding
     error: str = ""
     """What the error means, to be said before the first finding that rests on it."""
+    fault: Objection | None = None
+    matched: "_Match | None" = None
 
 
-def diagnose(log: str | Iterable[str], request: Request | None = None, matrix: Matrix | None = None) -> Diagnosis:
+class _Match(NamedTuple):
+    signature: LogPattern
+    line: str
+    version: str
+    """What the pattern's group matched, if that is a version."""
+    package: str | None
+    """The add-on that the error came from."""
+    follows: bool
+    """Whether it comes after the first error of a chained traceback."""
+
+
+def diagnose(
+    log: str | Iterable[str],
+    request: Request | None = None,
+    matrix: Matrix | None = None,
+    *,
+    environment: Environment | None = None,
+) -> Diagnosis:
     """Rank the likely causes of the error in a log.
 
-    `log` is a text, or its pieces in order (see `decode_log`). The request's facts override the log's.
+    `log` is a text, or its pieces in order (see `decode_log`).
+    The request's facts override the environment's, and those the log's.
     """
     matrix = matrix or builtin()
     request_facts, notes = _read_request(request or Request(), matrix)
     pieces = dropwhile(lambda piece: not piece.strip(), [log] if isinstance(log, str) else log)
     if not (start := next(pieces, "")):
         notes.append("The log is empty. Errors go to standard error, so add 2>&1 to the command that writes it.")
-    log_facts = read_log_facts(chain([start], pieces), request_facts, matrix)
-    facts = log_facts.facts
-    assessment = assess(facts, matrix)
+    known = with_stack_from_packages(with_environment(request_facts, environment), matrix)
+    log_facts = read_log_facts(chain([start], pieces), known, matrix)
+    facts, picked_up = log_facts.facts, facts_beyond(request_facts, log_facts.facts, matrix)
+    stack, assessment = assess_all(facts, matrix)
     matched = list(_matched_patterns(log_facts, matrix))
     if blames_a_later_cuda(facts, assessment) and _libraries_loaded(matched):
         notes.append(
@@ -72,22 +100,51 @@ def diagnose(log: str | Iterable[str], request: Request | None = None, matrix: M
             "nvidia-smi prints only the most that the driver allows."
         )
         facts = replace(facts, cuda=None)
-        assessment = assess(facts, matrix)
-    findings = _rank([*_from_signatures(matched, facts, assessment, matrix), *_from_stack(log_facts, assessment)])
-    undecided = any(signature.stack_decides for signature, _ in matched)
+        stack, assessment = assess_all(facts, matrix)
+    ranked = _rank([*_from_signatures(matched, facts, assessment, matrix), *_from_stack(log_facts, assessment)])
+    undecided = any(match.signature.stack_decides for match in matched)
+    fix = smallest_fix(facts, matrix) if stack.faulty else None
+    findings = tuple(_with_commands(item, Adviser(facts, stack, fix, matrix)) for item in ranked)
     if findings and not any(finding.evidence for finding in findings):
         notes.append("No known error in the log points to this: it follows from the stack alone.")
-    fix = smallest_fix(facts, matrix) if assessment.faulty else None
+    elif start and not (findings or picked_up):
+        notes.append(LOOKED_FOR)
     test_stack = smallest_fix(facts, matrix) if undecided and assessment.verdict == "ok" else None
     return Diagnosis(
         findings=findings,
         verdict=assessment.verdict,
-        picked_up=log_facts.picked_up,
-        notes=(*notes, *context_notes(facts, assessment, fix)),
-        question=assessment.question if undecided or not findings else None,
+        picked_up=picked_up,
+        notes=(*notes, *context_notes(facts, stack, fix)),
+        question=_question_for_a_command(findings, facts)
+        or (assessment.question if undecided or not findings else None),
         fix=fix,
-        command=command_for(stack, matrix) if (stack := fix or test_stack) else None,
+        command=command_for(built, matrix) if (built := fix or test_stack) else None,
     )
+
+
+def _with_commands(item: _WeightedFinding, adviser: Adviser) -> Finding:
+    """Return a finding with the commands that its fault or its error calls for."""
+    fault, fix = item.fault, item.matched and item.matched.signature.fix
+    if fault and fault.requirement:
+        return adviser.advised(item.finding, Change((fault.requirement,)))
+    if fault or not (item.matched and fix) or item.finding.cause != next(iter(item.matched.signature.causes), None):
+        return adviser.advised(item.finding)
+    if fix.gpu_build:
+        return adviser.with_gpu_build(item.finding)
+    version, python = item.matched.version, adviser.facts.python
+    if ("{0}" in fix.model_dump_json() and not version) or (python and not maybe_within(python, fix.pythons)):
+        return adviser.advised(item.finding)
+    conda, apt = (tuple(text.format(version) for text in texts) for texts in (fix.conda, fix.apt))
+    env = {name: value.format(version) for name, value in fix.env.items()}
+    return adviser.advised(item.finding, Change((fix.pip,) if fix.pip else (), conda=conda, apt=apt, env=env))
+
+
+def _question_for_a_command(findings: Sequence[Finding], facts: StackFacts) -> str | None:
+    """Ask for the framework's release where an add-on must be fitted to it."""
+    first = findings[0] if findings else None
+    if not first or first.cause != "extension-mismatch" or first.install or (facts.wanted and facts.wanted.release):
+        return None
+    return "Which releases are installed? Run `pip list >> LOG` and diagnose that again, or give --venv."
 
 
 def _read_request(request: Request, matrix: Matrix) -> tuple[StackFacts, list[str]]:
@@ -108,16 +165,24 @@ def _read_request(request: Request, matrix: Matrix) -> tuple[StackFacts, list[st
     return replace(facts, gpus=gpus), notes
 
 
-def _matched_patterns(log_facts: LogFacts, matrix: Matrix) -> Iterator[tuple[LogPattern, str]]:
-    name = log_facts.facts.wanted.framework.name if log_facts.facts.wanted else None
+def _matched_patterns(log_facts: LogFacts, matrix: Matrix) -> Iterator[_Match]:
+    facts, in_order = log_facts.facts, list(log_facts.lines)
+    name = facts.wanted.framework.name if facts.wanted else None
+    chain_at = min((in_order.index(one) for one in matrix.signatures.chained if one in in_order), default=len(in_order))
     for signature in matrix.signatures.signatures:
-        lines = [log_facts.lines[pattern] for pattern in signature.match if pattern in log_facts.lines]
-        if lines and (not signature.frameworks or name in signature.frameworks):
-            yield signature, lines[0]
+        pattern = next((pattern for pattern in signature.match if pattern in log_facts.lines), None)
+        if not pattern or (signature.frameworks and name not in signature.frameworks):
+            continue
+        line, package = log_facts.lines[pattern], None
+        if signature.in_addon or signature.of_addon:
+            package = failing_package(line, log_facts.named, facts, matrix)
+            package = package or (only_addon(facts, matrix) if signature.of_addon or not facts.wanted else None)
+        version = valid_version(log_facts.values[pattern])
+        yield _Match(signature, line, version, package, in_order.index(pattern) > chain_at)
 
 
-def _libraries_loaded(matched: list[tuple[LogPattern, str]]) -> bool:
-    signatures = [signature for signature, _ in matched]
+def _libraries_loaded(matched: list[_Match]) -> bool:
+    signatures = [match.signature for match in matched]
     return any(signature.after_loading for signature in signatures) and all(
         "cuda-mismatch" not in signature.causes for signature in signatures
     )
@@ -135,25 +200,50 @@ def _faults(assessment: Assessment) -> list[Objection]:
 
 
 def _from_signatures(
-    matched: list[tuple[LogPattern, str]], facts: StackFacts, assessment: Assessment, matrix: Matrix
+    matched: list[_Match], facts: StackFacts, assessment: Assessment, matrix: Matrix
 ) -> Iterator[_WeightedFinding]:
     doubted, grounds = _doubted(facts, assessment, matrix), _grounds(facts, assessment, matrix)
-    for signature, line in matched:
+    has_a_first_error = not all(match.follows for match in matched)
+    for match in matched:
+        signature, line, scale = match.signature, match.line, _FOLLOWS if match.follows and has_a_first_error else 1
+        causes = signature.causes | (_in_addon(match, matrix) if match.package else {})
         for fault in _faults(assessment):
-            prior = signature.causes.get(fault.cause, 0)
-            if prior or (signature.stack_decides and fault.severity == "broken"):
-                floor = _EXPLAINS_ERROR[fault.severity] if signature.stack_decides else 0
-                finding = Finding(cause=fault.cause, message=fault.message, evidence=line)
-                yield _WeightedFinding(max(floor, prior) + prior / 20, finding)
-        for cause, prior in signature.causes.items():
+            prior = causes.get(fault.cause, 0)
+            is_about_another = match.package and fault.package and fault.package != match.package
+            decides = signature.stack_decides and (not fault.package or fault.package == match.package)
+            if (prior and not is_about_another) or (decides and fault.severity == "broken"):
+                floor = _EXPLAINS_ERROR[fault.severity] if decides else 0
+                finding = Finding(cause=fault.cause, message=fault.message, evidence=line, package=fault.package)
+                yield _WeightedFinding(scale * (max(floor, prior) + prior / 20), finding, fault=fault)
+        for cause, prior in causes.items():
             advice = matrix.signatures.advice[cause]
-            weight, guess = float(prior), advice.guess if len(signature.causes) > 1 else ""
-            if signature.stack_decides and cause in doubted:
+            weight, guess = float(prior), advice.guess if len(causes) > 1 else ""
+            if signature.stack_decides and cause in doubted and cause not in signature.in_addon:
                 weight *= _DOUBT ** doubted.count(cause)
             elif signature.stack_decides and cause in grounds:
                 weight, guess = weight + _GROUNDS_BONUS, f"{guess} {grounds[cause]}"
-            finding = Finding(cause=cause, message=guess, remedy=signature.remedy or advice.remedy, evidence=line)
-            yield _WeightedFinding(weight, finding, signature.means)
+            package = (
+                match.package
+                if signature.of_addon or cause not in signature.causes or _stands_alone(match, matrix)
+                else None
+            )
+            remedy = signature.remedy and signature.remedy.replace("{0}", match.version or "the version that it names")
+            finding = Finding(
+                cause=cause, message=guess, remedy=remedy or advice.remedy, evidence=line, package=package
+            )
+            means = f"{signature.means} It comes from {package}." if package else signature.means
+            yield _WeightedFinding(scale * weight, finding, means, matched=match)
+
+
+def _stands_alone(match: _Match, matrix: Matrix) -> bool:
+    """Tell whether the error's add-on needs no framework, so that a missing library is its own to install."""
+    rows = matrix.addon_builds.of(match.package) if match.package else ()
+    return bool(rows) and not any(row.framework for row in rows)
+
+
+def _in_addon(match: _Match, matrix: Matrix) -> dict[Cause, int]:
+    is_of_a_library = not {"cuda-mismatch", "cudnn-mismatch"}.isdisjoint(match.signature.causes)
+    return {} if is_of_a_library and _stands_alone(match, matrix) else match.signature.in_addon
 
 
 def _grounds(facts: StackFacts, assessment: Assessment, matrix: Matrix) -> dict[Cause, str]:
@@ -216,17 +306,19 @@ def _from_stack(log_facts: LogFacts, assessment: Assessment) -> Iterator[_Weight
             yield _WeightedFinding(_DEFECT_SEEN[objection.severity], finding)
     for fault in _faults(assessment):
         if fault.severity == "broken":
-            yield _WeightedFinding(_FAULT_ALONE, Finding(cause=fault.cause, message=fault.message))
+            finding = Finding(cause=fault.cause, message=fault.message, package=fault.package)
+            yield _WeightedFinding(_FAULT_ALONE, finding, fault=fault)
 
 
-def _rank(weighted: list[_WeightedFinding]) -> tuple[Finding, ...]:
+def _rank(weighted: list[_WeightedFinding]) -> list[_WeightedFinding]:
     """Return one finding for each cause, likeliest first. Skip unlikely ones, and guesses beside a near certainty."""
     weighted.sort(key=lambda item: item.weight, reverse=True)
-    best: dict[Cause, Finding] = {}
+    best: dict[Cause, _WeightedFinding] = {}
     explained = set()
-    for weight, finding, error in weighted:
-        if finding.cause not in best and (not best or weight >= max(_MIN_WEIGHT, weighted[0].weight / 2)):
-            message = finding.message if error in explained else f"{error} {finding.message}".strip()
-            best[finding.cause] = finding.model_copy(update={"message": message})
-            explained.add(error)
-    return tuple(best.values())
+    for item in weighted:
+        finding = item.finding
+        if finding.cause not in best and (not best or item.weight >= max(_MIN_WEIGHT, weighted[0].weight / 2)):
+            message = finding.message if item.error in explained else f"{item.error} {finding.message}".strip()
+            best[finding.cause] = item._replace(finding=finding.model_copy(update={"message": message}))
+            explained.add(item.error)
+    return list(best.values())

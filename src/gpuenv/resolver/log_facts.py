@@ -3,14 +3,22 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from gpuenv.errors import InputError
 from gpuenv.matrix import Framework, Gpu, Matrix
 from gpuenv.matrix.log_patterns import LogFact
 from gpuenv.resolver.assess import StackFacts
+from gpuenv.resolver.listings import packages_in
 from gpuenv.resolver.logs import scan
 from gpuenv.resolver.request import GIT_VERSION, FrameworkSpec, read_framework, read_version
+from gpuenv.resolver.whole_environment import with_stack_from_packages
+
+LOOKED_FOR = (
+    "The text names no GPU, driver, CUDA, framework or add-on. gpuenv looked for the output of `pip freeze`, "
+    "`pip list`, `conda list`, PyTorch's collect_env, nvidia-smi and `nvcc --version`, and for a traceback's paths."
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +29,11 @@ class LogFacts:
     """What was given, completed from the log."""
     picked_up: dict[str, str]
     lines: dict[str, str]
-    """For each pattern that was seen, the first line that shows it."""
+    """For each pattern that was seen, the first line that shows it. They are in the log's order."""
+    values: dict[str, str] = field(default_factory=dict)
+    """For each of those, what its groups matched there."""
+    named: tuple[str, ...] = ()
+    """The packages that its tracebacks pass through, and then those whose build failed."""
 
 
 def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> LogFacts:
@@ -36,23 +48,49 @@ def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> Log
         *(framework.in_logs for framework in frameworks if framework.in_logs),
         *map(_release_pattern, frameworks),
     ]
-    seen = scan(log, patterns, table.alarm_words)
+    listings = table.listings
+    patterns += [*table.chained, *chain(*listings.versions.values(), *listings.installers.values())]
+    seen = scan(log, patterns, table.alarm_words, {*listings.packages, *listings.failing})
     values = {
         name: [value for pattern in fact_patterns for value, _ in seen.get(pattern, ())]
         for name, fact_patterns in table.facts.items()
     }
-    facts = replace(
+    packages, installer = packages_in(seen, listings)
+    in_log = _framework(given.wanted, frameworks, seen, matrix)
+    listed = replace(
         given,
-        wanted=_framework(given.wanted, frameworks, seen, matrix),
+        wanted=given.wanted or (in_log and FrameworkSpec(in_log.framework)),
+        packages=packages | {name: pin for name, pin in given.packages.items() if pin or name not in packages},
+        installer=given.installer if given.environment else installer,
+    )
+    # A list of packages is surer than a version in passing, which may be the one that something else was built for.
+    listed = with_stack_from_packages(listed, matrix)
+    facts = replace(
+        listed,
+        wanted=listed.wanted if listed.wanted and listed.wanted.bounds else in_log,
         gpus=given.gpus or _gpus(values, matrix),
         driver=given.driver or next(map(matrix.platform.parse_driver, values["driver"]), None),
-        cuda=given.cuda or _version("cuda", values),
-        cudnn=given.cudnn or _version("cudnn", values),
+        cuda=listed.cuda or _version("cuda", values),
+        cudnn=listed.cudnn or _version("cudnn", values),
         python=given.python or _version("python", values),
     )
+    return LogFacts(
+        facts,
+        facts_beyond(given, facts, matrix),
+        {pattern: matches[0][1] for pattern, matches in seen.items()},
+        {pattern: matches[0][0] for pattern, matches in seen.items()},
+        tuple(value for pattern in listings.failing for value, _ in seen.get(pattern, ())),
+    )
+
+
+def facts_beyond(given: StackFacts, facts: StackFacts, matrix: Matrix) -> dict[str, str]:
+    """Describe the facts that were found and not given. Of the packages, it names those that gpuenv judges."""
     before, after = _describe(given), _describe(facts)
-    picked_up = {name: value for name, value in after.items() if value != before[name]}
-    return LogFacts(facts, picked_up, {pattern: matches[0][1] for pattern, matches in seen.items()})
+    found = {name: version for name, version in facts.packages.items() if given.packages.get(name) != version}
+    judged = (name for name in found if name == "numpy" or matrix.addons.find(name))
+    return {name: value for name, value in after.items() if value != before[name]} | {
+        name: found[name] for name in judged
+    }
 
 
 def _release_pattern(framework: Framework) -> str:

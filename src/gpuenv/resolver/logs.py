@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
 from typing import IO
@@ -18,6 +18,7 @@ _CHARACTERS_READ_WHOLE = 8 << 20
 _PIECES_READ_WHOLE = 250
 _SHAPES_REMEMBERED = 200_000
 _MATCHES_KEPT = 8
+_LISTED_KEPT = 3000
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|\\033|\\u001b)\[[0-9;?]*[ -/]*[@-~]")
 # What a web page or a chat puts in a log that is copied from it.
 _ODD_SPACE = re.compile("[\u00a0\u2007\u2009\u202f]")
@@ -39,22 +40,29 @@ def decode_log(stream: IO[bytes]) -> Iterator[str]:
 
 
 def scan(
-    log: Iterable[str], patterns: Iterable[str], alarm_words: Sequence[str]
+    log: Iterable[str], patterns: Iterable[str], alarm_words: Sequence[str], listings: Collection[str] = ()
 ) -> Mapping[str, list[tuple[str, str]]]:
-    """Return the first few matches of each pattern that occurs: the groups joined by dots, and the text around them."""
-    open_patterns = {pattern: _compiled(pattern) for pattern in patterns}
+    """Return the first few matches of each pattern that occurs: the groups joined by dots, and the text around them.
+
+    Of those in `listings` it keeps thousands, and joins their groups by spaces. The patterns come in order of their
+    first match.
+    """
+    open_patterns = {pattern: _compiled(pattern) for pattern in (*patterns, *listings)}
     seen: dict[str, list[tuple[str, str]]] = {}
-    for text in _searchable_text(log, alarm_words):
+    first_at: dict[str, tuple[int, int]] = {}
+    for block, text in enumerate(_searchable_text(log, alarm_words)):
         lowered = text.lower()
         shown = text if len(text) == len(lowered) else lowered
         for pattern, compiled in list(open_patterns.items()):
+            joint, most = (" ", _LISTED_KEPT) if pattern in listings else (".", _MATCHES_KEPT)
             for match in compiled.finditer(lowered):
+                first_at.setdefault(pattern, (block, match.start()))
                 matches = seen.setdefault(pattern, [])
-                matches.append((".".join(filter(None, match.groups())), _excerpt(shown, match)))
-                if len(matches) == _MATCHES_KEPT:
+                matches.append((joint.join(filter(None, match.groups())), _excerpt(shown, match)))
+                if len(matches) == most:
                     del open_patterns[pattern]
                     break
-    return seen
+    return {pattern: seen[pattern] for pattern in sorted(seen, key=first_at.__getitem__)}
 
 
 @cache

@@ -73,6 +73,8 @@ class Request(MatrixModel):
     """Of the builds of one release, take the one for this CUDA, if that fits."""
     alongside: tuple[str, ...] = ()
     """Further frameworks for the GPU, spelt like `framework`. They share its CUDA and cuDNN."""
+    packages: tuple[str, ...] = ()
+    """For `check` and `diagnose`: other Python packages that are installed, as NAME==VERSION or NAME."""
     pypi_fallback: bool = Field(default=False, exclude=True)
     """Whether a new lock takes a build on PyPI where the framework's own index does not answer."""
     driver_system: System | None = Field(default=None, exclude=True)

@@ -39,6 +39,10 @@ class Objection:
     message: str
     defect: Defect | None = None
     needs_ptx: bool = False
+    package: str | None = None
+    """The Python package beside the framework that it is about."""
+    requirement: str | None = None
+    """What would end it, where that is a bound on another package."""
 
 
 def judge(setup: Setup, matrix: Matrix) -> list[Objection]:

@@ -19,16 +19,5 @@ class FoundBreak:
 
 def find_breaks(files: Mapping[str, LockedFile], table: KnownBreaks) -> Iterator[FoundBreak]:
     """Yield each known break of these files, which are keyed by name."""
-
-    def is_met(requirement: Requirement) -> bool:
-        file = files.get(requirement.name)
-        return bool(file and requirement.specifier.contains(file.version, prereleases=True))
-
-    for known in table.breaks:
-        needs = Requirement(known.needs)
-        if is_met(needs) or not (known.install or needs.name in files):
-            continue
-        if affected := next(filter(is_met, map(Requirement, known.affects)), None):
-            yield FoundBreak(
-                needs, f"{affected.name} {files[affected.name].version} needs {needs}, since {known.reason}"
-            )
+    for needs, _, sentence in table.unmet_in({name: file.version for name, file in files.items()}):
+        yield FoundBreak(needs, sentence)
