@@ -46,7 +46,11 @@ def read_environment(folder: Path, *, matrix: Matrix | None = None) -> Environme
     return Environment(
         packages={name: valid_version(version) for name, version in packages.items()},
         python=re.sub(r"[^\d.]", "", site.parent.name),
-        installer=Installer("conda" if by_conda else "uv" if by_uv else "pip", str(prefix), frozenset(by_conda)),
+        installer=Installer(
+            "conda" if by_conda else "uv" if by_uv else "pip",
+            str(prefix),
+            {name: package.name for name, package in by_conda.items()},
+        ),
         faults=partial(_faults, inventory, matrix),
     )
 

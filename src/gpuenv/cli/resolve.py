@@ -202,7 +202,7 @@ def _print_details(answer: "Judgement | Diagnosis") -> None:
         print_result(
             f"  {answer.command}\nIf the image is certified, try your program in it, and then with a smaller batch."
         )
-    elif answer.verdict == "broken" and not answer.question:
+    elif answer.verdict == "broken" and not answer.question and not any(one.package for one in answer.findings):
         print_result("\n`gpuenv list stacks` with your --gpu shows what would work.")
 
 

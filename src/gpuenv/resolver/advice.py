@@ -48,6 +48,8 @@ class Adviser:
             repair = for_package(finding.package, self._beside())
             finding = finding.model_copy(update={"remedy": repair.remedy or finding.remedy})
             return self._with(finding, repair.change, self._build(repair.in_image) if repair.in_image else None)
+        if finding.cause == "python-deps" and self.facts.wanted and self.facts.wanted.cpu_only:
+            return self.with_gpu_build(finding)
         is_of_the_stack = self.stack.faulty and any(one.cause == finding.cause for one in self.stack.objections)
         if stack := self.fix if is_of_the_stack else self._same_release() if finding.cause in _OF_LIBRARIES else None:
             return self._to(stack, finding)
@@ -56,13 +58,13 @@ class Adviser:
     def with_gpu_build(self, finding: Finding) -> Finding:
         """Return a finding with the commands that replace a CPU build by the same release for the GPU."""
         stack = self.fix or self._same_release(even_with_own_cuda=True)
-        return self._to(stack, finding) if stack else finding
+        return self._to(stack, finding, is_cpu_build=True) if stack else finding
 
-    def _to(self, stack: Stack, finding: Finding) -> Finding:
+    def _to(self, stack: Stack, finding: Finding, *, is_cpu_build: bool = False) -> Finding:
         from gpuenv.resolver.changes import to_stack
 
         command = command_for(stack, self.matrix) if stack.gpus else self._build(())
-        return self._with(finding, to_stack(stack, self._beside()), command)
+        return self._with(finding, to_stack(stack, self._beside(), is_cpu_build=is_cpu_build), command)
 
     def _same_release(self, *, even_with_own_cuda: bool = False) -> Stack | None:
         """Return the installed release with its libraries. One that brings its own is not mended by a reinstall."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from gpuenv.matrix import Matrix
 from gpuenv.matrix.addons import Addon
 from gpuenv.matrix.toolchains import PackageBuild
 from gpuenv.matrix.versions import maybe_within, number
@@ -22,11 +23,16 @@ class Repair:
     in_image: tuple[str, ...] = ()
 
 
-def to_stack(stack: Stack, beside: InstalledBeside) -> Change | None:
-    """Return the change that puts a stack in the environment, or None if that takes another Python or driver."""
+def to_stack(stack: Stack, beside: InstalledBeside, *, is_cpu_build: bool = False) -> Change | None:
+    """Return the change that puts a stack in the environment, or None if that takes another Python or driver.
+
+    Nor is there one for a framework of unknown release, which the stack might replace by a much later one.
+    """
     facts, matrix, recipe = beside.facts, beside.matrix, stack.recipe
     keeps_python = stack.python and (not facts.python or maybe_within(facts.python, f"=={stack.python}"))
-    if not keeps_python or (facts.driver and not facts.driver.reaches(stack.min_driver.partition(".")[0])):
+    if not (keeps_python and beside.release) or (
+        facts.driver and not facts.driver.reaches(stack.min_driver.partition(".")[0])
+    ):
         return None
     framework = matrix.find_framework(stack.framework)
     companions = {
@@ -40,15 +46,16 @@ def to_stack(stack: Stack, beside: InstalledBeside) -> Change | None:
     if not installed and beside.release and beside.install.build:
         installed = [framework.distribution(beside.install.build)]
     caps = (text for text in recipe.constraints if not matrix.build_tools.is_nvidia(Requirement(text).name))
-    # Only a plain install of a package that brings its own CUDA may be a CPU build of the same name and version.
-    is_replaced = framework.libraries == "own"
+    itself, *others = recipe.pip
+    by_conda = [name for name in installed if name in facts.installer.conda_packages]
+    # A CPU build on PyPI has the same name and version, and on Windows it is PyPI's only one.
+    backend = recipe.torch_backend or (stack.variant if framework.has_own_index and is_cpu_build else None)
+    itself += f"+{backend}" if backend and not recipe.torch_backend else ""
     return Change(
-        requirements=(*recipe.pip, *caps, *(name + bounds for name, bounds in companions.items())),
-        remove=(
-            *(name for name in installed or [stack.package] * is_replaced if is_replaced or name != stack.package),
-            *companions,
-        ),
-        backend=recipe.torch_backend,
+        requirements=(itself, *others, *caps),
+        remove=tuple(name for name in installed if name != stack.package or name in by_conda),
+        reinstall=tuple(_same_patch(name, bounds, stack.version, matrix) for name, bounds in companions.items()),
+        backend=backend,
         conda=recipe.conda,
         library_path=recipe.library_path or bool(recipe.conda),
     )
@@ -71,10 +78,8 @@ def for_package(name: str, beside: InstalledBeside) -> Repair:
     ):
         if addon.misfit and (older := addon.older_releases()):
             return Repair(Change((older[0],)), f"Take {older[0]}.", (older[0],))
-        if (
-            (not addon.misfit
-            and (missing := beside.missing_libraries(addon) if addon.has_other_cuda else ()))
-            or (not addon.build.framework and (missing := _all_libraries(beside, name)))
+        if (not addon.misfit and (missing := beside.missing_libraries(addon) if addon.has_other_cuda else ())) or (
+            not addon.build.framework and (missing := _all_libraries(beside, name))
         ):
             remedy = f"Install the libraries of NVIDIA's that {name} loads, and put them on LD_LIBRARY_PATH."
             return Repair(Change(tuple(missing), library_path=True), remedy, (name,))
@@ -83,13 +88,39 @@ def for_package(name: str, beside: InstalledBeside) -> Repair:
     title = f"{beside.framework and beside.framework.title} {beside.release}"
     if bounds:
         backend = beside.backend if listed and listed.in_framework_index else None
-        change = Change((pin, name + bounds), (name,), backend)
+        is_replaced = (
+            beside.facts.packages.get(name) and not is_its_release and name not in beside.facts.installer.conda_packages
+        )
+        change = (
+            Change((pin, name + bounds), backend=backend)
+            if is_replaced
+            else Change(reinstall=(_same_patch(name, bounds, beside.release or "", beside.matrix),), backend=backend)
+        )
         return Repair(change, f"Install the {name} that was built for {title}.", (name,))
     if name in beside.matrix.toolchains.packages or (addon and addon.build.form == "source"):
         return _compiled_again(name, beside, title)
-    if listed and listed.picks_one:
-        return Repair(Change((pin, name), (name,)), f"Take the newest {name} that {title} allows.", (name,))
+    if listed and listed.picks_one and (newest := _newest_that_fits(name, beside)):
+        return Repair(
+            Change((pin, f"{name}=={newest}")), f"Take a release of {name} that has a library for this CUDA.", (name,)
+        )
     return Repair(None, f"Build {name} again, with the installed {title} and a CUDA toolkit of its version.", (name,))
+
+
+def _same_patch(name: str, bounds: str, release: str, matrix: Matrix) -> str:
+    """Return a requirement for an installer that is not to look at dependencies, and so at the framework's patch."""
+    companion = matrix.companions.get(name)
+    if not (companion and bounds.endswith("*") and len(number(release)) > 2):
+        return name + bounds
+    listed = [own for own, leader in companion.built_for.items() if leader == release]
+    return f"{name}<={listed[-1] if listed else bounds[2:].replace('*', str(number(release)[2]))},{bounds}"
+
+
+def _newest_that_fits(name: str, beside: InstalledBeside) -> str | None:
+    for row in reversed(beside.matrix.addon_builds.of(name)):
+        addon = replace(beside, facts=replace(beside.facts, packages={name: row.version})).addon(name)
+        if addon and not addon.misfit:
+            return row.version
+    return None
 
 
 def _all_libraries(beside: InstalledBeside, name: str) -> list[str]:
@@ -107,10 +138,14 @@ def _compiled_again(name: str, beside: InstalledBeside, title: str) -> Repair:
         return Repair(None, remedy, () if addon and addon.build.form == "git" else (name,))
     capabilities = sorted({matches[0].compute_capability for matches in beside.facts.gpus}, key=number)
     values = {"capabilities": ";".join(capabilities), "architectures": ";".join(capabilities).replace(".", "")}
-    variables = table.env | table.packages.get(name, PackageBuild()).env
+    # Unless it is forced to compile, such a package's setup.py downloads its makers' wheel for the installed framework.
+    package = table.packages.get(name, PackageBuild())
+    variables = table.env | {
+        key: text for key, text in package.env.items() if not (package.prebuilt and key.endswith("FORCE_BUILD"))
+    }
     env = {key: text.format(**values) for key, text in variables.items() if capabilities or "{" not in text}
     requirement = f"{name}=={version}" if version.count(".") > 1 and not (addon and addon.misfit) else name
-    return Repair(Change((requirement,), (name,), build_env=env), remedy, (requirement,))
+    return Repair(Change(reinstall=(requirement,), build_env=env), remedy, (requirement,))
 
 
 def _framework_pin(beside: InstalledBeside) -> str | None:

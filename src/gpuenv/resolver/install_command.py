@@ -1,6 +1,7 @@
 """A change to a Python environment, and the command that makes it with the user's own installer."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,7 +18,9 @@ class Change:
 
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
-    """First, since no installer replaces one build of a release with another."""
+    """Packages that own the same files under another name."""
+    reinstall: tuple[str, ...] = ()
+    """Further requirements that the installed build may meet, and that must replace it all the same."""
     backend: str | None = None
     """The variant of PyTorch's own index to install from."""
     build_env: Mapping[str, str] | None = None
@@ -44,7 +47,7 @@ def install_command(change: Change, installer: Installer) -> str | None:
         steps += [shlex.join(["export", *(f"{name}={value}" for name, value in change.env.items())])] * bool(change.env)
     elif change.conda:
         return None
-    steps += _python_steps(change, installer, python) if change.requirements else []
+    steps += _python_steps(change, installer, python) if change.requirements or change.reinstall else []
     if change.library_path:
         folders = f'$({shlex.quote(python)} -c "{_NVIDIA_FOLDERS}")'
         if change.conda:
@@ -54,31 +57,41 @@ def install_command(change: Change, installer: Installer) -> str | None:
 
 
 def _python_steps(change: Change, installer: Installer, python: str) -> list[str]:
-    mirror, steps = os.environ.get(_TORCH_MIRROR), []
+    mirror = os.environ.get(_TORCH_MIRROR)
     # uv knows the address of PyTorch's index, and pip does not.
-    borrows_uv = change.backend and not mirror and installer.name != "uv"
-    if installer.name == "uv":
-        target = ["--python", python] if installer.prefix else []
-        install, remove = ["uv", "pip", "install", *target], ["uv", "pip", "uninstall", *target]
+    borrows_uv = bool(change.backend) and not mirror and installer.name != "uv"
+    pip, target = [python, "-m", "pip"], ["--python", python] * bool(installer.prefix and installer.name == "uv")
+    tool = ["uv", "pip"] if installer.name == "uv" else [python, "-m", "uv", "pip"] if borrows_uv else pip
+    steps = [shlex.join([*pip, "install", "uv"])] * borrows_uv + _removals(
+        change, installer, [*tool, "uninstall", *target]
+    )
+    install, again = [*tool, "install", *target], [_name_in(text) for text in change.reinstall]
+    install += ["--no-cache-dir", "--no-build-isolation"] * (change.build_env is not None)
+    if tool == pip:
+        runs = [change.requirements, ("--force-reinstall", "--no-deps", *change.reinstall) if again else ()]
     else:
-        install, remove = [python, "-m", "pip", "install"], [python, "-m", "pip", "uninstall", "-y"]
-    if by_conda := [name for name in change.remove if name in installer.conda_packages]:
-        prefix = ["-p", installer.prefix] if installer.prefix else []
-        names = ("pytorch" if name == "torch" else name for name in by_conda)
-        steps.append(shlex.join(["conda", "remove", "-y", "--force", *prefix, *names]))
-    if by_pip := [name for name in change.remove if name not in by_conda]:
-        steps.append(shlex.join([*remove, *by_pip]))
-    if borrows_uv:
-        steps.insert(0, shlex.join([*install, "uv"]))
-        install = [python, "-m", "uv", "pip", "install"]
-    variables = ""
-    if change.build_env is not None:
-        variables = "".join(f"{name}={shlex.quote(value)} " for name, value in change.build_env.items())
-        install += ["--no-cache-dir", "--no-build-isolation"]
-    command = variables + shlex.join([*install, *change.requirements])
+        runs = [(*change.requirements, *change.reinstall, *(f"--reinstall-package={name}" for name in again))]
+    variables = "".join(f"{name}={shlex.quote(value)} " for name, value in (change.build_env or {}).items())
+    index = f" --torch-backend {change.backend}" if change.backend else ""
     if change.backend and mirror:
-        strategy = " --index-strategy unsafe-best-match" if installer.name == "uv" else ""
-        command += f' --extra-index-url "${_TORCH_MIRROR}/{change.backend}"{strategy}'
-    elif change.backend:
-        command += f" --torch-backend {change.backend}"
-    return [*steps, command]
+        index = f' --extra-index-url "${_TORCH_MIRROR}/{change.backend}"' + " --index-strategy unsafe-best-match" * (
+            tool != pip
+        )
+    return [*steps, *(variables + shlex.join([*install, *run]) + index for run in runs if run)]
+
+
+def _removals(change: Change, installer: Installer, uninstall: list[str]) -> list[str]:
+    """Return the commands that remove what is in the way. conda must remove its own, or it would go on listing them."""
+    by_conda = [name for name in (*change.remove, *map(_name_in, change.reinstall)) if name in installer.conda_packages]
+    by_pip = [name for name in change.remove if name not in installer.conda_packages]
+    prefix, yes = ["-p", installer.prefix] if installer.prefix else [], ["-y"] * ("uv" not in uninstall)
+    commands = (
+        by_conda
+        and ["conda", "remove", "-y", "--force", *prefix, *(installer.conda_packages[name] for name in by_conda)],
+        by_pip and [*uninstall, *yes, *by_pip],
+    )
+    return [shlex.join(command) for command in commands if command]
+
+
+def _name_in(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]

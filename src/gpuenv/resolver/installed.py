@@ -24,8 +24,8 @@ class Installer:
     name: Literal["pip", "uv", "conda"] = "pip"
     prefix: str | None = None
     """The environment's folder. None: it is the active one."""
-    conda_packages: frozenset[str] = frozenset()
-    """By their names on PyPI: the packages that conda installed."""
+    conda_packages: Mapping[str, str] = field(default_factory=dict)
+    """The packages that conda installed: by their names on PyPI, their names in conda."""
 
 
 @dataclass(frozen=True)

@@ -13,20 +13,20 @@ _CUDA_OF_A_CONDA_BUILD = re.compile(r"cu(?:da)?(\d\d)\.?(\d)")
 
 def packages_in(seen: Seen, table: Listings) -> tuple[dict[str, str], Installer]:
     """Return the versions by name, and the installer. Where two lines disagree, the more reliable pattern's counts."""
-    packages, by_conda = dict[str, str](), set[str]()
+    packages, by_conda = dict[str, str](), dict[str, str]()
     for name, patterns in table.versions.items():
         for version in (valid_version(value) for pattern in patterns for value, _ in seen.get(pattern, ())):
             packages.setdefault(name, version)
     for value in (value for pattern in table.packages for value, _ in seen.get(pattern, ())):
-        name, version, build = (*value.split(), "", "")[:3]
-        name, version = table.names.get(normalised(name), normalised(name)), valid_version(version)
+        listed, version, build = (*value.split(), "", "")[:3]
+        name, version = table.names.get(normalised(listed), normalised(listed)), valid_version(version)
         if build and not build.startswith("pypi"):
-            by_conda.add(name)
+            by_conda[name] = listed
             version += tag_of_conda_build(build) if name in table.tagged_by_conda and "+" not in version else ""
         if version[:1].isdigit():
             packages.setdefault(name, version)
     names = (name for name, patterns in table.installers.items() if any(pattern in seen for pattern in patterns))
-    return packages, Installer("conda" if by_conda else next(names, "pip"), None, frozenset(by_conda))
+    return packages, Installer("conda" if by_conda else next(names, "pip"), None, by_conda)
 
 
 def tag_of_conda_build(conda_build: str) -> str:

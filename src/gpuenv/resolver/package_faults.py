@@ -143,7 +143,9 @@ class InstalledBeside:
         holding = [releases for releases, bounds in by_release if SpecifierSet(bounds).contains(version, True)]
         # Its patch releases share their C++ interface.
         series = minor_of(self.release or "")
-        if not holding or any(SpecifierSet(one).contains(self.release or "") or one.startswith(f"=={series}.") for one in holding):
+        if not holding or any(
+            SpecifierSet(one).contains(self.release or "") or one.startswith(f"=={series}.") for one in holding
+        ):
             return None
         return f"{self.framework and self.framework.title} {holding[-1].removeprefix('==').removesuffix('.*')}"
 
