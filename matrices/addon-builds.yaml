@@ -5,7 +5,7 @@ format: 1
 cxx11_abi:
   pytorch: [{release: ">=2.7"}, {release: "==2.6", cuda: ">=12.6"}]
 
-# What each release's metadata asks for. `check` and `diagnose` have no index to read that from.
+# What each release's metadata asks for, as recalled. `check` and `diagnose` have no index to read that from.
 pins:
   vllm:
     torch==2.4.0: ">=0.5.4,<0.6.4"

@@ -154,8 +154,10 @@ signatures:
       - (unsupported|unknown) sm:? (version )?\(?0x[89a-c]\d
 
   - id: compiler-dropped-gpu
-    means: The CUDA compiler no longer knows this GPU.
-    causes: {arch-dropped: 91}
+    means: The CUDA compiler no longer knows a GPU that it was asked to compile for.
+    stack_decides: true
+    causes: {arch-dropped: 91, build-toolchain: 70}
+    remedy: If that GPU is yours, take an older CUDA. If not, take it out of the build's list of architectures.
     match:
       - (sm_|compute_)[2-6]\d'? is not defined for option
       - unsupported gpu architecture '?compute_([2-6]\d|70)\b
@@ -182,7 +184,7 @@ signatures:
   - id: no-kernel-image
     means: A kernel has no code that this GPU and driver can run.
     stack_decides: true
-    causes: {arch-too-new: 72, arch-dropped: 68, extension-mismatch: 40, driver-too-old: 20, known-defect: 15}
+    causes: {arch-too-new: 72, arch-dropped: 68, extension-mismatch: 26, driver-too-old: 20, known-defect: 15}
     in_addon: {extension-mismatch: 78}
     match:
       - no kernel image
@@ -334,13 +336,11 @@ signatures:
       - (cuda_error_no_device|cudaerrornodevice)
       - no cuda gpus are available
       - failed call to cuinit
-      - cuda unknown error
       - cuda driver initialization failed
       - no supported gpu device was found
       - no visible gpu devices
       - 'cuda runtime error \((30|38|100|999)\)'
       - (no|unable to find a) supported (cuda |gpu )?devices? (was )?found
-      - system not yet initialized
       - (unexpected error from|failed (in|at)) cudagetdevicecount
       - cudagetdevice(count)?\(\) failed
       - no_?cuda_?capable_?device
@@ -349,6 +349,19 @@ signatures:
       - cuda-capable device(s| ?\(s\))? (are|is/are) busy or unavailable
       - cuda (failure|error)[ :(]*(38|100|802|999)\b
       - cudaerrordevicesunavailable
+
+  - id: driver-in-a-bad-state
+    means: The driver is loaded, and does not answer. That often follows a suspend or an update.
+    stack_decides: true
+    causes: {container-runtime: 68, driver-too-old: 30}
+    remedy: Reboot, or run `sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm`. `gpuenv doctor` checks the rest.
+    match: [cuda unknown error, 'cuinit\W+[^\n]{0,40}(cuda_error_unknown|unknown error)']
+
+  - id: no-fabric-manager
+    means: The GPUs are joined by NVSwitch, and the service that sets that up is not running.
+    causes: {container-runtime: 92}
+    remedy: Install and start nvidia-fabricmanager on the host, at the driver's own version.
+    match: [system not yet initialized]
 
   - id: shared-memory
     means: The container's /dev/shm is too small. Run it with --shm-size 2g.
@@ -608,7 +621,7 @@ signatures:
     fix: {conda: cxx-compiler ninja, apt: g++ python3-dev ninja-build}
     match:
       - failed to find c compiler|no working c\+\+ compiler|no cmake_c(xx)?_compiler could be found
-      - 'python\.h\W+no such file'
+      - 'python\.h\W+(no such file|not found)'
       - ninja is required to load c\+\+ extensions
       - (command|no such file or directory:|unable to execute) '[\w/-]*(gcc|g\+\+|cc|c\+\+)'( failed)?:? no such file
       - '''which'', ''(c\+\+|g\+\+)''|cannot execute .cc1plus|error trying to exec .cc1plus'
@@ -637,6 +650,7 @@ signatures:
   - id: numpy-2
     means: A package was made for NumPy 1, and NumPy 2 is installed.
     causes: {python-deps: 94}
+    remedy: Hold NumPy below 2, or update that package.
     fix: {pip: numpy<2, pythons: "<=3.12"}
     match:
       - compiled using numpy 1\.x

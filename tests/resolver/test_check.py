@@ -59,7 +59,7 @@ def test_sound_stacks(framework, gpu, facts):
         ("pytorch==2.4.1", "p40", {"driver": "590.44.01"}, "broken", "arch-dropped"),
         ("pytorch==2.4.1", None, {"driver": "470"}, "broken", "driver-too-old"),
         ("pytorch==1.13.1", "4090", {}, "risky", "known-defect"),
-        ("pytorch==2.1.0+cpu", "t4", {}, "broken", "cuda-mismatch"),
+        ("pytorch==2.1.0+cpu", "t4", {}, "broken", "python-deps"),
         ("pytorch==1.7.1", "t4", {"python": "3.11"}, "risky", "python-deps"),
         ("pytorch==2.16.0", "t4", {"python": "3.7"}, "risky", "python-deps"),
         ("tensorflow==2.15.0", "t4", {"python": "3.7"}, "risky", "python-deps"),

@@ -30,12 +30,14 @@ MESSAGES = {
         "CUDADriverError: CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
         "cudaErrorInsufficientDriver",
     ],
-    "cuda-mismatch": [
+    "build-toolchain": [
         "OSError: CUDA_HOME environment variable is not set.",
+        "The detected CUDA version (12.1) mismatches the version that was used to compile PyTorch (11.7).",
+    ],
+    "cuda-mismatch": [
         "Could not load dynamic library 'libcusolver.so.10'\nCould not load dynamic library 'libcudnn.so.8'",
         "Failed to load library libonnxruntime_providers_cuda.so with error: libcublasLt.so.11: cannot open shared",
         "libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12",
-        "The detected CUDA version (12.1) mismatches the version that was used to compile PyTorch (11.7).",
     ],
     "cudnn-mismatch": [
         "RET_CHECK failure (gpu_compiler.cc:1) dnn != nullptr",

@@ -98,18 +98,21 @@ class InstalledOptions:
         return read_environment(self.venv)
 
 
+_NONE_INSTALLED = InstalledOptions()
+
+
 @commands.command()
 @expand_groups(without=["allow_ptx"])
 def check(
     stack: options.StackOptions,
-    installed: InstalledOptions,
+    as_json: options.Json = False,
+    installed: InstalledOptions = _NONE_INSTALLED,
     text: Annotated[
         Path | None,
         typer.Argument(
             metavar="[FILE]", help="The output of `pip list`, nvidia-smi and the like, or - for standard input."
         ),
     ] = None,
-    as_json: options.Json = False,
 ) -> None:
     """Check whether the parts of your environment fit together.
 
@@ -136,8 +139,8 @@ def check(
 def diagnose(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="The file with the error, or - for standard input.")],
     stack: options.StackOptions,
-    installed: InstalledOptions,
     as_json: options.Json = False,
+    installed: InstalledOptions = _NONE_INSTALLED,
 ) -> None:
     """Rank the likely causes of an error in a log.
 

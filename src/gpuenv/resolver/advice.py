@@ -35,6 +35,12 @@ class Adviser:
         """Return a finding with its commands. `change` is the one that its error calls for, if it names one."""
         if finding.cause in _NO_INSTALL_HELPS:
             return finding
+        if finding.cause in _OF_LIBRARIES and (finding.package or not self.facts.wanted) and not self.facts.environment:
+            from gpuenv.resolver.changes import for_missing_library
+
+            if repair := for_missing_library(finding, self._beside()):
+                finding = finding.model_copy(update={"remedy": repair.remedy})
+                return self._with(finding, repair.change, self._build(repair.in_image))
         if change:
             packages = (
                 [finding.package] if finding.package and finding.cause == "build-toolchain" else change.requirements
@@ -51,9 +57,12 @@ class Adviser:
         if finding.cause == "python-deps" and self.facts.wanted and self.facts.wanted.cpu_only:
             return self.with_gpu_build(finding)
         is_of_the_stack = self.stack.faulty and any(one.cause == finding.cause for one in self.stack.objections)
-        if stack := self.fix if is_of_the_stack else self._same_release() if finding.cause in _OF_LIBRARIES else None:
-            return self._to(stack, finding)
-        return finding
+        stack = self.fix if is_of_the_stack else None
+        if stack := stack or (self._same_release() if finding.cause in _OF_LIBRARIES else None):
+            finding = self._to(stack, finding)
+        if finding.remedy or finding.install or (self.fix and is_of_the_stack):
+            return finding
+        return finding.model_copy(update={"remedy": self.matrix.signatures.advice[finding.cause].remedy})
 
     def with_gpu_build(self, finding: Finding) -> Finding:
         """Return a finding with the commands that replace a CPU build by the same release for the GPU."""

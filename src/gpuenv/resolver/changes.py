@@ -1,5 +1,6 @@
 """The smallest change to an installed environment that ends a fault. It keeps the framework's release where it can."""
 
+import re
 from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
@@ -8,10 +9,14 @@ from packaging.specifiers import SpecifierSet
 from gpuenv.matrix import Matrix
 from gpuenv.matrix.addons import Addon
 from gpuenv.matrix.toolchains import PackageBuild
-from gpuenv.matrix.versions import maybe_within, number
+from gpuenv.matrix.versions import agrees, maybe_within, number
+from gpuenv.resolver.finding import Finding
 from gpuenv.resolver.install_command import Change
 from gpuenv.resolver.package_faults import InstalledBeside
 from gpuenv.stack import Stack
+
+# The number in these libraries' names is that of their CUDA, or of cuDNN.
+_SONAME = re.compile(r"lib(cudart|cublas|nvrtc|cudnn)(?:lt|_\w+)?\.so\.(\d\d?)")
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,30 @@ def to_stack(stack: Stack, beside: InstalledBeside, *, is_cpu_build: bool = Fals
         conda=recipe.conda,
         library_path=recipe.library_path or bool(recipe.conda),
     )
+
+
+def for_missing_library(finding: Finding, beside: InstalledBeside) -> Repair | None:
+    """Return NVIDIA's wheel of the library that an error names, unless it would replace the framework's."""
+    if not (match := _SONAME.search((finding.evidence or "").lower())):
+        return None
+    library, major, sets = match[1], match[2], beside.matrix.library_sets
+    if library == "cudnn":
+        has_another = beside.framework and not agrees(beside.install.cudnn or major, major)
+        of_cuda = (one for one in sets if agrees(one.cuda, (beside.cuda or "12").partition(".")[0]))
+        pins = (
+            one.cudnn[version]
+            for one in of_cuda
+            for version in one.cudnn_within(f"=={major}")
+            if not one.cudnn_from_conda
+        )
+        requirement = None if has_another else next(pins, None)
+    else:
+        pins = (one.pip[library] for one in sets if agrees(one.cuda, major) and library in one.pip)
+        requirement = next((Requirement(pin).name for pin in pins), None)
+    if not requirement:
+        return None
+    remedy = f"{match[0]} is in NVIDIA's {Requirement(requirement).name}. Install that, and put it on LD_LIBRARY_PATH."
+    return Repair(Change((requirement,), library_path=True), remedy, (finding.package,) if finding.package else ())
 
 
 def for_package(name: str, beside: InstalledBeside) -> Repair:

@@ -82,6 +82,8 @@ def advised(fault: Objection, adviser: Adviser, evidence: str | None = None) -> 
 
 def _by_cause(objections: list[Objection]) -> list[Objection]:
     """Order objections so that each cause is named once before any is named again."""
+    # No other library mends a build that has no code for the GPU.
+    objections = sorted(objections, key=lambda one: (one.severity != "broken", not one.cause.startswith("arch-")))
     causes = [objection.cause for objection in objections]
     return [
         objection

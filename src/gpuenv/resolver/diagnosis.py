@@ -209,7 +209,12 @@ def _from_signatures(
         causes = signature.causes | (_in_addon(match, matrix) if match.package else {})
         for fault in _faults(assessment):
             prior = causes.get(fault.cause, 0)
-            is_about_another = match.package and fault.package and fault.package != match.package
+            is_about_another = (match.package and fault.package and fault.package != match.package) or (
+                signature.fix and signature.fix.pip and not fault.requirement
+            )
+            # No add-on can use the GPU beside a framework that cannot.
+            if signature.of_addon and facts.wanted and facts.wanted.cpu_only and not fault.package:
+                prior = max(causes.values())
             decides = signature.stack_decides and (not fault.package or fault.package == match.package)
             if (prior and not is_about_another) or (decides and fault.severity == "broken"):
                 floor = _EXPLAINS_ERROR[fault.severity] if decides else 0
@@ -218,16 +223,14 @@ def _from_signatures(
         for cause, prior in causes.items():
             advice = matrix.signatures.advice[cause]
             weight, guess = float(prior), advice.guess if len(causes) > 1 else ""
-            if signature.stack_decides and cause in doubted and cause not in signature.in_addon:
+            if signature.stack_decides and cause in doubted:
                 weight *= _DOUBT ** doubted.count(cause)
             elif signature.stack_decides and cause in grounds:
                 weight, guess = weight + _GROUNDS_BONUS, f"{guess} {grounds[cause]}"
-            package = (
-                match.package
-                if signature.of_addon or cause not in signature.causes or _stands_alone(match, matrix)
-                else None
-            )
-            remedy = signature.remedy and signature.remedy.replace("{0}", match.version or "the version that it names")
+            is_its_fault = signature.of_addon or cause == "extension-mismatch" or _stands_alone(match, matrix)
+            package = match.package if is_its_fault else None
+            remedy = signature.remedy if match.version or "{0}" not in (signature.remedy or "") else None
+            remedy = remedy and remedy.replace("{0}", match.version)
             finding = Finding(
                 cause=cause, message=guess, remedy=remedy or advice.remedy, evidence=line, package=package
             )

@@ -138,12 +138,14 @@ class _LongLines:
 
 
 def _whole_lines(log: Iterable[str]) -> Iterator[str]:
-    rest = ""
+    """Yield blocks of whole lines. The last line stays with those before it, since a message may span them."""
+    rest = held = ""
     for piece in log:
         # A log that PowerShell appended to is UTF-16 in part, which leaves zeros between the letters.
         block, _, rest = (rest + piece.replace("\r", "\n").replace("\0", "")).rpartition("\n")
         if len(rest) > _CHUNK_CHARACTERS:
             block, rest = f"{block}\n{rest}", rest[-400:]
         if block:
-            yield block
-    yield rest
+            yield from filter(None, [held])
+            held = block
+    yield f"{held}\n{rest}" if held else rest

@@ -1,0 +1,233 @@
+"""`check` and `diagnose` on the packages beside a framework: reading, judging and fixing them."""
+
+import json
+import shlex
+
+import pytest
+
+from gpuenv.audit.environment import read_environment
+from gpuenv.cli.app import run
+from gpuenv.errors import InputError
+from gpuenv.resolver import Request, check, diagnose
+from support.libraries import MODERN, SITE, library, pytorch, wheel
+
+SYMBOL = "ImportError: /v/lib/python3.10/site-packages/{}: undefined symbol: _ZN3c104cuda9SetDeviceEi"
+FRAME = '  File "/v/lib/python3.10/site-packages/{}/ops.py", line 3, in forward\n'
+LISTINGS = {
+    "pip freeze": "numpy==1.26.4\ntorch==2.3.1+cu118\ntorchvision==0.19.0+cu118\n",
+    "pip list": "Package     Version\n----------- -------\ntorch       2.3.1+cu118\ntorchvision 0.19.0+cu118\n",
+    "collect_env": "PyTorch version: 2.3.1+cu118\nIs debug build: False\n[pip3] torchvision==0.19.0+cu118\n",
+    "conda list": "pytorch  2.3.1  py3.10_cuda11.8_cudnn8.7.0_0  pytorch\ntorchvision  0.19.0  py310_cu118  pytorch\n",
+    "paths": "/site-packages/torch-2.3.1+cu118-py3.10.egg/a.py\n/site-packages/torchvision-0.19.0+cu118.dist-info\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def no_mirror(monkeypatch):
+    monkeypatch.delenv("GPUENV_TORCH_INDEX", raising=False)
+
+
+def having(framework, *packages, gpu="a100", **more):
+    return Request(framework=framework, packages=packages, gpus=(gpu,) if gpu else (), **more)
+
+
+@pytest.mark.parametrize("kind", LISTINGS)
+def test_each_listing_gives_the_same_facts_and_an_option_overrides_one(kind):
+    text = f"Some words before.\n{LISTINGS[kind]}And after.".replace("\n", "\r\n")
+    answer = check(having(""), text=text)
+    assert (answer.picked_up["framework"], answer.picked_up["torchvision"]) == ("PyTorch 2.3.1", "0.19.0+cu118")
+    assert [(finding.cause, finding.package) for finding in answer.findings] == [("extension-mismatch", "torchvision")]
+    assert ("conda remove" in answer.findings[0].install) == (kind == "conda list")
+    assert check(having("", "torchvision==0.18.1"), text=text).verdict == "ok"
+
+
+def test_a_paste_with_no_fact_says_what_was_looked_for():
+    assert "`pip freeze`" in check(Request(), text="hello").notes[0]
+    assert "`pip freeze`" in diagnose("hello").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("request_", "cause", "ending", "afterwards"),
+    [
+        (
+            having("torch==2.3.1", "xformers==0.0.27.post2"),
+            "extension-mismatch",
+            "xformers==0.0.27",
+            "xformers==0.0.27",
+        ),
+        (
+            having("torch==2.11.0", "torchaudio==2.11.1"),
+            "extension-mismatch",
+            "torchaudio==2.11.0",
+            "torchaudio==2.11.0",
+        ),
+        (
+            having("torch==2.1.2+cu121", "torchvision==0.16.2+cu118"),
+            "extension-mismatch",
+            "--force-reinstall --no-deps 'torchvision<=0.16.2,==0.16.*'",
+            "torchvision==0.16.2",
+        ),
+        (
+            having("torch==2.3.0", "flash-attn==2.5.7+cu122torch2.2cxx11abiFALSE"),
+            "extension-mismatch",
+            "flash-attn==2.5.7",
+            "flash-attn==2.5.7",
+        ),
+        (
+            having("torch==2.4.0", "torch_scatter==2.1.2+pt21cu121"),
+            "extension-mismatch",
+            "torch-scatter==2.1.2",
+            "torch-scatter==2.1.2",
+        ),
+        (having("torch==2.3.1", "ctranslate2==4.5.0"), "cudnn-mismatch", "'ctranslate2>=4,<4.5'", "ctranslate2==4.4.0"),
+        (having("torch==2.2.2", "numpy==2.0.0"), "python-deps", "'numpy<2'", "numpy==1.26.4"),
+        (
+            having("", "xgboost==3.5.0", gpu="p100", cuda="12.4"),
+            "extension-mismatch",
+            "'xgboost>=3.1,<3.3'",
+            "xgboost==3.2.0",
+        ),
+    ],
+)
+def test_a_package_that_does_not_fit_gets_a_command_whose_result_is_ok(request_, cause, ending, afterwards):
+    answer = check(request_)
+    (finding,) = answer.findings
+    assert (finding.cause, finding.install.endswith(ending), answer.fix) == (cause, True, None), finding
+    assert finding.command.startswith("gpuenv build ")
+    assert check(request_.model_copy(update={"packages": (afterwards,)})).verdict == "ok"
+
+
+def test_an_addon_with_no_kernels_for_the_gpu_gets_an_alternative_and_no_reinstall():
+    (finding,) = check(having("torch==2.5.1", "flash-attn==2.7.4", gpu="t4")).findings
+    assert (finding.install, finding.command, "scaled_dot_product_attention" in finding.remedy) == (None, None, True)
+
+
+def test_the_framework_may_be_an_addon():
+    assert check(having("ctranslate2==4.9.5")).verdict == "ok"
+    assert check(having("ctranslate2==4.9.5", gpu="h100", driver="535")).findings[0].cause == "driver-too-old"
+    with pytest.raises(InputError, match="No framework is known"):
+        check(having("pandas==2"))
+
+
+def test_another_cuda_variant_keeps_the_release_and_takes_the_companions_along(monkeypatch):
+    request = having("torch==2.7.1+cu126", "torchvision==0.22.1+cu126", gpu="rtx5090")
+    command = check(request).findings[0].install
+    assert "uv pip install torch==2.7.1+cu128" in command
+    assert command.endswith("--reinstall-package=torchvision --torch-backend cu128")
+    monkeypatch.setenv("GPUENV_TORCH_INDEX", "https://user:secret@mirror.example")
+    command = check(request).findings[0].install
+    assert ("$GPUENV_TORCH_INDEX/cu128" in command, "secret" in command, " uv " in command) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("log", "cause", "package", "advice"),
+    [
+        (
+            SYMBOL.format("flash_attn_2_cuda.cpython-310-x86_64-linux-gnu.so"),
+            "extension-mismatch",
+            "flash-attn",
+            "--no-build-isolation",
+        ),
+        (SYMBOL.format("mine/_C.so"), "extension-mismatch", "mine", "Build mine again"),
+        (SYMBOL.format("torch/lib/libtorch_cuda.so"), "python-deps", None, "LD_LIBRARY_PATH"),
+        (
+            FRAME.format("torch") + FRAME.format("mmcv") + "CUDA error: no kernel image is available",
+            "extension-mismatch",
+            "mmcv",
+            "TORCH_CUDA_ARCH_LIST=8.0",
+        ),
+        (
+            FRAME.format("torch_sparse") + "OSError: libcudart.so.11.0: cannot open shared object file",
+            "extension-mismatch",
+            "torch-sparse",
+            "torch-sparse",
+        ),
+        (
+            FRAME.format("faster_whisper") + "RuntimeError: Library libcublas.so.12 is not found",
+            "cuda-mismatch",
+            "ctranslate2",
+            "install nvidia-cublas-cu12 && export",
+        ),
+        (
+            "#error -- unsupported GNU version! gcc versions later than 12 are not supported!\nninja: build stopped",
+            "build-toolchain",
+            None,
+            "g++-12",
+        ),
+        (
+            "The detected CUDA version (11.8) mismatches the version that was used to compile\nPyTorch (12.1).",
+            "build-toolchain",
+            None,
+            "CUDA 12.1",
+        ),
+    ],
+)
+def test_an_error_is_understood_by_its_structure(log, cause, package, advice):
+    finding = diagnose(log, having("torch==2.3.0")).findings[0]
+    assert (finding.cause, finding.package) == (cause, package)
+    assert advice in f"{finding.remedy} {finding.install}"
+
+
+def test_a_chained_traceback_is_followed_to_its_first_error():
+    first, then = "torch.OutOfMemoryError: CUDA out of memory.", "ImportError: libcudnn.so.9: cannot open shared object"
+    joint = "\n\nDuring handling of the above exception, another exception occurred:\n\n"
+    assert diagnose(first + joint + then).findings[0].cause == "out-of-memory"
+    assert diagnose(then + joint + first).findings[0].cause == "cudnn-mismatch"
+
+
+@pytest.mark.parametrize("log", ["CUDA out of memory", "device-side assert triggered"])
+def test_no_reinstall_is_advised_for_memory_or_the_program(log):
+    finding = diagnose(log, having("torch==2.3.1", "torchvision==0.18.1")).findings[0]
+    assert (finding.install, finding.command) == (None, None)
+
+
+def test_with_no_release_it_asks_for_the_listing():
+    answer = diagnose("RuntimeError: operator torchvision::nms does not exist")
+    assert (answer.findings[0].package, answer.findings[0].install, "pip list" in answer.question) == (
+        "torchvision",
+        None,
+        True,
+    )
+
+
+@pytest.mark.parametrize("evil", ["2.1.2;touch${IFS}x", "2.1.2`id`", "2.1.2+pt21$(id)", "2.1.2'\"&&id"])
+def test_a_logs_text_never_enters_a_command(evil):
+    log = f"torch==2.3.0\ntorch-scatter=={evil}\n" + SYMBOL.format(f"torch_scatter{evil}/_version_cuda.so")
+    finding = diagnose(log).findings[0]
+    words = shlex.split(f"{finding.install} {finding.command}")
+    assert "torch-scatter" in words
+    assert [word for word in words if set(word) & set("`$;'\"")] == []
+
+
+def venv_with(tmp_path, *packages):
+    """Its Python would leave a trace if it ran."""
+    files = pytorch() | {path: content for package in packages for path, content in package.items()}
+    for path, content in files.items():
+        target = tmp_path / "my env" / path.removeprefix("/opt/gpuenv/")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return tmp_path / "my env"
+
+
+def test_an_environment_is_audited_and_its_command_names_its_own_python(tmp_path, capsys):
+    folder = venv_with(tmp_path, wheel("torchvision", "0.20.1", {"torchvision/_C.so": library("_C.so")}))
+    assert run(["check", "--venv", str(folder), "--gpu", "h100", "--json"]) == 1
+    answer = json.loads(capsys.readouterr().out)
+    (finding,) = answer["findings"]
+    assert (answer["picked_up"]["framework"], finding["package"], "no GPU code" in finding["message"]) == (
+        "PyTorch 2.5.1",
+        "torchvision",
+        True,
+    )
+    assert shlex.split(finding["install"])[:4] == [f"{folder}/bin/python", "-m", "pip", "install"]
+
+    (folder / SITE.removeprefix("/opt/gpuenv/") / "torchvision/_C.so").write_bytes(library("_C.so", (), MODERN))
+    assert check(having("", gpu="h100"), environment=read_environment(folder)).verdict == "ok"
+    with pytest.raises(InputError, match="not a virtual or conda environment"):
+        read_environment(tmp_path)
+
+
+def test_check_takes_a_requirements_file_and_reads_standard_input_only_when_asked(tmp_path, capsys):
+    (tmp_path / "pins.txt").write_text("torch==2.3.1  # ours\ntorchvision==0.19.0\npandas>=2\n")
+    assert run(["check", "-r", str(tmp_path / "pins.txt"), "--gpu", "t4"]) == 1
+    assert "Run: python -m pip install torch==2.3.1 'torchvision==0.18.*'" in capsys.readouterr().out
