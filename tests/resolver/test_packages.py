@@ -2,14 +2,21 @@
 
 import json
 import shlex
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
 
 import pytest
+from uv import find_uv_bin
 
 from gpuenv.audit.environment import read_environment
 from gpuenv.cli.app import run
 from gpuenv.errors import InputError
 from gpuenv.resolver import Request, check, diagnose
 from support.libraries import MODERN, SITE, library, pytorch, wheel
+from support.static_index import serving_folder
+from support.toy import write_wheel
 
 SYMBOL = "ImportError: /v/lib/python3.10/site-packages/{}: undefined symbol: _ZN3c104cuda9SetDeviceEi"
 FRAME = '  File "/v/lib/python3.10/site-packages/{}/ops.py", line 3, in forward\n'
@@ -231,3 +238,21 @@ def test_check_takes_a_requirements_file_and_reads_standard_input_only_when_aske
     (tmp_path / "pins.txt").write_text("torch==2.3.1  # ours\ntorchvision==0.19.0\npandas>=2\n")
     assert run(["check", "-r", str(tmp_path / "pins.txt"), "--gpu", "t4"]) == 1
     assert "Run: python -m pip install torch==2.3.1 'torchvision==0.18.*'" in capsys.readouterr().out
+
+
+def test_the_printed_command_really_swaps_the_variant_from_a_mirror_of_pytorchs_index(tmp_path, monkeypatch):
+    for variant in ("cu126", "cu128"):
+        write_wheel(tmp_path / variant / "torch", "torch", f"2.7.1+{variant}")
+        write_wheel(tmp_path / variant / "torchvision", "torchvision", f"0.22.1+{variant}", requires=["torch==2.7.1"])
+    write_wheel(tmp_path / "main/numpy", "numpy", "2.0")
+    write_wheel(tmp_path / "main/torchvision", "torchvision", "0.22.1", requires=["torch==2.7.1"])
+    with serving_folder(tmp_path) as address:
+        monkeypatch.setenv("GPUENV_TORCH_INDEX", address)
+        env = {"PATH": str(Path(find_uv_bin()).parent), "VIRTUAL_ENV": str(tmp_path / "venv"), "UV_NO_CONFIG": "1"}
+        env |= {"UV_DEFAULT_INDEX": f"{address}/main", "UV_NO_CACHE": "1", "GPUENV_TORCH_INDEX": address}
+        shell = partial(subprocess.check_output, shell=True, env=env, text=True, cwd=tmp_path)
+        shell(f"uv venv -q --python {shlex.quote(sys.executable)} venv && uv pip install -q cu126/*/*.whl")
+        before = check(having("", gpu="rtx5090"), text=f"$ uv pip freeze\n{shell('uv pip list')}")
+        shell(before.findings[0].install)
+        after = check(having("", gpu="rtx5090"), text=shell("uv pip list"))
+    assert (before.verdict, after.verdict, after.picked_up["torchvision"]) == ("broken", "ok", "0.22.1+cu128")
