@@ -8,6 +8,11 @@ cxx11_abi:
 # What each release's metadata asks for, as recalled. `check` and `diagnose` have no index to read that from.
 pins:
   vllm:
+    torch==2.0.1: ">=0.1.3,<0.2.2"
+    torch==2.1.2: ">=0.2.2,<0.4.1"
+    torch==2.2.1: "==0.4.1"
+    torch==2.3.0: ">=0.4.2,<0.5.2"
+    torch==2.3.1: ">=0.5.2,<0.5.4"
     torch==2.4.0: ">=0.5.4,<0.6.4"
     torch==2.5.1: ">=0.6.4,<0.8"
     torch==2.6.0: "==0.8.*"

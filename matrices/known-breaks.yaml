@@ -66,7 +66,7 @@ breaks:
     affects: [librosa<0.9.2, tensorboard<2.6, scikit-learn<0.24, scikit-image<0.18, networkx<2.6, onnx<1.12, chumpy, fairseq<0.12.3, pycocotools<2.0.5]
   - needs: protobuf<3.21
     reason: its generated code is too old for protobuf 4
-    affects: [tensorboardx<2.6, tensorboard<2.10, onnx<1.13, wandb<0.12.17, streamlit<1.20, tensorflow-cpu<2.12, tensorflow-metadata<1.12, sentencepiece<0.1.99, ray<1.13]
+    affects: [tensorboardx<2.6, tensorboard<2.10, onnx<1.13, tensorflow<2.12, tensorflow-gpu<2.12, wandb<0.12.17, streamlit<1.20, tensorflow-cpu<2.12, tensorflow-metadata<1.12, sentencepiece<0.1.99, ray<1.13]
   - needs: setuptools<81
     install: true
     reason: it imports pkg_resources, which later releases of setuptools drop

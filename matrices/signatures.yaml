@@ -60,6 +60,7 @@ listings:
     conda: ['[/\\](?:ana|mini)?(?:conda|forge)3?[/\\]', '^\[conda\] \w']
   failing:
     - 'file "[^"\n]{0,300}-packages[/\\]+([a-z]\w{0,60})'
+    - '^\s*(?:from ([a-z]\w{0,60})[\w.]* import _|import ([a-z]\w{0,60}_cuda)\b)'
     - '(?:failed building wheel for|failed to build|building wheel for) `?([a-z][\w-]{0,60})'
 
 chained:
@@ -629,7 +630,7 @@ signatures:
     means: Something compiles, and finds no Microsoft C++ compiler.
     causes: {build-toolchain: 92}
     remedy: Install Visual Studio's C++ build tools, and run from their developer prompt.
-    match: ['microsoft visual c\+\+ [\d.]+ (or greater )?is required', '''where'', ''cl''|cannot find compiler ''cl\.exe''|could not find msvc']
+    match: ['microsoft visual c\+\+ [\d.]+ (or greater )?is required', '''where'', ''cl''|cannot find compiler ''cl\.exe''|could not find msvc|error checking compiler version for cl\b']
   - id: source-for-another-release
     means: The add-on's source uses a part of the framework that this release lacks.
     causes: {extension-mismatch: 85}
@@ -668,6 +669,7 @@ signatures:
   - id: protobuf-4
     means: A package's generated code is too old for protobuf 4.
     causes: {python-deps: 94}
+    remedy: Hold protobuf below 3.21, or update that package.
     fix: {pip: protobuf<3.21}
     match: ['descriptors cannot (not )?be created directly', downgrade the protobuf package]
 
@@ -815,7 +817,6 @@ signatures:
       - expected (object of|tensor (for|to have)) [^\n]{0,60}(backend|device|type)
       - attempting to deserialize object on cuda device \d
       - can't convert cuda[^\n]{0,10} tensor to numpy
-      - cannot re-initialize cuda in forked
       - implicit conversion to a numpy array is not allowed
       - got \([^)\n]{0,80}torch\.cuda\.\w+tensor[^\n]{0,120}but expected
       - (indices|input and (hidden|parameter) tensors)[^\n]{0,50}(same device|current device)
@@ -835,6 +836,12 @@ signatures:
       - numpy and cupy (arrays )?(are mixed|must not be used together)
       - gpu id[^\n]{0,40}(less than gpu count|out of range)
       - conversion to \w+ from gpuarray is not possible
+
+  - id: forked-after-cuda
+    means: The program forks after it has started CUDA.
+    causes: {user-code: 90}
+    remedy: Start its worker processes with multiprocessing's `spawn` method, or before it touches the GPU.
+    match: [cannot re-initialize cuda in forked]
 
   - id: wrong-shape
     means: An operation was given tensors whose shapes or types do not fit.

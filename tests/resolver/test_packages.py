@@ -256,3 +256,15 @@ def test_the_printed_command_really_swaps_the_variant_from_a_mirror_of_pytorchs_
         shell(before.findings[0].install)
         after = check(having("", gpu="rtx5090"), text=shell("uv pip list"))
     assert (before.verdict, after.verdict, after.picked_up["torchvision"]) == ("broken", "ok", "0.22.1+cu128")
+
+
+def test_a_log_is_read_whatever_package_it_is_said_to_be_from():
+    answer = diagnose("nvcc fatal   : Cannot find compiler 'cl.exe' in PATH", having("pycuda==2019.1"))
+    assert (answer.findings[0].cause, "counts as any package" in answer.notes[0]) == ("build-toolchain", True)
+    with pytest.raises(InputError, match="No framework is known"):
+        diagnose("x", having("pytroch"))
+
+
+def test_the_framework_moves_only_where_no_release_of_the_addon_is_for_it():
+    (finding,) = check(having("torch==2.2.2", "vllm==0.3.2")).findings
+    assert finding.install == "python -m pip install torch==2.1.2 vllm==0.3.2"

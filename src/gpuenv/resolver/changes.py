@@ -126,6 +126,11 @@ def for_package(name: str, beside: InstalledBeside) -> Repair:
             else Change(reinstall=(_same_patch(name, bounds, beside.release or "", beside.matrix),), backend=backend)
         )
         return Repair(change, f"Install the {name} that was built for {title}.", (name,))
+    if (its_own := beside.framework_for(name)) and its_own.startswith("=="):
+        theirs, kept = pin.partition("==")[0] + its_own, f"{name}=={beside.facts.packages[name].partition('+')[0]}"
+        return Repair(
+            Change((theirs, kept)), f"No {name} is known for {title}, so take the {theirs} that yours is for."
+        )
     if name in beside.matrix.toolchains.packages or (addon and addon.build.form == "source"):
         return _compiled_again(name, beside, title)
     if listed and listed.picks_one and (newest := _newest_that_fits(name, beside)):

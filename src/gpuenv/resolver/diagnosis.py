@@ -1,6 +1,7 @@
 """`diagnose`: the likeliest causes of an error. The log says what happened, and the stack says why."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, dropwhile
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from gpuenv.resolver.check_stack import blames_a_later_cuda, context_notes, smal
 from gpuenv.resolver.failing_package import failing_package, only_addon
 from gpuenv.resolver.finding import Finding
 from gpuenv.resolver.install_command import Change
-from gpuenv.resolver.installed import Environment, valid_version
+from gpuenv.resolver.installed import Environment, read_packages, valid_version
 from gpuenv.resolver.log_facts import LOOKED_FOR, LogFacts, facts_beyond, read_log_facts
 from gpuenv.resolver.request import Request
 from gpuenv.resolver.rules import Objection
@@ -103,7 +104,9 @@ def diagnose(
         stack, assessment = assess_all(facts, matrix)
     ranked = _rank([*_from_signatures(matched, facts, assessment, matrix), *_from_stack(log_facts, assessment)])
     undecided = any(match.signature.stack_decides for match in matched)
-    fix = smallest_fix(facts, matrix) if stack.faulty else None
+    # A program that gets as far as its own error, or fills the GPU, runs on the stack that it has.
+    runs = bool(ranked) and ranked[0].finding.cause in ("user-code", "out-of-memory")
+    fix = smallest_fix(facts, matrix) if stack.faulty and not runs else None
     findings = tuple(_with_commands(item, Adviser(facts, stack, fix, matrix)) for item in ranked)
     if findings and not any(finding.evidence for finding in findings):
         notes.append("No known error in the log points to this: it follows from the stack alone.")
@@ -156,6 +159,9 @@ def _read_request(request: Request, matrix: Matrix) -> tuple[StackFacts, list[st
         # The log may be another host's, and a broken driver is one of the things to diagnose.
         notes.append(f"{no_gpu.message} The log is read without it.")
         request = request.model_copy(update={"gpus": tuple(named_gpus(request.gpus))})
+    if _is_another_package(request.framework, matrix):
+        notes.append(f"{request.framework} is no framework or add-on that gpuenv knows, so it counts as any package.")
+        request = request.model_copy(update={"framework": "", "packages": (*request.packages, request.framework)})
     facts = read_facts(request.model_copy(update={"gpus": ()}), matrix)
     for text in request.gpus:
         try:
@@ -163,6 +169,16 @@ def _read_request(request: Request, matrix: Matrix) -> tuple[StackFacts, list[st
         except InputError as error:
             notes.append(f"{error.message} The log is read without it. {error.hint}")
     return replace(facts, gpus=gpus), notes
+
+
+def _is_another_package(text: str, matrix: Matrix) -> bool:
+    """Tell whether a text names a package that is unknown, and unlike any framework's name."""
+    try:
+        read_facts(Request(framework=text), matrix)
+    except InputError as error:
+        with suppress(InputError):
+            return error.hint.startswith("The frameworks are") and bool(read_packages([text]))
+    return False
 
 
 def _matched_patterns(log_facts: LogFacts, matrix: Matrix) -> Iterator[_Match]:

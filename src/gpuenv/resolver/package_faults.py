@@ -71,6 +71,14 @@ class InstalledBeside:
         )
         return next(exact, None)
 
+    def framework_for(self, name: str) -> str | None:
+        """Return the bounds on the framework that the installed release of a package was built for, if they are known."""
+        version, by_release = self.facts.packages.get(name), self._by_release(name).items()
+        holding = [
+            releases for releases, bounds in by_release if version and SpecifierSet(bounds).contains(version, True)
+        ]
+        return holding[-1] if holding else None
+
     def addon(self, name: str) -> AddonOnStack | None:
         """Return a package with its row. One of unknown version is taken for the newest."""
         rows = self.matrix.addon_builds.of(name)
