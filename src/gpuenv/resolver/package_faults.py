@@ -72,7 +72,7 @@ class InstalledBeside:
         return next(exact, None)
 
     def framework_for(self, name: str) -> str | None:
-        """Return the bounds on the framework that the installed release of a package was built for, if they are known."""
+        """Return the framework's releases that the installed package was built for, if they are known."""
         version, by_release = self.facts.packages.get(name), self._by_release(name).items()
         holding = [
             releases for releases, bounds in by_release if version and SpecifierSet(bounds).contains(version, True)
