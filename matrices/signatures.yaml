@@ -51,6 +51,7 @@ listings:
     - 'already satisfied: ([a-z][\w.-]{0,60})[^\n]{0,400}\((\d+\.\d[\w.+]{0,60})\) *$'
     - '-packages[/\\]([a-z]\w{0,60})-(\d+\.\d[\w.+]{0,60}?)(?:-py\d|\.dist-info|\.egg)'
     - '^([a-z][\w.-]{0,60}) @ \S{0,300}/\w{1,60}-(\d+\.\d[\w.+]{0,60})-'
+  just_installed: ['successfully installed ([^\n]+)', '^ \+ (\S+==\S+)']
   versions:
     torch: ['with cuda \S+ \(you have (\d+\.\d[\w.+]*)\)']
   names: {pytorch: torch, pytorch-scatter: torch-scatter, pytorch-sparse: torch-sparse, pytorch-cluster: torch-cluster}
@@ -663,7 +664,7 @@ signatures:
   - id: numpy-aliases
     means: The code uses a name that NumPy 1.24 has removed.
     causes: {python-deps: 94}
-    fix: {pip: numpy<1.24, pythons: "<=3.11"}
+    remedy: In your own code, write float, int or bool. If a package uses it, update that, or hold NumPy below 1.24.
     match: ["module 'numpy' has no attribute '(bool|int|float|object|str|long|typedict)'"]
 
   - id: protobuf-4

@@ -86,7 +86,7 @@ def test_a_paste_with_no_fact_says_what_was_looked_for():
             "torch-scatter==2.1.2",
             "torch-scatter==2.1.2",
         ),
-        (having("torch==2.3.1", "ctranslate2==4.5.0"), "cudnn-mismatch", "'ctranslate2>=4,<4.5'", "ctranslate2==4.4.0"),
+        (having("torch==2.3.1", "ctranslate2==4.5.0"), "cudnn-mismatch", "'ctranslate2>=4.9,<5'", "ctranslate2==4.9.5"),
         (having("torch==2.2.2", "numpy==2.0.0"), "python-deps", "'numpy<2'", "numpy==1.26.4"),
         (
             having("", "xgboost==3.5.0", gpu="p100", cuda="12.4"),
@@ -141,7 +141,7 @@ def test_another_cuda_variant_keeps_the_release_and_takes_the_companions_along(m
             FRAME.format("torch") + FRAME.format("mmcv") + "CUDA error: no kernel image is available",
             "extension-mismatch",
             "mmcv",
-            "TORCH_CUDA_ARCH_LIST=8.0",
+            "Compile mmcv again",
         ),
         (
             FRAME.format("torch_sparse") + "OSError: libcudart.so.11.0: cannot open shared object file",
@@ -268,3 +268,37 @@ def test_a_log_is_read_whatever_package_it_is_said_to_be_from():
 def test_the_framework_moves_only_where_no_release_of_the_addon_is_for_it():
     (finding,) = check(having("torch==2.2.2", "vllm==0.3.2")).findings
     assert finding.install == "python -m pip install torch==2.1.2 vllm==0.3.2"
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "torch==2.7.0a0+ecf3bae40a.nv25.2\ntorchvision==0.22.0a0",
+        "torch==2.7.0.dev20250310+cu128\ntorchaudio==2.6.0.dev20250310+cu128",
+        "Requirement already satisfied: torch in /v (2.1.0)\nSuccessfully installed torch-2.8.0 torchvision-0.23.0",
+        " - torch==2.1.0\n + torch==2.8.0\n + torchvision==0.23.0",
+        "cupy-cuda11x 13.3.0\nnvidia-cuda-runtime-cu11 11.8.89\nnvidia-cuda-runtime-cu12 12.8.90\ntorch 2.8.0",
+    ],
+)
+def test_no_fault_is_found_in_a_sound_environment(listing):
+    assert check(having("", "numpy==1.*", gpu="rtx5090"), text=listing).findings == ()
+
+
+def test_one_command_moves_the_framework_with_all_that_pins_it():
+    first, *others = check(having("torch==2.4.0", "torchvision==0.19.0+cu118", "vllm==0.6.1", gpu="rtx5090")).findings
+    assert {"torch==2.7.0+cu128", "vllm==0.9.*", "torchvision<=0.22.0,==0.22.*"} <= set(shlex.split(first.install))
+    assert [finding.install for finding in others if finding.package] == [None]
+
+
+@pytest.mark.parametrize(
+    ("log", "installed", "package", "in_commands"),
+    [
+        (SYMBOL.format("mmcv/_ext.so"), "mmcv-full==1.7.0", "mmcv-full", "mmcv-full==1.7.0"),
+        (SYMBOL.format("our_ops/_C.so"), "xformers==0.0.26.post1", "our-ops", None),
+        ("ModuleNotFoundError: No module named 'our_ops_cuda'", "xformers==0.0.26.post1", None, None),
+    ],
+)
+def test_only_the_package_that_failed_is_installed_again(log, installed, package, in_commands):
+    finding = diagnose(log, having("torch==2.3.0", installed)).findings[0]
+    assert (finding.package, finding.command and finding.command.split()[-1]) == (package, in_commands)
+    assert bool(finding.install) == bool(in_commands)

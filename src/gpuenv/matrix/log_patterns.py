@@ -29,6 +29,8 @@ class Listings(MatrixModel):
 
     packages: tuple[str, ...] = ()
     """Their groups are a name, a version and perhaps conda's build. The most reliable is first."""
+    just_installed: tuple[str, ...] = ()
+    """Their group is words such as torch-2.5.1 or torch==2.5.1, which replace what the text names before."""
     versions: dict[str, tuple[str, ...]] = {}
     """By package: those whose one group is its version."""
     names: dict[str, str] = {}

@@ -35,6 +35,8 @@ class Adviser:
         """Return a finding with its commands. `change` is the one that its error calls for, if it names one."""
         if finding.cause in _NO_INSTALL_HELPS:
             return finding
+        if finding.package and self.stack.faulty and self.fix and not change:
+            return finding.model_copy(update={"remedy": "Change the framework's build first, and then check again."})
         if finding.cause in _OF_LIBRARIES and (finding.package or not self.facts.wanted) and not self.facts.environment:
             from gpuenv.resolver.changes import for_missing_library
 
@@ -42,12 +44,10 @@ class Adviser:
                 finding = finding.model_copy(update={"remedy": repair.remedy})
                 return self._with(finding, repair.change, self._build(repair.in_image))
         if change:
-            packages = (
-                [finding.package] if finding.package and finding.cause == "build-toolchain" else change.requirements
-            )
+            packages = self._listed(finding) if finding.cause == "build-toolchain" else change.requirements
             return self._with(finding, change, self._build(packages))
         if finding.package and finding.cause == "build-toolchain":
-            return self._with(finding, None, self._build([finding.package]))
+            return self._with(finding, None, self._build(self._listed(finding)))
         if finding.package and finding.cause != "driver-too-old":
             from gpuenv.resolver.changes import for_package
 
@@ -84,6 +84,10 @@ class Adviser:
         python = minor_of(facts.python) if facts.python else None
         search = Search(self.matrix, wanted.framework, gpus, wanted.bounds, wanted.cuda, facts.driver, python=python)
         return replace(search, usual_index_only=True).best() or search.best()
+
+    def _listed(self, finding: Finding) -> list[str]:
+        """Return the finding's package if it is a known add-on. Another name could be a stranger's on PyPI."""
+        return [finding.package] if finding.package and self.matrix.addons.find(finding.package) else []
 
     def _beside(self) -> "InstalledBeside":
         from gpuenv.resolver.package_faults import InstalledBeside

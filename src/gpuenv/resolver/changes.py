@@ -7,12 +7,11 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from gpuenv.matrix import Matrix
-from gpuenv.matrix.addons import Addon
-from gpuenv.matrix.toolchains import PackageBuild
 from gpuenv.matrix.versions import agrees, maybe_within, number
 from gpuenv.resolver.finding import Finding
 from gpuenv.resolver.install_command import Change
 from gpuenv.resolver.package_faults import InstalledBeside
+from gpuenv.resolver.request import FrameworkSpec
 from gpuenv.stack import Stack
 
 # The number in these libraries' names is that of their CUDA, or of cuDNN.
@@ -52,12 +51,15 @@ def to_stack(stack: Stack, beside: InstalledBeside, *, is_cpu_build: bool = Fals
         installed = [framework.distribution(beside.install.build)]
     caps = (text for text in recipe.constraints if not matrix.build_tools.is_nvidia(Requirement(text).name))
     itself, *others = recipe.pip
+    moved = replace(beside, facts=replace(facts, wanted=FrameworkSpec(framework, release=stack.version)))
+    pinning = (name for name in matrix.addon_builds.pins if name in facts.packages)
+    pinned = [name + bounds for name in pinning if (bounds := moved.fitting_releases(name))]
     by_conda = [name for name in installed if name in facts.installer.conda_packages]
     # A CPU build on PyPI has the same name and version, and on Windows it is PyPI's only one.
     backend = recipe.torch_backend or (stack.variant if framework.has_own_index and is_cpu_build else None)
     itself += f"+{backend}" if backend and not recipe.torch_backend else ""
     return Change(
-        requirements=(itself, *others, *caps),
+        requirements=(itself, *others, *caps, *pinned),
         remove=tuple(name for name in installed if name != stack.package or name in by_conda),
         reinstall=tuple(_same_patch(name, bounds, stack.version, matrix) for name, bounds in companions.items()),
         backend=backend,
@@ -92,52 +94,68 @@ def for_missing_library(finding: Finding, beside: InstalledBeside) -> Repair | N
 
 def for_package(name: str, beside: InstalledBeside) -> Repair:
     """Return what makes a package fit the installed framework and the GPUs."""
-    addon, listed = beside.addon(name), beside.matrix.addons.find(name)
-    bounds = beside.fitting_releases(name)
-    is_its_release = bounds and _holds(bounds, beside.facts.packages.get(name, ""))
-    if addon and addon.lacks_a_gpu and addon.is_decisive and beside.facts.packages.get(name):
-        older = [bound for bound in addon.older_releases() if not addon.build.framework]
-        instead = (listed and listed.instead) or f"Use a GPU that {name} has code for, or do without it."
-        return Repair(Change((older[0],)), f"Take {older[0]}.", (older[0],)) if older else Repair(None, instead)
-    if (
-        addon
-        and addon.build.libraries
-        and addon.build.form == "wheel"
-        and (is_its_release or not addon.build.framework)
-    ):
-        if addon.misfit and (older := addon.older_releases()):
-            return Repair(Change((older[0],)), f"Take {older[0]}.", (older[0],))
-        if (not addon.misfit and (missing := beside.missing_libraries(addon) if addon.has_other_cuda else ())) or (
-            not addon.build.framework and (missing := _all_libraries(beside, name))
-        ):
-            remedy = f"Install the libraries of NVIDIA's that {name} loads, and put them on LD_LIBRARY_PATH."
-            return Repair(Change(tuple(missing), library_path=True), remedy, (name,))
-    if not (pin := _framework_pin(beside)):
+    ways = (_other_build, _its_libraries, _release_for_the_framework, _compiled_again)
+    if repair := next(filter(None, (way(name, beside) for way in ways)), None):
+        return repair
+    if beside.matrix.addons.find(name):
         return Repair(None, None, (name,))
-    title = f"{beside.framework and beside.framework.title} {beside.release}"
-    if bounds:
+    # It may be a project's own extension, whose name a stranger could have on PyPI.
+    return Repair(None, f"Build {name} again from its source, with the installed framework and an nvcc of its CUDA.")
+
+
+def _other_build(name: str, beside: InstalledBeside) -> Repair | None:
+    """Where its own row does not fit: the newest release whose row does, unless that pins another framework."""
+    addon = beside.addon(name)
+    if not (addon and addon.misfit and addon.is_decisive and beside.facts.packages.get(name)):
+        return None
+    rows = (
+        beside.matrix.addon_builds.of(name) if addon.build.form == "wheel" and not beside.fitting_releases(name) else ()
+    )
+    for row in reversed(rows):
+        other = replace(beside, facts=replace(beside.facts, packages={name: row.version})).addon(name)
+        if other and not other.misfit:
+            return Repair(Change((name + row.bounds,)), f"Take {name}{row.bounds}.", (name + row.bounds,))
+    if not addon.lacks_a_gpu:
+        return None
+    listed = beside.matrix.addons.find(name)
+    return Repair(None, (listed and listed.instead) or f"Use a GPU that {name} has code for, or do without it.")
+
+
+def _its_libraries(name: str, beside: InstalledBeside) -> Repair | None:
+    """Where the release is right: NVIDIA's libraries, unless they are the framework's own."""
+    addon = beside.addon(name)
+    if not addon or addon.misfit or addon.build.form != "wheel":
+        return None
+    is_right = not addon.build.framework or (addon.has_other_cuda and _is_the_fitting_release(name, beside))
+    if not (is_right and (libraries := tuple(addon.requirements().values()))):
+        return None
+    remedy = f"Install the libraries of NVIDIA's that {name} loads, and put them on LD_LIBRARY_PATH."
+    return Repair(Change(libraries, library_path=True), remedy, (name,))
+
+
+def _release_for_the_framework(name: str, beside: InstalledBeside) -> Repair | None:
+    if not (pin := _framework_pin(beside)):
+        return None
+    version, listed = beside.facts.packages.get(name, ""), beside.matrix.addons.find(name)
+    if bounds := beside.fitting_releases(name):
         backend = beside.backend if listed and listed.in_framework_index else None
-        is_replaced = (
-            beside.facts.packages.get(name) and not is_its_release and name not in beside.facts.installer.conda_packages
-        )
-        change = (
-            Change((pin, name + bounds), backend=backend)
-            if is_replaced
-            else Change(reinstall=(_same_patch(name, bounds, beside.release or "", beside.matrix),), backend=backend)
-        )
-        return Repair(change, f"Install the {name} that was built for {title}.", (name,))
+        if version and not _is_the_fitting_release(name, beside) and name not in beside.facts.installer.conda_packages:
+            change = Change((pin, name + bounds), backend=backend)
+        else:
+            change = Change(
+                reinstall=(_same_patch(name, bounds, beside.release or "", beside.matrix),), backend=backend
+            )
+        return Repair(change, f"Install the {name} that was built for {beside.title}.", (name,))
     if (its_own := beside.framework_for(name)) and its_own.startswith("=="):
-        theirs, kept = pin.partition("==")[0] + its_own, f"{name}=={beside.facts.packages[name].partition('+')[0]}"
-        return Repair(
-            Change((theirs, kept)), f"No {name} is known for {title}, so take the {theirs} that yours is for."
-        )
-    if name in beside.matrix.toolchains.packages or (addon and addon.build.form == "source"):
-        return _compiled_again(name, beside, title)
-    if listed and listed.picks_one and (newest := _newest_that_fits(name, beside)):
-        return Repair(
-            Change((pin, f"{name}=={newest}")), f"Take a release of {name} that has a library for this CUDA.", (name,)
-        )
-    return Repair(None, f"Build {name} again, with the installed {title} and a CUDA toolkit of its version.", (name,))
+        theirs = pin.partition("==")[0] + its_own
+        remedy = f"No {name} is known for {beside.title}, so take the {theirs} that yours is for."
+        return Repair(Change((theirs, f"{name}=={version.partition('+')[0]}")), remedy)
+    return None
+
+
+def _is_the_fitting_release(name: str, beside: InstalledBeside) -> bool:
+    bounds, version = beside.fitting_releases(name), beside.facts.packages.get(name)
+    return bool(bounds and version and SpecifierSet(bounds).contains(version, prereleases=True))
 
 
 def _same_patch(name: str, bounds: str, release: str, matrix: Matrix) -> str:
@@ -149,35 +167,22 @@ def _same_patch(name: str, bounds: str, release: str, matrix: Matrix) -> str:
     return f"{name}<={listed[-1] if listed else bounds[2:].replace('*', str(number(release)[2]))},{bounds}"
 
 
-def _newest_that_fits(name: str, beside: InstalledBeside) -> str | None:
-    for row in reversed(beside.matrix.addon_builds.of(name)):
-        addon = replace(beside, facts=replace(beside.facts, packages={name: row.version})).addon(name)
-        if addon and not addon.misfit:
-            return row.version
-    return None
-
-
-def _all_libraries(beside: InstalledBeside, name: str) -> list[str]:
-    addon = beside.addon(name)
-    alone = addon and replace(addon, stack=addon.stack.model_copy(update={"cudnn": None}))
-    is_clash = addon and addon.misfit and beside.framework
-    return list(alone.requirements().values()) if alone and not is_clash else []
-
-
-def _compiled_again(name: str, beside: InstalledBeside, title: str) -> Repair:
-    table, listed = beside.matrix.toolchains, beside.matrix.addons.find(name) or Addon()
+def _compiled_again(name: str, beside: InstalledBeside) -> Repair | None:
+    table, addons = beside.matrix.toolchains, beside.matrix.addons
+    if name not in table.packages or not beside.release:
+        return None
     addon, version = beside.addon(name), beside.facts.packages.get(name, "").partition("+")[0]
-    remedy = f"Compile {name} again for {title}. That takes an nvcc of CUDA {beside.cuda or 'the same version'}."
-    if (addon and addon.build.form == "git") or listed.kernels == "at-run-time":
-        return Repair(None, remedy, () if addon and addon.build.form == "git" else (name,))
+    remedy = f"Compile {name} again for {beside.title}. That takes an nvcc of CUDA {beside.cuda or 'the same version'}."
+    # mmcv must not be installed over mmcv-full, and either may be meant.
+    is_ambiguous = not version and any(other.startswith(f"{name}-") for other in addons.addons)
+    if is_ambiguous or table.packages[name].only_if or (addon and addon.build.form == "git"):
+        return Repair(None, remedy)
     capabilities = sorted({matches[0].compute_capability for matches in beside.facts.gpus}, key=number)
     values = {"capabilities": ";".join(capabilities), "architectures": ";".join(capabilities).replace(".", "")}
     # Unless it is forced to compile, such a package's setup.py downloads its makers' wheel for the installed framework.
-    package = table.packages.get(name, PackageBuild())
-    variables = table.env | {
-        key: text for key, text in package.env.items() if not (package.prebuilt and key.endswith("FORCE_BUILD"))
-    }
-    env = {key: text.format(**values) for key, text in variables.items() if capabilities or "{" not in text}
+    package = table.packages[name]
+    own = {key: text for key, text in package.env.items() if not (package.prebuilt and key.endswith("FORCE_BUILD"))}
+    env = {key: text.format(**values) for key, text in (table.env | own).items() if capabilities or "{" not in text}
     requirement = f"{name}=={version}" if version.count(".") > 1 and not (addon and addon.misfit) else name
     return Repair(Change(reinstall=(requirement,), build_env=env), remedy, (requirement,))
 
@@ -187,7 +192,3 @@ def _framework_pin(beside: InstalledBeside) -> str | None:
     if not (beside.framework and beside.release and beside.framework.distributions):
         return None
     return f"{beside.framework.distributions[0]}=={beside.release}" + ".*" * (len(number(beside.release)) < 3)
-
-
-def _holds(bounds: str, version: str) -> bool:
-    return bool(version) and SpecifierSet(bounds).contains(version, prereleases=True)

@@ -15,6 +15,13 @@ def failing_package(line: str, named: Sequence[str], facts: StackFacts, matrix: 
 
     `named` are the folders of the traceback's frames, and the packages whose build failed, in the log's order.
     """
+    name = _named_by(line, named, facts, matrix)
+    # The folder mmcv is mmcv-full's, where that is what is installed.
+    owners = (other for other in facts.packages if other.startswith(f"{name}-") and matrix.addons.find(other))
+    return name if name in facts.packages else next(owners, name)
+
+
+def _named_by(line: str, named: Sequence[str], facts: StackFacts, matrix: Matrix) -> str | None:
     if listed := _listed_in([line.lower()], matrix):
         return listed
     frameworks = [facts.wanted.framework] if facts.wanted else matrix.frameworks()

@@ -56,5 +56,7 @@ def read_packages(texts: Iterable[str]) -> dict[str, str]:
     for text in texts:
         if not (match := _PACKAGE.fullmatch(text)):
             raise InputError(f"'{text[:60]}' is not a package.", "Write NAME==VERSION.", settings=("pip",))
-        packages[normalised(match[1])] = valid_version(match[3]) if match[2] in ("==", "===") else ""
+        packages[normalised(match[1])] = (
+            valid_version(match[3]) if match[2] in ("==", "===") and "*" not in match[3] else ""
+        )
     return packages

@@ -8,6 +8,7 @@ from gpuenv.resolver.installed import Installer, normalised, valid_version
 
 Seen = Mapping[str, Sequence[tuple[str, str]]]
 
+_NAME_AND_VERSION = re.compile(r"([a-z][\w.-]{0,60})(?:-|==)(\d[\w.+]{0,60})", re.ASCII)
 _CUDA_OF_A_CONDA_BUILD = re.compile(r"cu(?:da)?(\d\d)\.?(\d)")
 
 
@@ -25,6 +26,10 @@ def packages_in(seen: Seen, table: Listings) -> tuple[dict[str, str], Installer]
             version += tag_of_conda_build(build) if name in table.tagged_by_conda and "+" not in version else ""
         if version[:1].isdigit():
             packages.setdefault(name, version)
+    words = (word for pattern in table.just_installed for value, _ in seen.get(pattern, ()) for word in value.split())
+    packages |= {
+        normalised(match[1]): valid_version(match[2]) for match in map(_NAME_AND_VERSION.fullmatch, words) if match
+    }
     names = (name for name, patterns in table.installers.items() if any(pattern in seen for pattern in patterns))
     return packages, Installer("conda" if by_conda else next(names, "pip"), None, by_conda)
 

@@ -50,16 +50,20 @@ def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> Log
     ]
     listings = table.listings
     patterns += [*table.chained, *chain(*listings.versions.values(), *listings.installers.values())]
-    seen = scan(log, patterns, table.alarm_words, {*listings.packages, *listings.failing})
+    seen = scan(log, patterns, table.alarm_words, {*listings.packages, *listings.failing, *listings.just_installed})
     values = {
         name: [value for pattern in fact_patterns for value, _ in seen.get(pattern, ())]
         for name, fact_patterns in table.facts.items()
     }
     packages, installer = packages_in(seen, listings)
     in_log = _framework(given.wanted, frameworks, seen, matrix)
+    # That a list names a framework does not say that the error came from it.
+    in_lists = {line for pattern in listings.packages for _, line in seen.get(pattern, ())}
+    elsewhere = {pattern: [one for one in matches if one[1] not in in_lists] for pattern, matches in seen.items()}
+    failing = _framework(given.wanted, frameworks, elsewhere, matrix)
     listed = replace(
         given,
-        wanted=given.wanted or (in_log and FrameworkSpec(in_log.framework)),
+        wanted=given.wanted or (failing and FrameworkSpec(failing.framework)),
         packages=packages | {name: pin for name, pin in given.packages.items() if pin or name not in packages},
         installer=given.installer if given.environment else installer,
     )
@@ -67,7 +71,7 @@ def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> Log
     listed = with_stack_from_packages(listed, matrix)
     facts = replace(
         listed,
-        wanted=listed.wanted if listed.wanted and listed.wanted.bounds else in_log,
+        wanted=listed.wanted if _is_listed(listed) else in_log,
         gpus=given.gpus or _gpus(values, matrix),
         driver=given.driver or next(map(matrix.platform.parse_driver, values["driver"]), None),
         cuda=listed.cuda or _version("cuda", values),
@@ -81,6 +85,11 @@ def read_log_facts(log: Iterable[str], given: StackFacts, matrix: Matrix) -> Log
         {pattern: matches[0][0] for pattern, matches in seen.items()},
         tuple(value for pattern in listings.failing for value, _ in seen.get(pattern, ())),
     )
+
+
+def _is_listed(facts: StackFacts) -> bool:
+    wanted = facts.wanted
+    return bool(wanted and any(pin and wanted.framework.has_distribution(name) for name, pin in facts.packages.items()))
 
 
 def facts_beyond(given: StackFacts, facts: StackFacts, matrix: Matrix) -> dict[str, str]:

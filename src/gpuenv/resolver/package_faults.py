@@ -7,6 +7,7 @@ from functools import cached_property
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from gpuenv.matrix import Framework, Matrix
 from gpuenv.matrix.framework import TORCH_INDEX
@@ -30,7 +31,7 @@ def package_faults(facts: StackFacts, install: PossibleInstall, matrix: Matrix) 
     measured = facts.environment.faults(gpus, facts.driver) if facts.environment else ()
     found: dict[object, Objection] = {}
     for fault in (*measured, *beside.by_version(), *beside.by_row(), *beside.known_breaks()):
-        found.setdefault(fault.requirement or fault.package or fault.message, fault)
+        found.setdefault(fault.requirement or fault.package or fault.cause, fault)
     return list(found.values())
 
 
@@ -49,6 +50,11 @@ class InstalledBeside:
     @property
     def release(self) -> str | None:
         return self.facts.wanted.release if self.facts.wanted else None
+
+    @property
+    def title(self) -> str:
+        """The framework and its release, for a message."""
+        return f"{self.framework and self.framework.title} {self.release}"
 
     @cached_property
     def cuda(self) -> str | None:
@@ -97,9 +103,8 @@ class InstalledBeside:
         for name, version in self.facts.packages.items():
             is_addon = version and self.release and self.matrix.addons.find(name)
             if is_addon and (built_for := self._other_release(name, version) or self._other_tag(version)):
-                theirs = f"{self.framework and self.framework.title} {self.release}"
                 cuda = f" for CUDA {self.cuda}" if self.cuda else ""
-                message = f"{name} {version} was built for {built_for}, and you have {theirs}{cuda}."
+                message = f"{name} {version} was built for {built_for}, and you have {self.title}{cuda}."
                 yield Objection("broken", "extension-mismatch", message, package=name)
 
     def by_row(self) -> Iterator[Objection]:
@@ -147,8 +152,9 @@ class InstalledBeside:
         return releases if self.framework and self.framework.has_distribution(follows) else {}
 
     def _other_release(self, name: str, version: str) -> str | None:
-        by_release = self._by_release(name).items()
-        holding = [releases for releases, bounds in by_release if SpecifierSet(bounds).contains(version, True)]
+        # A nightly's number may lag behind its framework's, so only a final release is looked up.
+        by_release = () if Version(version).is_prerelease else self._by_release(name).items()
+        holding = [releases for releases, bounds in by_release if SpecifierSet(bounds).contains(version)]
         # Its patch releases share their C++ interface.
         series = minor_of(self.release or "")
         if not holding or any(

@@ -68,7 +68,8 @@ def matched_errors(log_facts: LogFacts, matrix: Matrix) -> Iterator[MatchedError
         line, package = log_facts.lines[pattern], None
         if signature.in_addon or signature.of_addon:
             package = failing_package(line, log_facts.named, facts, matrix)
-            package = package or (only_addon(facts, matrix) if signature.of_addon or not facts.wanted else None)
+            may_guess = (signature.of_addon or not facts.wanted) and "no module named" not in line.lower()
+            package = package or (only_addon(facts, matrix) if may_guess else None)
         version = valid_version(log_facts.values[pattern])
         yield MatchedError(signature, line, version, package, in_order.index(pattern) > chain_at)
 

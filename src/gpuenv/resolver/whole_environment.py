@@ -1,5 +1,6 @@
 """The verdict on a whole environment: its framework's stack, and the packages beside that."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,8 @@ from gpuenv.matrix import Matrix
 from gpuenv.resolver.assess import Assessment, StackFacts, Verdict, assess
 from gpuenv.resolver.installed import Environment
 from gpuenv.resolver.request import FrameworkSpec, read_framework, read_version
+
+_OTHER_BUILD = re.compile(r"\+(?!cu|cpu)")
 
 
 def with_environment(facts: StackFacts, environment: Environment | None) -> StackFacts:
@@ -72,6 +75,9 @@ def _framework_in(facts: StackFacts, matrix: Matrix) -> FrameworkSpec | None:
         # tensorflow-gpu and cupy-cuda12x say more than a plain name beside them.
         for name in sorted(filter(framework.has_distribution, facts.packages), key=len, reverse=True):
             is_cpu_dependency = not facts.wanted and framework.rank_as_primary(facts.packages)[0]
+            # NVIDIA's, AMD's and people's own builds have other code than the release of the same number.
+            if _OTHER_BUILD.search(facts.packages[name]):
+                return FrameworkSpec(framework)
             with suppress(InputError):
                 if facts.packages[name] and not is_cpu_dependency:
                     return read_framework(f"{name}=={facts.packages[name]}", matrix)
@@ -79,7 +85,9 @@ def _framework_in(facts: StackFacts, matrix: Matrix) -> FrameworkSpec | None:
 
 
 def _version_among(option: str, names: tuple[str, ...], packages: Mapping[str, str]) -> str | None:
-    for version in filter(None, map(packages.get, names)):
+    """Return the version of the first of these packages, unless another is of another major version."""
+    versions = list(filter(None, map(packages.get, names)))
+    if len({version.partition(".")[0] for version in versions}) == 1:
         with suppress(InputError):
-            return read_version(option, version)
+            return read_version(option, versions[0])
     return None
