@@ -294,6 +294,8 @@ def test_one_command_moves_the_framework_with_all_that_pins_it():
     ("log", "installed", "package", "in_commands"),
     [
         (SYMBOL.format("mmcv/_ext.so"), "mmcv-full==1.7.0", "mmcv-full", "mmcv-full==1.7.0"),
+        (SYMBOL.format("mmcv/_ext.so"), "mmcv==2.1.0", "mmcv", "mmcv==2.1.0"),
+        (SYMBOL.format("mmcv/_ext.so"), "mmcv==1.5.3", "mmcv", None),
         (SYMBOL.format("our_ops/_C.so"), "xformers==0.0.26.post1", "our-ops", None),
         ("ModuleNotFoundError: No module named 'our_ops_cuda'", "xformers==0.0.26.post1", None, None),
     ],

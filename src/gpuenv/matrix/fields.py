@@ -1,6 +1,7 @@
 """The types of the matrices' fields."""
 
 import re
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, StringConstraints
@@ -32,9 +33,15 @@ def _valid_range(text: str) -> str:
     return text
 
 
+@cache
+def compiled_pattern(text: str) -> re.Pattern[str]:
+    """Compile a pattern for a text of many lines, once. The matrices have more patterns than `re` caches."""
+    return re.compile(text, re.MULTILINE)
+
+
 def valid_pattern(text: str) -> str:
     try:
-        re.compile(text)
+        compiled_pattern(text)
     except re.error as error:
         raise ValueError(f"'{text}' is not a regular expression: {error}") from error
     return text

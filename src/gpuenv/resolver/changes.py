@@ -173,8 +173,10 @@ def _compiled_again(name: str, beside: InstalledBeside) -> Repair | None:
         return None
     addon, version = beside.addon(name), beside.facts.packages.get(name, "").partition("+")[0]
     remedy = f"Compile {name} again for {beside.title}. That takes an nvcc of CUDA {beside.cuda or 'the same version'}."
-    # mmcv must not be installed over mmcv-full, and either may be meant.
-    is_ambiguous = not version and any(other.startswith(f"{name}-") for other in addons.addons)
+    # mmcv must not be installed over mmcv-full. Either may be meant, unless the release is one that holds the kernels.
+    listed = addons.find(name)
+    is_certain = bool(version and listed and listed.must_hold_kernels(version))
+    is_ambiguous = not is_certain and any(other.startswith(f"{name}-") for other in addons.addons)
     if is_ambiguous or table.packages[name].only_if or (addon and addon.build.form == "git"):
         return Repair(None, remedy)
     capabilities = sorted({matches[0].compute_capability for matches in beside.facts.gpus}, key=number)

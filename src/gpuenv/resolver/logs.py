@@ -4,10 +4,11 @@ import codecs
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from typing import IO
 
+from gpuenv.matrix.fields import compiled_pattern
 from gpuenv.system.files import detect_encoding
 from gpuenv.system.streams import chunks_of, stream_of
 
@@ -47,7 +48,7 @@ def scan(
     Of those in `listings` it keeps thousands, and joins their groups by spaces. The patterns come in order of their
     first match.
     """
-    open_patterns = {pattern: _compiled(pattern) for pattern in (*patterns, *listings)}
+    open_patterns = {pattern: compiled_pattern(pattern) for pattern in (*patterns, *listings)}
     seen: dict[str, list[tuple[str, str]]] = {}
     first_at: dict[str, tuple[int, int]] = {}
     for block, text in enumerate(_searchable_text(log, alarm_words)):
@@ -63,12 +64,6 @@ def scan(
                     del open_patterns[pattern]
                     break
     return {pattern: seen[pattern] for pattern in sorted(seen, key=first_at.__getitem__)}
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """Compile a pattern once. There are more patterns than `re` caches."""
-    return re.compile(pattern, re.MULTILINE)
 
 
 def _excerpt(text: str, match: re.Match[str]) -> str:
