@@ -34,9 +34,8 @@ docs: .venv/.installed
 	$(BIN)/python scripts/schemas.py
 	$(BIN)/python scripts/reference.py
 
-bench: .venv/.installed
-	@scripts/system-packages test
-	scripts/with-docker --private $(BIN)/python benchmarks/bench.py $(ONLY)
+bench: setup
+	PYTHONPATH=tests scripts/with-docker --private $(BIN)/python benchmarks/bench.py $(ONLY)
 
 # atheris is no dev dependency, since it has wheels for few platforms.
 fuzz: .venv/.dev-installed

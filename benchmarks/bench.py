@@ -1,6 +1,6 @@
 """Measures gpuenv against hand-written Dockerfiles. docs/performance.md has the method and the results.
 
-Usage: make bench [ONLY="commands repository mxnet pytorch memory"]
+Usage: make bench [ONLY="commands repository mxnet pytorch podman memory"]
 """
 
 import os
@@ -14,12 +14,13 @@ from pathlib import Path
 from statistics import median
 
 import baseline
+import registry
 import repository
 from gpuenv.engine import Engine, ImageInfo, connect
 from gpuenv.lock import fetch, lock_stack, read_lock
 from gpuenv.lock.deb.bootstrap import bootstrapped_tar
 from gpuenv.resolver import Request, resolve
-from measuring import BASE, GPUENV, Run, empty_caches, run, run_offline
+from measuring import BASE, GPUENV, Row, Run, empty_caches, ratio, report, run, run_offline
 
 GPUS = {"mxnet": "rtx2080ti", "pytorch": "h100"}
 TIME_TARGETS, SIZE_TARGETS = {"mxnet": 0.5, "pytorch": 0.9}, {"mxnet": 0.8, "pytorch": 1.0}
@@ -29,13 +30,13 @@ SMALLEST_STACK = ("--framework", "cntk", "--gpu", "rtx2080ti")
 QUICK_RUNS = 21
 BUILT = r"Build with .* \(\d+ s\)"
 
-Row = tuple[str, str, str, bool]
-
 
 @dataclass(frozen=True)
 class Round:
     by_hand: Run
     by_hand_size: int
+    by_hand_delivery: registry.Delivery | None
+    """Only in the first round, since a push takes minutes."""
     cold: Run
     image: ImageInfo
     again: Run
@@ -50,10 +51,11 @@ def main(parts: list[str]) -> None:
         work, rows = Path(scratch), []
         os.environ |= {"GPUENV_CACHE_DIR": str(work / "cache"), "GPUENV_DATA_DIR": str(work / "data")}
         load_base(engine)
-        for part in parts or ["commands", "repository", *GPUS, "memory"]:
-            rows += {"commands": commands, "repository": large_repository, "memory": memory}.get(part, framework)(
-                part, engine, work
-            )
+        measures = {"commands": commands, "repository": large_repository, "podman": podman, "memory": memory}
+        for part in parts or ["commands", "repository", *GPUS, "podman", "memory"]:
+            for row in measures.get(part, framework)(part, engine, work):
+                print(*row, sep=" | ", flush=True)
+                rows.append(row)
     print(
         f"\nDocker {engine.version}, {os.cpu_count()} cores\n\n| Measure | Result | Target | Met |\n|---|---|---|---|"
     )
@@ -102,6 +104,7 @@ def framework(name: str, engine: Engine, work: Path) -> Iterator[Row]:
     if name == "mxnet":
         audit = run([sys.executable, str(Path(__file__).with_name("audit_speed.py")), rounds[-1].image.id, GPUS[name]])
         print(*(line for _, line in audit.lines), sep="\n")
+        yield registry.publishing(rounds[-1].image.id, engine, work)
 
     cold, whole = median(trial.cold.until(BUILT) for trial in rounds), median(trial.cold.seconds for trial in rounds)
     by_hand, image = median(trial.by_hand.seconds for trial in rounds), rounds[0].image
@@ -126,27 +129,47 @@ def framework(name: str, engine: Engine, work: Path) -> Iterator[Row]:
     yield f"{name}, image IDs of those", "the same" if kinds == 1 else "differ", "the same", kinds == 1
     yield memory_row(f"{name}, peak memory", max(rounds, key=lambda trial: trial.cold.peak_memory).cold)
 
+    candidate = registry.of_candidate([GPUENV, "build", *options], new_project(name, "candidate", work), engine, work)
+    report(f"{name}, gpuenv to a registry", candidate.upload)
+    report(f"{name}, the baseline's push", (delivery := rounds[0].by_hand_delivery).upload)
+    yield from registry.compare(name, candidate, delivery, by_hand)
+
 
 def one_round(name: str, package: str, options: list[str], engine: Engine, work: Path) -> Round:
     empty_caches(engine)
     by_hand = baseline.build(name, engine, work / name)
     by_hand_size = engine.image(baseline.TAG).size
+    delivery = registry.of_baseline(baseline.TAG, engine, work) if package == next(iter(SMALL_PACKAGES)) else None
     empty_caches(engine)
-    folder, (umask, zone) = work / f"{name}-{package}", SMALL_PACKAGES[package]
-    folder.mkdir()
-    if name == "pytorch":  # Its baseline is given the pins too. MXNet's solves, so there gpuenv does.
-        shutil.copy(work / f"{name}.lock", folder / "gpuenv.lock")
+    folder, (umask, zone) = new_project(name, package, work), SMALL_PACKAGES[package]
     command = [GPUENV, "build", *options, "--verbose", "--tag"]
     cold = run([*command, "localhost/bench:stack"], cwd=folder, umask=umask, env=os.environ | {"TZ": zone})
     again = run_offline([*command, "localhost/bench:stack"], cwd=folder, umask=umask)
     added = run([*command, "localhost/bench:project", "--pip", package], cwd=folder, umask=umask)
     for title, timing in {"by hand": by_hand, "gpuenv": cold, "one package added": added}.items():
-        print(
-            f"{name}, {title}: {timing.seconds:.1f} s, {timing.processor_seconds:.0f} s of processor time", flush=True
-        )
-        print("".join(f"    {step}\n" for step in timing.steps()), end="", flush=True)
+        report(f"{name}, {title}", timing)
     images = engine.image("localhost/bench:stack"), engine.image("localhost/bench:project")
-    return Round(by_hand, by_hand_size, cold, images[0], again, added, images[1])
+    return Round(by_hand, by_hand_size, delivery, cold, images[0], again, added, images[1])
+
+
+def new_project(framework: str, name: str, work: Path) -> Path:
+    (folder := work / f"{framework}-{name}").mkdir()
+    if framework == "pytorch":  # Its baseline is given the pins too. MXNet's solves, so there gpuenv does.
+        shutil.copy(work / f"{framework}.lock", folder / "gpuenv.lock")
+    return folder
+
+
+def podman(_: str, engine: Engine, work: Path) -> Iterator[Row]:
+    """The main job's unchanged build, in a store of its own."""
+    (folder := work / "podman").mkdir()
+    storage = f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/store"\nrunroot = "{folder}/run"\n'
+    (folder / "storage.conf").write_text(storage)
+    podman_only = {"GPUENV_ENGINE": "podman", "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf")}
+    command = [GPUENV, "build", "--framework", "mxnet", "--gpu", GPUS["mxnet"]]
+    run(command, cwd=folder, env=os.environ | podman_only)
+    again = median(run(command, cwd=folder, env=os.environ | podman_only).seconds for _ in range(5))
+    run(["podman", "rmi", "--all", "--force"], env=os.environ | podman_only)
+    yield "mxnet, the same build again on Podman", f"{again:.1f} s", "2 s", again <= 2
 
 
 def memory(_: str, engine: Engine, work: Path) -> Iterator[Row]:
@@ -170,11 +193,6 @@ def write_padding(folder: Path, number: int) -> str:
         wheel.writestr(f"{name}-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{name}-1.dist-info/RECORD", "")
     return f"{name}==1"
-
-
-def ratio(measure: str, own: float, other: float, unit: str, target: float) -> Row:
-    result = f"{unit.format(own)} / {unit.format(other)} = {own / other:.2f}"
-    return measure, result, f"{target:g}", own / other <= target
 
 
 def memory_row(measure: str, built: Run) -> Row:

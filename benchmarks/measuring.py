@@ -18,6 +18,9 @@ from gpuenv.system.paths import cache_dir
 BASE = "localhost/bench-base:1"
 GPUENV = str(Path(sys.executable).with_name("gpuenv"))
 
+Row = tuple[str, str, str, bool]
+"""A measure, its result, its target, and whether that is met."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -70,6 +73,16 @@ def run_offline(command: list[str], **options) -> Run:
             proxy.accept()
             sys.exit(f"{command} made a request.")
     return finished
+
+
+def ratio(measure: str, own: float, other: float, unit: str, target: float) -> Row:
+    result = f"{unit.format(own)} / {unit.format(other)} = {own / other:.2f}"
+    return measure, result, f"{target:g}", own / other <= target
+
+
+def report(title: str, timing: Run) -> None:
+    print(f"{title}: {timing.seconds:.1f} s, {timing.processor_seconds:.0f} s of processor time")
+    print("".join(f"    {step}\n" for step in timing.steps()), end="", flush=True)
 
 
 def empty_caches(engine: Engine) -> None:

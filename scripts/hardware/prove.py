@@ -75,11 +75,13 @@ class Proof:
             (self.options.output / f"{keep_as}.json").write_text(json.dumps(certificate, indent=2) + "\n")
         self.expect(name, (answer.get("status"), answer["exit"]) == ("certified", 0), answer)
 
-    def build(self, name, *more):
+    def build_options(self, name):
         options = [f"--base-image={self.options.base_image}"] if self.options.base_image else []
         options += ["--offline", f"--find-links={self.options.wheels}"] if self.options.wheels else []
-        stack = [*STACKS[name], "--gpu=auto", "--python=3.12"]
-        answer = self.gpuenv("build", *stack, f"--tag={NAME}:{name}", *options, *more)
+        return [*STACKS[name], "--gpu=auto", "--python=3.12", *options]
+
+    def build(self, name, *more):
+        answer = self.gpuenv("build", *self.build_options(name), f"--tag={NAME}:{name}", *more)
         self.expect_certified(f"build {name}" + " and push" * bool(more), answer, keep_as=None if more else name)
 
     def plain_jax(self):
@@ -156,6 +158,22 @@ class Proof:
         ran = self.run(published["reference"], "own_script.py", "--env=GPUENV_DEVICE=cuda")
         self.expect("run", ran["exit"] == 0 and "cuda:0" in ran["output"], ran)
 
+    def separate_hosts(self):
+        """The builder, the GPU's host and the signer share nothing but the registry and a folder of certificates."""
+        repository, key, runs = f"{self.options.repository}-apart", self.scratch / "signer", self.scratch / "runs"
+        self.gpuenv("keygen", key)
+        built = self.gpuenv("build", *self.build_options("pytorch"), f"--candidate={repository}")
+        if not self.expect("build a candidate", built["exit"] == 0, built):
+            return
+        reference = built["publication"]["reference"]
+        answer = self.gpuenv("verify", reference, f"--key={key}.pub")
+        self.expect("a candidate does not verify", answer["exit"] == 1, answer)
+        self.expect_certified("certify the candidate", self.gpuenv("certify", reference, f"--output={runs}", cold=True))
+        answer = self.gpuenv("publish", reference, repository, f"--certificate={runs}", f"--key={key}.key", cold=True)
+        self.expect("sign the candidate", answer["exit"] == 0 and answer["reference"] == reference, answer)
+        answer = self.gpuenv("verify", reference, f"--key={key}.pub", "--gpu=auto", cold=True)
+        self.expect("verify the candidate", answer["exit"] == 0, answer)
+
 
 def _made(folder):
     folder.mkdir(parents=True, exist_ok=True)
@@ -207,6 +225,7 @@ def main():
             proof.expect("doctor", reaches == ["ok"], doctor)
             if options.repository:
                 proof.round_trip()
+                proof.separate_hosts()
     sys.exit(not all(check["holds"] for check in proof.checks))
 
 

@@ -256,11 +256,19 @@ def build(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
 ) -> Outcome:
     """Build and audit the image, then certify it on a fitting GPU, or else rehearse it on the CPU."""
     name = name or default_name(lock.stack, lock.additions, matrix=matrix)
     image = build_image(
-        lock, engine, name, project_folder=project_folder, sources=sources, progress=progress, matrix=matrix
+        lock,
+        engine,
+        name,
+        project_folder=project_folder,
+        sources=sources,
+        progress=progress,
+        matrix=matrix,
+        use_dockerfile=use_dockerfile,
     )
     outcome = examine(engine, image.id, name=name, plan=plan, sources=sources, progress=progress, matrix=matrix)
     if not ((named := engine.find_image(name)) and named.id == image.id):

@@ -191,7 +191,7 @@ def test_jobs_are_limited_by_memory_and_there_is_always_one():
 def test_a_failure_shows_the_first_error_and_its_cause(tmp_path, error, cause):
     log = ["a.h:1: warning: -Werror=x", "FAILED: a.o", error, "", "", "RuntimeError: Error compiling objects"]
 
-    def build(folder, name, progress, target):
+    def build(folder, name, progress, **options):
         for line in SCRIPT["first_error"](log):
             progress.detail(f"#9 1.5 gpuenv error: {line}")
         raise HostError("could not build", "")

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from pydantic import ValidationError
 from gpuenv import __version__
 from gpuenv.audit.find_frameworks import detection_rules
 from gpuenv.audit.inventory import Inventory
-from gpuenv.audit.rootfs import folder_entries, layer_entries, tar_entries
+from gpuenv.audit.rootfs import cached_entries, folder_entries, layer_entries, tar_entries
 from gpuenv.audit.scan import take_inventory
 from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.errors import InputError, RefusedError
+from gpuenv.image_identity import ImageContent
+from gpuenv.layers.model import BuiltImage
 from gpuenv.matrix import Matrix, builtin
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
@@ -42,13 +44,35 @@ def inspect_image(
         raise RefusedError(
             f"{image} is for {info.architecture}, and gpuenv audits amd64.", "Use its linux/amd64 build."
         )
-    key = digest_of([info.content.digest, READER_VERSION, __version__, detection_rules(matrix)]).removeprefix("sha256:")
+    return _cached(
+        info.content,
+        lambda: read_in_place(engine, info, progress, matrix=matrix) or read_export(engine, info, matrix=matrix),
+        progress,
+        matrix,
+    )
+
+
+def inspect_layers(image: BuiltImage, progress: Progress, matrix: Matrix) -> Inventory:
+    """Return the inventory of an image whose layers are in the cache, as `inspect_image` would from an engine."""
+
+    def read() -> Inventory:
+        (scratch := CacheFolder.INVENTORIES.path).mkdir(parents=True, exist_ok=True)
+        content = image.content
+        env = dict(entry.partition("=")[::2] for entry in content.env)
+        with reporting_full_disk(scratch):
+            return take_inventory(cached_entries(image.layers, scratch), env, content.working_dir, matrix=matrix)
+
+    return _cached(image.content, read, progress, matrix)
+
+
+def _cached(content: ImageContent, read: Callable[[], Inventory], progress: Progress, matrix: Matrix) -> Inventory:
+    key = digest_of([content.digest, READER_VERSION, __version__, detection_rules(matrix)]).removeprefix("sha256:")
     cache_file = CacheFolder.INVENTORIES.path / f"{key}.json"
     with suppress(OSError, ValidationError):
         if matches_checksum(cache_file):
             return Inventory.model_validate_json(cache_file.read_bytes())
     with progress.step("Reading the image's libraries"):
-        inventory = read_in_place(engine, info, progress, matrix=matrix) or read_export(engine, info, matrix=matrix)
+        inventory = read()
     with write_with_checksum(cache_file) as temporary:
         temporary.write_bytes(inventory.model_dump_json(exclude_unset=True).encode())
     return inventory

@@ -17,14 +17,16 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from gpuenv.engine.container import ENGINE_FILES
 from gpuenv.engine.errors import reading_tar
+from gpuenv.layers.file_tree import merged_files
+from gpuenv.layers.model import BuiltLayer
 from gpuenv.system.streams import stream_of
 from gpuenv.system.tar_reader import OPAQUE_WHITEOUT, WHITEOUT_PREFIX, TarStream
 
 _EXPORT = "The engine's export of the image"
 # What an engine adds to a container or mounts over is no part of the image.
 _ENGINES_FOLDERS = ("/dev/", "/proc/", "/sys/", "/run/")
-_ENGINES_FILES = frozenset({"/.dockerenv", "/etc/hostname", "/etc/hosts", "/etc/mtab", "/etc/resolv.conf"})
 _MAX_COPY_IN_MEMORY = 16 << 20
 _CHUNK = 1 << 20
 
@@ -83,6 +85,14 @@ def tar_entries(chunks: Iterable[bytes], scratch: Path) -> Iterator[RootfsEntry]
             elif member.islnk():
                 yield Link(path, _absolute(member.linkname), hard=True)
         archive.require_end()
+
+
+def cached_entries(layers: Sequence[BuiltLayer], scratch: Path) -> Iterator[RootfsEntry]:
+    """Yield what an image of the cache's layers would show. The bottom layer comes first in `layers`."""
+    unseen = merged_files(layers)
+    for layer in reversed(layers):
+        entries = tar_entries(layer.tar(), scratch) if layer.files else ()
+        yield from (entry for entry in entries if unseen.pop(entry.path[1:], "folder") != "folder")
 
 
 def _walk(roots: list[str], layered: bool) -> Iterator[RootfsEntry]:
@@ -165,7 +175,7 @@ def _seekable_copy(archive: TarStream, member: tarfile.TarInfo, scratch: Path) -
 
 
 def _belongs_to_image(path: str) -> bool:
-    return not path.startswith(_ENGINES_FOLDERS) and path not in _ENGINES_FILES
+    return not path.startswith(_ENGINES_FOLDERS) and path not in ENGINE_FILES
 
 
 def _absolute(name: str) -> str:

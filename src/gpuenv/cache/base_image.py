@@ -1,16 +1,13 @@
 """A base image as files in the cache: saved from its registry or engine, and loaded into another engine."""
 
-import json
-import posixpath
-from collections.abc import Iterator, Mapping
 from typing import Self
 
 from gpuenv._compat import keep_released_names
 from gpuenv.download.blob_store import cached_path, is_cached, store_blob
 from gpuenv.engine import Engine
-from gpuenv.engine.errors import reading_tar
+from gpuenv.engine.archives import docker_archive, require_loaded, save_image, send_archive
 from gpuenv.engine.push_pull import name_image
-from gpuenv.errors import HostError, InputError
+from gpuenv.errors import InputError
 from gpuenv.image_identity import ImageContent
 from gpuenv.lock import LocalBase, RegistryBase
 from gpuenv.lock.base_image import base_reference, provide_base
@@ -19,9 +16,9 @@ from gpuenv.oci import Manifest, Registry, parse_reference
 from gpuenv.oci.http import MAX_DOCUMENT_BYTES
 from gpuenv.oci.layers import diff_id_of
 from gpuenv.oci.manifests import RemoteImage, parse_object
-from gpuenv.system.streams import chunks_of, stream_of
-from gpuenv.system.tar import TarMember, tar_chunks
-from gpuenv.system.tar_reader import TarStream
+from gpuenv.system.tar import TarMember
+
+_WHAT = "the base image"
 
 
 class SavedBase(Model):
@@ -60,19 +57,8 @@ def save_from_registry(base: RegistryBase) -> SavedBase:
 
 def save_from_engine(base: LocalBase, engine: Engine) -> SavedBase:
     """Copy an engine's own image into the cache."""
-    image, stored, links = engine.image(provide_base(base, engine)), {}, {}
-    with reading_tar(f"The engine's copy of {base.image}"):
-        archive = TarStream(stream_of(engine.save_image(image.id)))
-        for member in archive:
-            if member.issym():  # A layer that occurs twice.
-                links[member.name] = posixpath.normpath(f"{posixpath.dirname(member.name)}/{member.linkname}")
-            elif member.isfile():
-                stored[member.name] = store_blob(chunks_of(archive.content(member)))
-        archive.require_end()
-    entry = json.loads(_read_document(stored["manifest.json"]))[0]
-    return SavedBase(
-        config=stored[entry["Config"]], layers=tuple(stored[links.get(path, path)] for path in entry["Layers"])
-    )
+    config, layers = save_image(engine, engine.image(provide_base(base, engine)).id, store_blob)
+    return SavedBase(config=config, layers=tuple(layers))
 
 
 def restore_base(saved: SavedBase, base: RegistryBase | LocalBase, engine: Engine) -> RegistryBase | LocalBase:
@@ -85,27 +71,15 @@ def restore_base(saved: SavedBase, base: RegistryBase | LocalBase, engine: Engin
     if existing and existing.content == content:
         return base
     fallback_name = f"localhost/gpuenv-base:{_hex(content.digest)[:16]}"
-    events = engine.load_image(_engine_archive(saved, fallback_name), "the base image")
-    image = engine.find_image(fallback_name)
-    reason = next(filter(None, map(_failure_in, events)), None)
-    if reason or not image or image.content != content:
-        engine.remove_image(fallback_name)
-        reason = reason or "it has other content afterwards"
-        raise HostError(
-            f"{engine.name} could not load the base image: {reason}", "Check its free disk space, and try again."
-        )
+    layers = [TarMember(f"{number}.tar", cached_path(sha256)) for number, sha256 in enumerate(saved.layers)]
+    refusal = send_archive(engine, docker_archive(fallback_name, _read_document(saved.config), layers), _WHAT)
+    image = require_loaded(engine, fallback_name, content, refusal, _WHAT)
     # Only a pull gives an image a registry's digest. And a name that is taken is not ours to move.
     if isinstance(base, RegistryBase) or existing:
         return LocalBase(image=fallback_name, digest=content.digest)
     name_image(engine, image.id, base.image)
     engine.remove_image(fallback_name)
     return base
-
-
-def _failure_in(event: Mapping[str, str]) -> str | None:
-    """Return an event's error. Docker's containerd store keeps an image that it cannot unpack, and only logs that."""
-    text = event.get("stream", "").strip()
-    return event.get("error") or (text if text.startswith("Error unpacking") else None)
 
 
 def _verified_content(saved: SavedBase, base: RegistryBase | LocalBase) -> ImageContent:
@@ -125,13 +99,6 @@ def _verified_content(saved: SavedBase, base: RegistryBase | LocalBase) -> Image
 def _diff_id(sha256: str) -> str | None:
     with cached_path(sha256).open("rb") as layer:
         return diff_id_of(layer)
-
-
-def _engine_archive(saved: SavedBase, name: str) -> Iterator[bytes]:
-    """Stream the base as `docker save` would. It is made here, so that no gpuenv archive can name a path or a tag."""
-    manifest = json.dumps([{"Config": saved.config, "RepoTags": [name], "Layers": saved.layers}]).encode()
-    blobs = (TarMember(sha256, cached_path(sha256)) for sha256 in dict.fromkeys((saved.config, *saved.layers)))
-    return tar_chunks([TarMember("manifest.json", manifest), *blobs])
 
 
 def _read_document(sha256: str) -> bytes:

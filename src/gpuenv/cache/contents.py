@@ -31,6 +31,7 @@ _SECONDS_PER_DAY = 86400
 _ABANDONED_DOWNLOAD_SECONDS = 3600
 _HASH = "[0-9a-f]{64}"
 _BLOB = r"([0-9a-f]{2})/\1[0-9a-f]{62}(\.part)?"
+_LAYER = rf"{_HASH}\.(pieces|json|json\.sha256)"
 _CONDA_INDEX = rf"(index/)?([0-9a-f]{{8}}\.(json|info\.json|shards-cache-v1)|shards-v1/{_HASH}\.msgpack)"
 _APT_LISTS = rf"{_HASH}/(checksum|lists\.bin|lists/.+)"
 _UV_CACHE = ".cache/uv"
@@ -60,6 +61,7 @@ _TOOLS_HOME = _Part(CacheFolder.TOOLS_HOME, "uv's cache, for a user with no HOME
 _PARTS = (
     _Part(CacheFolder.FILES, "downloads, whole and partial, and compiled wheels", _BLOB, builds_need_it=True),
     _Part(CacheFolder.BASES, "bootstrapped Debian systems", rf"{_HASH}\.tar(\.sha256)?", builds_need_it=True),
+    _Part(CacheFolder.LAYERS, "images' layers, without what their wheels hold", _LAYER, builds_need_it=True),
     _Part(CacheFolder.TOOLS, "unpacked installers", rf"{_HASH}(\.sha256)?", builds_need_it=True),
     _CONTEXTS,
     _Part(CacheFolder.CONDA_FORGE, "conda-forge's index", _CONDA_INDEX, builds_need_it=True),

@@ -2,23 +2,29 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 from typer import Option
 
 from gpuenv.cli.build_options import BuildOptions, LockOptions, Verbose
 from gpuenv.cli.fleet import run_fleet_build
-from gpuenv.cli.format_outcome import describe_outcome, report_outcome, write_junit
+from gpuenv.cli.format_outcome import (
+    describe_candidate,
+    describe_outcome,
+    report_candidate,
+    report_outcome,
+    write_junit,
+)
 from gpuenv.cli.format_reproduction import describe_reproduction
 from gpuenv.cli.format_stack import announce_stack
 from gpuenv.cli.help import CommandWithSections
-from gpuenv.cli.option_groups import expand_groups
+from gpuenv.cli.option_groups import expand_groups, flags_given
 from gpuenv.cli.options import Json
 from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, print_result
 from gpuenv.cli.prompts import password_prompt
 from gpuenv.cli.publish import describe_publication
-from gpuenv.errors import RefusedError
+from gpuenv.errors import InputError, RefusedError
 from gpuenv.text import format_size
 
 if TYPE_CHECKING:
@@ -30,6 +36,7 @@ commands = typer.Typer()
 
 # The same as the default of `render_project`, whose package is too slow to import for --help.
 DEFAULT_FOLDER = Path("gpuenv-build")
+_NOT_FOR_A_CANDIDATE = {"tag", "script", "time_limit", "junit", "push", "to_repository", "key", "twice"}
 
 
 @commands.command(cls=CommandWithSections)
@@ -47,6 +54,9 @@ def build(options: BuildOptions) -> None:
 
     if options.fleet_file:
         run_fleet_build(options.fleet_file, options)
+
+    if options.candidate is not None:
+        _build_candidate(options.candidate, options)
 
     def show_outcome(outcome: "Outcome", engine_name: str) -> None:
         write_junit(outcome, options.junit)
@@ -72,9 +82,32 @@ def build(options: BuildOptions) -> None:
         on_outcome=show_outcome,
         on_reproduction=show_reproduction,
         progress=TerminalProgress(options.verbose),
+        use_dockerfile=options.use_dockerfile,
     )
     _print_build(result, options.as_json)
     raise typer.Exit(RefusedError.exit_status if result.refusal or result.outcome.status == "failed" else 0)
+
+
+def _build_candidate(repository: str, options: BuildOptions) -> NoReturn:
+    from gpuenv.cli.progress import TerminalProgress
+    from gpuenv.project import build_project_candidate
+
+    if flags := flags_given(options, _NOT_FOR_A_CANDIDATE):
+        raise InputError(
+            f"{flags[0]} does not go with --candidate, which only audits the image and pushes it.", "Leave one out."
+        )
+    result = build_project_candidate(
+        repository,
+        options.project_options(),
+        on_stack=announce_stack,
+        progress=TerminalProgress(options.verbose),
+        use_dockerfile=options.use_dockerfile,
+    )
+    report_candidate(result.outcome, result.publication)
+    if not options.as_json:
+        print_result("\n" + describe_candidate(result.outcome))
+    _print_build(result, options.as_json)
+    raise typer.Exit(0 if result.publication else RefusedError.exit_status)
 
 
 def _print_build(result: "ProjectBuild", as_json: bool) -> None:

@@ -68,6 +68,15 @@ Push = Annotated[
     str | None, publishing_option("--push", metavar="REPOSITORY", help="Publish there, if the image is certified.")
 ]
 Publish = Annotated[bool, publishing_option("--publish", help="Like --push, to the `repository` of gpuenv.yaml.")]
+Candidate = Annotated[
+    str | None,
+    publishing_option(
+        "--candidate", metavar="REPOSITORY", help="Audit the image and push it there, with no workloads."
+    ),
+]
+UseDockerfile = Annotated[
+    bool, Option("--use-dockerfile", help="Let the engine build the Dockerfile, in place of gpuenv's own layers.")
+]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show the output of the tools that gpuenv runs.")]
 CheckReproducible = Annotated[
     bool, test_option("--check-reproducible", help="Build again from scratch, and list the files that differ.")
@@ -145,3 +154,5 @@ class BuildOptions(LockOptions):
     verbose: Verbose = False
     as_json: options.Json = False
     twice: CheckReproducible = False
+    candidate: Candidate = None
+    use_dockerfile: UseDockerfile = False

@@ -27,7 +27,7 @@ commands.add_typer(
     _group, name="fleet", help="Build the images of a fleet file.\n\nExample: gpuenv fleet build fleet.yaml"
 )
 
-_FLEET_OPTIONS = "fleet_file gpu driver upgrade offline find_links time_limit push key verbose as_json"
+_FLEET_OPTIONS = "fleet_file gpu driver upgrade offline find_links time_limit push key verbose as_json use_dockerfile"
 _SINGLE_IMAGE_OPTIONS = {field.name for field in fields(BuildOptions)} - set(_FLEET_OPTIONS.split())
 """The options of `build` that a fleet file decides for itself."""
 
@@ -68,6 +68,7 @@ def run_fleet_build(path: Path, options: BuildOptions) -> NoReturn:
         key_file=options.key,
         ask_password=password_prompt(),
         progress=TerminalProgress(options.verbose),
+        use_dockerfile=options.use_dockerfile,
     )
     _report(built.plan, built.results, built.engine_name, options.as_json)
     raise typer.Exit(built.exit_status)

@@ -11,6 +11,7 @@ from gpuenv.text import format_size, some_of
 
 if TYPE_CHECKING:
     from gpuenv.certify import Certificate, ImportResult, Outcome, PackageResult, WorkloadResult
+    from gpuenv.publish import Publication
 
 
 _MEANINGS = {
@@ -44,11 +45,34 @@ def write_junit(outcome: "Outcome", path: Path | None) -> None:
 
 def report_outcome(outcome: "Outcome", engine_name: str) -> None:
     """Add the outcome to the page of a GitHub Actions run."""
-    github_actions.summarise(f"Image: {outcome.status}", describe_outcome(outcome, engine_name))
+    _report(outcome, describe_outcome(outcome, engine_name))
+
+
+def report_candidate(outcome: "Outcome", publication: "Publication | None") -> None:
+    """Add a candidate to the page of a GitHub Actions run, and give later steps its reference."""
+    _report(outcome, describe_candidate(outcome))
+    if publication:
+        github_actions.set_output("reference", publication.reference)
+
+
+def _report(outcome: "Outcome", description: str) -> None:
+    github_actions.summarise(f"Image: {outcome.status}", description)
     for error in (*outcome.audit_errors, *_failures(outcome), *_import_notes(outcome, "failed")):
         github_actions.annotate("error", f"{outcome.image}: {error}")
     for warning in (*outcome.audit_warnings, *_import_notes(outcome, "warning")):
         github_actions.annotate("warning", f"{outcome.image}: {warning}")
+
+
+def describe_candidate(outcome: "Outcome") -> str:
+    meaning = "the audit passed, and nothing was run" if outcome.status == "built" else "no candidate was tagged"
+    return table(
+        [*_audit_rows(outcome), ("Size", format_size(outcome.size)), ("Status", f"{outcome.status}: {meaning}")]
+    )
+
+
+def _audit_rows(outcome: "Outcome") -> list[tuple[str, str]]:
+    errors = [("Audit error", error) for error in outcome.audit_errors]
+    return errors + [("Audit warning", warning) for warning in outcome.audit_warnings]
 
 
 def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
@@ -59,8 +83,7 @@ def describe_outcome(outcome: "Outcome", engine_name: str) -> str:
         table([header, *rows]) if outcome.workloads else "gpuenv has no workload for any of this image's add-ons."
     )
     summary = [
-        *(("Audit error", error) for error in outcome.audit_errors),
-        *(("Audit warning", warning) for warning in outcome.audit_warnings),
+        *_audit_rows(outcome),
         *import_rows(outcome.imports),
         *package_rows(outcome.packages),
         ("Image", f"{outcome.image} ({format_size(outcome.size)}, in {engine_name})"),

@@ -38,6 +38,10 @@ class EngineCli(Protocol):
         """The limits that every container must be given."""
 
     @property
+    def copies_layers(self) -> bool:
+        """Whether its store keeps a whole copy of the image for every layer."""
+
+    @property
     def drawback(self) -> str | None:
         """A note on what makes builds worse on this host, and how to fix it."""
 
@@ -53,6 +57,7 @@ class DockerCli:
     """The engine's URL. None: the one that the user's variables and context choose, as the SDK does."""
     ulimits: Mapping[str, int] = field(default_factory=dict)
     drawback: str | None = None
+    copies_layers: bool = False
 
     @property
     def env(self) -> Mapping[str, str]:

@@ -111,6 +111,12 @@ class Engine:
         with engine_call("list its images"):
             return [image["Id"] for image in self.api.images(filters={"label": label})]
 
+    def names_starting(self, prefix: str) -> list[str]:
+        """Return the image names that begin with `prefix`, which includes the colon before the tag."""
+        with engine_call("list its images"):
+            images = self.api.images(filters={"reference": f"{prefix}*"})
+        return [name for image in images for name in image.get("RepoTags") or () if name.startswith(prefix)]
+
     def overlay_folders(self, image_id: str) -> list[Path]:
         """Return an image's layer folders on the engine's host, top first. Empty unless it stores layers that way."""
         with engine_call(f"inspect {image_id}"):

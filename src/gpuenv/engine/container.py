@@ -2,7 +2,7 @@
 
 import os
 import tarfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,12 +16,15 @@ from gpuenv._compat import keep_released_names
 from gpuenv.engine.bounded_run import Exit, run_bounded
 from gpuenv.engine.errors import engine_call, reading_tar
 from gpuenv.errors import HostError
-from gpuenv.system.streams import stream_of
+from gpuenv.system.streams import joined, stream_of
 from gpuenv.system.tar import TarMember, tar_chunks
 from gpuenv.system.tar_reader import TarStream
 
 GPU_CHOICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 """How a user or a scheduler names the GPUs that may be used."""
+
+ENGINE_FILES = frozenset({"/.dockerenv", "/etc/hostname", "/etc/hosts", "/etc/mtab", "/etc/resolv.conf"})
+"""What an engine adds to a container or mounts over. It is no part of the image."""
 
 MAX_COPIED_ENTRIES = 10_000
 """The most files, folders and links that are read under one path. Any more are skipped."""
@@ -96,21 +99,34 @@ class Container:
         """Copy files in, by absolute path. Any user may read them, and write in `writable_dirs`."""
         members = [TarMember(path.lstrip("/"), type=tarfile.DIRTYPE, mode=0o777) for path in writable_dirs]
         members += [TarMember(path.lstrip("/"), content) for path, content in files.items()]
+        self.unpack(members)
+
+    def unpack(self, members: Iterable[TarMember]) -> None:
+        """Copy in the members of an archive, whose names are relative to the root."""
         with engine_call("copy files into a container"):
-            self._api.put_archive(self.id, "/", tar_chunks(members))
+            self._api.put_archive(self.id, "/", joined(tar_chunks(members)))
 
     def files(self, path: str) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
         """Yield the regular files at or under a path, as streams. Do not trust their names and sizes."""
-        with engine_call("copy files out of a container"):
-            try:
-                chunks, _ = self._api.get_archive(self.id, path)
-            except NotFound:
-                return
+        if chunks := self.archive(path):
             with reading_tar(f"The engine's copy of {path}"):
                 archive = TarStream(stream_of(chunks))
                 for member in islice(archive, MAX_COPIED_ENTRIES):
                     if member.isfile():
                         yield member, archive.content(member)
+
+    def archive(self, path: str) -> Iterator[bytes] | None:
+        """Return a tar stream of a path, whose names begin with its last part. Return None if it does not exist."""
+
+        def read(chunks: Iterable[bytes]) -> Iterator[bytes]:
+            with engine_call("copy files out of a container"):
+                yield from chunks
+
+        with engine_call("copy files out of a container"):
+            try:
+                return read(self._api.get_archive(self.id, path)[0])
+            except NotFound:
+                return None
 
     def export(self) -> Iterator[bytes]:
         """Yield the whole file system as a tar stream."""

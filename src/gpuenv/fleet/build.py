@@ -67,6 +67,7 @@ def build_fleet_file(
     ask_password: Callable[[], str] | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
 ) -> FleetBuild:
     """Read a fleet file, lock and plan it, and run its jobs on this machine.
 
@@ -97,6 +98,7 @@ def build_fleet_file(
             sources=sources,
             progress=progress,
             matrix=matrix,
+            use_dockerfile=use_dockerfile,
         )
     return FleetBuild(plan, tuple(results), engine.name)
 
@@ -110,6 +112,7 @@ def build_fleet(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
 ) -> list[ImageResult]:
     """Run a plan's jobs, and return a result for each image that has jobs or could not be locked.
 
@@ -123,7 +126,7 @@ def build_fleet(
         progress.note(f"Image {position} of {len(pending)}: {image.name}")
         outcome = publication = failure = None
         try:
-            outcome = _run_jobs(engine, build, runs, workloads, sources, progress, matrix)
+            outcome = _run_jobs(engine, build, runs, workloads, sources, progress, matrix, use_dockerfile)
             if destination:
                 publication = pipeline.publish_if_certified(
                     engine, outcome, destination, record_failure=True, progress=progress, matrix=matrix
@@ -143,11 +146,19 @@ def _run_jobs(
     sources: Sources | None,
     progress: Progress,
     matrix: Matrix | None,
+    use_dockerfile: bool,
 ) -> Outcome:
     if build:
         lock = read_lock(build.lock)
         return pipeline.build(
-            lock, engine, name=build.tag, plan=workloads, sources=sources, progress=progress, matrix=matrix
+            lock,
+            engine,
+            name=build.tag,
+            plan=workloads,
+            sources=sources,
+            progress=progress,
+            matrix=matrix,
+            use_dockerfile=use_dockerfile,
         )
     reference = runs[0].reference
     assert reference

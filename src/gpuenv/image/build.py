@@ -1,8 +1,8 @@
 """Building a lock into an image."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from types import MappingProxyType
 
@@ -12,16 +12,20 @@ from gpuenv.engine import Engine, ImageInfo
 from gpuenv.engine.disk_space import require_store_space
 from gpuenv.engine.min_versions import require_recent
 from gpuenv.errors import HostError
-from gpuenv.image.build_context import fingerprint_of_app, write_context
-from gpuenv.image.build_folder import foreign_file, remove_build_folder, require_free_folder
-from gpuenv.image.compile_wheel import compile_wheel
-from gpuenv.image.cuda_stages import cuda_stages
+from gpuenv.image.build_context import (
+    files_of_project,
+    files_to_build,
+    fingerprint_copied_project,
+    fingerprint_project,
+    write_context,
+)
+from gpuenv.image.build_folder import cached_build_folder, require_free_folder
+from gpuenv.image.compile_wheel import CudaWheels
 from gpuenv.image.dockerfile import render_dockerfile
-from gpuenv.image.editable_sources import fingerprint_sources, fingerprint_written_sources
-from gpuenv.image.layers import added_layers
-from gpuenv.image.project_files import collect_project_files, fingerprint
-from gpuenv.image.wheel_cache import CompiledWheel, cached_wheels, local_sources
+from gpuenv.image.host_build import NeedsDockerfileError, host_build
+from gpuenv.image.wheel_cache import CompiledWheel
 from gpuenv.image_layout import LOCK_LABEL
+from gpuenv.layers.store import WRITER_VERSION
 from gpuenv.lock import BootstrappedBase, Lock, Sources
 from gpuenv.lock.base_image import provide_base
 from gpuenv.lock.changed_inputs import note_changed_inputs
@@ -32,9 +36,7 @@ from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import write_text
-from gpuenv.system.paths import CacheFolder, cache_dir, user_data_dir
-from gpuenv.system.tar import TarEntry
-from gpuenv.system.tempfiles import temporary_folder
+from gpuenv.system.paths import CacheFolder, user_data_dir
 
 
 def render(
@@ -63,9 +65,8 @@ def fetch_and_render(
     wheels: Mapping[str, CompiledWheel] = MappingProxyType({}),
 ) -> None:
     """Do the work of `render` for a caller that has a context, and perhaps the wheels of some CUDA stages."""
-    needed = lock if len(wheels) < len(lock.cuda_builds) else lock.model_copy(update={"toolchain": None})
     require_free_folder(folder)
-    project_files = _project_files(lock, project_folder)
+    project_files = files_of_project(lock, project_folder)
     with ThreadPoolExecutor(1) as background:
         if isinstance(lock.base, BootstrappedBase):
             # The base is made while the large files download.
@@ -73,7 +74,7 @@ def fetch_and_render(
             bootstrap = background.submit(bootstrapped_tar, lock.base, context.progress)
         else:
             bootstrap = None
-        fetch_into_cache(lock, needed.files_above_base(), context)
+        fetch_into_cache(lock, files_to_build(lock, wheels), context)
         if bootstrap:
             bootstrap.result()
     write_context(lock, folder, project_files, context, project_folder, wheels)
@@ -88,61 +89,78 @@ def build_image(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
 ) -> ImageInfo:
     """Build the lock into an image called `name`, downloading what the cache lacks.
 
-    Nothing is built if that image was already built from the same Dockerfile and project files. The files that the
-    lock's additions name are copied from `project_folder`. `matrix` is the one that the lock was made with, and
-    defaults to the built-in matrices.
+    gpuenv writes the layers and loads them, or with `use_dockerfile` the engine builds the Dockerfile. Nothing is built
+    if that image was already built in the same way from the same inputs. The files that the lock's additions name are
+    copied from `project_folder`. `matrix` is the one that the lock was made with, by default the built-in matrices.
     """
     context = Context.of(sources, engine, progress, matrix)
     with cache_in_use(lock):
         note_changed_inputs(lock, sources, progress, engine)
-        project_files = _project_files(lock, project_folder)
         image, dockerfile = engine.find_image(name), render_dockerfile(lock, matrix=context.matrix)
-        editable = added_layers(lock, context.matrix.build_tools).editable
-        app = [fingerprint(project_files)] if project_files else []
-        record = _build_record(dockerfile, engine, *app, *fingerprint_sources(editable, project_folder))
+        way = [] if use_dockerfile else [f"layers {WRITER_VERSION}"]
+        record = _build_record(dockerfile, engine, *way, *fingerprint_project(lock, project_folder, context.matrix))
         if image and record.is_file() and record.read_bytes() == image.id.encode():
             progress.note(f"{name} is up to date.")
             _record_last_build(image, engine, name, project_folder)
             return image
-        require_recent(engine.name, engine.version)
+        prepare_engine(lock, engine, progress)
         installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.added_conda, *lock.pip, *lock.replaced}
         require_store_space(engine, sum(file.size or 0 for file in installed), progress)
-        if not isinstance(lock.base, BootstrappedBase):
-            provide_base(lock.base, engine, progress)
-        with _build_folder(lock.stack.framework) as folder:
-            _render_with_wheels(lock, folder, project_folder, engine, context)
-            # The files may have been edited during the downloads.
-            app = [fingerprint_of_app(folder)] if project_files else []
-            record = _build_record(dockerfile, engine, *app, *fingerprint_written_sources(editable, folder))
-            with progress.step(f"Build with {engine.name} {engine.version}"):
-                image = engine.build(folder, name, progress)
-        if image.labels.get(LOCK_LABEL) != lock.digest:
-            raise HostError(
-                f"The build succeeded, but the image that {engine.name} made was not built from this lock.",
-                "Use the engine's default builder.",
-            )
-        write_text(record, image.id)
+        built = None if use_dockerfile else _load_layers(lock, engine, name, project_folder, context)
+        # The project's files may have been edited meanwhile, so the record is of those that were copied.
+        image, copied = built or _build_dockerfile(lock, engine, name, project_folder, context)
+        write_text(_build_record(dockerfile, engine, *way, *copied), image.id)
         _record_last_build(image, engine, name, project_folder)
     return image
 
 
+def prepare_engine(lock: Lock, engine: Engine, progress: Progress) -> None:
+    """Check that the engine can build, and give it the lock's base."""
+    require_recent(engine.name, engine.version)
+    if not isinstance(lock.base, BootstrappedBase):
+        provide_base(lock.base, engine, progress)
+
+
+def _load_layers(
+    lock: Lock, engine: Engine, name: str, project_folder: Path, context: Context
+) -> tuple[ImageInfo, list[str]] | None:
+    """Return the image and the fingerprints of the project's files in it, or None if it takes the Dockerfile."""
+    try:
+        with host_build(lock, engine, project_folder, context) as build:
+            return build.load(name), build.fingerprints()
+    except NeedsDockerfileError as reason:
+        context.progress.note(reason.note_for(engine))
+        return None
+
+
+def _build_dockerfile(
+    lock: Lock, engine: Engine, name: str, project_folder: Path, context: Context
+) -> tuple[ImageInfo, list[str]]:
+    with cached_build_folder(lock.stack.framework) as folder:
+        _render_with_wheels(lock, folder, project_folder, engine, context)
+        copied = fingerprint_copied_project(lock, folder, context.matrix)
+        with context.progress.step(f"Build with {engine.name} {engine.version}"):
+            image = engine.build(folder, name, context.progress)
+    if image.labels.get(LOCK_LABEL) != lock.digest:
+        raise HostError(
+            f"The build succeeded, but the image that {engine.name} made was not built from this lock.",
+            "Use the engine's default builder.",
+        )
+    return image, copied
+
+
 def _render_with_wheels(lock: Lock, folder: Path, project_folder: Path, engine: Engine, context: Context) -> None:
     """Write a build folder that compiles no CUDA code, after compiling each wheel that the cache lacks."""
-    matrix, progress = context.matrix, context.progress
-    stages, sources = cuda_stages(lock, matrix), local_sources(lock, project_folder, matrix)
-    wheels = cached_wheels(stages, sources)
-    for name in wheels:
-        progress.note(f"{stages[name].package} was compiled from the same inputs before, so that wheel is reused.")
-    fetch_and_render(lock, folder, project_folder, context, wheels)
-    if pending := [stage for name, stage in stages.items() if name not in wheels]:
-        if sources != local_sources(lock, project_folder, matrix):
-            raise HostError("A local package's sources changed during the downloads.", "Run the same command again.")
-        for stage in pending:
-            wheels[stage.name] = compile_wheel(stage, sources.get(stage.name), folder, engine, progress, matrix)
-        write_context(lock, folder, _project_files(lock, project_folder), context.silent(), project_folder, wheels)
+    wheels = CudaWheels(lock, project_folder, context)
+    fetch_and_render(lock, folder, project_folder, context, wheels.by_stage)
+    if wheels.pending:
+        wheels.compile(folder, engine)
+        files = files_of_project(lock, project_folder)
+        write_context(lock, folder, files, context.silent(), project_folder, wheels.by_stage)
 
 
 def last_built(engine: Engine, name: str | None, project_folder: Path) -> str | None:
@@ -175,27 +193,6 @@ def _record_last_build(image: ImageInfo, engine: Engine, name: str, project_fold
 
 def _last_build_record(name: str | None, project_folder: Path) -> Path:
     return user_data_dir() / "builds" / digest_of([name, str(project_folder.resolve())]).removeprefix("sha256:")
-
-
-@contextmanager
-def _build_folder(framework: str) -> Iterator[Path]:
-    """Yield a build folder, at the same path for every build of a framework if that path is free.
-
-    BuildKit sends only the changed files of a folder that it has seen before.
-    """
-    folder = CacheFolder.CONTEXTS.path / framework
-    if folder.is_symlink() or foreign_file(folder):
-        with temporary_folder(cache_dir()) as temporary:
-            yield temporary
-        return
-    try:
-        yield folder
-    finally:
-        remove_build_folder(folder)
-
-
-def _project_files(lock: Lock, project_folder: Path) -> list[TarEntry]:
-    return collect_project_files(project_folder, lock.additions.files if lock.additions else ())
 
 
 keep_released_names(__name__)

@@ -1,14 +1,15 @@
 """Tracking which files of a build folder are gpuenv's. A marker file lists them, and is written before they are."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gpuenv.errors import InputError
 from gpuenv.image.project_files import CONTEXT_MARK
 from gpuenv.system.files import files_under, write_text
-from gpuenv.system.tempfiles import remove_orphaned_temporary_files
+from gpuenv.system.paths import CacheFolder, cache_dir
+from gpuenv.system.tempfiles import remove_orphaned_temporary_files, temporary_folder
 
 _HEADING = "gpuenv wrote these files, and replaces them:"
 # The Dockerfile comes first, so that a folder that has one is complete.
@@ -63,6 +64,23 @@ def remove_build_folder(folder: Path) -> None:
         (folder / CONTEXT_MARK).unlink()
         with suppress(OSError):
             folder.rmdir()
+
+
+@contextmanager
+def cached_build_folder(framework: str) -> Iterator[Path]:
+    """Yield a build folder, at the same path for every build of a framework if that path is free.
+
+    BuildKit sends only the changed files of a folder that it has seen before.
+    """
+    folder = CacheFolder.CONTEXTS.path / framework
+    if folder.is_symlink() or foreign_file(folder):
+        with temporary_folder(cache_dir()) as temporary:
+            yield temporary
+        return
+    try:
+        yield folder
+    finally:
+        remove_build_folder(folder)
 
 
 def _remove_temporary_files(folder: Path) -> None:

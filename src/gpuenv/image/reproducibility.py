@@ -13,6 +13,7 @@ from gpuenv.engine import ContainerSpec, Engine, ImageInfo
 from gpuenv.engine.errors import reading_tar
 from gpuenv.errors import HostError
 from gpuenv.image.build import cache_in_use, fetch_and_render
+from gpuenv.image.host_build import NeedsDockerfileError, host_build
 from gpuenv.lock import Lock, Sources
 from gpuenv.lock.context import Context
 from gpuenv.matrix import Matrix
@@ -56,34 +57,52 @@ def check_reproducible(
     sources: Sources | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
 ) -> Reproduction:
     """Build the lock again, and compare the result with the image called `name`.
 
-    The second build uses another folder and none of the engine's cached steps, and its image is removed afterwards. The
-    other arguments are those of `build_image`.
+    The second build uses no cached layer or step, and its image is removed afterwards. The other
+    arguments are those of `build_image`.
     """
     first, tag = engine.image(name), f"localhost/gpuenv/second-build:{secrets.token_hex(6)}"
     try:
-        with cache_in_use(lock), temporary_folder(cache_dir()) as folder:
-            fetch_and_render(lock, folder, project_folder, Context.of(sources, engine, progress, matrix))
-            with progress.step("Build a second time"):
-                second = engine.build(folder, tag, progress, afresh=True)
+        with cache_in_use(lock):
+            context = Context.of(sources, engine, progress, matrix)
+            second = _build_again(lock, engine, tag, project_folder, context, use_dockerfile)
         if first.diff_ids == second.diff_ids:
             return Reproduction(same_id=first.id == second.id, same_layers=True)
         with progress.step("Compare the two builds' files"):
-            differences = _differences(_files_of(first, engine), _files_of(second, engine))
+            differences = compare_files(first, second, engine)
         return Reproduction(same_id=False, same_layers=False, differences=differences)
     finally:
         with suppress(HostError):  # An engine that has died must not hide the first error.
             engine.remove_image(tag)
 
 
-def _differences(first: Mapping[str, _FileAttributes], second: Mapping[str, _FileAttributes]) -> tuple[Difference, ...]:
+def _build_again(
+    lock: Lock, engine: Engine, tag: str, project_folder: Path, context: Context, use_dockerfile: bool
+) -> ImageInfo:
+    with context.progress.step("Build a second time"):
+        if not use_dockerfile:
+            with (
+                suppress(NeedsDockerfileError),
+                host_build(lock, engine, project_folder, context, afresh=True) as build,
+            ):
+                return build.load(tag)
+        with temporary_folder(cache_dir()) as folder:
+            fetch_and_render(lock, folder, project_folder, context)
+            return engine.build(folder, tag, context.progress, afresh=True)
+
+
+def compare_files(one: ImageInfo, other: ImageInfo, engine: Engine) -> tuple[Difference, ...]:
+    """Return the paths at which two images differ in anything but time."""
+    first, second = _files_of(one, engine), _files_of(other, engine)
+
     def how(path: str) -> str:
         if path not in first or path not in second:
             return f"only in the {'first' if path in first else 'second'} build"
         compared = zip(_FileAttributes._fields, first[path], second[path], strict=True)
-        return "other " + " and ".join(attribute for attribute, one, other in compared if one != other)
+        return "other " + " and ".join(attribute for attribute, mine, theirs in compared if mine != theirs)
 
     paths = sorted(path for path in {*first, *second} if first.get(path) != second.get(path))
     return tuple(Difference(path=path, how=how(path)) for path in paths)

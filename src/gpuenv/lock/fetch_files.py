@@ -50,23 +50,34 @@ def fetch(
 
 def fetch_into_cache(lock: Lock, files: Iterable[LockedFile], context: Context) -> None:
     """Download those of the files that the cache lacks."""
-    by_hash = {file.sha256: file for file in files}
-    downloader = Downloader(context.sources)
+    # The largest start first, so that none of them is left to run alone at the end.
+    largest_first = sorted(files, key=lambda file: -(file.size or 0))
+    fetch_in_order(lock, largest_first, context, Downloader(context.sources), lambda file: None)
+
+
+def fetch_in_order(
+    lock: Lock,
+    files: Iterable[LockedFile],
+    context: Context,
+    downloader: Downloader,
+    on_cached: Callable[[LockedFile], None],
+) -> None:
+    """Start the downloads in the given order, and call `on_cached` as soon as the cache has each file."""
+    by_hash, missing = {file.sha256: file for file in files}, list[LockedFile]()
     pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
-        checked = zip(by_hash.values(), pool.map(is_cached, by_hash), strict=True)
-        missing = [file for file, cached in checked if not cached]
+        for file, cached in zip(by_hash.values(), pool.map(is_cached, by_hash), strict=True):
+            (on_cached if cached else missing.append)(file)
         if not missing:
             return
         size = sum(file.size or 0 for file in missing)
         require_free_space(cache_dir(), sum(map(_bytes_left, missing)), "The downloads need")
         with context.progress.step(f"Download {count_of(len(missing), 'file')}, {format_size(size)}"):
             urls = _locate(lock, missing, context)
-            # The largest start first, so that none of them is left to run alone at the end.
-            largest_first = sorted(missing, key=lambda file: -(file.size or 0))
-            jobs = [pool.submit(_download, file, urls[file.file], downloader, context) for file in largest_first]
+            jobs = {pool.submit(_download, file, urls[file.file], downloader, context): file for file in missing}
             for job in as_completed(jobs):
                 job.result()
+                on_cached(jobs[job])
     finally:
         downloader.cancel()
         pool.shutdown(cancel_futures=True)

@@ -44,14 +44,20 @@ def _files(package: LockedFile, file: IO[bytes], max_bytes: int) -> Iterator[tup
 
 def _in_zip(file: IO[bytes], max_bytes: int) -> Iterator[tuple[str, _Opener]]:
     archive = zipfile.ZipFile(file)  # It holds nothing but `file`, which the caller closes.
+    return ((entry.filename, partial(archive.open, entry)) for entry in checked_entries(archive, max_bytes))
+
+
+def checked_entries(archive: zipfile.ZipFile, max_bytes: int) -> list[zipfile.ZipInfo]:
+    """Return a zip file's entries. Raise BadZipFile unless all can be read in bounded time and memory."""
+    entries = archive.infolist()
     # zipfile gives no more of an entry than its stated size.
-    if sum(entry.file_size for entry in archive.infolist()) > max_bytes:
+    if sum(entry.file_size for entry in entries) > max_bytes:
         raise zipfile.BadZipFile(f"it unpacks to more than {max_bytes >> 20:,} MB")
-    for entry in archive.infolist():
+    for entry in entries:
         # zipfile inflates the other methods with no bound on memory.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & _ENCRYPTED:
             raise zipfile.BadZipFile("it is encrypted, or compressed by another method than deflate")
-        yield entry.filename, partial(archive.open, entry)
+    return entries
 
 
 def _in_tar(stream: IO[bytes], max_bytes: int) -> Iterator[tuple[str, _Opener]]:

@@ -2,7 +2,7 @@
 
 import re
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -42,6 +42,25 @@ class Timeouts:
 
 DEFAULT_TIMEOUTS = Timeouts(10, 60, retry.REQUEST_PAUSES)
 QUICK_TIMEOUTS = Timeouts(3, 5, (), after_time_out=Timeouts(10, 20, ()))
+# A registry may pause while it moves a large upload to its storage. The caller knows where to resume.
+UPLOAD_TIMEOUTS = Timeouts(120, 600, ())
+
+
+@dataclass(frozen=True)
+class StreamedBody:
+    """A request's body that is never held in memory, and can be sent again."""
+
+    size: int
+    chunks: Callable[[], Iterator[bytes]]
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.chunks()
+
+
+Body = bytes | StreamedBody | None
 
 
 class NoTlsError(RegistryUnreachableError):
@@ -79,12 +98,15 @@ class Http:
     def close(self) -> None:
         self._adapter.close()
 
-    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> requests.Response:
+    def send(
+        self, method: str, url: str, headers: Mapping[str, str], body: Body = None, timeouts: Timeouts | None = None
+    ) -> requests.Response:
         """Send a request and return the response, whose body is still to be read with `iter_body` or `read_body`."""
+        timeouts = timeouts or self._timeouts
         for _ in range(_MAX_REDIRECTS + 1):
             try:
-                send = partial(self._send_with_timeouts, method, url, headers, body)
-                reply = retry.send_with_retries(send, self._timeouts.pauses)
+                send = partial(self._send_with_timeouts, method, url, headers, body, timeouts)
+                reply = retry.send_with_retries(send, timeouts.pauses)
             except requests.RequestException as error:
                 raise _unreachable_error(url, error) from None
             if not reply.is_redirect:
@@ -106,17 +128,17 @@ class Http:
         raise HostError(f"{origin_of(url)[1]} redirects too many times.", BAD_CONTENT_HINT)
 
     def _send_with_timeouts(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None
+        self, method: str, url: str, headers: Mapping[str, str], body: Body, timeouts: Timeouts
     ) -> requests.Response:
         try:
-            return self._send_once(method, url, headers, body, self._timeouts)
+            return self._send_once(method, url, headers, body, timeouts)
         except requests.RequestException as error:
-            if not (self._timeouts.after_time_out and _timed_out(error)):
+            if not (timeouts.after_time_out and _timed_out(error)):
                 raise
-        return self._send_once(method, url, headers, body, self._timeouts.after_time_out)
+        return self._send_once(method, url, headers, body, timeouts.after_time_out)
 
     def _send_once(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeouts: Timeouts
+        self, method: str, url: str, headers: Mapping[str, str], body: Body, timeouts: Timeouts
     ) -> requests.Response:
         # A bare adapter, since a session would add cookies and replace our credentials with those in .netrc.
         origin = origin_of(url)

@@ -1,7 +1,7 @@
 """The client for one repository in a registry. Everything that is asked for by digest is checked against it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Self
 from urllib.parse import urljoin
@@ -26,6 +26,7 @@ from gpuenv.oci.manifests import (
 )
 from gpuenv.oci.reference import DIGEST, Reference, is_tag, parse_tag
 from gpuenv.oci.transport import Transport
+from gpuenv.oci.uploads import finish_upload, mount_blob, start_upload, upload_blob
 
 MAX_PAGES = 1000
 
@@ -120,17 +121,25 @@ class Registry:
         raise BadContentError(f"A list in {self.reference.repository} has over {MAX_PAGES} pages.", BAD_CONTENT_HINT)
 
     def put_blob(self, content: bytes, media_type: str) -> Descriptor:
-        """Upload a small blob, unless the repository has it. Layers are pushed through the engine."""
+        """Upload a small blob, unless the repository has it."""
         blob = Descriptor.of(content, media_type)
         if not self.has_blob(blob.digest):
-            location = self._start_upload()
+            location = start_upload(self._transport)
             try:
-                self._finish_upload(location, blob.digest, content)
+                finish_upload(self._transport, location, blob.digest, content)
             except (NotFoundError, RejectedRequestError):
                 # A try that failed, or whose reply was lost, may have used the upload up.
                 if not self.has_blob(blob.digest):
-                    self._finish_upload(self._start_upload(), blob.digest, content)
+                    finish_upload(self._transport, start_upload(self._transport), blob.digest, content)
         return blob
+
+    def put_layer(self, layer: Descriptor, read_from: Callable[[int], Iterator[bytes]]) -> None:
+        """Upload a blob of any size, which `read_from` yields from a given byte on. One that is cut off is resumed."""
+        upload_blob(self._transport, layer, read_from, lambda: self.has_blob(layer.digest))
+
+    def mount_blob(self, digest: str, repository_path: str) -> bool:
+        """Take a blob from another repository of the same registry, with no upload. Return whether that worked."""
+        return mount_blob(self._transport, digest, repository_path)
 
     def put_manifest(self, manifest: Manifest, tag: str | None = None) -> bool:
         """Upload a manifest. Return whether the registry says that it lists it among its subject's referrers."""
@@ -161,21 +170,9 @@ class Registry:
 
     def require_push_access(self) -> None:
         """Raise unless this user may push. It starts an upload and cancels it, which stores nothing."""
-        location = self._start_upload()
+        location = start_upload(self._transport)
         with suppress(HostError, NotFoundError):
             read_body(self._transport.request("DELETE", location, "an upload"))
-
-    def _start_upload(self) -> str:
-        reply = self._transport.request("POST", "blobs/uploads/", "an upload")
-        read_body(reply)
-        if "Location" not in reply.headers:
-            raise HostError(f"{self.reference.registry} gave no URL for an upload.", BAD_CONTENT_HINT)
-        return urljoin(reply.url, reply.headers["Location"])
-
-    def _finish_upload(self, location: str, digest: str, content: bytes) -> None:
-        url = f"{location}{'&' if '?' in location else '?'}digest={digest}"
-        headers = {"Content-Type": "application/octet-stream"}
-        read_body(self._transport.request("PUT", url, "an upload", headers, content))
 
     def _tag_points_to(self, tag: str, manifest: Manifest) -> bool:
         with suppress(GpuenvError):

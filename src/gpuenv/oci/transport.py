@@ -14,6 +14,7 @@ from gpuenv.oci.credentials import find_credentials
 from gpuenv.oci.error_responses import error_from_response
 from gpuenv.oci.http import (
     MAX_DOCUMENT_BYTES,
+    Body,
     Http,
     NoTlsError,
     Timeouts,
@@ -46,7 +47,13 @@ class Transport:
         self._http.close()
 
     def request(
-        self, method: str, path: str, what: str, headers: Mapping[str, str] | None = None, body: bytes | None = None
+        self,
+        method: str,
+        path: str,
+        what: str,
+        headers: Mapping[str, str] | None = None,
+        body: Body = None,
+        timeouts: Timeouts | None = None,
     ) -> requests.Response:
         """Send a request and return its response, or raise if it failed.
 
@@ -56,7 +63,7 @@ class Transport:
             # A token that is too narrow may get a 403, with no challenge for a wider one.
             self._actions, self._authorization = "pull,push", None
         authorization = self._authorization
-        reply = self._send(method, path, headers or {}, body, authorization)
+        reply = self._send(method, path, headers or {}, body, authorization, timeouts)
         for statuses in _RENEWALS:
             if reply.status_code not in statuses or origin_of(reply.url) != origin_of(self._base):
                 break
@@ -64,7 +71,7 @@ class Transport:
                 break
             reply.close()
             authorization = renewed
-            reply = self._send(method, path, headers or {}, body, authorization)
+            reply = self._send(method, path, headers or {}, body, authorization, timeouts)
         if not reply.ok:
             raise error_from_response(reply, what, self._reference, logged_in=self._logged_in)
         return reply
@@ -99,19 +106,25 @@ class Transport:
                 yield new_bytes
 
     def _send(
-        self, method: str, path: str, headers: Mapping[str, str], body: bytes | None, authorization: str | None
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str],
+        body: Body,
+        authorization: str | None,
+        timeouts: Timeouts | None = None,
     ) -> requests.Response:
         base = self._base
         url = urljoin(base, path)
         require_safe_redirect(base, url)
         auth_header = {"Authorization": authorization} if authorization and origin_of(url) == origin_of(base) else {}
         try:
-            return self._http.send(method, url, {**headers, **auth_header}, body)
+            return self._http.send(method, url, {**headers, **auth_header}, body, timeouts)
         except NoTlsError:
             if not (is_loopback(self._reference.registry) and base.startswith("https:")):
                 raise
         self._base = base.replace("https:", "http:", 1)
-        return self._send(method, path, headers, body, authorization)
+        return self._send(method, path, headers, body, authorization, timeouts)
 
     def _renew(self, rejected: str | None, reply: requests.Response) -> str | None:
         with self._renewal_lock:

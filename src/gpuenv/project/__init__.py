@@ -1,7 +1,7 @@
 """A user's own project: reading gpuenv.yaml and its requirements, then locking, rendering and building it."""
 
 from gpuenv._compat import keep_released_names
-from gpuenv.project.build import ProjectBuild, build_project
+from gpuenv.project.build import ProjectBuild, build_project, build_project_candidate
 from gpuenv.project.init import NewProject, discover, init_project, write_project
 from gpuenv.project.inputs import Inputs, read_inputs, read_plan
 from gpuenv.project.lock import LockedProject, lock_project, render_project
@@ -18,6 +18,7 @@ __all__ = [
     "ProjectOptions",
     "Settings",
     "build_project",
+    "build_project_candidate",
     "discover",
     "find_project",
     "image_name",

@@ -1,7 +1,8 @@
 """From a project to a tested image, which is published if it is certified."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,16 +10,16 @@ from typing import TYPE_CHECKING
 from gpuenv import pipeline
 from gpuenv.certify import Outcome
 from gpuenv.certify.gpu_probe import note_if_nothing_can_be_pushed
-from gpuenv.engine import NoEngineError
+from gpuenv.engine import Engine, NoEngineError
 from gpuenv.errors import HostError, InputError, RefusedError
 from gpuenv.image import Reproduction, check_reproducible
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project.checks import check_image_name
 from gpuenv.project.inputs import read_plan
-from gpuenv.project.lock import DEFAULT_BUILD_FOLDER, open_lock, write_build_folder
+from gpuenv.project.lock import DEFAULT_BUILD_FOLDER, LockedProject, open_lock, write_build_folder
 from gpuenv.project.options import ProjectOptions, load_project
-from gpuenv.project.project import image_name
+from gpuenv.project.project import Project, image_name
 from gpuenv.stack import Stack
 from gpuenv.text import count_of
 
@@ -55,6 +56,7 @@ def build_project(
     on_reproduction: Callable[[Reproduction, str], None] | None = None,
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
 ) -> ProjectBuild:
     """Lock a project, build and audit its image, and run the workloads in it.
 
@@ -77,23 +79,34 @@ def build_project(
     destination = pipeline.open_destination(repository, key_file, ask_password) if repository else None
 
     publication, reproduction, refusal = None, None, None
-    with open_lock(project, options, on_stack=on_stack, progress=progress, matrix=matrix) as (locked, engine):
-        if isinstance(engine, NoEngineError):
-            progress.note(f"{engine.message} Only the lock and the build folder can be written.")
-            write_build_folder(locked, DEFAULT_BUILD_FOLDER, None, progress, matrix)
-            raise _nothing_built_error(engine, locked.path)
+    with _locked_with_engine(project, options, on_stack, progress, matrix) as (locked, engine):
         if destination:
             note_if_nothing_can_be_pushed(engine, progress)
         lock, folder, sources = locked.lock, locked.folder, locked.sources
         name = tag or image_name(project, lock, matrix=matrix)
         outcome = pipeline.build(
-            lock, engine, name=name, plan=plan, project_folder=folder, sources=sources, progress=progress, matrix=matrix
+            lock,
+            engine,
+            name=name,
+            plan=plan,
+            project_folder=folder,
+            sources=sources,
+            progress=progress,
+            matrix=matrix,
+            use_dockerfile=use_dockerfile,
         )
         if on_outcome:
             on_outcome(outcome, engine.name)
         if build_twice:
             reproduction = check_reproducible(
-                lock, engine, outcome.image_id, project_folder=folder, sources=sources, progress=progress, matrix=matrix
+                lock,
+                engine,
+                outcome.image_id,
+                project_folder=folder,
+                sources=sources,
+                progress=progress,
+                matrix=matrix,
+                use_dockerfile=use_dockerfile,
             )
             if on_reproduction:
                 on_reproduction(reproduction, engine.name)
@@ -106,6 +119,51 @@ def build_project(
             except pipeline.NotCertifiedError as error:
                 refusal = error
     return ProjectBuild(outcome, locked.path, reproduction, publication, refusal)
+
+
+def build_project_candidate(
+    repository: str,
+    options: ProjectOptions | None = None,
+    *,
+    on_stack: Callable[[Stack], None] | None = None,
+    progress: Progress = SILENT,
+    matrix: Matrix | None = None,
+    use_dockerfile: bool = False,
+) -> ProjectBuild:
+    """Lock a project, and push its audited image to `repository` as `gpuenv.publish.build_candidate` does."""
+    from gpuenv.publish import build_candidate, check_destination
+
+    options = options or ProjectOptions()
+    project = load_project(options, progress=progress, matrix=matrix)
+    check_destination(repository)
+    with _locked_with_engine(project, options, on_stack, progress, matrix) as (locked, engine):
+        candidate = build_candidate(
+            locked.lock,
+            engine,
+            repository,
+            project_folder=locked.folder,
+            sources=locked.sources,
+            progress=progress,
+            matrix=matrix,
+            use_dockerfile=use_dockerfile,
+        )
+    return ProjectBuild(candidate.outcome, locked.path, None, candidate.publication, None)
+
+
+@contextmanager
+def _locked_with_engine(
+    project: Project,
+    options: ProjectOptions,
+    on_stack: Callable[[Stack], None] | None,
+    progress: Progress,
+    matrix: Matrix | None,
+) -> Iterator[tuple[LockedProject, Engine]]:
+    with open_lock(project, options, on_stack=on_stack, progress=progress, matrix=matrix) as (locked, engine):
+        if isinstance(engine, NoEngineError):
+            progress.note(f"{engine.message} Only the lock and the build folder can be written.")
+            write_build_folder(locked, DEFAULT_BUILD_FOLDER, None, progress, matrix)
+            raise _nothing_built_error(engine, locked.path)
+        yield locked, engine
 
 
 def refusal_if_different(reproduction: Reproduction, lock_path: Path) -> RefusedError | None:

@@ -131,9 +131,7 @@ def publish_candidate(
 
     It gets no certificate and no release tag, so `verify` and `pull` refuse it.
     """
-    destination, tags = _destination(repository, ())
-    if tags:
-        raise InputError("A candidate gets no tag of your choice.", f"Give just {destination.repository}.")
+    destination = candidate_destination(repository)
     source = ImageToPublish.find(engine, image, destination)
     tag = candidate_tag(source.content)
     with Registry(destination) as registry:
@@ -151,6 +149,14 @@ def publish_candidate(
             confirm_layers(registry, remote, progress)
     reference = str(destination.at(remote.digest))
     return Publication(reference=reference, status="candidate", tags=(tag,), licence_notes=notes)
+
+
+def candidate_destination(repository: str) -> Reference:
+    """Parse the name of a repository that is to get a candidate."""
+    destination, tags = _destination(repository, ())
+    if tags:
+        raise InputError("A candidate gets no tag of your choice.", f"Give just {destination.repository}.")
+    return destination
 
 
 def withdraw(reference: str, reason: str, key: SigningKey) -> str:
@@ -238,11 +244,16 @@ def _require_publishable(image: str, local: Sequence[Certificate], attestations:
 
 def _inspect(source: ImageToPublish, progress: Progress, matrix: Matrix) -> tuple[Inventory, tuple[LicenceNote, ...]]:
     inventory = inspect_image(source.engine, source.in_engine(progress), progress, matrix=matrix)
+    return inventory, note_licences(inventory, progress, matrix)
+
+
+def note_licences(inventory: Inventory, progress: Progress, matrix: Matrix) -> tuple[LicenceNote, ...]:
+    """Return the files that may not be redistributable, and warn of them."""
     if notes := licence_notes(inventory.files, matrix):
         # Warn before the push, while the user can still stop it.
         names = "; ".join(note.name for note in notes)
         progress.note(f"The image holds files that you may not be allowed to redistribute: {names}.")
-    return inventory, notes
+    return notes
 
 
 def _upload(
@@ -250,7 +261,7 @@ def _upload(
 ) -> RemoteImage:
     registry.require_push_access()
     remote, is_confirmed = (copies[0], False) if copies else push_candidate(registry, source, progress)
-    if not is_confirmed:
+    if not (is_confirmed or source.is_known_to_be(remote)):
         confirm_layers(registry, remote, progress)
     return remote
 

@@ -10,6 +10,9 @@ from gpuenv.engine import Engine
 from gpuenv.engine.push_pull import pull_with_retry, push_with_retry
 from gpuenv.errors import InputError, RefusedError
 from gpuenv.image_identity import ImageContent
+from gpuenv.layers.model import BuiltImage
+from gpuenv.layers.store import find_image, is_whole
+from gpuenv.layers.uploader import Uploader
 from gpuenv.oci import BadContentError, NotFoundError, Reference, Registry, RemoteImage, parse_reference
 from gpuenv.oci.layers import diff_id_of
 from gpuenv.progress import Progress
@@ -26,6 +29,8 @@ class ImageToPublish:
     copies: tuple[Reference, ...]
     """Where registries hold it, by digest."""
     image_id: str | None
+    built: BuiltImage | None = None
+    """Its layers, if gpuenv wrote them with this cache."""
 
     @classmethod
     def find(cls, engine: Engine, image: str, destination: Reference) -> Self:
@@ -33,7 +38,8 @@ class ImageToPublish:
         if local := engine.find_image(image):
             if local.architecture != "amd64":
                 raise RefusedError(f"{image} is for {local.architecture}.", "gpuenv publishes linux/amd64 images.")
-            return cls(engine, local.content, tuple(_references(local.repo_digests)), local.id)
+            copies = tuple(_references(local.repo_digests))
+            return cls(engine, local.content, copies, local.id, find_image(local.content, local.config))
         reference = parse_reference(image)
         # A mistyped local name must not be looked up on a public registry.
         if reference.registry != destination.registry:
@@ -44,6 +50,10 @@ class ImageToPublish:
         with Registry(reference) as registry:
             remote = registry.image(reference.tag_or_digest)
         return cls(engine, remote.content, (reference.at(remote.digest),), None)
+
+    def is_known_to_be(self, remote: RemoteImage) -> bool:
+        """Return whether a manifest names the very layers that gpuenv wrote, so that they need not be downloaded."""
+        return bool(self.built and self.built.manifest.digest == remote.digest)
 
     def in_engine(self, progress: Progress) -> str:
         """Return the image's ID in the engine, pulling it first if necessary."""
@@ -69,13 +79,23 @@ def copies_in(registry: Registry, source: ImageToPublish, tags: Iterable[str]) -
 
 
 def push_candidate(registry: Registry, source: ImageToPublish, progress: Progress) -> tuple[RemoteImage, bool]:
-    """Push to the candidate tag. Return what arrived, and whether the engine confirmed that manifest's digest."""
+    """Push to the candidate tag. Return what arrived, and whether the sender confirmed that manifest's digest."""
+    if source.built and is_whole(source.built):
+        with progress.step(f"Upload to {registry.reference.repository}"), Uploader(registry, progress) as uploader:
+            return tag_candidate(registry, source.built, uploader), True
     target = registry.reference.tagged(candidate_tag(source.content))
     sent = push_with_retry(source.engine, source.in_engine(progress), str(target), progress)
     arrived = registry.image(sent or target.tag_or_digest)
     if arrived.content != source.content:
         raise BadContentError(f"{target} does not hold the image that was pushed.", "Run the same command again.")
     return arrived, sent is not None
+
+
+def tag_candidate(registry: Registry, image: BuiltImage, uploader: Uploader) -> RemoteImage:
+    """Upload what the repository still lacks of an image, and then give it the candidate tag."""
+    uploader.finish(image)
+    registry.put_manifest(image.manifest, candidate_tag(image.content))
+    return registry.image(image.manifest.digest)
 
 
 def confirm_layers(registry: Registry, image: RemoteImage, progress: Progress) -> None:

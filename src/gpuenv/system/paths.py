@@ -18,6 +18,7 @@ class CacheFolder(StrEnum):
 
     FILES = "files"
     BASES = "bases"
+    LAYERS = "layers"
     TOOLS = "tools"
     CONTEXTS = "contexts"
     CONDA_FORGE = "conda-forge"

@@ -1,18 +1,24 @@
 """Writing tar archives whose bytes depend on nothing but their members."""
 
-import errno
 import tarfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from gpuenv.image_layout import EPOCH
-from gpuenv.system.streams import CHUNK_BYTES
+from gpuenv.system.streams import read_exactly
 
 _Format = Literal[1, 2]
 """tarfile.GNU_FORMAT or tarfile.PAX_FORMAT."""
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """Content of a known size that can be read once."""
+
+    size: int
+    chunks: Iterable[bytes]
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class TarMember:
     """One member of an archive, exactly as it is written. Root owns it."""
 
     name: str
-    content: bytes | Path = b""
+    content: bytes | Path | Streamed = b""
     type: bytes = tarfile.REGTYPE
     mode: int = 0o644
     mtime: int = 0
@@ -79,12 +85,16 @@ def _member_for(name: str, entry: TarEntry | None) -> TarMember:
 def _member_chunks(member: TarMember, tar_format: _Format) -> Iterator[bytes]:
     header, content = tarfile.TarInfo(member.name), member.content
     header.type, header.mode, header.mtime, header.linkname = member.type, member.mode, member.mtime, member.link
-    header.size = remaining = len(content) if isinstance(content, bytes) else content.stat().st_size
+    if isinstance(content, bytes):
+        content = Streamed(len(content), [content])
+    elif isinstance(content, Path):
+        content = Streamed(size := content.stat().st_size, _file_chunks(content, size))
+    header.size = content.size
     yield header.tobuf(tar_format, encoding="utf-8")
-    with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-        while remaining:
-            if not (chunk := file.read(min(remaining, CHUNK_BYTES))):
-                raise OSError(errno.EIO, "It became shorter while it was being read", str(content))
-            remaining -= len(chunk)
-            yield chunk
+    yield from content.chunks
     yield bytes(-header.size % tarfile.BLOCKSIZE)
+
+
+def _file_chunks(path: Path, size: int) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from read_exactly(file, size)

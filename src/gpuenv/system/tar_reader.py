@@ -88,11 +88,10 @@ def decompressed(stream: IO[bytes]) -> IO[bytes]:
     tarfile's own decompression inflates a whole block at once.
     """
     import bz2
-    import gzip
     import lzma
-    import zlib
 
     import zstandard
+    from zlib_ng import gzip_ng, zlib_ng
 
     start = stream.read(10)
 
@@ -102,7 +101,7 @@ def decompressed(stream: IO[bytes]) -> IO[bytes]:
 
     packed: Any = stream_of(whole_stream())
     if start.startswith(b"\x1f\x8b"):
-        packed = gzip.GzipFile(fileobj=packed)
+        packed = gzip_ng.GzipFile(fileobj=packed)  # type: ignore[no-untyped-call]
     elif start.startswith(b"BZh") and start.endswith(b"1AY&SY"):
         packed = bz2.BZ2File(packed)
     elif start.startswith((b"\xfd7zXZ", b"\x5d\x00\x00\x80")):
@@ -114,7 +113,7 @@ def decompressed(stream: IO[bytes]) -> IO[bytes]:
         try:
             # Read no further than asked: what follows a tar's end need not be valid.
             yield from iter(lambda: packed.read1(CHUNK_BYTES), b"")
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
+        except (EOFError, OSError, zlib_ng.error, lzma.LZMAError, zstandard.ZstdError) as error:  # type: ignore[misc]
             if isinstance(error, OSError) and error.errno:  # The disk's fault, not the data's.
                 raise
             raise tarfile.ReadError(f"its compressed data is damaged ({error})") from error
