@@ -19,7 +19,7 @@ from gpuenv.errors import RefusedError
 from gpuenv.layers.file_tree import library_links, merged_files, removals
 from gpuenv.layers.model import BuiltImage
 from gpuenv.layers.store import cached_layer, is_whole
-from gpuenv.layers.wheel_files import Environment, Wheel
+from gpuenv.layers.wheel_files import CachedWheel, PythonEnvironment
 from gpuenv.layers.wheel_layer import WheelLayer
 from gpuenv.layers.writer import header_of, writing_layer
 from gpuenv.model import digest_of_bytes
@@ -42,9 +42,10 @@ def zipped(files, name="toy", method=zipfile.ZIP_DEFLATED):
 
 def wheels_of(*contents, names=("toy", "other"), left_out=()):
     wheels = (
-        Wheel(name, f"{name}-1-py3-none-any.whl", store_blob([raw])) for name, raw in zip(names, contents, strict=False)
+        CachedWheel(name, f"{name}-1-py3-none-any.whl", store_blob([raw]))
+        for name, raw in zip(names, contents, strict=False)
     )
-    return WheelLayer("Toys", tuple(wheels), Environment("3.11", is_venv=False), left_out)
+    return WheelLayer("Toys", tuple(wheels), PythonEnvironment("3.11", is_venv=False), left_out)
 
 
 def written(wheels):

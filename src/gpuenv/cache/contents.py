@@ -66,9 +66,7 @@ _PARTS = (
     _CONTEXTS,
     _Part(CacheFolder.CONDA_FORGE, "conda-forge's index", _CONDA_INDEX, builds_need_it=True),
     _Part(CacheFolder.APT, "apt's package lists", _APT_LISTS, builds_need_it=True),
-    _Part(
-        CacheFolder.BUILT, "which image each Dockerfile gave, and what Git commits state", _HASH, builds_need_it=True
-    ),
+    _Part(CacheFolder.BUILT, "which image each build gave, and what Git commits state", _HASH, builds_need_it=True),
     _Part(CacheFolder.INVENTORIES, "what audits read from images", rf"{_HASH}\.json(\.sha256)?"),
     _Part(CacheFolder.REHEARSALS, "passed rehearsals", rf"{_HASH}\.json(\.sha256)?"),
     _Part(CacheFolder.CERTIFICATES, "certificates that are not in the data folder", rf"{_HASH}/.+\.json", pruned=False),

@@ -30,7 +30,7 @@ from gpuenv.layers.file_tree import library_links, merged_files, removals
 from gpuenv.layers.loader import LARGE_LAYER_BYTES, Loader
 from gpuenv.layers.model import BuiltImage, BuiltLayer
 from gpuenv.layers.store import keep_image
-from gpuenv.layers.wheel_files import Environment, Wheel
+from gpuenv.layers.wheel_files import CachedWheel, PythonEnvironment
 from gpuenv.layers.wheel_layer import WheelLayer
 from gpuenv.lock import BootstrappedBase, Lock, LockedFile
 from gpuenv.lock.background_fetch import BackgroundFetch
@@ -106,7 +106,7 @@ class HostBuild:
         self._maker, self._stages, self._base, self._archives = maker, stages, base, archives
         self._writers, self._courier = writers, courier
         self._lock, self._context = maker.lock, maker.context
-        self._environment = Environment(maker.lock.stack.python or "", is_venv=bool(maker.lock.base_python))
+        self._environment = PythonEnvironment(maker.lock.stack.python or "", is_venv=bool(maker.lock.base_python))
         self._layers: list[Future[BuiltLayer]] = []
         self._deliveries: list[Future[None]] = []
         self._on_layer: Callable[[BuiltLayer], None]
@@ -118,7 +118,7 @@ class HostBuild:
         self._python: BuiltImage | None = None
         """The first image that has the environment's Python."""
         self._started: dict[steps.InstallWheels, _Wheels] = {}
-        self._built: dict[str, list[Wheel]] = {}
+        self._built: dict[str, list[CachedWheel]] = {}
 
     def load(self, name: str) -> ImageInfo:
         """Write the image, and give it to the engine under this name."""
@@ -215,7 +215,9 @@ class HostBuild:
         left_out = self._context.matrix.build_tools.left_out.of(self._lock.stack.framework) if step.of_the_stack else ()
         started = []
         for layer in step.layers:
-            wheels = tuple(Wheel(canonicalize_name(file.name), file.file_name, file.sha256) for file in layer.files)
+            wheels = tuple(
+                CachedWheel(canonicalize_name(file.name), file.file_name, file.sha256) for file in layer.files
+            )
             started += self._start(WheelLayer(layer.title, wheels, self._environment, tuple(left_out)), layer.files)
         return started
 

@@ -20,7 +20,7 @@ from gpuenv.image.dockerfile import render_stages
 from gpuenv.image.plan import InstallBuilt
 from gpuenv.image.wheel_cache import CompiledWheel
 from gpuenv.layers.model import BuiltImage
-from gpuenv.layers.wheel_files import Wheel
+from gpuenv.layers.wheel_files import CachedWheel
 from gpuenv.lock import Lock
 from gpuenv.lock.context import Context
 from gpuenv.lock.python.source_cache import recall, remember
@@ -45,7 +45,7 @@ class StageRunner:
 
     def wheels(
         self, steps: Sequence[InstallBuilt], below: BuiltImage, sources: Sequence[str]
-    ) -> dict[str, list[Wheel]]:
+    ) -> dict[str, list[CachedWheel]]:
         """Return the wheels of these steps' stages, by stage. `sources` are fingerprints of the editable packages."""
         packages = {stage: names for step in steps for stage, names in step.packages.items()}
         of_the_stack = steps[0].kind == "stack"
@@ -87,5 +87,5 @@ class StageRunner:
         return wheels
 
 
-def _as_wheel(wheel: CompiledWheel) -> Wheel:
-    return Wheel(parse_wheel_filename(wheel.file)[0], wheel.file, wheel.sha256)
+def _as_wheel(wheel: CompiledWheel) -> CachedWheel:
+    return CachedWheel(parse_wheel_filename(wheel.file)[0], wheel.file, wheel.sha256)

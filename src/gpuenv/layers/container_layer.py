@@ -47,7 +47,7 @@ class Command:
 
 
 @dataclass(frozen=True, slots=True)
-class _File:
+class _ChangedFile:
     kind: bytes
     mode: int
     owner: tuple[int, int]
@@ -62,7 +62,7 @@ class _File:
 class _Files:
     """The files under a folder of a container."""
 
-    by_path: dict[str, _File]
+    by_path: dict[str, _ChangedFile]
     offsets: dict[str, int]
     """Where each regular file is in the copy. Hard links to one file share that."""
 
@@ -128,15 +128,17 @@ def _read(container: Container, command: Command, skipped: set[str], copy: IO[by
     return files
 
 
-def _file_of(member: tarfile.TarInfo, command: Command) -> _File:
+def _file_of(member: tarfile.TarInfo, command: Command) -> _ChangedFile:
     # Engines disagree on the times of folders and links.
     mtime = int(member.mtime) if member.isfile() and command.keeps_times else EPOCH
     owner = (member.uid, member.gid) if command.writes == "/" else (0, 0)
     capability = member.pax_headers.get(_CAPABILITY)
-    return _File(member.type, member.mode & 0o7777, owner, mtime, member.linkname, 0, capability)
+    return _ChangedFile(member.type, member.mode & 0o7777, owner, mtime, member.linkname, 0, capability)
 
 
-def _write(before: Mapping[str, _File], after: _Files, inputs: set[str], copy: IO[bytes], writer: LayerWriter) -> None:
+def _write(
+    before: Mapping[str, _ChangedFile], after: _Files, inputs: set[str], copy: IO[bytes], writer: LayerWriter
+) -> None:
     now, of_inputs = after.by_path, _folders_of(inputs)
     changed = {path for path, file in now.items() if file != before.get(path) and path not in of_inputs}
     gone = {path for path in before if path not in now and path not in inputs}

@@ -21,7 +21,7 @@ WRITER_VERSION = 1
 _Record = TypeVar("_Record", bound=Model)
 
 
-class _Repository(Model):
+class _KnownRepository(Model):
     path: str
 
 
@@ -58,12 +58,12 @@ def is_whole(image: BuiltImage) -> bool:
 
 def keep_repository(layer: BuiltLayer, registry: str, path: str) -> None:
     """Record that a repository of a registry has a layer."""
-    _write(_Repository(path=path), ["repository", registry, layer.digest])
+    _write(_KnownRepository(path=path), ["repository", registry, layer.digest])
 
 
 def repository_with(layer: BuiltLayer, registry: str) -> str | None:
     """Return the path of the repository where this registry was last seen to have a layer."""
-    repository = _read(_Repository, ["repository", registry, layer.digest])
+    repository = _read(_KnownRepository, ["repository", registry, layer.digest])
     return repository.path if repository else None
 
 

@@ -36,7 +36,7 @@ _BAD_METADATA = (InstallerError, configparser.Error, csv.Error)
 
 
 @dataclass(frozen=True)
-class Wheel:
+class CachedWheel:
     """A wheel in the cache."""
 
     name: str
@@ -46,7 +46,7 @@ class Wheel:
 
 
 @dataclass(frozen=True)
-class Environment:
+class PythonEnvironment:
     """The Python environment in an image."""
 
     python: str
@@ -75,7 +75,7 @@ class InstalledFile:
 
 
 @contextmanager
-def opened(wheel: Wheel) -> Iterator[zipfile.ZipFile]:
+def opened(wheel: CachedWheel) -> Iterator[zipfile.ZipFile]:
     """Open a wheel. Damage that shows in the block becomes a RefusedError that names it."""
     try:
         with zipfile.ZipFile(cached_path(wheel.sha256)) as archive:
@@ -89,11 +89,11 @@ def opened(wheel: Wheel) -> Iterator[zipfile.ZipFile]:
         ) from error
 
 
-def installed_files(wheel: Wheel, environment: Environment) -> dict[str, InstalledFile]:
+def installed_files(wheel: CachedWheel, environment: PythonEnvironment) -> dict[str, InstalledFile]:
     """Return a wheel's files by their paths in the image, which have no slash in front."""
     with opened(wheel) as archive:
         source = _Source(archive, unpacked_limit(cached_path(wheel.sha256).stat().st_size))
-        destination = _Destination(source, environment, wheel.name)
+        destination = _ListedFiles(source, environment, wheel.name)
         installer.install(source, destination, additional_metadata={})
     return destination.files
 
@@ -133,10 +133,10 @@ class _Source(WheelFile):
                 yield (path, "", ""), cast(BinaryIO, entry), bool(entry.external_attr >> 16 & 0o111)
 
 
-class _Destination(WheelDestination):
+class _ListedFiles(WheelDestination):
     """Notes each file, and writes none."""
 
-    def __init__(self, source: _Source, environment: Environment, package: str) -> None:
+    def __init__(self, source: _Source, environment: PythonEnvironment, package: str) -> None:
         self._source, self._python = source, environment.python
         self._folder_of = partial(environment.folder_of, package=package)
         self.files: dict[str, InstalledFile] = {}

@@ -14,7 +14,7 @@ from typing import IO, cast
 from gpuenv.errors import RefusedError
 from gpuenv.image_layout import EPOCH
 from gpuenv.layers.model import BuiltLayer
-from gpuenv.layers.wheel_files import Environment, InstalledFile, Wheel, installed_files, opened
+from gpuenv.layers.wheel_files import CachedWheel, InstalledFile, PythonEnvironment, installed_files, opened
 from gpuenv.layers.writer import DamagedFileError, Deflated, LayerWriter, archive_size, header_of
 from gpuenv.system.streams import chunks_of
 from gpuenv.system.tar import TarMember
@@ -30,8 +30,8 @@ class WheelLayer:
     """The wheels of one layer. Where two have a file of the same path, the later one's is taken."""
 
     title: str
-    wheels: tuple[Wheel, ...]
-    environment: Environment
+    wheels: tuple[CachedWheel, ...]
+    environment: PythonEnvironment
     left_out: tuple[str, ...] = ()
     """Patterns of paths in site-packages, where * also matches /. Licences stay."""
 
@@ -63,7 +63,7 @@ class WheelLayer:
                         yield TarMember(path, content, mtime=EPOCH)
 
     @cached_property
-    def _files(self) -> dict[Wheel, dict[str, InstalledFile]]:
+    def _files(self) -> dict[CachedWheel, dict[str, InstalledFile]]:
         by_wheel = {wheel: installed_files(wheel, self.environment) for wheel in self.wheels}
         owners = {path: wheel for wheel, files in by_wheel.items() for path in files}
         _require_no_file_as_folder(owners)
@@ -79,7 +79,7 @@ class WheelLayer:
         return {path for path in matching if not _LICENCE.search(path.removeprefix(top))}
 
 
-def _require_no_file_as_folder(owners: dict[str, Wheel]) -> None:
+def _require_no_file_as_folder(owners: dict[str, CachedWheel]) -> None:
     for folder, wheel in {path.rpartition("/")[0]: wheel for path, wheel in owners.items()}.items():
         if clash := next((name for name in (folder, *map(str, PurePosixPath(folder).parents)) if name in owners), None):
             raise RefusedError(
@@ -93,7 +93,7 @@ def _header(path: str, file: InstalledFile) -> tarfile.TarInfo:
     return header_of(path, mode=0o755 if file.executable else 0o644, size=size)
 
 
-def _add(writer: LayerWriter, path: str, file: InstalledFile, wheel: Wheel, archive: zipfile.ZipFile) -> None:
+def _add(writer: LayerWriter, path: str, file: InstalledFile, wheel: CachedWheel, archive: zipfile.ZipFile) -> None:
     entry, header = file.content, _header(path, file)
     if isinstance(entry, bytes):
         writer.add(header, [entry])

@@ -70,9 +70,10 @@ def fetch_in_order(
             (on_cached if cached else missing.append)(file)
         if not missing:
             return
-        size = sum(file.size or 0 for file in missing)
+        # Not every index states sizes.
+        size = f", {format_size(total)}" if (total := sum(file.size or 0 for file in missing)) else ""
         require_free_space(cache_dir(), sum(map(_bytes_left, missing)), "The downloads need")
-        with context.progress.step(f"Download {count_of(len(missing), 'file')}, {format_size(size)}"):
+        with context.progress.step(f"Download {count_of(len(missing), 'file')}{size}"):
             urls = _locate(lock, missing, context)
             jobs = {pool.submit(_download, file, urls[file.file], downloader, context): file for file in missing}
             for job in as_completed(jobs):

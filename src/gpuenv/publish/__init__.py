@@ -1,7 +1,7 @@
 """Publishing certified images with signed statements, and finding, verifying and pulling them."""
 
 from gpuenv._compat import keep_released_names
-from gpuenv.publish.candidate import Candidate, build_candidate
+from gpuenv.publish.candidate import CandidateBuild, build_candidate
 from gpuenv.publish.catalog import Catalog, CatalogEntry, read_catalog
 from gpuenv.publish.catalog_html import write_page
 from gpuenv.publish.entry_points import publish_image, pull_published, verify_published, withdraw_published
@@ -20,7 +20,7 @@ from gpuenv.publish.search import CatalogSearch, search_catalog
 from gpuenv.publish.verification import Verification, verify
 
 __all__ = [
-    "Candidate",
+    "CandidateBuild",
     "Catalog",
     "CatalogEntry",
     "CatalogSearch",

@@ -24,7 +24,7 @@ from gpuenv.publish.upload import tag_candidate
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateBuild:
     """The result of `build_candidate`."""
 
     outcome: Outcome
@@ -43,7 +43,7 @@ def build_candidate(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
     use_dockerfile: bool = False,
-) -> Candidate:
+) -> CandidateBuild:
     """Write the lock's layers, upload and audit them, and tag the image as a candidate if the audit passes.
 
     The engine only runs the steps that need a container. With `use_dockerfile`, or where the host cannot write the
@@ -70,11 +70,13 @@ def build_candidate(
     )
     outcome = _audited(inspect_image(engine, image.id, progress, matrix=matrix), lock, image.id, image.size, context)
     if outcome.status == "failed":
-        return Candidate(outcome, None)
+        return CandidateBuild(outcome, None)
     return _published(outcome, publish_candidate(engine, image.id, repository, progress, matrix=matrix))
 
 
-def _from_layers(lock: Lock, engine: Engine, registry: Registry, project_folder: Path, context: Context) -> Candidate:
+def _from_layers(
+    lock: Lock, engine: Engine, registry: Registry, project_folder: Path, context: Context
+) -> CandidateBuild:
     progress = context.progress
     with cache_in_use(lock), Uploader(registry, progress) as uploader:
         note_changed_inputs(lock, context.sources, progress, engine)
@@ -84,7 +86,7 @@ def _from_layers(lock: Lock, engine: Engine, registry: Registry, project_folder:
         inventory, size = inspect_layers(image, progress, context.matrix), sum(layer.tar_size for layer in image.layers)
         outcome = _audited(inventory, lock, digest_of_bytes(image.config), size, context)
         if outcome.status == "failed":
-            return Candidate(outcome, None)
+            return CandidateBuild(outcome, None)
         notes = note_licences(inventory, progress, context.matrix)
         with progress.step(f"Upload to {registry.reference.repository}"):
             reference = registry.reference.at(tag_candidate(registry, image, uploader).digest)
@@ -110,5 +112,5 @@ def _audited(inventory: Inventory, lock: Lock, image_id: str, size: int, context
     )
 
 
-def _published(outcome: Outcome, publication: Publication) -> Candidate:
-    return Candidate(outcome.model_copy(update={"image": publication.reference}), publication)
+def _published(outcome: Outcome, publication: Publication) -> CandidateBuild:
+    return CandidateBuild(outcome.model_copy(update={"image": publication.reference}), publication)
