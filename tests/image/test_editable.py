@@ -147,3 +147,19 @@ def test_an_extension_imports_beside_edited_code_and_an_edit_keeps_the_lower_lay
     finally:
         for tag in tags:
             engine.remove_image(tag)
+
+
+def test_another_commit_of_an_editable_package_is_built_again(engine, toy, tmp_path):
+    tag, served = unique_tag(), tmp_path / "moving"
+    (folder := tmp_path / "project").mkdir()
+    try:
+        for script in ("first", "second"):
+            arguments = f"py_modules=['moving'], entry_points={{'console_scripts': ['{script}=moving:main']}}"
+            revision = commit(served, {"setup.py": setup_py("moving", arguments), "moving.py": "def main(): print(1)"})
+            additions = Additions(pip=(f"moving @ git+{served.as_uri()}@{revision}",), editable=("moving",))
+            lock = lock_additions(toy.lock, additions, project_folder=folder, sources=toy.sources)
+            build_image(lock, engine, tag, project_folder=folder, sources=toy.sources)
+            assert output_of(engine, tag, script).strip() == "1"
+            engine.remove_image(tag)
+    finally:
+        engine.remove_image(tag)

@@ -21,9 +21,7 @@ from gpuenv.image import plan as steps
 from gpuenv.image.base_layers import bootstrapped_layers, engine_layers
 from gpuenv.image.build_context import files_of_project, files_to_build, fingerprint_copied_project, write_archives
 from gpuenv.image.compile_wheel import CudaWheels
-from gpuenv.image.editable_sources import fingerprint_written_sources, write_sources
 from gpuenv.image.layer_maker import LayerMaker
-from gpuenv.image.layers import added_layers
 from gpuenv.image.stage_wheels import StageRunner
 from gpuenv.image_layout import APP, LABEL_PREFIX, PREFIX
 from gpuenv.layers.file_tree import library_links, merged_files, removals
@@ -241,12 +239,7 @@ class HostBuild:
         if not built:
             return
         self._maker.downloads.wait_for(self._maker.downloads.files)
-        editable = (
-            added_layers(self._lock, self._context.matrix.build_tools).editable if built[0].kind != "stack" else ()
-        )
-        write_sources(editable, self._stages.project_folder, self._archives, self._context.progress)
-        sources = fingerprint_written_sources(editable, self._archives)
-        self._built |= self._stages.wheels(built, self._so_far(), sources)
+        self._built |= self._stages.wheels(built, self._so_far(), self._archives)
 
     def _add(self, layer: BuiltLayer | Future[BuiltLayer]) -> None:
         future = layer if isinstance(layer, Future) else Future[BuiltLayer]()

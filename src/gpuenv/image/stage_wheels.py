@@ -3,6 +3,7 @@
 The engine runs the Dockerfile's own stages, on top of the layers so far.
 """
 
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from gpuenv.image.build_context import write_context
 from gpuenv.image.build_folder import cached_build_folder
 from gpuenv.image.compile_wheel import CudaWheels, run_stage
 from gpuenv.image.dockerfile import render_stages
+from gpuenv.image.editable_sources import write_sources
+from gpuenv.image.layers import added_layers
 from gpuenv.image.plan import InstallBuilt
 from gpuenv.image.wheel_cache import CompiledWheel
 from gpuenv.layers.model import BuiltImage
@@ -24,6 +27,7 @@ from gpuenv.layers.wheel_files import CachedWheel
 from gpuenv.lock import Lock
 from gpuenv.lock.context import Context
 from gpuenv.lock.python.source_cache import recall, remember
+from gpuenv.system.files import sha256_of
 from gpuenv.text import some_of
 
 _WHEELS = TypeAdapter(list[CompiledWheel])
@@ -43,18 +47,27 @@ class StageRunner:
     afresh: bool
     """Whether every stage runs, with no step from the engine's cache. The results are then not kept."""
 
-    def wheels(
-        self, steps: Sequence[InstallBuilt], below: BuiltImage, sources: Sequence[str]
-    ) -> dict[str, list[CachedWheel]]:
-        """Return the wheels of these steps' stages, by stage. `sources` are fingerprints of the editable packages."""
+    def wheels(self, steps: Sequence[InstallBuilt], below: BuiltImage, archives: Path) -> dict[str, list[CachedWheel]]:
+        """Return the wheels of these steps' stages, by stage. The editable packages are copied into `archives`."""
         packages = {stage: names for step in steps for stage, names in step.packages.items()}
         of_the_stack = steps[0].kind == "stack"
+        editable = () if of_the_stack else added_layers(self.lock, self.context.matrix.build_tools).editable
+        write_sources(editable, self.project_folder, archives, self.context.progress)
+        # An editable package's build may read the others' sources.
+        sources = [build.commit.sha256 if build.commit else sha256_of(archives / build.archive) for build in editable]
         text = render_stages(self.lock, self.context.matrix, {}, "below", of_the_stack=of_the_stack)
-        keys = {stage: ["stage", stage, below.content.digest, text, *sources] for stage in packages}
+        keys = {
+            stage: ["stage", stage, below.content.digest, text, *(sources if step.kind == "editable" else ())]
+            for step in steps
+            for stage in step.packages
+        }
         built = {} if self.afresh else self._cached(keys)
         if pending := [stage for stage in packages if stage not in built]:
             with cached_build_folder(self.lock.stack.framework) as folder:
                 self._write_folder(folder, below, of_the_stack)
+                # The project may have been edited since the keys were made.
+                for build in editable:
+                    shutil.copyfile(archives / build.archive, folder / build.archive)
                 if self.cuda.pending and not (of_the_stack or self.afresh):
                     self.cuda.compile(folder, self.engine)
                 for stage in pending:
