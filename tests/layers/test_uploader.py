@@ -5,6 +5,7 @@ import socket
 import socketserver
 import threading
 from contextlib import contextmanager, suppress
+from itertools import count
 
 import pytest
 
@@ -100,6 +101,48 @@ def test_an_upload_goes_on_from_what_the_registry_has_kept(image):
     with hosted_registry(intercept=keep_a_part) as server:
         push(image, f"{server.host}/lab")
     assert sorted(len(call.body) // MEGABYTE for call in server.calls if call.method == "PATCH") == [3, 3, 8, 8]
+
+
+def test_an_upload_is_retried_for_as_long_as_it_advances_and_waits_when_asked_to(image, pauses):  # noqa: F811
+    tries = count()
+
+    def keep_a_little(call):
+        if call.method != "PATCH" or len(call.body) < 2 * MEGABYTE:
+            return None
+        if next(tries) == 2:
+            return refusal(429, Retry_After="42")
+        upload = call.path.rpartition("/")[2]
+        server._uploads[upload] = server._uploads.get(upload, b"") + call.body[:MEGABYTE]
+        return refusal(502)
+
+    with hosted_registry(intercept=keep_a_little) as server:
+        push(BuiltImage(layers=image.layers[:1], settings={}), f"{server.host}/lab")
+    sent = [len(call.body) // MEGABYTE for call in server.calls if call.method == "PATCH"]
+    assert (sent, max(pauses)) == ([8, 7, 6, 6, 5, 4, 3, 2, 1], 42)
+
+
+def test_a_layer_that_is_too_large_for_the_registry_is_sent_once(image):
+    with hosted_registry(intercept=lambda call: call.method == "PATCH" and refusal(413)) as server:
+        with pytest.raises(HostError, match="HTTP 413"):
+            push(BuiltImage(layers=image.layers[:1], settings={}), f"{server.host}/lab")
+        assert [call.method for call in server.calls].count("PATCH") == 1
+
+
+def test_an_interruption_does_not_wait_for_a_registry_that_has_stalled(image):
+    stalled, released = threading.Event(), threading.Event()
+
+    def stall(call):
+        if call.method == "PATCH":
+            stalled.set()
+            released.wait(30)
+            stalled.clear()
+
+    with hosted_registry(intercept=stall) as server, Registry(parse_reference(f"{server.host}/lab")) as registry:
+        with Uploader(registry, SILENT) as uploader:
+            uploader.start(image.layers[0])
+            stalled.wait(30)
+        assert stalled.is_set()
+        released.set()
 
 
 def test_a_registry_that_keeps_failing_gets_no_manifest_and_a_rerun_sends_only_the_rest(image):

@@ -2,13 +2,15 @@
 
 import threading
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Future, as_completed
+from functools import partial
 from typing import Self
 
 from gpuenv.layers.model import OCI_CONFIG, BuiltImage, BuiltLayer
 from gpuenv.layers.store import keep_repository, repository_with
 from gpuenv.oci import Registry
 from gpuenv.progress import Progress
+from gpuenv.system.threads import in_background
 
 _PARALLEL_UPLOADS = 4
 
@@ -18,7 +20,7 @@ class Uploader:
 
     def __init__(self, registry: Registry, progress: Progress) -> None:
         self._registry, self._progress = registry, progress
-        self._pool = ThreadPoolExecutor(_PARALLEL_UPLOADS)
+        self._slots = threading.Semaphore(_PARALLEL_UPLOADS)
         self._uploads: dict[str, Future[None]] = {}
         self._stop = threading.Event()
 
@@ -26,13 +28,13 @@ class Uploader:
         return self
 
     def __exit__(self, *_: object) -> None:
+        # Nothing waits for the uploads, since a registry that has stalled may hold one for minutes.
         self._stop.set()
-        self._pool.shutdown(cancel_futures=True)
 
     def start(self, layer: BuiltLayer) -> None:
         """Start to upload a layer, unless that has been done."""
         if layer.digest not in self._uploads:
-            self._uploads[layer.digest] = self._pool.submit(self._upload, layer)
+            self._uploads[layer.digest] = in_background(partial(self._upload_in_turn, layer))
 
     def finish(self, image: BuiltImage) -> None:
         """Return once the repository has an image's layers and its configuration."""
@@ -41,6 +43,11 @@ class Uploader:
         for upload in as_completed(self._uploads.values()):
             upload.result()
         self._registry.put_blob(image.config, OCI_CONFIG)
+
+    def _upload_in_turn(self, layer: BuiltLayer) -> None:
+        with self._slots:
+            if not self._stop.is_set():
+                self._upload(layer)
 
     def _upload(self, layer: BuiltLayer) -> None:
         registry, destination = self._registry, self._registry.reference

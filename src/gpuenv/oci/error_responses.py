@@ -6,8 +6,16 @@ from urllib.parse import urljoin
 import requests
 
 from gpuenv.errors import GpuenvError, HostError
+from gpuenv.net.retry import RETRY_STATUSES, retry_after_seconds
 from gpuenv.net.urls import redact
-from gpuenv.oci.errors import AccessDeniedError, BadContentError, DeadRedirectError, NotFoundError, RejectedRequestError
+from gpuenv.oci.errors import (
+    AccessDeniedError,
+    BadContentError,
+    BusyRegistryError,
+    DeadRedirectError,
+    NotFoundError,
+    RejectedRequestError,
+)
 from gpuenv.oci.http import origin_of, read_body
 from gpuenv.oci.manifests import parse_object
 from gpuenv.oci.reference import Reference
@@ -42,13 +50,22 @@ def error_from_response(reply: requests.Response, what: str, reference: Referenc
         case 429:
             if retry_after := reply.headers.get("Retry-After"):
                 reason += f"; Retry-After: {retry_after}"
-            return HostError(
+            return _busy_error(
+                reply,
                 f"{registry} limits the rate of requests ({reason}).",
                 f"Try again later. `docker login {registry}` may raise the limit.",
             )
         case 404:
             return DeadRedirectError(message, _TRY_AGAIN)
+        case status if status in RETRY_STATUSES:
+            return _busy_error(reply, message, _TRY_AGAIN)
     return (RejectedRequestError if reply.status_code in (400, 405, 406, 501) else HostError)(message, _TRY_AGAIN)
+
+
+def _busy_error(reply: requests.Response, message: str, hint: str) -> BusyRegistryError:
+    error = BusyRegistryError(message, hint)
+    error.retry_after = retry_after_seconds(reply)
+    return error
 
 
 def _stated_reason(reply: requests.Response) -> str:

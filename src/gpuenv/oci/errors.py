@@ -15,6 +15,13 @@ class RejectedRequestError(HostError):
     """The registry rejected the request. Some answer so, in place of a 404, when they lack an API."""
 
 
+class BusyRegistryError(HostError):
+    """The registry failed in a way that may not recur."""
+
+    retry_after: float = 0
+    """The wait that it asked for, in seconds."""
+
+
 class DeadRedirectError(HostError):
     """The registry redirected to another host, which answered 404."""
 

@@ -9,8 +9,8 @@ from urllib.parse import urlencode, urljoin, urlsplit
 import requests
 
 from gpuenv.errors import HostError
-from gpuenv.net.retry import DOWNLOAD_PAUSES, Backoff, wait_with_jitter
-from gpuenv.oci.errors import AccessDeniedError, NotFoundError
+from gpuenv.net.retry import DOWNLOAD_PAUSES, Backoff, TransientError, wait_with_jitter
+from gpuenv.oci.errors import AccessDeniedError, BusyRegistryError, NotFoundError, RegistryUnreachableError
 from gpuenv.oci.http import UPLOAD_TIMEOUTS, StreamedBody, Timeouts, read_body
 from gpuenv.oci.manifests import BAD_CONTENT_HINT, Descriptor
 from gpuenv.oci.transport import Transport
@@ -50,7 +50,7 @@ def upload_blob(
     transport: Transport, blob: Descriptor, read_from: Callable[[int], Iterator[bytes]], has_arrived: Callable[[], bool]
 ) -> None:
     """Upload what `read_from` yields from a given byte on. After a failure, go on from what the registry has kept."""
-    backoff, location, offset = Backoff(DOWNLOAD_PAUSES), start_upload(transport), 0
+    backoff, location, offset, furthest = Backoff(DOWNLOAD_PAUSES), start_upload(transport), 0, 0
     while True:
         try:
             if offset < blob.size:
@@ -60,17 +60,21 @@ def upload_blob(
             return finish_upload(transport, location, blob.digest, timeouts=UPLOAD_TIMEOUTS)
         except AccessDeniedError:
             raise
-        except (HostError, NotFoundError):
-            if (pause := backoff.next_pause()) is None:
+        except (HostError, NotFoundError) as error:
+            is_transient = isinstance(error, BusyRegistryError | RegistryUnreachableError | TransientError)
+            retry_after = error.retry_after if isinstance(error, BusyRegistryError) else 0
+            # A registry may have lost the upload, or refuse to resume it. Any other refusal would only be repeated.
+            is_worth_a_retry = is_transient or offset or isinstance(error, NotFoundError)
+            if not is_worth_a_retry or (pause := backoff.next_pause(retry_after)) is None:
                 raise
-        wait_with_jitter(pause)
+        wait_with_jitter(pause, retry_after)
         if has_arrived():  # Only the last reply was lost.
             return None
-        earlier = offset
-        location, offset = _progress_of(transport, location)
-        # A registry that has refused to resume there would do so again.
-        if not earlier < offset <= blob.size:
+        location, offset = _progress_of(transport, location) if is_transient else (location, 0)
+        if not 0 < offset <= blob.size:
             location, offset = start_upload(transport), 0
+        elif offset > furthest:
+            backoff, furthest = Backoff(DOWNLOAD_PAUSES), offset
 
 
 def _progress_of(transport: Transport, location: str) -> tuple[str, int]:

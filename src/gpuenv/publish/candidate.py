@@ -10,6 +10,7 @@ from gpuenv.engine import Engine
 from gpuenv.image import build_image, default_name
 from gpuenv.image.build import cache_in_use, prepare_engine
 from gpuenv.image.host_build import NeedsDockerfileError, host_build
+from gpuenv.layers.model import BuiltLayer
 from gpuenv.layers.uploader import Uploader
 from gpuenv.lock import Lock, Sources
 from gpuenv.lock.changed_inputs import note_changed_inputs
@@ -18,6 +19,7 @@ from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of_bytes
 from gpuenv.oci import Registry
 from gpuenv.progress import SILENT, Progress
+from gpuenv.publish.licences import licence_notes
 from gpuenv.publish.push import Publication, candidate_destination, note_licences, publish_candidate
 from gpuenv.publish.tags import candidate_tag
 from gpuenv.publish.upload import tag_candidate
@@ -78,16 +80,21 @@ def _from_layers(
     lock: Lock, engine: Engine, registry: Registry, project_folder: Path, context: Context
 ) -> CandidateBuild:
     progress = context.progress
+
+    def upload(layer: BuiltLayer) -> None:
+        note_licences([f"/{path}" for path in layer.files], progress, context.matrix)
+        uploader.start(layer)
+
     with cache_in_use(lock), Uploader(registry, progress) as uploader:
         note_changed_inputs(lock, context.sources, progress, engine)
         prepare_engine(lock, engine, progress)
         with host_build(lock, engine, project_folder, context) as build, progress.step("Write the layers"):
-            image = build.write(uploader.start)
+            image = build.write(upload)
         inventory, size = inspect_layers(image, progress, context.matrix), sum(layer.tar_size for layer in image.layers)
         outcome = _audited(inventory, lock, digest_of_bytes(image.config), size, context)
         if outcome.status == "failed":
             return CandidateBuild(outcome, None)
-        notes = note_licences(inventory, progress, context.matrix)
+        notes = licence_notes(inventory.files, context.matrix)
         with progress.step(f"Upload to {registry.reference.repository}"):
             reference = registry.reference.at(tag_candidate(registry, image, uploader).digest)
     tags = (candidate_tag(image.content),)

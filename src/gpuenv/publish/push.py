@@ -39,9 +39,13 @@ class Publication(Model):
     status: Literal["certified", "failed", "candidate"]
     """`failed`: it was published before, and the failures now recorded leave it certified for nothing."""
     certified_for: tuple[Capability, ...] = ()
+    """The compute capabilities whose newest run passed."""
     failed_on: tuple[Capability, ...] = ()
+    """Those whose newest run failed."""
     tags: tuple[str, ...] = ()
+    """The tags that were set."""
     certificates_added: int = 0
+    """How many certificates were new to the registry."""
     licence_notes: tuple[LicenceNote, ...] = ()
     """Files that may not be redistributable. They are looked for only on the first publication."""
 
@@ -244,12 +248,12 @@ def _require_publishable(image: str, local: Sequence[Certificate], attestations:
 
 def _inspect(source: ImageToPublish, progress: Progress, matrix: Matrix) -> tuple[Inventory, tuple[LicenceNote, ...]]:
     inventory = inspect_image(source.engine, source.in_engine(progress), progress, matrix=matrix)
-    return inventory, note_licences(inventory, progress, matrix)
+    return inventory, note_licences(inventory.files, progress, matrix)
 
 
-def note_licences(inventory: Inventory, progress: Progress, matrix: Matrix) -> tuple[LicenceNote, ...]:
+def note_licences(paths: Sequence[str], progress: Progress, matrix: Matrix) -> tuple[LicenceNote, ...]:
     """Return the files that may not be redistributable, and warn of them."""
-    if notes := licence_notes(inventory.files, matrix):
+    if notes := licence_notes(paths, matrix):
         # Warn before the push, while the user can still stop it.
         names = "; ".join(note.name for note in notes)
         progress.note(f"The image holds files that you may not be allowed to redistribute: {names}.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gpuenv._compat import keep_released_names
+from gpuenv.download.blob_store import cache_mutex
 from gpuenv.engine import Engine
 from gpuenv.engine.push_pull import pull_with_retry, push_with_retry
 from gpuenv.errors import InputError, RefusedError
@@ -18,6 +19,9 @@ from gpuenv.oci.layers import diff_id_of
 from gpuenv.progress import Progress
 from gpuenv.publish.tags import candidate_tag
 from gpuenv.system.streams import stream_of
+
+# `cache prune` leaves the layers alone while a mutex of such a name is held.
+_UPLOAD_MUTEX = "context-upload"
 
 
 @dataclass
@@ -80,9 +84,11 @@ def copies_in(registry: Registry, source: ImageToPublish, tags: Iterable[str]) -
 
 def push_candidate(registry: Registry, source: ImageToPublish, progress: Progress) -> tuple[RemoteImage, bool]:
     """Push to the candidate tag. Return what arrived, and whether the sender confirmed that manifest's digest."""
-    if source.built and is_whole(source.built):
-        with progress.step(f"Upload to {registry.reference.repository}"), Uploader(registry, progress) as uploader:
-            return tag_candidate(registry, source.built, uploader), True
+    if source.built:
+        with cache_mutex(_UPLOAD_MUTEX), Uploader(registry, progress) as uploader:
+            if is_whole(source.built):
+                with progress.step(f"Upload to {registry.reference.repository}"):
+                    return tag_candidate(registry, source.built, uploader), True
     target = registry.reference.tagged(candidate_tag(source.content))
     sent = push_with_retry(source.engine, source.in_engine(progress), str(target), progress)
     arrived = registry.image(sent or target.tag_or_digest)
