@@ -122,6 +122,15 @@ def test_each_kind_of_file_goes_to_its_folder_and_the_record_says_where():
     assert not [path for path in files if path.endswith(".pyc")]
 
 
+def test_entry_points_give_the_scripts_that_pip_would():
+    entry_points = "[plugins]\na = b\na = c\n[console_scripts]\ntoy = toy:main\npip3.9 = pip:main\n[more]\nx = y\nx = z"
+    wheel = {"toy-1.dist-info/entry_points.txt": entry_points, "toy-1.data/scripts/toy": "#!/bin/sh"}
+    files = files_in(written(wheels_of(zipped(wheel))))
+    assert {path for path in files if "/bin/" in path} == {"opt/gpuenv/bin/toy", "opt/gpuenv/bin/pip3.11"}
+    assert b"from toy import main" in files["opt/gpuenv/bin/toy"][0]
+    assert files[f"{SITE}/toy-1.dist-info/entry_points.txt"][0] == entry_points.encode()
+
+
 def test_of_two_wheels_with_one_path_the_later_wins_and_licences_are_never_left_out():
     first = zipped({"cv2/a.py": "first", "cv2/tests/test_a.py": "", "cv2/tests/test_licence.py": ""})
     wheels = wheels_of(first, zipped({"cv2/a.py": "second"}, "other"), left_out=("cv2/*test_*.py",))

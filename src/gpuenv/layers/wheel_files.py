@@ -5,6 +5,7 @@ import configparser
 import csv
 import hashlib
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,7 @@ from gpuenv.system.tar_reader import WHITEOUT_PREFIX, unpacked_limit
 from gpuenv.text import shortened
 
 _PYTHON = f"{PREFIX}/bin/python"
+_SCRIPT_SECTIONS = re.compile(r"^\[(?:console|gui)_scripts\].*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
 # `installer` asserts that an entry point is well formed.
 _BAD_WHEEL = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, AssertionError, NotImplementedError)
 _BAD_METADATA = (InstallerError, configparser.Error, csv.Error)
@@ -124,6 +126,11 @@ class _Source(WheelFile):
         """The file's name may spell the package otherwise than its folders do."""
         return f"{self.dist_info_dir.removesuffix('.dist-info')}.data"
 
+    def read_dist_info(self, filename: str) -> str:
+        """Of the entry points, give only the scripts. pip and uv allow a repeated name among the others."""
+        text = super().read_dist_info(filename)
+        return "".join(_SCRIPT_SECTIONS.findall(text)) if filename == "entry_points.txt" else text
+
     def get_contents(self) -> Iterator[WheelContentElement]:
         for path, entry in self._entries:
             if path == self.data_dir or posixpath.dirname(path) == self.data_dir:
@@ -144,7 +151,10 @@ class _ListedFiles(WheelDestination):
     def write_script(self, name: str, module: str, attr: str, section: Any) -> RecordEntry:
         name, content = Script(name, module, attr, section).generate(_PYTHON, "posix")
         script = InstalledFile(content, executable=True)
-        if name == "pip3":  # One wheel serves every Python, so installers add this name themselves.
+        # One wheel of pip serves every Python, so installers choose this name themselves.
+        if name.startswith("pip3."):
+            name = f"pip{self._python}"
+        elif name == "pip3":
             self._add(Scheme("scripts"), f"pip{self._python}", script)
         return self._add(Scheme("scripts"), _checked(name), script)
 
@@ -152,6 +162,8 @@ class _ListedFiles(WheelDestination):
         entry = cast(zipfile.ZipInfo, stream)
         if scheme != "scripts":
             return self._add(scheme, path, InstalledFile(entry, is_executable))
+        if launcher := self.files.get(f"{self._folder_of(scheme)}/{path}"):  # An entry point of that name wins.
+            return self._add(scheme, path, launcher)
         with self._source.archive.open(entry) as script, fix_shebang(cast(BinaryIO, script), _PYTHON) as fixed:
             return self._add(scheme, path, InstalledFile(fixed.read() if isinstance(fixed, BytesIO) else entry, True))
 
