@@ -84,6 +84,13 @@ def test_a_package_may_define_such_a_symbol_for_itself():
     assert report_of(image(wheel("torchvision", "0.20.1", files))).passed
 
 
+def test_the_frameworks_own_optional_library_is_never_of_another_release():
+    files = image() | {f"{SITE}/torch/contrib/ops.so": extension(takes=("_ZN2at5laterEv",))}
+    assert "another release" in report_of(files).warnings[0].message
+    files[f"{SITE}/torch-2.5.1.dist-info/RECORD"] += "torch/contrib/ops.so,sha256=x,1\n"
+    assert report_of(files).warnings == ()
+
+
 def test_symbols_are_not_judged_where_the_frameworks_cannot_be_read():
     files = image(vision(extension(takes=(EMPTY,))))
     core = f"{SITE}/torch/lib/libc10.so"

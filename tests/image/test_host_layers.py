@@ -148,6 +148,13 @@ def test_each_engine_pulls_and_runs_it(candidate, image, each_engine):
         each_engine.remove_image(candidate)
 
 
+def test_an_audit_pulls_it(candidate, engine, gpuenv):
+    assert engine.find_image(candidate) is None
+    status, answer = gpuenv("audit", candidate, "--json")
+    engine.remove_image(candidate)
+    assert (status, answer["frameworks"][0]["name"]) == (0, "mxnet")
+
+
 def test_skopeo_inflates_each_layer_to_its_diff_id(candidate, image, tmp_path):
     options = ["--src-tls-verify=false", "--dest-decompress", f"docker://{candidate}", f"dir:{tmp_path}/copy"]
     subprocess.run([program("skopeo"), "--insecure-policy", "copy", *options], check=True, capture_output=True)

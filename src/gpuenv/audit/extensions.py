@@ -8,7 +8,7 @@ from functools import cached_property
 from gpuenv.audit.checks import gpu_code
 from gpuenv.audit.checks.linking import failure_cause
 from gpuenv.audit.find_frameworks import interpreter_of
-from gpuenv.audit.inventory import Inventory
+from gpuenv.audit.inventory import Inventory, Package
 from gpuenv.audit.load_simulation import Startup
 from gpuenv.audit.loader import Process
 from gpuenv.audit.report import AuditFinding, error
@@ -57,6 +57,9 @@ class Extensions:
     def missing_symbols(self, path: str) -> Iterator[AuditFinding]:
         startup, symbols = self.framework_of(path), self.inventory.symbols.get(path)
         if not (startup and symbols and symbols.needed and (defined := self._defined_by(startup))):
+            return
+        # The framework's own optional libraries are of its release, and may take symbols from each other.
+        if (wheel := self._wheel_of(path)) and wheel.name in startup.installed.distributions:
             return
         absent = [name for name in symbols.needed if name not in defined]
         # A package's libraries may add to the framework's namespaces for each other.
@@ -120,7 +123,10 @@ class Extensions:
     def _siblings(self, path: str) -> Iterator[str]:
         """Yield the libraries with symbols that this one names, or that came in its wheel or lie beside it."""
         needed, folder = self.inventory.binaries[path].needed, posixpath.dirname(path)
-        wheel = next((package.libraries for package in self.inventory.packages if path in package.libraries), ())
+        in_its_wheel = wheel.libraries if (wheel := self._wheel_of(path)) else ()
         for other in self.inventory.symbols:
-            if other in wheel or posixpath.dirname(other) == folder or posixpath.basename(other) in needed:
+            if other in in_its_wheel or posixpath.dirname(other) == folder or posixpath.basename(other) in needed:
                 yield other
+
+    def _wheel_of(self, path: str) -> Package | None:
+        return next((package for package in self.inventory.packages if path in package.libraries), None)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpuenv.audit.entry_points import pull_if_missing
 from gpuenv.certify.outcome import Outcome
 from gpuenv.certify.status import certify, certify_sif
 from gpuenv.certify.store import kept_facts, write_certificate
 from gpuenv.certify.suite import Plan, read_scripts
 from gpuenv.engine import connect
-from gpuenv.engine.push_pull import pull_image
 from gpuenv.matrix import Matrix
-from gpuenv.oci import parse_reference
 from gpuenv.progress import SILENT, Progress
 
 
@@ -20,6 +19,7 @@ class CertifyResult:
     """The result of `certify_image`."""
 
     outcome: Outcome
+    """The status, and the results behind it."""
     runtime: str
     """What ran the image: docker, podman or apptainer."""
 
@@ -46,9 +46,7 @@ def certify_image(
         )
     else:
         with connect() as engine:
-            # A bare name is far more often a typo than an image in Docker's default registry.
-            if not engine.find_image(image) and "/" in image and parse_reference(image).registry != "localhost":
-                pull_image(engine, image, progress)
+            pull_if_missing(engine, image, progress)
             result = CertifyResult(
                 certify(engine, image, gpus=gpus, plan=plan, progress=progress, matrix=matrix), engine.name
             )

@@ -17,7 +17,7 @@ commands = typer.Typer()
 
 @commands.command("audit")
 def audit_command(
-    image: Annotated[str, typer.Argument(metavar="IMAGE", help="Any image that the engine has.")],
+    image: Annotated[str, typer.Argument(metavar="IMAGE", help="Any image. HOST/NAME is pulled if needed.")],
     gpu: options.Gpus = None,
     driver: options.Driver = None,
     as_json: options.Json = False,
