@@ -20,6 +20,7 @@ from gpuenv.cli.github_actions import annotate
 from gpuenv.cli.help import GroupWithSections
 from gpuenv.cli.output import error_json, hint_with_options, print_json, print_message, print_result, running_options
 from gpuenv.errors import GpuenvError, HostError, InputError
+from gpuenv.system.memory import release_large_blocks_at_once
 
 # Each of these modules has a `commands` Typer, with the commands named here.
 _COMMAND_MODULES = {
@@ -182,6 +183,7 @@ def main() -> None:
     # Imports make many objects and no garbage. Collecting less, and not at exit, saves a fifth of a quick command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    release_large_blocks_at_once()
     # pydantic would search every installed package for plug-ins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # A name from the user's file must not fail the command where the locale cannot spell it.

@@ -36,6 +36,7 @@ from gpuenv.matrix import Matrix
 from gpuenv.model import digest_of
 from gpuenv.progress import SILENT, Progress
 from gpuenv.system.files import write_text
+from gpuenv.system.memory import release_free_memory
 from gpuenv.system.paths import CacheFolder, user_data_dir
 
 
@@ -111,6 +112,7 @@ def build_image(
         installed = {*lock.apt, *lock.conda, *lock.nvcc, *lock.added_conda, *lock.pip, *lock.replaced}
         require_store_space(engine, sum(file.size or 0 for file in installed), progress)
         built = None if use_dockerfile else _load_layers(lock, engine, name, project_folder, context)
+        release_free_memory()
         # The project's files may have been edited meanwhile, so the record is of those that were copied.
         image, copied = built or _build_dockerfile(lock, engine, name, project_folder, context)
         write_text(_build_record(dockerfile, engine, *way, *copied), image.id)

@@ -3,11 +3,12 @@
 import tarfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from gpuenv.image_layout import EPOCH
-from gpuenv.system.streams import read_exactly
+from gpuenv.system.streams import chunks_of, read_exactly
 
 _Format = Literal[1, 2]
 """tarfile.GNU_FORMAT or tarfile.PAX_FORMAT."""
@@ -86,7 +87,7 @@ def _member_chunks(member: TarMember, tar_format: _Format) -> Iterator[bytes]:
     header, content = tarfile.TarInfo(member.name), member.content
     header.type, header.mode, header.mtime, header.linkname = member.type, member.mode, member.mtime, member.link
     if isinstance(content, bytes):
-        content = Streamed(len(content), [content])
+        content = Streamed(len(content), chunks_of(BytesIO(content)))  # Senders copy each chunk.
     elif isinstance(content, Path):
         content = Streamed(size := content.stat().st_size, _file_chunks(content, size))
     header.size = content.size
