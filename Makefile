@@ -6,7 +6,7 @@ export PATH := $(PATH):$(CURDIR)/.venv/tools/bin
 # Tests start gpuenv hundreds of times. Without cached bytecode, each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-full test-containerd lint docs bench fuzz setup
+.PHONY: demo test test-full test-containerd lint docs site dist bench fuzz setup
 
 demo: .venv/.installed
 	@scripts/system-packages demo
@@ -30,9 +30,18 @@ lint: .venv/.dev-installed
 	$(BIN)/lint-imports --no-logo
 
 docs: .venv/.installed
-	$(BIN)/python scripts/support_table.py >docs/support.md
+	$(BIN)/python scripts/support_table.py >docs/reference/support.md
 	$(BIN)/python scripts/schemas.py
 	$(BIN)/python scripts/reference.py
+
+# A broken link or anchor is an error.
+site: .venv/.dev-installed
+	$(BIN)/python scripts/collect_site.py
+	$(BIN)/zensical build --clean --strict
+
+# The wheel is made from the source archive, which proves that the archive is whole.
+dist: .venv/.installed
+	$(BIN)/uv build --clear --out-dir dist
 
 bench: setup
 	PYTHONPATH=tests scripts/with-docker --private $(BIN)/python benchmarks/bench.py $(ONLY)

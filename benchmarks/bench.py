@@ -1,4 +1,4 @@
-"""Measures gpuenv against hand-written Dockerfiles. docs/performance.md has the method and the results.
+"""Measures gpuenv against hand-written Dockerfiles. docs/concepts/performance.md has the method and the results.
 
 Usage: make bench [ONLY="commands repository mxnet pytorch podman memory"]
 """

@@ -1,4 +1,4 @@
-# NVIDIA's platform. docs/matrices.md has the schema.
+# NVIDIA's platform. docs/reference/matrices.md has the schema.
 format: 1
 
 base_image: debian:bookworm-slim

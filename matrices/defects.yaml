@@ -1,4 +1,4 @@
-# Defects of NVIDIA's libraries, which strike every framework. docs/matrices.md has the schema.
+# Defects of NVIDIA's libraries, which strike every framework. docs/reference/matrices.md has the schema.
 format: 1
 defects:
   - id: cudnn-890-fused-convolution

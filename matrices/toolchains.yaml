@@ -1,4 +1,4 @@
-# What compiles a package's CUDA code on a machine with no GPU. docs/compiling.md says how it is used.
+# What compiles a package's CUDA code on a machine with no GPU. docs/reference/compiling.md says how it is used.
 format: 1
 
 # Before 12.4, nvcc with g++ 12 is reported to reject pybind11's headers. conda-forge has no nvcc for CUDA 11.

@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import inspect
+import re
 import textwrap
 from collections.abc import Iterator
 from importlib import import_module
@@ -159,38 +160,91 @@ def members_of(kind: type) -> dict[str, Any]:
 
 
 def api_page() -> Iterator[str]:
+    described: dict[int, str] = {}
     for module, names in api():
         yield f"## {module.__name__}"
-        yield " ".join(module.__doc__.split())
-        yield "\n".join(_entry(name, value) for name, value in names.items())
+        yield _summary(ast.parse(inspect.getsource(module)))
+        for name, value in names.items():
+            yield f"### {name}"
+            if not callable(value):
+                yield _constant(module, name)
+            elif (home := described.setdefault(id(value), module.__name__)) != module.__name__:
+                yield f"The same as in [{home}](#{home.replace('.', '')})."
+            else:
+                yield from _class(name, value) if inspect.isclass(value) else _function(name, value)
 
 
-def _entry(name: str, value: Any) -> str:
-    if not callable(value):
-        return f"- `{name}`"
-    # From the source, since Python spells out aliases in annotations, and makes up docstrings for dataclasses.
-    node: Any = ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
-    summary = " ".join((ast.get_docstring(node) or "").split())
-    if isinstance(node, ast.FunctionDef):
-        returns = f" -> {ast.unparse(node.returns)}"
-        if any(ast.unparse(decorator) == "contextmanager" for decorator in node.decorator_list):
-            returns = returns.replace("Iterator", "ContextManager", 1)
-        return _bullet(f"`{name}({ast.unparse(node.args)}){returns}`", summary)
-    if issubclass(value, Exception):
-        return _bullet(f"`class {name}({value.__base__.__name__})`", summary)
-    members = members_of(value)
-    methods = [
-        member_name
-        for member_name, member in members.items()
-        if inspect.isfunction(member) or type(member) is classmethod
-    ]
-    attributes = list(
-        dict.fromkeys([*_stored_fields(value), *(member_name for member_name in members if member_name not in methods)])
-    )
-    parts = {"Has": attributes, "Methods:": methods}
-    return _bullet(
-        f"`class {name}`", summary, *(f"{lead} {_listed(listed)}." for lead, listed in parts.items() if listed)
-    )
+def _node_of(value: Any) -> Any:
+    """From the source, since Python spells out aliases in annotations, and makes up docstrings for dataclasses."""
+    return ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
+
+
+def _summary(node: Any) -> str:
+    return " ".join((ast.get_docstring(node) or "").split())
+
+
+def _constant(module: Any, name: str) -> str:
+    """A package only imports it, so this looks for the assignment in the modules that it imports from."""
+    imports = (node for node in ast.parse(inspect.getsource(module)).body if isinstance(node, ast.ImportFrom))
+    home = next((import_module(node.module) for node in imports if name in [it.name for it in node.names]), module)
+    body = ast.parse(inspect.getsource(home)).body
+    return dict(_documented(body)).get(name, ("", ""))[1] or "A constant."
+
+
+def _documented(body: list[ast.stmt]) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Yield each name that a block assigns, with its type and the docstring below it."""
+    for node, following in zip(body, [*body[1:], None], strict=True):
+        if isinstance(node, ast.AnnAssign | ast.Assign):
+            has_docstring = isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant)
+            meaning = " ".join(following.value.value.split()) if has_docstring else ""
+            if isinstance(node, ast.Assign):
+                yield ast.unparse(node.targets[0]), ("", meaning)
+            else:
+                yield ast.unparse(node.target), (_plain_type(node.annotation), meaning)
+
+
+def _plain_type(annotation: ast.expr) -> str:
+    if isinstance(annotation, ast.Constant):
+        return str(annotation.value)
+    if isinstance(annotation, ast.Subscript) and ast.unparse(annotation.value) == "Annotated":
+        return _plain_type(annotation.slice.elts[0])
+    if isinstance(annotation, ast.BinOp):
+        return f"{_plain_type(annotation.left)} | {_plain_type(annotation.right)}"
+    return ast.unparse(annotation)
+
+
+def _signature(name: str, node: Any) -> str:
+    returns = _plain_type(node.returns)
+    if any(ast.unparse(decorator) == "contextmanager" for decorator in node.decorator_list):
+        returns = returns.replace("Iterator", "ContextManager", 1)
+    return f"{name}({re.sub(r'^(self|cls)(, |$)', '', ast.unparse(node.args))}) -> {returns}"
+
+
+def _function(name: str, function: Any) -> Iterator[str]:
+    yield f"`{_signature(name, node := _node_of(function))}`"
+    yield _summary(node)
+
+
+def _class(name: str, kind: type) -> Iterator[str]:
+    if issubclass(kind, Exception):
+        yield f"`class {name}({kind.__base__.__name__})`"
+    yield _summary(_node_of(kind))
+    if rows := [] if issubclass(kind, Exception) else list(members_described(kind)):
+        cells = ((f"`{member}`", f"`{type_name}`", meaning) for member, type_name, meaning in rows)
+        lines = ("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells)
+        yield "\n".join(["| Member | Type | Meaning |", "|---|---|---|", *lines])
+
+
+def members_described(kind: type) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, the type and the meaning of each public field, property and method."""
+    ours = (base for base in reversed(kind.__mro__) if base.__module__.startswith("gpuenv."))
+    body = [node for base in ours for node in _node_of(base).body]
+    fields, functions = dict(_documented(body)), {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    yield from ((name, *fields[name]) for name in _stored_fields(kind))
+    for name, member in members_of(kind).items():
+        if node := functions.get(name):
+            is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
+            yield name, _signature("", node) if is_method else _plain_type(node.returns), _summary(node)
 
 
 def _stored_fields(kind: type) -> list[str]:
@@ -198,11 +252,6 @@ def _stored_fields(kind: type) -> list[str]:
         return list(kind.model_fields)
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     return [field.name for field in fields if not field.name.startswith("_")]
-
-
-def _bullet(head: str, *sentences: str) -> str:
-    text = " ".join(filter(None, sentences))
-    return f"- {head}" + (f"<br>\n  {text}" if text else "")
 
 
 def _listed(names: list[str]) -> str:

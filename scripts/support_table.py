@@ -1,4 +1,4 @@
-"""Prints docs/support.md from the matrices."""
+"""Prints docs/reference/support.md from the matrices."""
 
 from gpuenv.matrix import frameworks
 from gpuenv.resolver import stacks_for
@@ -19,14 +19,12 @@ GPUS = {
 }
 
 INTRODUCTION = """\
-# Support
+# Supported stacks
 
 What `gpuenv resolve` chooses for each framework and compute capability, with no other option.
 `scripts/support_table.py` writes this page from the matrices. `gpuenv list stacks --gpu NAME` answers for any GPU.
 
-The evidence is about the GPU code in the build: `certified` means that a real GPU ran it, `measured` that it was read
-from the binaries, `documented` that upstream's tables or build scripts say so, and `recalled` that
-nobody has checked."""
+The [evidence](../concepts/stacks.md#how-gpuenv-chooses) says how well each build's GPU code is known."""
 
 
 def row(capability: str, answer: Stack | str) -> str:

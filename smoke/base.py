@@ -1,4 +1,4 @@
-"""What an adapter is. docs/certification.md lists the operations, with their arguments and results."""
+"""What an adapter is. docs/reference/certification.md lists the operations, with their arguments and results."""
 
 # `compiled_kernel`, for the frameworks that take CUDA C.
 KERNEL = """

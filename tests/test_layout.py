@@ -12,7 +12,7 @@ TODAYS_SOURCES = {path: tree for path, tree in SOURCES.items() if path.parts[0] 
 
 
 def test_the_architecture_page_names_every_package_and_top_module():
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/concepts/architecture.md").read_text()
     names = {path.parts[0] + "/" * (len(path.parts) > 1) for path in SOURCES} - {"__init__.py", "__main__.py"}
     assert {name for name in names if f" {name}" not in page} == set()
 

@@ -1,4 +1,4 @@
-# Keeps matrices/ true, by a weekly pull request. docs/upkeep.md explains it.
+# Keeps matrices/ true, by a weekly pull request. docs/reference/upkeep.md explains it.
 name: Matrices
 
 on:
@@ -43,7 +43,7 @@ jobs:
             if [ "$status" -gt 1 ]; then exit "$status"; fi
             if [ "$status" -eq 1 ]; then echo "unsettled=true" >>"$GITHUB_OUTPUT"; fi
           done
-          python scripts/support_table.py >docs/support.md
+          python scripts/support_table.py >docs/reference/support.md
           git diff >"$RUNNER_TEMP/change/matrices.patch"
           if [ -s "$RUNNER_TEMP/change/matrices.patch" ]; then echo "changed=true" >>"$GITHUB_OUTPUT"; fi
           sed 's/^/    /' "$findings" >>"$GITHUB_STEP_SUMMARY"
@@ -77,7 +77,7 @@ jobs:
           TITLE: Bring the matrices up to date
         run: |
           git apply --index --include='matrices/frameworks/*.yaml' --include=matrices/addon-builds.yaml \
-            --include=docs/support.md "$RUNNER_TEMP/change/matrices.patch"
+            --include=docs/reference/support.md "$RUNNER_TEMP/change/matrices.patch"
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --message "$TITLE"
           git push --force origin "HEAD:refs/heads/$BRANCH"

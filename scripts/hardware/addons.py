@@ -1,5 +1,6 @@
-"""Shows on a real GPU that an image with add-ons ends `certified`, and spoiled ones `failed`. See docs/hardware.md.
+"""Shows on a real GPU that an image with add-ons ends `certified`, and spoiled ones `failed`.
 
+See docs/concepts/hardware.md.
 Run it with the Python that has gpuenv. It exits with 1 if anything ends otherwise than it must.
 """
 

@@ -1,5 +1,6 @@
-"""Forces each of cuDNN's convolution algorithms on gpuenv's workloads, and prints its error. See docs/certification.md.
+"""Forces each of cuDNN's convolution algorithms on gpuenv's workloads, and prints its error.
 
+See docs/reference/certification.md.
 A framework may choose any of them, so a tolerance must pass them all. Run it with gpuenv and PyTorch on a GPU.
 """
 

@@ -1,5 +1,6 @@
-"""Shows on a real GPU that images with no framework are certified by their add-ons. See docs/hardware.md.
+"""Shows on a real GPU that images with no framework are certified by their add-ons.
 
+See docs/concepts/hardware.md.
 Run it with the Python that has gpuenv. It exits with 1 if anything ends otherwise than it must.
 """
 

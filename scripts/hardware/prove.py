@@ -1,5 +1,6 @@
-"""Shows on a real GPU that sound images end `certified` and spoiled ones `failed`. See docs/hardware.md.
+"""Shows on a real GPU that sound images end `certified` and spoiled ones `failed`.
 
+See docs/concepts/hardware.md.
 Run it with the Python that has gpuenv. It exits with 1 if anything ends otherwise than it must.
 """
 
@@ -77,8 +78,10 @@ class Proof:
 
     def build_options(self, name):
         options = [f"--base-image={self.options.base_image}"] if self.options.base_image else []
-        options += ["--offline", f"--find-links={self.options.wheels}"] if self.options.wheels else []
-        return [*STACKS[name], "--gpu=auto", "--python=3.12", *options]
+        return [*STACKS[name], "--gpu=auto", "--python=3.12", *options, *self.offline_options()]
+
+    def offline_options(self):
+        return ["--offline", f"--find-links={self.options.wheels}"] if self.options.wheels else []
 
     def build(self, name, *more):
         answer = self.gpuenv("build", *self.build_options(name), f"--tag={NAME}:{name}", *more)
@@ -168,11 +171,24 @@ class Proof:
         reference = built["publication"]["reference"]
         answer = self.gpuenv("verify", reference, f"--key={key}.pub")
         self.expect("a candidate does not verify", answer["exit"] == 1, answer)
-        self.expect_certified("certify the candidate", self.gpuenv("certify", reference, f"--output={runs}", cold=True))
+        reports = f"--output={runs}", f"--junit={self.scratch / 'results.xml'}"
+        self.expect_certified("certify the candidate", self.gpuenv("certify", reference, *reports, cold=True))
         answer = self.gpuenv("publish", reference, repository, f"--certificate={runs}", f"--key={key}.key", cold=True)
         self.expect("sign the candidate", answer["exit"] == 0 and answer["reference"] == reference, answer)
         answer = self.gpuenv("verify", reference, f"--key={key}.pub", "--gpu=auto", cold=True)
         self.expect("verify the candidate", answer["exit"] == 0, answer)
+
+    def fleet(self):
+        """The second run must find nothing to do."""
+        framework = {"framework": "cupy==14.2.0", "cuda": "13.0", "python": "3.12"}
+        framework |= {"base_image": self.options.base_image} if self.options.base_image else {}
+        file, key = self.scratch / "fleet.yaml", self.scratch / "fleet"
+        file.write_text(json.dumps({"frameworks": [framework], "gpus": [detect_gpus()[0].name]}))
+        self.gpuenv("keygen", key)
+        options = ["--gpu=auto", f"--push={self.options.repository}-fleet", f"--key={key}.key", *self.offline_options()]
+        for name, images in (("build and publish a fleet", 1), ("skip what the fleet has", 0)):
+            answer = self.gpuenv("fleet", "build", file, *options)
+            self.expect(name, answer["exit"] == 0 and len(answer["results"]) == images, answer)
 
 
 def _made(folder):
@@ -226,6 +242,7 @@ def main():
             if options.repository:
                 proof.round_trip()
                 proof.separate_hosts()
+                proof.fleet()
     sys.exit(not all(check["holds"] for check in proof.checks))
 
 

@@ -2,7 +2,7 @@
 
 from gpuenv._compat import keep_released_modules, keep_released_names
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 keep_released_modules()
 keep_released_names(__name__)

@@ -35,9 +35,13 @@ class Observation(Model):
     """The result of one check of the host."""
 
     topic: str
+    """What was checked."""
     state: Literal["ok", "note", "problem"]
+    """A `problem` needs fixing, and a `note` is only worth knowing."""
     message: str
+    """What was found."""
     remedy: str | None = None
+    """What to do about it."""
 
 
 def examine_this_host() -> tuple[Observation, ...]:

@@ -13,11 +13,17 @@ class ImageContent(Model):
     """The layers, and the settings that affect what runs in them."""
 
     diff_ids: tuple[Digest, ...]
+    """The digests of the uncompressed layers, from the bottom up."""
     env: tuple[str, ...] = ()
+    """Variables, each as NAME=VALUE."""
     entrypoint: tuple[str, ...] = ()
+    """The program that a container starts."""
     cmd: tuple[str, ...] = ()
+    """The default command, or the entry point's arguments."""
     user: str = ""
+    """Whom a container runs as."""
     working_dir: str = ""
+    """Where a container starts."""
 
     @classmethod
     def of(cls, diff_ids: Iterable[str], config: Mapping[str, Any]) -> Self:

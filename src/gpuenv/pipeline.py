@@ -49,7 +49,9 @@ class Destination:
     """A repository to publish to, with the key to sign with."""
 
     repository: str
+    """The repository, as HOST/NAME."""
     key: "SigningKey"
+    """The private key."""
 
 
 @contextmanager

@@ -32,8 +32,11 @@ class Target(Model):
     """A GPU that the stack is for."""
 
     name: str
+    """The model's name."""
     compute_capability: Capability
+    """Such as 7.5."""
     support: Literal["native", "ptx"]
+    """Whether the build has machine code for it, or only PTX."""
 
 
 class Recipe(Model):
@@ -50,6 +53,7 @@ class Recipe(Model):
     conda: tuple[str, ...] = ()
     """Match specifications on conda-forge, apart from Python itself."""
     apt: tuple[str, ...] = ()
+    """Debian packages."""
     env: dict[VariableName, str] = {}
     """May use {prefix} and {site_packages}."""
     links: dict[FileName, FileName] = {}
@@ -62,27 +66,39 @@ class Stack(Model):
     """A framework build with the Python, CUDA, cuDNN and base image that go with it, chosen for some GPUs."""
 
     framework: FileName
+    """Its name in the matrices, such as pytorch."""
     version: str
+    """The framework's release."""
     package: str
     """The distribution that holds the framework, such as mxnet-cu112."""
     variant: str
+    """Which build of that release, such as cu112."""
     python: Dotted | None
     """None where the framework brings its own interpreter and comes with the base image (MATLAB)."""
     cuda: Dotted
     """As shipped in the image."""
     built_for_cuda: Dotted
+    """The CUDA that the framework was compiled with."""
     cudnn: Dotted | None
+    """As shipped in the image. None if it needs none."""
     base_image: str
+    """The base that was asked for."""
     nvidia_image: str | None = None
     """The matching nvidia/cuda tag, where NVIDIA still serves one."""
     nvidia_image_deleted: bool = False
+    """Whether NVIDIA has deleted the matching tag."""
     min_driver: Dotted
+    """The oldest driver that should run it."""
     evidence: Evidence
+    """How well the build's GPU code is known."""
     gpus: tuple[Target, ...]
+    """The GPUs that it is for."""
     why: str
     """One line on why this stack was chosen."""
     warnings: tuple[str, ...] = ()
+    """Known weaknesses, as text for people."""
     recipe: Recipe
+    """What to install."""
 
     def without_wording(self) -> "Stack":
         """Return a copy without what does not affect the image: reasons, warnings, advice, GPU names and order."""

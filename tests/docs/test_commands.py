@@ -9,39 +9,18 @@ import re
 import shlex
 import shutil
 import sys
-from itertools import takewhile
 
 import pytest
 import typer
 
 from gpuenv.cli.app import create_app, run
-from support.manual import PAGES, ROOT, code_blocks, code_spans, name_of, reference
+from support.manual import PAGES, ROOT, calls_in, code_blocks, code_spans, name_of, reference, shows, steps_of
 
 COMMANDS = dict(reference.commands())
 SELF_SUFFICIENT = ("resolve", "check", "diagnose", "list", "init", "keygen", "plan", "cache show", "cache prune")
 ACTING_AT_ONCE = ("--debug", "--help", "--version", "--install-completion")
-REACHING_OUT = {"auto", "-", "--repository", "--lock", "--upgrade"}
+REACHING_OUT = {"auto", "-", "--repository", "--lock", "--upgrade", "--venv"}
 BROKEN_STACKS = ("check --framework mxnet==1.3.0 --cuda 9.0", "check --framework pytorch==1.13.1 --gpu h100")
-# At the start of a line, after another program, or inside the quotes of sbatch --wrap.
-CALL = re.compile(r'(?:^|[ /])gpuenv +(?P<plain>[a-z-].*)|"gpuenv +(?P<quoted>[^"]*)"')
-
-
-def calls_in(line):
-    """The arguments that a shell would give gpuenv, for each time that the line calls it."""
-    for found in CALL.finditer(re.sub(r"(^|\s)#.*", "", line)):
-        words = shlex.shlex(found["plain"] or found["quoted"], posix=True, punctuation_chars=True)
-        words.whitespace_split, words.commenters = True, ""
-        yield list(takewhile(lambda word: word.strip("|&;<>"), words))
-
-
-def steps_of(page):
-    """Each line that a reader would type, with the output that the page shows for it."""
-    for language, text in code_blocks(page):
-        text = text.replace("\\\n", " ")
-        if language == "console":
-            yield from (step.partition("\n")[::2] for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:])
-        elif language != "python":
-            yield from ((line, "") for line in text.splitlines())
 
 
 def command_of(arguments):
@@ -75,14 +54,11 @@ def can_run(arguments):
     return command_of(arguments).startswith(SELF_SUFFICIENT) and not needs_more and not problem_of(arguments)
 
 
-def shows(shown, printed):
-    lines = (r"(?:.*\n)*" if line == "..." else re.escape(line) + r"\n" for line in shown.splitlines())
-    return re.fullmatch("".join(lines), printed)
-
-
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_command_parses(page):
-    typed = [(call, True) for line, _ in steps_of(page) for call in calls_in(line)]
+    lines = [line for line, _ in steps_of(page)]
+    lines += [line for language, text in code_blocks(page) if language == "yaml" for line in text.splitlines()]
+    typed = [(call, True) for line in lines for call in calls_in(line)]
     named = [(call, False) for span in code_spans(page) for call in calls_in(span)]
     assert {shlex.join(call): why for call, whole in typed + named if (why := problem_of(call, whole))} == {}
 
@@ -143,6 +119,8 @@ def runnable_steps(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable_steps(page)], ids=name_of)
 def test_commands_that_need_nothing_run_and_print_what_the_page_shows(page, gpuenv, folder):
     for line, shown in runnable_steps(page):
+        if line.startswith("gpuenv init"):  # A page may set up several projects.
+            (folder / "gpuenv.yaml").unlink(missing_ok=True)
         if line.startswith("cat "):
             (folder / line.removeprefix("cat ")).write_text(shown)
         for arguments in calls_in(line):

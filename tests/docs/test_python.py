@@ -14,9 +14,9 @@ EXAMPLES = [(name_of(page), text) for page in PAGES for language, text in code_b
 THEIR_REPOSITORY = "registry.example.org/lab/gpu"
 # Each has a test of its own below. Any other example must need nothing.
 WITH_SERVICES = {
-    "docs/audit.md": "inspect_image(",
-    "docs/publishing.md": "publish(",
-    "docs/pulling.md": "read_catalog(",
+    "docs/reference/audit.md": "inspect_image(",
+    "docs/reference/publishing.md": "publish(",
+    "docs/reference/pulling.md": "read_catalog(",
     "docs/reference/api.md": "pipeline.build(",
 }
 SELF_SUFFICIENT = [
@@ -51,20 +51,22 @@ def image(engine, tmp_path):
 
 
 def test_the_example_of_an_audit(engine, image):
-    report = run_example("docs/audit.md", {"my-image:latest": image})["report"]
+    report = run_example("docs/reference/audit.md", {"my-image:latest": image})["report"]
     assert (report.passed, report.cuda) == (True, "12.4.127")
 
 
 def test_the_example_of_publishing(engine, image, repository, ours, capsys):  # noqa: F811
     keep_certificate(certificate_for(engine.image(image).content, "9.0", framework="pytorch", version="2.5.1"))
-    run_example("docs/publishing.md", {"my-image": image, THEIR_REPOSITORY: repository, "lab.key": ours.private})
+    run_example(
+        "docs/reference/publishing.md", {"my-image": image, THEIR_REPOSITORY: repository, "lab.key": ours.private}
+    )
     assert capsys.readouterr().out == "('9.0',)\n"
 
 
 def test_the_example_of_a_catalog(repository, ours, capsys):  # noqa: F811
     wanted = Shelved(f"{repository}:1").certify(ours.key, "9.0", framework="pytorch", version="2.5.1")
     Shelved(f"{repository}:2").certify(ours.key, "7.5")
-    run_example("docs/pulling.md", {THEIR_REPOSITORY: repository, "lab.pub": ours.public})
+    run_example("docs/reference/pulling.md", {THEIR_REPOSITORY: repository, "lab.pub": ours.public})
     assert capsys.readouterr().out == f"{wanted.reference} ('9.0',)\n"
 
 

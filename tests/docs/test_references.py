@@ -77,7 +77,7 @@ def test_every_stored_key_is_described(model):
     [("projects", Settings), *(("fleets", model) for model in (fleet.FleetFramework, fleet.FleetGpu, fleet.Exclusion))],
 )
 def test_every_key_that_users_write_is_described(page, model):
-    assert set(model.model_fields) - set(code_spans(ROOT / f"docs/{page}.md")) == set()
+    assert set(model.model_fields) - set(code_spans(ROOT / f"docs/reference/{page}.md")) == set()
 
 
 def test_the_labels_are_those_of_the_dockerfile():
@@ -101,3 +101,10 @@ def test_each_format_is_listed_and_has_a_sample_of_every_version(title, sample, 
     assert re.search(rf"^\| {title}[^|]*\| (\d+) \|", FORMATS.read_text(), re.MULTILINE)[1] == str(module.FORMAT)
     samples = {path.stem for path in ROOT.glob(f"tests/formats/{sample}-*")}
     assert samples == {f"{sample}-{version + 1}" for version in range(module.FORMAT)}
+
+
+def test_every_member_of_a_public_class_has_a_type_and_a_meaning():
+    classes = {kind for _, names in reference.api() for kind in names.values() if inspect.isclass(kind)}
+    members = [(kind.__name__, *row) for kind in classes for row in reference.members_described(kind)]
+    assert len(members) > 500
+    assert [(kind, name) for kind, name, *described in members if not all(described)] == []

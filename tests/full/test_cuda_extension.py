@@ -23,7 +23,7 @@ def gpuenv(*arguments, status=0):
 
 @pytest.mark.parametrize(("release", "cuda"), [("1.13.1", "11"), ("2.5.1", "12"), ("2.14.1", "13")])
 def test_it_is_compiled_once_for_the_named_gpus_alone(engine, tag, tmp_path, monkeypatch, release, cuda):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("extension"), tmp_path / "project"))
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[2] / "examples/cuda-extension", tmp_path / "project"))
     settings = {"framework": f"pytorch=={release}", "gpus": ["t4", "a100"], "pip": ["-e ."], "image": tag}
     Path("gpuenv.yaml").write_text(json.dumps(settings))
 

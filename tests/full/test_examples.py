@@ -1,4 +1,4 @@
-"""The projects under examples/, built and trained with the commands of docs/projects.md."""
+"""The projects under examples/, built and trained with the commands of docs/reference/projects.md."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Every framework, built and run as a user would. `-s` shows each one's row for docs/frameworks.md."""
+"""Every framework, built and run as a user would. `-s` shows each one's row for docs/reference/frameworks.md."""
 
 import json
 import subprocess

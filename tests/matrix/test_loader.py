@@ -113,4 +113,6 @@ def test_the_support_page_is_current():
     page = subprocess.run(
         [sys.executable, root / "scripts/support_table.py"], capture_output=True, text=True, check=True
     )
-    assert page.stdout == (root / "docs/support.md").read_text(), "run scripts/support_table.py > docs/support.md"
+    assert page.stdout == (root / "docs/reference/support.md").read_text(), (
+        "run scripts/support_table.py > docs/reference/support.md"
+    )

@@ -1,6 +1,6 @@
 """Generated requirements files: gpuenv locks the very files that `pip install --dry-run --report` names.
 
-A difference passes only if it is one of those in docs/projects.md, and pip accepts gpuenv's choice as it stands.
+A difference passes only if it is one of those in docs/reference/requirements.md, and pip accepts gpuenv's choice.
 GPUENV_FIRST_SEED moves the long run on to other cases, and `--junit-xml` records how each one ended.
 """
 

@@ -174,7 +174,7 @@ def test_a_repository_in_place_of_an_image_leads_to_the_catalog(gpuenv, reposito
 
 
 def test_a_copy_through_a_folder_verifies_and_keeps_its_withdrawals(gpuenv, repository, ours, tmp_path):
-    """The steps of docs/air-gapped.md."""
+    """The steps of docs/reference/cache.md."""
     good, bad = (Shelved(f"{repository}:{tag}").certify(ours.key) for tag in ("good", "bad"))
     assert gpuenv("withdraw", bad.tagged, "--reason", "Wrong sums.", "--key", ours.private)[0] == 0
     copy, site = [program("oras"), "cp", "-r"], f"{repository}-site"

@@ -1,4 +1,4 @@
-"""The five public reports that define the product. docs/five-reports.md tells them."""
+"""The five public reports that define the product. docs/concepts/five-reports.md tells them."""
 
 import pytest
 

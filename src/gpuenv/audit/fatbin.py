@@ -33,6 +33,7 @@ class GpuCode(Model):
     """The GPU code in one library. Targets are spelt as in the matrices: 86, 90a, 100f."""
 
     groups: tuple[FatbinGroup, ...]
+    """Its fat binaries, grouped by the targets that they hold."""
     ptx_isa: tuple[int, int] | None = None
     """The newest version of the PTX language among them, which decides the driver that can compile it."""
 

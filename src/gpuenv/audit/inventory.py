@@ -17,9 +17,11 @@ class Package(Model):
     """An installed Python, conda or Debian package."""
 
     kind: Literal["wheel", "conda", "deb"]
+    """Which package manager's it is."""
     name: str
     """Normalised, for a wheel."""
     version: str
+    """The installed version."""
     location: str = "/"
     """A wheel's site-packages, or a conda package's environment."""
     installer: str | None = None
@@ -27,10 +29,13 @@ class Package(Model):
     libraries: tuple[str, ...] = ()
     """The shared libraries that a wheel's RECORD lists."""
     build: str | None = None
+    """A conda package's build string."""
     subdir: str | None = None
+    """A conda package's platform."""
     channel: str | None = None
     """A conda channel's name, never its URL."""
     arch: str | None = None
+    """A Debian package's architecture."""
     distro: str | None = None
     """Of a Debian package: ID-VERSION_ID of os-release, as in debian-12."""
 
@@ -41,6 +46,7 @@ class InstalledFramework(Model):
     name: str
     """As in the matrices."""
     version: str
+    """The installed version."""
     location: str
     """The site-packages that holds it, or the folder that a program is installed in."""
     python: str | None = None
@@ -48,6 +54,7 @@ class InstalledFramework(Model):
     program: str | None = None
     """What starts a framework that is not a Python package."""
     distributions: tuple[str, ...] = ()
+    """The Python packages that it consists of."""
 
 
 class Inventory(Model):
@@ -56,13 +63,19 @@ class Inventory(Model):
     frameworks: tuple[InstalledFramework, ...]
     """The one that the image's lock names comes first, then those of the Python on PATH."""
     packages: tuple[Package, ...]
+    """Every installed package."""
     lock: Lock | None = None
+    """The lock in the image, if gpuenv built it."""
     lock_problem: str | None = None
     """Why the image's lock could not be read."""
     env: dict[str, str]
+    """The image's variables."""
     working_dir: str
+    """Where its containers start."""
     files: tuple[str, ...]
+    """The paths of its files."""
     links: dict[str, str]
+    """The target of each symbolic link."""
     binaries: dict[str, Elf]
     """Every shared library and Python interpreter."""
     loader_cache: tuple[tuple[str, str], ...] = ()

@@ -79,9 +79,11 @@ class Usage(Model):
     """How much one folder of the cache holds."""
 
     folder: str
+    """Its name in the cache."""
     holds: str
     """What is in it, in words."""
     files: int
+    """How many files it has."""
     size: int
     """In bytes."""
     pruned: bool
@@ -92,6 +94,7 @@ class Pruned(Model):
     """What `prune` removed."""
 
     files: int
+    """How many files."""
     size: int
     """In bytes."""
     in_use: tuple[str, ...]

@@ -16,65 +16,90 @@ class WorkloadResult(Model):
     """The result of one workload or user script on one device."""
 
     name: str
+    """Such as `lstm`, or `script:NAME`."""
     framework: FileName
+    """The framework that it ran with."""
     device: Annotated[str, Field(pattern=r"^(cpu|cuda):[0-9]+(,[0-9]+)*$")]
     """Where it was asked to run. A workload that ran anywhere else has failed."""
     outcome: Literal["passed", "failed", "skipped"]
+    """`skipped`: it cannot run with this framework or device."""
     error: FiniteFloat | None = None
     """The largest difference from the float64 reference, relative to the reference's largest value."""
     tolerance: FiniteFloat | None = None
+    """The largest `error` that passes."""
     message: str | None = None
     """Why it failed or was skipped, or what a pass leaves unchecked."""
     cause: CertificateCause | None = None
+    """The likeliest cause of a failure."""
     cudnn_calls: tuple[str, ...] = ()
     """The computing functions that cuDNN's own log shows were called."""
     script_sha256: Sha256 | None = None
     """The script's hash, if this is a user's own script."""
     seconds: FiniteFloat | None = None
+    """How long it took."""
 
 
 class GpuUsed(Model):
     """A GPU that the workloads ran on."""
 
     name: str
+    """As the driver names it."""
     memory_mib: int
+    """Its total memory."""
 
 
 class FrameworkRun(Model):
     """The versions of a framework and its libraries, as they were loaded. None: not loaded, or not reported."""
 
     name: FileName
+    """The framework's name in the matrices."""
     version: str
+    """The framework's release."""
     python: Dotted | None = None
+    """The version of the Python that ran it."""
     cuda: Dotted | None = None
+    """The version of CUDA's runtime."""
     cudnn: Dotted | None = None
+    """The version of cuDNN."""
 
 
 class Certificate(Model):
     """A record of one run of the workloads, passed or failed, on real GPUs of one compute capability."""
 
     format: Literal[1] = 1
+    """The version of this format."""
     result: Literal["passed", "failed"]
+    """A pass needs an audit with no error, and no failed workload."""
     created: AwareDatetime
+    """When it was written, by the certifying host's clock."""
     gpuenv_version: str
+    """The release that wrote it."""
     image: str
     """The image's name at the time of the run. Only `content` identifies it."""
     content: ImageContent
+    """The layers and settings that identify the image."""
     stack: Stack | None = None
     """What the image says it was built from; None for an image that gpuenv did not build."""
     lock_digest: Digest | None = None
+    """The digest of the image's lock, if it has one."""
     frameworks: Annotated[tuple[FrameworkRun, ...], Field(min_length=1)]
+    """The frameworks that ran."""
     compute_capability: Capability
+    """The capability that it counts for."""
     gpus: Annotated[tuple[GpuUsed, ...], Field(min_length=1)]
+    """The GPUs that ran it."""
     driver: Dotted
     """The driver that ran it."""
     min_driver: Dotted
     """The oldest driver that should run it. This is inferred, not tested."""
     audit_errors: tuple[str, ...] = ()
+    """The messages of the audit's errors."""
     audit_warnings: tuple[str, ...] = ()
+    """The messages of the audit's warnings."""
     suite: Digest
     """A digest of the workloads, their tolerances and the adapters."""
     workloads: tuple[WorkloadResult, ...]
+    """Each workload's result."""
 
     @model_validator(mode="after")
     def _a_pass_needs_a_gpu_and_no_failure(self) -> Self:

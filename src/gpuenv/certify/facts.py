@@ -21,6 +21,7 @@ class ImportResult(OpenModel):
     """The result of importing one package, or one of the modules that a project names."""
 
     name: str
+    """The package or module."""
     modules: tuple[str, ...] = ()
     """What was to be imported for it."""
     outcome: str
@@ -40,6 +41,7 @@ class PackageResult(OpenModel):
     name: str
     """The distribution's normalised name."""
     version: str
+    """The installed version."""
     outcome: str
     """`run`: its own kernel ran on the GPU, with right results. `imported`: only audited and imported.
 
@@ -48,6 +50,7 @@ class PackageResult(OpenModel):
     kernel: str | None = None
     """The name of the kernel that ran."""
     cause: str | None = None
+    """The kind of fault, if it failed."""
     message: str | None = None
     """Why it failed, or why it was not run."""
 
@@ -58,7 +61,9 @@ class RunFacts(OpenModel):
     certificate: Digest
     """The digest of the certificate that they belong to."""
     imports: tuple[ImportResult, ...] = ()
+    """The result of each import."""
     packages: tuple[PackageResult, ...] = ()
+    """The result of each GPU package."""
     addon_suite: Digest | None = None
     """A digest of the add-ons' workloads that applied to the image."""
 

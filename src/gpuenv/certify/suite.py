@@ -24,7 +24,9 @@ class Script:
     """A user's own workload. It passes if it exits with 0."""
 
     name: str
+    """Its file's name."""
     source: bytes
+    """Its file's content."""
     folder: tuple[str, ...] = ()
     """The parts of its folder's path within the project. It can import what the image has at that place."""
 
@@ -58,6 +60,7 @@ class Plan:
     """The options of a test run: the user's scripts, and a time limit."""
 
     scripts: Sequence[Script] = ()
+    """They run after gpuenv's workloads."""
     time_limit: float | None = None
     """In seconds, for each workload. By default it is longer where the driver must compile PTX."""
 

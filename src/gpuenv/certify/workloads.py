@@ -1,4 +1,7 @@
-"""The workloads: an operation, its seeded inputs and its tolerance. docs/certification.md gives the measured errors."""
+"""The workloads: an operation, its seeded inputs and its tolerance.
+
+docs/reference/certification.md gives the measured errors.
+"""
 
 import zlib
 from collections.abc import Callable, Mapping

@@ -17,11 +17,15 @@ class LockedFile(Model):
     index: Literal["pip", "pytorch", "conda-forge", "apt", "url", "git"]
     """The kind of index that serves it. The user's configuration says where that is."""
     name: FileName
+    """The package's name."""
     version: Version
+    """The package's version."""
     file: Annotated[str, StringConstraints(pattern=rf"^({PATH_SEGMENT}/)*{PATH_SEGMENT}$")]
     """Its file name; for conda-forge and apt, its path in the repository."""
     sha256: Sha256
+    """The file's hash."""
     size: NonNegativeInt | None = None
+    """In bytes, where the index gives it."""
     url: Annotated[str, StringConstraints(pattern=r"^(git\+(https?|ssh|file)|https?)://[!-~]+$")] | None = None
     """Set where a requirement names a URL, and for a wheel from its makers' page. A Git URL includes the commit."""
     added: bool = False

@@ -15,6 +15,7 @@ class Exit:
     """How a container's run ended."""
 
     status: int
+    """The command's exit status."""
     output: str
     """The end of stdout and stderr together."""
     timed_out: bool = False

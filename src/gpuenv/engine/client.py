@@ -40,12 +40,17 @@ class ImageInfo:
     """An image in an engine, as `docker image inspect` describes it."""
 
     id: str
+    """Its ID in this engine."""
     size: int
+    """In bytes, as the engine reports it."""
     diff_ids: tuple[str, ...]
+    """The digests of its uncompressed layers."""
     config: Mapping[str, Any]
     """The `config` object of the OCI image configuration: Env, Cmd, Labels and so on."""
     repo_digests: tuple[str, ...]
+    """Where registries hold it, each as REPOSITORY@DIGEST."""
     architecture: str
+    """Such as amd64."""
 
     @property
     def content(self) -> ImageContent:
@@ -70,10 +75,13 @@ class Engine:
     name: str
     """docker or podman."""
     version: str
+    """The engine's release."""
     is_local: bool
     """Whether it is reached through a socket on this machine."""
     api: APIClient
+    """The Docker SDK's client, which also serves Podman."""
     cli: EngineCli
+    """The engine's command line, which builds Dockerfiles."""
     address: str = ""
     """What tells it from this user's other engines, such as its URL."""
 

@@ -37,7 +37,9 @@ class Mount:
     source: str
     """A path on the engine's machine, or the name of a volume."""
     target: str
+    """The path in the container."""
     writable: bool = False
+    """Whether the container may change it."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,13 @@ class GpuAccess:
     """One way to give a container the GPUs."""
 
     name: str
+    """This way's name in messages."""
     requests: tuple[Mapping[str, Any], ...] = ()
+    """Device requests, as the engine's API takes them."""
     devices: tuple[str, ...] = ()
+    """Devices to pass in."""
     mounts: tuple[Mount, ...] = ()
+    """The driver's files to mount."""
     library_dirs: tuple[str, ...] = ()
     """Folders in the container that must go on LD_LIBRARY_PATH."""
     lack: str | None = None
@@ -77,11 +83,13 @@ class ContainerSpec:
     """What a container runs, and what it may use of its host."""
 
     image: str
+    """The image's name or ID."""
     command: tuple[str, ...]
     """Replaces both the image's entry point and its command."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Added to the image's own."""
     gpu: GpuAccess | None = None
+    """How it gets the GPUs. None: it gets none."""
     library_dirs: tuple[str, ...] = ()
     """Appended to the image's LD_LIBRARY_PATH."""
     host_network: bool = False

@@ -27,9 +27,13 @@ class ImageResult(Model):
     """What became of one image of a fleet."""
 
     name: str
+    """The image's name in the plan."""
     outcome: Outcome | None = None
+    """Its status, if it got as far as that."""
     publication: Publication | None = None
+    """Set if it was published."""
     error: ImageFailure | None = None
+    """What stopped it, if anything did."""
 
     @property
     def exit_status(self) -> int:
@@ -44,8 +48,11 @@ class FleetBuild:
     """The result of `build_fleet_file`."""
 
     plan: FleetPlan
+    """The plan that was followed."""
     results: tuple[ImageResult, ...]
+    """One for each image that had a job."""
     engine_name: str
+    """docker or podman."""
 
     @property
     def exit_status(self) -> int:

@@ -33,7 +33,9 @@ class GithubMatrix(Model):
     """A matrix for GitHub Actions, and the jobs that are left out of it."""
 
     include: tuple[ImageRow, ...]
+    """A row for each image that has a job."""
     without_runner: tuple[CertifyJob, ...]
+    """The jobs whose GPU has no runner."""
     deferred: tuple[str, ...]
     """Images over the limit. A later plan skips what has been published, and so reaches them."""
 

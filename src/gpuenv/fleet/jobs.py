@@ -65,9 +65,13 @@ class FleetPlan(Model):
     images: tuple[FleetImage, ...]
     """All that the fleet needs, with or without jobs."""
     build: tuple[BuildJob, ...]
+    """The images that must be built."""
     certify: tuple[CertifyJob, ...]
+    """The runs on GPUs that are still needed."""
     impossible: tuple[UnservedPair, ...]
+    """The pairs of a framework and a GPU that no stack fits."""
     excluded: tuple[UnservedPair, ...]
+    """The pairs that the fleet file excludes."""
     unlocked: tuple[ImageFailure, ...] = ()
     """The images that could not be locked. They have no jobs."""
     left_to_other_hosts: tuple[str, ...] = ()

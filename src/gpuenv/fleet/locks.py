@@ -26,6 +26,7 @@ class Locking:
     upgrade: bool = False
     """Ignore the existing locks, and lock every image again."""
     sources: "Sources | None" = None
+    """Where packages come from. By default, the user's settings say."""
     engine: "Engine | None" = None
     """Needed only to look inside a `base_image`."""
 

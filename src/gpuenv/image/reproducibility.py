@@ -29,14 +29,18 @@ class Difference(Model):
     """A file that differs between two builds, and how."""
 
     path: str
+    """Its path in the image."""
     how: str
+    """Such as "other content"."""
 
 
 class Reproduction(Model):
     """How a second build compares with the first."""
 
     same_id: bool
+    """Whether the two images have one ID."""
     same_layers: bool
+    """Whether their layers have the same digests."""
     differences: tuple[Difference, ...] = ()
     """Times are not compared: where only they differ, the layers do and this is empty."""
 

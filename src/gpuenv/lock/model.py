@@ -37,7 +37,9 @@ class RegistryBase(Model):
     """A base image in a registry, pinned by digest."""
 
     kind: Literal["registry"] = "registry"
+    """Tells the kinds of base apart."""
     image: ImageName
+    """Its name, with a tag."""
     digest: Digest
     """The digest of the linux/amd64 manifest."""
 
@@ -46,7 +48,9 @@ class LocalBase(Model):
     """A base image that only the local engine has."""
 
     kind: Literal["local"] = "local"
+    """Tells the kinds of base apart."""
     image: ImageName
+    """Its name in the engine."""
     digest: Digest
     """The digest of its layers and run-time configuration, which are the same on every engine."""
 
@@ -55,10 +59,13 @@ class BootstrappedBase(Model):
     """A Debian base that is built from its packages, for a host that reaches no image registry."""
 
     kind: Literal["bootstrapped"] = "bootstrapped"
+    """Tells the kinds of base apart."""
     suite: FileName
+    """Debian's release, such as bookworm."""
     digest: Digest
     """The digest of the list of packages."""
     packages: tuple[LockedFile, ...]
+    """The packages that it is made of."""
 
 
 Base = Annotated[RegistryBase | LocalBase | BootstrappedBase, Field(discriminator="kind")]
@@ -129,14 +136,19 @@ class Additions(Model):
     """What a user adds to a stack: Python, Debian and conda packages, compilers, environment variables and files."""
 
     pip: tuple[str, ...] = ()
+    """Python requirements."""
     constraints: tuple[str, ...] = ()
+    """Bounds on packages, which install nothing by themselves."""
     apt: tuple[DebianName, ...] = ()
+    """Debian packages."""
     devel: bool = False
     """Whether compilers stay in the image."""
     env: dict[VariableName, str] = {}
+    """Variables to set in the image."""
     files: tuple[str, ...] = ()
     """Paths in the lock's folder. Their content is not locked, so that editing code never makes a lock stale."""
     local: tuple[LocalPackage, ...] = ()
+    """Folders of the project that are installed as editable."""
     editable: tuple[FileName, ...] = ()
     """The names of those Git requirements in `pip` that are installed as editable."""
     conda: tuple[CondaSpec, ...] = ()
@@ -182,18 +194,23 @@ class Lock(Model):
     format: Literal[1, 2, 3, 4] = 1
     """2 has `additions`. From 3 on, the digest covers only what changes the image. From 4 on, packages must import."""
     stack: Stack
+    """The stack that was locked."""
     request: Digest | None = None
     """The digest of the request. While it stays the same, so does the stack, whatever newer matrices would choose."""
     additions: Additions | None = None
+    """What the project asked for on top of the stack."""
     base: Base
+    """The base image."""
     glibc: Dotted | None = None
     """The base's glibc version, which the packages were chosen for."""
     base_python: Annotated[str, StringConstraints(pattern=rf"^(/{PATH_SEGMENT})+$")] | None = None
     """The base image's own Python, where that is used in place of conda-forge's."""
     apt: tuple[LockedFile, ...] = ()
+    """The Debian packages to install."""
     conda: tuple[LockedFile, ...] = ()
     """conda-forge's packages, in the order of installation."""
     pip: tuple[LockedFile, ...] = ()
+    """The wheels and source archives to install."""
     replaced: tuple[LockedFile, ...] = ()
     """The stack's Python packages that an added one replaces. They stay in its layers, which other images share."""
     prebuilt: tuple[LockedFile, ...] = ()
@@ -203,6 +220,7 @@ class Lock(Model):
     added_conda: tuple[LockedFile, ...] = ()
     """The added conda packages, in another prefix of their own, in the order of installation."""
     editable: tuple[EditablePackage, ...] = ()
+    """The local and Git packages that are installed as editable."""
     needs: tuple[SystemNeed, ...] = ()
     """Why `apt` has packages that nobody asked for."""
     build_pip: tuple[LockedFile, ...] = ()
@@ -214,6 +232,7 @@ class Lock(Model):
     cuda_builds: dict[FileName, CudaBuild] = {}
     """Those of the added source archives and editable packages that compile CUDA code."""
     toolchain: Toolchain | None = None
+    """What compiles the packages' CUDA code. Not in the image."""
     tools: tuple[LockedFile, ...] = ()
     """The installers. Not in the image."""
     stubs: tuple[LockedFile, ...] = ()

@@ -25,13 +25,21 @@ class Architecture(MatrixModel):
     """The oldest and newest CUDA, cuDNN and driver for some compute capabilities. No maximum: still supported."""
 
     name: str
+    """Such as Turing."""
     capabilities: Capabilities
+    """Its compute capabilities."""
     min_cuda: Dotted
+    """The first CUDA that supports it."""
     max_cuda: Dotted | None = None
+    """The last CUDA that does."""
     min_cudnn: Dotted | None = None
+    """The first cuDNN that supports it."""
     max_cudnn: Dotted | None = None
+    """The last cuDNN that does."""
     min_driver: Dotted | None = None
+    """The first driver that supports it."""
     max_driver: Dotted | None = None
+    """The last driver that does."""
     borrows_from: Dotted | None = None
     """An earlier capability whose libraries also run here, short of compiling for this GPU."""
 
@@ -50,6 +58,7 @@ class Driver:
     """An NVIDIA driver's version."""
 
     version: str
+    """A release such as 535.104.05, or a branch such as 535."""
     windows: bool = False
     """Whether the version is in Windows' numbering."""
 

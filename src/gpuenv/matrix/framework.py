@@ -27,29 +27,39 @@ class Build(MatrixModel):
     """One release of a framework, compiled for one CUDA."""
 
     version: Annotated[str, StringConstraints(pattern=r"^R?[0-9][0-9a-z.]*$")]
+    """The framework's release."""
     variant: FileName
+    """Which build of that release, such as cu112."""
     package: str | None = None
     """The requirement's name and extras, or the image, where the framework's pattern does not give it."""
     index: str = DEFAULT_INDEX
+    """`usual` for PyPI, `pytorch`, or words for a place that gpuenv does not install from."""
     untagged: bool = False
     """Another index lists it without +variant in its version."""
     released: date | None = None
+    """The day of its release."""
     first_released: date | None = None
     """Where the row also stands for earlier patch releases, or has no `released`: the day of the first of those."""
     python: Dotted | None = None
     """The default Python."""
     pythons: Annotated[str, StringConstraints(pattern=r"^[23]\.[0-9]+-[23]\.[0-9]+$")] | None = None
+    """The range of Pythons that it has wheels for."""
     cuda: Dotted
+    """The CUDA that it was built with."""
     cudnn: Dotted | None = None
+    """The cuDNN that it was built with."""
     static_cudnn: bool = False
     """cuDNN is linked into it, so it loads none."""
     libraries: Literal["own", "extra", "set"] | None = None
     """Overrides the framework's `libraries`."""
     accepts_cuda: Range | None = None
+    """The CUDAs that it can load, if the usual rule does not hold."""
     accepts_cudnn: Range | None = None
+    """The cuDNNs that it can load, if the usual rule does not hold."""
     sass: CodeTargets | None = None
     """The targets for which it has machine code. None: unknown."""
     ptx: CodeTargets = ()
+    """The targets for which it has PTX."""
     evidence: Literal["measured", "documented", "recalled"] | None = None
     """How `sass` and `ptx` are known. `recalled`: written from memory, and not checked."""
     recalled: Words = ()
@@ -200,15 +210,21 @@ class Framework(MatrixModel):
     """A framework: its names, its builds, how to install them, and their known defects."""
 
     format: Format
+    """The version of the matrices' format."""
     name: FileName
+    """How users type it."""
     title: str
+    """How it is shown."""
     aliases: Words = ()
+    """Other names that users may type."""
     distributions: Words = ()
     """Patterns of the normalised distribution names by which an installed copy is recognised."""
     is_cuda_alone: bool = False
     """Set in no-framework.yaml: it computes nothing itself, so its add-ons' workloads test it."""
     adapter_file: FileName | None = None
+    """Its file in smoke/, if that is not named after it."""
     licensing: Licensing | None = None
+    """How to start it, if it needs a licence."""
     in_logs: str | None = None
     """A regular expression, in lower case, that identifies the framework in a log."""
     package: str
@@ -234,14 +250,21 @@ class Framework(MatrixModel):
     unlisted_variants: Range | None = None
     """CUDA versions for which upstream published builds that this file lacks."""
     ended: str | None = None
+    """Why there will be no more releases, if that is so."""
     successor: str | None = None
+    """The framework that takes its place."""
     remarks: tuple[str, ...] = ()
     """Warnings for every stack."""
     recipe: tuple[RecipePart, ...] = ()
+    """What to install with it."""
     defects: tuple[Defect, ...] = ()
+    """Its known defects."""
     sources: dict[str, str] = {}
+    """Where the facts are from, by the keys that builds name."""
     series: tuple[Series, ...] = ()
+    """Ranges of releases that only `check` and `diagnose` know."""
     builds: Annotated[tuple[Build, ...], Field(min_length=1)]
+    """Its builds, in order of release."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -52,10 +52,13 @@ class Gpu:
     """A GPU model, or a compute capability that stands for all of its models."""
 
     name: str
+    """The model's name."""
     compute_capability: str
+    """Such as 7.5."""
     memory_gb: float | None = None
     """The smallest memory size that is sold under this name."""
     traits: tuple[str, ...] = ()
+    """Properties that a defect may depend on."""
 
     def __str__(self) -> str:
         return f"{self.name} ({self.compute_capability})"

@@ -258,7 +258,9 @@ class Matrix:
             table = model.model_validate(document, context={"matrix": self} if is_custom else None)
         except ValidationError as error:
             where = self._where(name, document, error.errors()[0]["loc"])
-            raise InputError(f"{where}: {describe_problems(error)}.", "docs/matrices.md has the schema.") from error
+            raise InputError(
+                f"{where}: {describe_problems(error)}.", "docs/reference/matrices.md has the schema."
+            ) from error
         if not all(map(_is_packaged, self.folders)):
             self._check_references(table, name, document)
         return table

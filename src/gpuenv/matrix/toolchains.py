@@ -32,7 +32,7 @@ class PrebuiltWheels(MatrixModel):
     address: Pattern
     """Finds the start of the URL in its setup.py or its description."""
     path: str
-    """The rest: a wheel, or a page of links. docs/matrices.md lists its placeholders."""
+    """The rest: a wheel, or a page of links. docs/reference/matrices.md lists its placeholders."""
     cudas: dict[Range, Words] = {}
     """By the stack's CUDA: the values of {cuda} to try. By default, 12.4 gives 124."""
     sass: dict[Range, CodeTargets] = {}

@@ -44,11 +44,17 @@ class Descriptor(_OciDocument):
     """A pointer to a blob or a manifest: its media type, digest and size."""
 
     media_type: str
+    """The type of the content."""
     digest: Digest
+    """The digest of the content."""
     size: NonNegativeInt
+    """In bytes."""
     artifact_type: str | None = None
+    """The type of an attachment."""
     annotations: dict[str, str] | None = None
+    """Free-form facts about it."""
     platform: dict[str, Any] | None = None
+    """In an index: the system that the image is for."""
 
     @classmethod
     def of(cls, content: bytes, media_type: str, **more: Any) -> Self:
@@ -78,7 +84,9 @@ class Manifest:
     """A manifest or an index. It is kept as bytes, since serialising it again would change its digest."""
 
     raw: bytes
+    """Its bytes."""
     served_as: str = OCI_MANIFEST
+    """The media type that came with it."""
 
     @classmethod
     def of(cls, media_type: str, **fields: Any) -> Self:

@@ -25,8 +25,11 @@ class Reference:
     registry: str
     """The host, with its port."""
     path: str
+    """The repository's path in the registry."""
     tag: str | None = None
+    """The part after the colon."""
     digest: str | None = None
+    """The part after the @."""
 
     @property
     def repository(self) -> str:

@@ -32,10 +32,13 @@ class ProjectBuild:
     """The result of `build_project`."""
 
     outcome: Outcome
+    """The image's status, and the results behind it."""
     lock_path: Path
+    """The lock that was built."""
     reproduction: Reproduction | None
     """The comparison with a second build, if one was asked for."""
     publication: "Publication | None"
+    """Set if the image was published."""
     refusal: RefusedError | None
     """Why the built image was not accepted: its two builds differ, or it was to be published and is not certified."""
 

@@ -28,6 +28,7 @@ class NewProject:
     """The result of `init_project`."""
 
     project: Project
+    """The project that was written."""
     stack: Stack | None
     """The stack that it resolves to. None if nothing names a framework, so that locking chooses it."""
     decisions: tuple[Decision, ...] = ()

@@ -32,9 +32,11 @@ class Inputs:
     """What the pipeline needs from a project: the request, the additions and the package sources."""
 
     request: Request
+    """What the stack must satisfy."""
     additions: Additions | None
     """None if there is neither a project file nor anything to add."""
     sources: Sources
+    """Where packages come from."""
 
 
 def read_inputs(

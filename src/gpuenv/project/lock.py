@@ -30,11 +30,13 @@ class LockedProject:
     """A project's lock, with all else that building it needs."""
 
     lock: Lock
+    """The lock."""
     path: Path
     """The lock's file."""
     folder: Path
     """The folder that the project's own `files` are in."""
     sources: Sources
+    """Where its files come from."""
 
 
 def lock_project(

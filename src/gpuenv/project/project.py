@@ -28,6 +28,7 @@ class Project:
     path: Path | None = None
     """The project file. None for a project that is made of options alone, in the current folder."""
     settings: Settings = field(default_factory=Settings)
+    """The file's keys, with the options applied."""
     places: Mapping[tuple[str, str], str] = field(default_factory=dict, compare=False)
     """The file and line of each setting, by its key and value."""
     notes: tuple[str, ...] = field(default=(), compare=False)

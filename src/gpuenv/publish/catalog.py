@@ -35,19 +35,25 @@ class CatalogEntry(Model):
     reference: str
     """Its reference by digest."""
     tags: tuple[str, ...]
+    """The tags that name it."""
     status: Literal["certified", "unverified"]
     """`unverified`: read without a key, so all of this is only a claim."""
     certified_for: tuple[Capability, ...]
     """Empty when unverified."""
     failed_on: tuple[Capability, ...]
+    """The compute capabilities whose newest run failed."""
     size: int
     """The download size of its layers, in bytes."""
     created: datetime
     """The time of its newest pass."""
     min_driver: Dotted
+    """The oldest driver that should run it."""
     frameworks: tuple[FrameworkRun, ...]
+    """The frameworks that ran."""
     stack: Stack | None
+    """What it was built from. None if gpuenv did not build it."""
     lock_digest: Digest | None
+    """The digest of its lock, if it has one."""
     certificates: tuple[Certificate, ...]
     """The passes that no failure has overridden, newest first. Each has its compute capability, driver and suite."""
     packages: tuple[PackageResult, ...] = ()
@@ -80,11 +86,13 @@ class Catalog(Model):
     """The certified images of a repository, and the images that were skipped."""
 
     repository: str
+    """The repository that was read."""
     verified: bool
     """Whether signatures were checked."""
     images: tuple[CatalogEntry, ...]
     """Sorted by framework, and within one the best first."""
     left_out: tuple[SkippedImage, ...]
+    """The images that were skipped, each with the reason."""
 
     def matching(self, request: Request, *, packages: Sequence[str] = (), matrix: Matrix | None = None) -> Self:
         """Return a catalog of only the images that meet the whole request and have these GPU packages, the best first.

@@ -182,9 +182,13 @@ class KeyFiles:
     """The files of a new key pair."""
 
     private_key: Path
+    """The file to keep secret."""
     public_key: Path
+    """The file to hand out."""
     fingerprint: str
+    """A hash by which to recognise the key."""
     has_password: bool
+    """Whether the private key is encrypted."""
 
 
 def create_key_pair(name: str = "gpuenv", ask_password: Callable[[], str] | None = None) -> KeyFiles:

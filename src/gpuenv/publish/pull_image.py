@@ -24,6 +24,7 @@ class Pulled(Verification):
     image: str
     """Its name in the engine."""
     image_id: str
+    """Its ID in the engine."""
 
 
 def pull(

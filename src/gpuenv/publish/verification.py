@@ -35,9 +35,11 @@ class Verification(Model):
     reference: str
     """Its reference by digest. Pull this, since a tag can move."""
     verified: bool
+    """Whether no check failed."""
     checks: tuple[Check, ...]
     """In order, up to the first that failed."""
     certified_for: tuple[Capability, ...]
+    """The compute capabilities whose newest run passed."""
     certificates: tuple[Certificate, ...]
     """The passes that no failure has overridden, newest first."""
     imports: tuple[ImportResult, ...] = ()

@@ -27,7 +27,9 @@ class Judgement(MatrixModel):
     verdict: Verdict
     """`ok` means that nothing known speaks against the stack, not that it has been run."""
     findings: tuple[Finding, ...]
+    """The problems that were found."""
     notes: tuple[str, ...]
+    """What was assumed or skipped, as text for people."""
     question: str | None
     """What would settle an open verdict."""
     fix: Stack | None

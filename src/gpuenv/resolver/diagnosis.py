@@ -34,8 +34,11 @@ class Diagnosis(MatrixModel):
     picked_up: dict[str, str]
     """The facts that came from the log."""
     notes: tuple[str, ...]
+    """What was assumed or skipped, as text for people."""
     question: str | None
+    """What to ask the user, if a fact that matters is missing."""
     fix: Stack | None
+    """The nearest stack that fits."""
     command: str | None
     """Builds the fix. For a sound stack it builds the same release, whose workloads show if the program is at fault."""
 

@@ -8,8 +8,11 @@ class Finding(MatrixModel):
     """A problem with a stack, or a likely cause of an error."""
 
     cause: Cause
+    """The kind of fault."""
     message: str
+    """What is wrong, as text for people."""
     remedy: str | None = None
+    """What to try."""
     evidence: str | None = None
     """The line of the log that points to it."""
     package: str | None = None

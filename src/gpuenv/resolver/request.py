@@ -59,10 +59,15 @@ class Request(MatrixModel):
     gpus: tuple[str, ...] = ()
     """Names such as rtx2080ti or sm_86, cloud instances, or `auto` for this host's GPUs."""
     driver: str | None = None
+    """The driver's release or branch."""
     cuda: str | None = None
+    """A version of CUDA."""
     cudnn: str | None = None
+    """A version of cuDNN."""
     python: str | None = None
+    """A version of Python."""
     allow_ptx: bool = False
+    """Whether a build may have only PTX for a GPU."""
     usual_index_only: bool = False
     """Skip builds that are not on PyPI or the default index."""
     as_of: date | None = None

@@ -29,6 +29,7 @@ class Resolution(MatrixModel):
     """The result of `explain`."""
 
     stack: Stack
+    """The stack that was chosen."""
     passed_over: tuple[SkippedBuild, ...]
     """The builds that would have been preferred, each with why it was not."""
     for_older_driver: Stack | None

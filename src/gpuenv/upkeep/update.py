@@ -24,9 +24,13 @@ class MatrixUpdate:
     """The rows that were looked at, and the edits that follow from them."""
 
     rows: tuple[Row, ...]
+    """One for each build that was looked at."""
     edits: tuple[Edit, ...]
+    """The changes to the files."""
     diff: str
+    """Those changes, as a unified diff."""
     written: bool
+    """Whether they were made."""
 
     @property
     def needs_attention(self) -> bool:

@@ -28,9 +28,11 @@ class Edit:
     """A change to one file, not yet written."""
 
     path: Path
+    """The file."""
     before: str
     """Empty: the file is new."""
     after: str
+    """Its new text."""
 
     @property
     def diff(self) -> str:
