@@ -93,7 +93,7 @@ breaks:
       - resampy<0.4
       - ultralytics<8.0.190
   - needs: setuptools<70
-    reason: its cpp_extension imports pkg_resources.packaging, which setuptools 70 has removed
+    reason: it cannot compile an extension without pkg_resources.packaging, which setuptools 70 has removed
     affects: ["torch>=1.11,<2.2"]
   - needs: setuptools<59.6
     reason: its TensorBoard support uses distutils.version without importing it

@@ -304,3 +304,27 @@ def test_only_the_package_that_failed_is_installed_again(log, installed, package
     finding = diagnose(log, having("torch==2.3.0", installed)).findings[0]
     assert (finding.package, finding.command and finding.command.split()[-1]) == (package, in_commands)
     assert bool(finding.install) == bool(in_commands)
+
+
+@pytest.mark.parametrize(("numpy", "is_noted"), [("numpy==1.26.4", False), ("numpy==2.1.0", True), ("numpy", True)])
+def test_a_defect_that_the_installed_packages_avoid_is_not_mentioned(numpy, is_noted):
+    notes = check(having("torch==2.1.2", numpy)).notes
+    assert any("NumPy 2" in note for note in notes) == is_noted
+
+
+def test_an_ok_says_if_the_driver_was_not_checked():
+    def unchecked(**more):
+        answer = check(having("torch==2.3.1", **more))
+        assert answer.verdict == "ok"
+        return any("driver was not checked" in note for note in answer.notes)
+
+    assert unchecked()
+    assert not unchecked(driver="550")
+
+
+def test_two_faults_are_not_offered_as_alternatives():
+    log = "A module that was compiled using NumPy 1.x cannot be run in\n" + SYMBOL.format("torchaudio/lib/x.so")
+    both = diagnose(log, having("torch==2.1.2", "numpy==2.1.0", "torchaudio==2.4.1"))
+    assert any(note.startswith("1 and 2 are separate faults") for note in both.notes)
+    one = diagnose(log, having("torch==2.1.2", "numpy==1.26.4", "torchaudio==2.4.1"))
+    assert not any("separate faults" in note for note in one.notes)

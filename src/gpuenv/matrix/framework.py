@@ -1,6 +1,6 @@
 """A framework's file: its builds, how to install them, and their known defects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
@@ -197,6 +197,17 @@ class Defect(MatrixModel):
     def _compiles(self) -> Self:
         check_pattern(self.log or "")
         return self
+
+    def is_avoided_by(self, versions: Mapping[str, str]) -> bool:
+        """Return whether packages of these versions keep to the bounds that work around it."""
+        if not (versions and self.mend):
+            return False
+        from packaging.requirements import Requirement  # Slow to import, and most commands name no package.
+
+        bounds = list(map(Requirement, self.mend.constraints))
+        return bool(bounds) and all(
+            versions.get(one.name) and one.specifier.contains(versions[one.name], prereleases=True) for one in bounds
+        )
 
 
 class Defects(MatrixModel):

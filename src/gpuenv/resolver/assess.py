@@ -135,6 +135,7 @@ def _assess_gpus(facts: StackFacts, gpus: tuple[Gpu, ...], matrix: Matrix) -> As
         version = release or (install.build.version if knows_cuda and install.build else None)
         setup = Setup(framework, gpus, install.build, version, install.cuda, install.cudnn, facts.driver)
         objections = [*install.mismatches, *judge(setup, matrix)]
+        objections = [one for one in objections if not (one.defect and one.defect.is_avoided_by(facts.packages))]
         outcomes.append(Assessment(_VERDICTS[_worst_severity(objections)], objections, install))
     likeliest = outcomes[0]
     best = min(

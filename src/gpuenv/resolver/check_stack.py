@@ -64,11 +64,14 @@ def check(
     notes = [LOOKED_FOR] if text is not None and not picked_up else []
     notes += [f"Depending on the answer: {fault.message}" for fault in faults if not whole.faulty]
     notes += [objection.message for objection in whole.objections if objection.severity == "note"]
+    notes += context_notes(facts, stack, fix)
+    if whole.verdict == "ok" and not facts.driver:
+        notes.append("The driver was not checked. Add its version with --driver, or use --gpu auto.")
     adviser = Adviser(facts, stack, fix, matrix)
     return Judgement(
         verdict=whole.verdict,
         findings=tuple(advised(fault, adviser) for fault in _by_cause(faults) if whole.faulty),
-        notes=(*notes, *context_notes(facts, stack, fix)),
+        notes=tuple(notes),
         question=whole.question,
         fix=fix,
         command=command_for(fix, matrix) if fix else None,

@@ -78,6 +78,7 @@ def diagnose(
     runs = bool(ranked) and ranked[0].finding.cause in ("user-code", "out-of-memory")
     fix = smallest_fix(facts, matrix) if stack.faulty and not runs else None
     findings = tuple(_with_commands(item, Adviser(facts, stack, fix, matrix)) for item in ranked)
+    notes += _separate_faults(ranked, findings)
     if findings and not any(finding.evidence for finding in findings):
         notes.append("No known error in the log points to this: it follows from the stack alone.")
     elif start and not (findings or picked_up):
@@ -110,6 +111,15 @@ def _with_commands(item: WeightedFinding, adviser: Adviser) -> Finding:
     conda, apt = (tuple(text.format(version) for text in texts) for texts in (fix.conda, fix.apt))
     env = {name: value.format(version) for name, value in fix.env.items()}
     return adviser.advised(item.finding, Change((fix.pip,) if fix.pip else (), conda=conda, apt=apt, env=env))
+
+
+def _separate_faults(ranked: Sequence[WeightedFinding], findings: Sequence[Finding]) -> list[str]:
+    """Return a note if several findings are faults that were seen, since a ranking reads as a choice of one."""
+    seen = [(rank, finding) for rank, finding in enumerate(findings, 1) if ranked[rank - 1].fault and finding.install]
+    if len({finding.install for _, finding in seen}) < 2:
+        return []
+    ranks = " and ".join(str(rank) for rank, _ in seen)
+    return [f"{ranks} are separate faults, and your environment has each of them. Fix them one after the other."]
 
 
 def _question_for_a_command(findings: Sequence[Finding], facts: StackFacts) -> str | None:
