@@ -1,5 +1,6 @@
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from gpuenv.progress import Progress
 from gpuenv.use.account import Account
 from support.driver import stand_in_driver
 from support.images import small_image
+from support.manual import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -189,3 +191,15 @@ def test_what_cannot_start_here_is_asked_for_as_the_engines_document_it(engine, 
 def test_bad_input_is_named(engine, capsys, arguments, words):
     assert gpuenv(["run", *arguments]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_in_a_subfolder_the_whole_project_is_shared(each_engine, image, folder, capfd, monkeypatch):
+    shutil.copy(ROOT / "tests/formats/lock-2.yaml", folder / "gpuenv.lock")
+    (folder / "gpuenv.yaml").write_text(f"framework: mxnet\ngpus: [t4]\nimage: {image}\n")
+    (folder / "data.txt").write_text("rows\n")
+    (folder / "my code/train").mkdir(parents=True)
+    monkeypatch.chdir(folder / "my code/train")
+    assert use.run(each_engine, None, ["sh", "-c", "pwd; busybox cat ../../data.txt"], cpu=True) == 0
+    assert capfd.readouterr().out == "/workspace/my code/train\nrows\n"
+    assert use.run(each_engine, image, ["sh", "-c", "pwd"], cpu=True) == 0
+    assert capfd.readouterr().out == "/workspace\n"

@@ -12,6 +12,7 @@ from gpuenv.lock.lockfile import lock_if_readable
 from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.project import Project, find_project, image_name
+from gpuenv.project.project import project_files
 from gpuenv.project.staleness import OFFLINE_LOCK_NAME, changes_since
 
 _NEXT_STEP = "Run `gpuenv build` first, or name an image."
@@ -19,11 +20,24 @@ _NEXT_STEP = "Run `gpuenv build` first, or name an image."
 
 def current_image(engine: Engine, progress: Progress = SILENT, *, matrix: Matrix | None = None) -> str:
     """Return the name of the image that was built from this folder's project or lock, or its ID if it lost the name."""
-    project = find_project(matrix=matrix)
-    path = (project or Project()).lock_path
+    return image_in(Path(), engine, progress, matrix)
+
+
+def project_folder() -> Path:
+    """Return the current folder or, if that has no project or lock, the nearest folder above it with a lock."""
+    here, lock = Path(), Project().lock_path
+    if project_files(here) or lock.exists():
+        return here
+    return next((parent for parent in Path.cwd().parents if (parent / lock).is_file()), here)
+
+
+def image_in(folder: Path, engine: Engine, progress: Progress, matrix: Matrix | None) -> str:
+    """Return what `current_image` would in this folder."""
+    project = find_project(folder, matrix=matrix)
+    path = folder / Project().lock_path
     if not path.exists():
-        above = None if project else next((parent for parent in Path.cwd().parents if (parent / path).is_file()), None)
-        hint = f"{above} has one: run the command there, or name an image." if above else _NEXT_STEP
+        above = project_folder()
+        hint = f"{above} has one: run the command there, or name an image." if above != folder else _NEXT_STEP
         raise InputError(f"There is no {path} here, so there is no image to use.", hint, settings=("image",))
     lock = read_lock(path)
     name = image_name(project, lock, matrix=matrix)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from gpuenv.audit import Inventory, inspect_image
 from gpuenv.certify.store import known_failure
@@ -16,7 +16,7 @@ from gpuenv.matrix import Matrix
 from gpuenv.progress import SILENT, Progress
 from gpuenv.text import shortened
 from gpuenv.use.account import HOME, Account
-from gpuenv.use.default_image import current_image
+from gpuenv.use.default_image import image_in, project_folder
 from gpuenv.use.editable import PROJECT_VARIABLE, prepare_project
 from gpuenv.use.gpu_check import find_gpu_access
 
@@ -43,12 +43,16 @@ def run(
     progress: Progress = SILENT,
     matrix: Matrix | None = None,
 ) -> int:
-    """Run a command in an image, by default the current folder's, and return its exit status.
+    """Run a command in an image, by default that of the current folder's project, and return its exit status.
 
     It uses this process's stdin, stdout and stderr. `ports` maps this host's ports to the container's. Raises
     RefusedError if the image fits none of the GPUs.
     """
-    image = image or current_image(engine, progress, matrix=matrix)
+    project = Path() if image else project_folder()
+    image = image or image_in(project, engine, progress, matrix)
+    shared = project.absolute()
+    if project != Path():
+        progress.note(f"This folder is inside the project {shared}, so all of that is shared.")
     if not engine.is_local:
         raise HostError(
             f"The {engine.name} engine is on another machine, which does not share this folder.",
@@ -66,18 +70,19 @@ def run(
     variables = {name: value for name, value in JIT_CACHE.items() if name not in info.env}
     variables |= {"HOME": HOME, "USER": account.name, "LOGNAME": account.name}
     variables |= NO_USER_SITE
-    variables |= {PROJECT_VARIABLE: WORKSPACE} if prepare_project(inventory.lock, Path.cwd(), progress, matrix) else {}
+    variables |= {PROJECT_VARIABLE: WORKSPACE} if prepare_project(inventory.lock, shared, progress, matrix) else {}
     variables |= gpu.variables(info.env) if gpu else {}
     variables |= gpu_choice_variables()
     variables |= env or {}
     if library_dirs := gpu.library_dirs if gpu else (_STUBS,) if stubs else ():
         inherited = {**info.env, **variables}.get("LD_LIBRARY_PATH")
         variables["LD_LIBRARY_PATH"] = ":".join(filter(None, [inherited, *library_dirs]))
-    default_mounts = (Mount(str(Path.cwd()), WORKSPACE, True), Mount(str(account.lasting_home()), HOME, True))
+    default_mounts = (Mount(str(shared), WORKSPACE, True), Mount(str(account.lasting_home()), HOME, True))
     # Data loaders pass batches through /dev/shm. Half of the memory is what Linux itself allows there.
     options = (f"--shm-size={host['MemTotal'] // 2}", *account.options(engine.name, host))
+    start = str(PurePosixPath(WORKSPACE, Path.cwd().relative_to(shared)))
     spec = SessionSpec(
-        info.id, tuple(command), WORKSPACE, variables, (*default_mounts, *mounts), gpu, ports, host_network, options
+        info.id, tuple(command), start, variables, (*default_mounts, *mounts), gpu, ports, host_network, options
     )
     with session(engine, spec) as started:
         files = {f"{_STUBS}/{name}": content for name, content in stubs.items()}
