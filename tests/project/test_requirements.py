@@ -239,6 +239,7 @@ def test_a_requirement_that_another_replaces_is_named():
     inputs, said = read(files, Settings(pip=("tqdm>4", "rich", "six")))
     assert inputs.additions.pip == ("rich", "six", "tqdm>4")
     assert re.findall(r"takes the place of (\S+)", said) == ["rich<13", "tqdm==1"]
+    assert "takes the place" not in read(files | {"gpuenv.yaml": PROJECT}, Settings(pip=("six>1",)))[1]
 
 
 @pytest.mark.parametrize("command", ["lock", "render", "build"])

@@ -44,6 +44,9 @@ def init_command(options: SettingsOptions, as_json: Json = False) -> None:
         print_message(table(_rows(result.decisions, settings.overrides)) + "\n")
     if result.stack:
         announce_stack(result.stack)
+        if settings.pip or settings.requirements:
+            index = ", or if PyTorch's own index does not answer" if result.stack.recipe.torch_backend else ""
+            print_message(f"Locking may change this stack to suit your packages{index}. It then says why.")
     else:
         print_message("Nothing names a framework, so `gpuenv lock` chooses the stack that the packages need.")
     packages = f", with the packages of {', '.join(settings.requirements)}" if settings.requirements else ""

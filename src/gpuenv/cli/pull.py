@@ -132,7 +132,7 @@ def _describe_catalog(matching: "Catalog", unfiltered: int) -> str:
     elif unfiltered:
         lines.append(f"No image in {matching.repository} fits. Without the filters there are {unfiltered}.")
     else:
-        lines.append(f"{matching.repository} has no certified image.")
+        lines.append(f"{matching.repository} has no certified image. Candidates are not listed.")
     for image in (image for image in matching.images if image.packages):
         lines += ["", f"{image.tags[0]}:", table(package_rows(image.packages), "  ")]
     if matching.left_out:

@@ -186,7 +186,7 @@ def _allowed_by_packages(searches: _Searches, request: Request, solver: TrialSol
     else:
         why = chosen.why if len(chosen.recipe.pip) > len(stack.recipe.pip) else stack.why
     if chosen.python == solution.python != stack.python:
-        notes.append(f"Python {solution.python} is taken in place of {stack.python}, which suits your packages less.")
+        notes.append(f"Python {solution.python} is taken in place of {stack.python}, to suit your packages.")
     return StackChoice(chosen.model_copy(update={"why": why}), cutoff, tuple(notes), is_solved=True)
 
 

@@ -55,7 +55,8 @@ def _add_inline(found: Requirements, texts: list[str], locked: list[Requirement]
     replaced = [line for line in found.wanted if line.name in names and line not in inline]
     unlocked = [line for line in locked if line.name in bounded and not _allows(inline, line)]
     for line in (*replaced, *unlocked):
-        found.note(f"`pip` or --pip takes the place of {line} in the requirements files.")
+        if str(line) != line.name:  # A bare name asks for nothing that could be lost.
+            found.note(f"`pip` or --pip takes the place of {line} in the requirements files.")
     found.wanted = [*(line for line in found.wanted if line.name not in names), *inline]
     found.constraints = [line for line in found.constraints if line not in unlocked]
     found.editable = [name for name in found.editable if name not in names]

@@ -119,7 +119,10 @@ def _signature(attestations: Attestations) -> Check:
     if attestations.untrusted:
         message = "No certificate has a valid signature by this key: another key signed it, or it was changed."
     else:
-        message = "No certificate is attached: it is a candidate, or was pushed or copied without `gpuenv publish`."
+        message = (
+            "No certificate is attached: it is a candidate, or was pushed or copied without `gpuenv publish`. "
+            "`gpuenv audit` checks it without a GPU, and `gpuenv certify` with one."
+        )
     return Check(name="signature", outcome="failed", message=message)
 
 
