@@ -1,4 +1,5 @@
-# What binds each build of an add-on. docs/reference/matrices.md has the schema, and docs/reference/addons.md says how a lock uses it.
+# What binds each build of an add-on. docs/reference/matrices.md has the schema, and docs/reference/addons.md says how a
+# lock uses it.
 # A row's facts are from its `version`. Where two rows hold a release, the later counts.
 format: 1
 

@@ -1,4 +1,5 @@
-# GPU add-ons: packages beside a framework that have GPU code of their own. docs/reference/addons.md says how they are used.
+# GPU add-ons: packages beside a framework that have GPU code of their own. docs/reference/addons.md says how they are
+# used.
 # The libraries' names are from the wheels, or else from each package's setup.py.
 format: 1
 

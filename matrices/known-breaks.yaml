@@ -1,6 +1,7 @@
 # Conflicts between Python packages that no metadata states. Where a lock holds one of `affects`, it also meets `needs`.
 # A project's `as_of` avoids most of them by itself. These serve projects with no date, or with a later one than their
-# pins, and those that a newer GPU has moved. The bounds are from the packages' release notes and bug reports, as recalled.
+# pins, and those that a newer GPU has moved. The bounds are from the packages' release notes and bug reports, as
+# recalled.
 format: 1
 
 # Code of that time uses names that later releases have removed, such as np.float.

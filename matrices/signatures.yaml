@@ -1,4 +1,5 @@
-# What errors look like in logs. Patterns are matched against lower-cased text. docs/reference/matrices.md has the schema.
+# What errors look like in logs. Patterns are matched against lower-cased text. docs/reference/matrices.md has the
+# schema.
 format: 1
 
 sources:

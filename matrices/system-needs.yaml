@@ -1,4 +1,5 @@
-# The libraries, programs and compilers that Python packages need. docs/reference/system-packages.md says how they reach a lock.
+# The libraries, programs and compilers that Python packages need. docs/reference/system-packages.md says how they reach
+# a lock.
 #
 # The names are those of Debian 12's packages, and a test solves them all with apt. Where a later release has renamed
 # one (libglib2.0-0t64), the new package provides the old name.

@@ -28,7 +28,8 @@ pinned_by_frameworks: [triton, pytorch-triton]
 # NVIDIA's libraries that some releases of a framework need without pinning, so that `pip freeze` shows any version.
 left_open_by_frameworks: [nvidia-nvjitlink-cu12]
 
-# NVIDIA's wheels for CUDA 12 that an add-on may bring beside these for CUDA 13. They share no file and no symbol version.
+# NVIDIA's wheels for CUDA 12 that an add-on may bring beside these for CUDA 13. They share no file and no symbol
+# version.
 side_by_side:
   nvidia-cublas-cu12: nvidia-cublas
   nvidia-cuda-nvrtc-cu12: nvidia-cuda-nvrtc
@@ -53,7 +54,8 @@ backend_requirements:
 # What a package that is built by setuptools needs without declaring it. The bounds on setuptools were checked in its
 # wheels on both sides of each.
 setup_needs:
-  # The backend of setuptools 40 fails to build wheels. Before 66.1, it uses pkgutil.ImpImporter, which Python 3.12 lacks.
+  # The backend of setuptools 40 fails to build wheels. Before 66.1, it uses pkgutil.ImpImporter, which Python 3.12
+  # lacks.
   constraints: [setuptools>=44, wheel>=0.34, "setuptools>=66.1; python_version >= '3.12'"]
   # Build tools are never taken as of an earlier day: `wheel` before 0.34 fails beside a later setuptools.
   oldest_tools: 2020-02-01

@@ -1,5 +1,6 @@
-# The workflow to call: docs/reference/fleets.md shows how. It calls fleet-image.yml for each image, which calls fleet-card.yml
-# for each GPU. GitHub waits for a whole matrix, so with one flat matrix a missing runner would hold back every card.
+# The workflow to call: docs/reference/fleets.md shows how. It calls fleet-image.yml for each image, which calls
+# fleet-card.yml for each GPU. GitHub waits for a whole matrix, so with one flat matrix a missing runner would hold back
+# every card.
 name: Fleet
 
 on:
