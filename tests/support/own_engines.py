@@ -4,9 +4,10 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -53,12 +54,19 @@ class OwnDocker(_OwnEngine):
         options += " bridge=none iptables=false ip-forward=false ip-masq=false"
         if ON_CONTAINERD:
             options += f" containerd={self._start_containerd()}"
-        for stale in (self.home / "pid", self.home / "run/containerd/containerd.pid"):
-            stale.unlink(missing_ok=True)
+        self._clear_after_a_kill()
         with (self.home / "log").open("ab") as log:
             command = [program("dockerd"), *(f"--{option}" for option in options.split())]
             self.daemon = subprocess.Popen(command, stdout=log, stderr=log)
         eventually(self._answers, "dockerd to start")
+
+    def _clear_after_a_kill(self):
+        """A killed dockerd leaves its pid file, and the containerd that it started."""
+        child = self.home / "run/containerd/containerd.pid"
+        with suppress(FileNotFoundError, ProcessLookupError):
+            os.kill(int(child.read_text()), signal.SIGKILL)
+        for stale in (self.home / "pid", child):
+            stale.unlink(missing_ok=True)
 
     def _start_containerd(self):
         """Apart from dockerd, as the packages set it up. Only its folder is on the small disk. Gives its socket."""
@@ -85,6 +93,7 @@ class OwnDocker(_OwnEngine):
         for daemon in filter(None, (self.daemon, self._containerd)):
             daemon.terminate()
             daemon.wait()
+        self._clear_after_a_kill()
         subprocess.run(["umount", self.home / "run/netns/default"], capture_output=True)
 
     def containers(self):
