@@ -65,6 +65,10 @@ breaks:
   - needs: numpy<1.24
     reason: it uses np.float, np.int, np.bool or np.object, which NumPy 1.24 has removed
     affects: [librosa<0.9.2, tensorboard<2.6, scikit-learn<0.24, scikit-image<0.18, networkx<2.6, onnx<1.12, chumpy, fairseq<0.12.3, pycocotools<2.0.5]
+  # Seen with 2.20 and 2.22.
+  - needs: numpy<2.6
+    reason: it sets an attribute on np.issubdtype, which NumPy 2.6 does not allow
+    affects: ["tensorflow>=2.18,<2.23", "tensorflow-cpu>=2.18,<2.23"]
   - needs: protobuf<3.21
     reason: its generated code is too old for protobuf 4
     affects: [tensorboardx<2.6, tensorboard<2.10, onnx<1.13, tensorflow<2.12, tensorflow-gpu<2.12, wandb<0.12.17, streamlit<1.20, tensorflow-cpu<2.12, tensorflow-metadata<1.12, sentencepiece<0.1.99, ray<1.13]

@@ -662,6 +662,13 @@ signatures:
       - was removed in the numpy 2
       - numpy\.dtype size changed, may indicate binary incompatibility\. expected 96 from
 
+  - id: numpy-2.6
+    means: This TensorFlow does not import with NumPy 2.6 or later.
+    causes: {python-deps: 94}
+    remedy: Hold NumPy below 2.6.
+    fix: {pip: numpy<2.6}
+    match: ["'builtin_function_or_method' object has no attribute '_tf_api_names'"]
+
   - id: numpy-aliases
     means: The code uses a name that NumPy 1.24 has removed.
     causes: {python-deps: 94}

@@ -27,6 +27,8 @@ recipe:
     components: nvshmem
   - when: {release: "<2.18"}
     constraints: [numpy<2]
+  - when: {release: ">=2.18,<=2.22"}
+    constraints: [numpy<2.6]
   - when: {release: "<=2.9"}
     constraints: [protobuf<3.21]
 

@@ -22,7 +22,7 @@ PROBES = Path(__file__).with_name("probes")
 CONDA_INSTALLER = Path(__file__).parents[2] / "scripts/install_test_tools.py"
 BY_NAME = {workload.name: workload for workload in (*WORKLOADS, data_parallel(2))}
 # CNTK also links Open MPI.
-STOOD_IN_LIBRARY = re.compile(r"\blib(?:cu|nv|nccl|mpi)\w*\.so[.0-9]*")
+STOOD_IN_LIBRARY = re.compile(r"\blib(?:cu|nv|nccl|mpi)[\w-]*\.so[.0-9]*")
 STOOD_IN_FUNCTION = re.compile(
     r" U ((?:_*cuda[A-Z]|cu[A-Z]|cu(?:dnn|blas|rand|fft|sparse|pti)|nv(?:ml|tx|rtc)|nccl|MPI_|ompi_|_ZN3MPI)\w*)"
 )
@@ -62,7 +62,7 @@ def job_entry(workload):
         # cuDNN 9 refuses the operations that take no sequence lengths.
         (
             newest("tensorflow").python,
-            [f"tensorflow=={newest('tensorflow').version}"],
+            [f"tensorflow=={newest('tensorflow').version}", "numpy<2.6"],
             {"CudnnRNNV3", "CudnnRNNBackpropV3"},
         ),
     ],

@@ -13,7 +13,7 @@ from uv import find_uv_bin
 from gpuenv.audit.environment import read_environment
 from gpuenv.cli.app import run
 from gpuenv.errors import InputError
-from gpuenv.resolver import Request, check, diagnose
+from gpuenv.resolver import Request, check, diagnose, resolve
 from support.libraries import MODERN, SITE, library, pytorch, wheel
 from support.static_index import serving_folder
 from support.toy import write_wheel
@@ -328,3 +328,10 @@ def test_two_faults_are_not_offered_as_alternatives():
     assert any(note.startswith("1 and 2 are separate faults") for note in both.notes)
     one = diagnose(log, having("torch==2.1.2", "numpy==1.26.4", "torchaudio==2.4.1"))
     assert not any("separate faults" in note for note in one.notes)
+
+
+def test_tensorflow_is_kept_from_a_numpy_that_it_cannot_import():
+    log = "AttributeError: 'builtin_function_or_method' object has no attribute '_tf_api_names'"
+    assert diagnose(log).findings[0].install.endswith("'numpy<2.6'")
+    assert check(having("tensorflow==2.22.0", "numpy==2.6.0")).findings[0].install.endswith("'numpy<2.6'")
+    assert "numpy<2.6" in resolve(having("tensorflow==2.22.0")).recipe.constraints
