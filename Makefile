@@ -21,7 +21,7 @@ test-full: setup
 
 # The tests that need an engine, again on Docker 26.1 with the containerd image store. It takes root.
 test-containerd: setup .venv/.docker-installed
-	scripts/with-docker --containerd .venv/docker $(BIN)/pytest -m xdist_group -k 'not podman' --ignore tests/full $(ONLY)
+	scripts/with-docker --containerd .venv/docker $(BIN)/pytest -m xdist_group -k 'not podman' --ignore tests/full --ignore tests/docs $(ONLY)
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

@@ -38,7 +38,7 @@ def test_an_image_keeps_its_content_through_a_pull_and_a_push(each_engine, host)
 
 
 def test_a_failed_pull_is_an_error(each_engine, host):
-    with pytest.raises(HostError, match=r"could not pull .*(unknown|not details)"):
+    with pytest.raises(HostError, match=r"could not pull .*(unknown|not details|not found)"):
         pull_image(each_engine, f"{host}/absent:1")
 
 

@@ -22,6 +22,10 @@ class ImageRejectedError(HostError):
     """The engine is running, and did not take an archive's image."""
 
 
+class IncompleteArchiveError(HostError):
+    """The engine saved an image without some of its files."""
+
+
 def save_image(
     engine: Engine, image_id: str, store: Callable[[Iterable[bytes]], _Stored]
 ) -> tuple[_Stored, list[_Stored]]:
@@ -37,7 +41,13 @@ def save_image(
             elif member.isfile():
                 stored[member.name] = store(chunks_of(archive.content(member)))
         archive.require_end()
-    return stored[entry["Config"]], [stored[links.get(path, path)] for path in entry["Layers"]]
+    paths = [links.get(path, path) for path in (entry["Config"], *entry["Layers"])]
+    # The containerd store does not download a layer whose files it has from another image, and then cannot save it.
+    if not stored.keys() >= set(paths):
+        hint = "Remove it and the images that share its layers, and run the command again."
+        raise IncompleteArchiveError(f"{engine.name} cannot save the whole base image.", hint)
+    config, *layers = (stored[path] for path in paths)
+    return config, layers
 
 
 def docker_archive(

@@ -16,6 +16,7 @@ from typing import Any, assert_never
 from packaging.utils import canonicalize_name
 
 from gpuenv.engine import Engine, ImageInfo
+from gpuenv.engine.archives import IncompleteArchiveError
 from gpuenv.engine.push_pull import name_image
 from gpuenv.image import plan as steps
 from gpuenv.image.base_layers import bootstrapped_layers, engine_layers
@@ -165,7 +166,10 @@ class HostBuild:
             maker.downloads.wait_for(base.packages)
             return bootstrapped_layers(base, self._context.progress, maker.stop)
         assert self._base
-        return engine_layers(self._base, maker.engine, maker.stop)
+        try:
+            return engine_layers(self._base, maker.engine, maker.stop)
+        except IncompleteArchiveError as error:
+            raise NeedsDockerfileError("it cannot save the whole base image") from error
 
     def _start_from(self, base: BuiltImage) -> None:
         _require_no_link(["etc", "opt", PREFIX[1:], APP[1:]], base.layers)
