@@ -42,7 +42,7 @@ def save_image(
                 stored[member.name] = store(chunks_of(archive.content(member)))
         archive.require_end()
     paths = [links.get(path, path) for path in (entry["Config"], *entry["Layers"])]
-    # The containerd store does not download a layer whose files it has from another image, and then cannot save it.
+    # With the containerd store, Docker 26.1's manifest can name a blob that the archive lacks.
     if not stored.keys() >= set(paths):
         hint = "Remove it and the images that share its layers, and run the command again."
         raise IncompleteArchiveError(f"{engine.name} cannot save the whole base image.", hint)
