@@ -147,7 +147,15 @@ def test_an_interruption_does_not_wait_for_a_registry_that_has_stalled(image):
 
 def test_a_registry_that_keeps_failing_gets_no_manifest_and_a_rerun_sends_only_the_rest(image):
     failing, finished = image.layers[1].digest, image.layers[0].digest
-    with hosted_registry(intercept=lambda call: call.query.get("digest") == failing and refusal(500)) as server:
+
+    def fail_once_the_other_is_stored(call):
+        if call.query.get("digest") != failing:
+            return None
+        # A failure stops the uploads that are still under way.
+        server.wait_for_blob(finished)
+        return refusal(500)
+
+    with hosted_registry(intercept=fail_once_the_other_is_stored) as server:
         with pytest.raises(HostError, match="HTTP 500"):
             push(image, f"{server.host}/lab")
         assert (list(server.blobs), server.manifests) == ([finished], {})
