@@ -200,14 +200,14 @@ class Defect(MatrixModel):
 
     def is_avoided_by(self, versions: Mapping[str, str]) -> bool:
         """Return whether packages of these versions keep to the bounds that work around it."""
-        if not (versions and self.mend):
+        if not (versions and self.mend and self.mend.constraints):
             return False
-        from packaging.requirements import Requirement  # Slow to import, and most commands name no package.
+        # Slow to import, and most commands name no package.
+        from packaging.requirements import Requirement
 
-        bounds = list(map(Requirement, self.mend.constraints))
-        return bool(bounds) and all(
-            versions.get(one.name) and one.specifier.contains(versions[one.name], prereleases=True) for one in bounds
-        )
+        from gpuenv.matrix.known_breaks import is_met
+
+        return all(is_met(Requirement(bound), versions) for bound in self.mend.constraints)
 
 
 class Defects(MatrixModel):

@@ -16,6 +16,12 @@ def _normalised(text: str) -> str:
 _Requirement = Annotated[str, AfterValidator(_normalised)]
 
 
+def is_met(requirement: Requirement, versions: Mapping[str, str]) -> bool:
+    """Return whether the package is among these, in a version that the requirement allows."""
+    version = versions.get(requirement.name)
+    return bool(version and requirement.specifier.contains(version, prereleases=True))
+
+
 class KnownBreak(MatrixModel):
     """A bound that some releases of other packages need, and do not state."""
 
@@ -43,16 +49,11 @@ class KnownBreaks(MatrixModel):
 
     def unmet_in(self, versions: Mapping[str, str]) -> Iterator[tuple[Requirement, str, str]]:
         """Yield each requirement that some packages have and do not meet, with the one that has it and the reason."""
-
-        def is_met(requirement: Requirement) -> bool:
-            version = versions.get(requirement.name)
-            return bool(version and requirement.specifier.contains(version, prereleases=True))
-
         for known in self.breaks:
             needs = Requirement(known.needs)
-            if is_met(needs) or not (known.install or needs.name in versions):
+            if is_met(needs, versions) or not (known.install or needs.name in versions):
                 continue
-            if name := next((one.name for one in map(Requirement, known.affects) if is_met(one)), None):
+            if name := next((one.name for one in map(Requirement, known.affects) if is_met(one, versions)), None):
                 yield needs, name, f"{name} {versions[name]} needs {needs}, since {known.reason}"
 
     def build_bounds(self, name: str, version: str) -> list[str]:
