@@ -227,6 +227,15 @@ def test_a_python_that_does_not_fit_is_left_out(python, reason):
     assert reason in ignored[python]
 
 
+@pytest.mark.parametrize(
+    ("line", "python"), [("* Python 2.7 or 3.6", "2.7"), ("* Python >= 3.8", "3.8"), ("Tested on Python 3.9.", "3.9")]
+)
+def test_a_python_that_is_not_required_is_reported(line, python):
+    settings, ignored = init({"README.md": f"# Ours\n\n## Requirements\n\n{line}\n", "requirements.txt": "torch"})
+    assert settings.python is None
+    assert ignored[python] == "README.md, line 5 names it, but does not require exactly that"
+
+
 CODE = '''"""Usage:
 import seaborn
 """
@@ -356,6 +365,13 @@ def test_the_date_of_a_readme_is_that_of_its_install_commands(tmp_path):
     git("config", "diff.a.textconv", f"touch {tmp_path}/ran; cat")
     assert init()[0].as_of == date(2021, 4, 1)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("release", "day"), [("1.9", date(2021, 8, 1)), ("1.4", date(2020, 6, 1))])
+def test_beside_files_a_readme_moves_the_date_only_for_a_later_release(release, day):
+    commit("2020-06-01", {"requirements.txt": "torch"})
+    commit("2021-08-01", {"README.md": f"# Ours\n\n## Requirements\n\n* PyTorch {release} or later\n"})
+    assert init()[0].as_of == day
 
 
 def test_a_package_in_a_submodule_leaves_the_date(tmp_path, monkeypatch):

@@ -35,7 +35,7 @@ def choose_date(
     if history.exists and (changed := next((file for file in files if not history.is_committed(file)), None)):
         decisions.ignore("as_of", "the history", f"{changed} is not committed, so the newest packages are taken")
         return
-    if history.is_complete and (dated := max(_changes(history, files, commands), default=None)):
+    if history.is_complete and (dated := max(_changes(history, files, commands, matrix), default=None)):
         decisions.take("as_of", str(dated[0]), f"the last commit to {dated[1]}")
     elif pinned := _date_of_pins(repository, files, lines, matrix):
         day, pin = pinned
@@ -50,10 +50,12 @@ def choose_date(
 
 
 def _changes(
-    history: History, files: Sequence[str], commands: Sequence[InstallCommand | MentionedVersion]
+    history: History, files: Sequence[str], commands: Sequence[InstallCommand | MentionedVersion], matrix: Matrix
 ) -> Iterator[tuple[date, str]]:
     if files and (day := history.last_change([f":(literal){file}" for file in files])):
         yield day, some_of(files, 3)
+        # A README is often reworded, so beside files it does not count if its release was out by then.
+        commands = [one for one in commands if isinstance(one, MentionedVersion) and not _was_out(one, day, matrix)]
     for file in dict.fromkeys(command.file for command in commands):
         if "dockerfile" in file.lower():
             day, what = history.last_change([f":(literal){file}"]), file
@@ -63,6 +65,11 @@ def _changes(
             what = f"the requirements in {file}"
         if day:
             yield day, what
+
+
+def _was_out(mentioned: MentionedVersion, day: date, matrix: Matrix) -> bool:
+    released = _released(matrix.find_framework(mentioned.name).distributions[0], mentioned.version, matrix)
+    return bool(released and released <= day)
 
 
 def _date_of_pins(

@@ -83,7 +83,7 @@ def survey(project: Project, progress: Progress, matrix: Matrix) -> Survey:
         lines = [*of_the_files.wanted, *of_the_files.constraints, *asked.added.values()]
         environment = _environment_files(repository, files, of_the_files)
         # The files of a package that lists no requirements say nothing of their age.
-        sources = (environment, []) if has_files else ([], commands or versions)
+        sources = (environment, versions) if has_files else ([], commands or versions)
         choose_date(repository, *sources, lines, decisions, matrix)
 
     found = {
@@ -127,6 +127,8 @@ def _choose_python(
     elif len(allowed) > 1 and (named := next(iter(_named_pythons(instructions)), None)):
         version, place = ".".join(named.version.split(".")[:2]), named.place
     else:
+        for loose in (one for one in instructions.versions if one.name == "python" and one.kind != "exact"):
+            decisions.ignore("python", loose.version, f"{loose.place} names it, but does not require exactly that")
         return
     if version in allowed:
         decisions.take("python", version, place)
