@@ -3,6 +3,7 @@ import subprocess
 import tarfile
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from uv import find_uv_bin
@@ -13,10 +14,13 @@ from gpuenv.image_layout import LOCK_LABEL, LOCK_PATH, STACK_LABEL
 from gpuenv.lock import BootstrappedBase, LocalBase, Lock, RegistryBase, Sources, lock_stack, parse_lock
 from gpuenv.lock.base_image import base_reference
 from gpuenv.lock.deb.bootstrap import bootstrapped_tar
+from gpuenv.progress import Progress
 from gpuenv.stack import Recipe, Stack
-from support.images import built_image, output_of, small_image, unique_tag
+from support.images import built_image, output_of, small_image, tar_of, unique_tag
 from support.registry import running_registry, upload_image
 from support.toy import toy_stack, write_wheel
+
+ONE_PACKAGE = Recipe(pip=("toy==1",))
 
 
 def test_with_no_registry_the_base_is_bootstrapped_and_holds_nothing_of_the_host(toy):
@@ -138,16 +142,18 @@ def test_labels_keep_their_text_on_both_engines(each_engine, base_with_python, r
     assert Stack.model_validate_json(label) == registry_lock.stack.without_wording()
 
 
-def test_offline_on_the_bases_own_python_a_changed_lock_changes_the_image(each_engine, base_with_python, tmp_path):
-    wheels, tag = tmp_path / "wheels", unique_tag()
-    with open(find_uv_bin(), "rb") as uv:  # noqa: PTH123
-        write_wheel(wheels, "uv", "0.13.0", {"uv-0.13.0.data/scripts/uv": uv.read()})
-    write_wheel(wheels, "pip", "1.0")
-    sources, stack = (
-        Sources(offline=True, find_links=(wheels,)),
-        toy_stack(python="3.11", recipe=Recipe(pip=("toy==1",))),
-    )
-    built = []
+@pytest.fixture
+def wheels(tmp_path):
+    """A folder with the tools that an offline build needs."""
+    folder = tmp_path / "wheels"
+    write_wheel(folder, "uv", "0.13.0", {"uv-0.13.0.data/scripts/uv": Path(find_uv_bin()).read_bytes()})
+    write_wheel(folder, "pip", "1.0")
+    return folder
+
+
+def test_offline_on_the_bases_own_python_a_changed_lock_changes_the_image(each_engine, base_with_python, wheels):
+    sources, stack = Sources(offline=True, find_links=(wheels,)), toy_stack(python="3.11", recipe=ONE_PACKAGE)
+    tag, built = unique_tag(), []
     try:
         # The same name and version with other bytes: only the hash in the step's text tells Podman.
         for content in ("first", "second"):
@@ -163,6 +169,26 @@ def test_offline_on_the_bases_own_python_a_changed_lock_changes_the_image(each_e
     moved = lock.model_copy(update={"base": LocalBase(image=base_with_python, digest="sha256:" + "0" * 64)})
     with pytest.raises(RefusedError, match="has changed"):
         build_image(moved, each_engine, tag, sources=sources)
+
+
+def test_a_base_that_the_engine_cannot_save_whole_is_built_on_with_the_dockerfile(
+    each_engine, base_with_python, wheels, monkeypatch
+):
+    only_a_manifest = tar_of({"manifest.json": json.dumps([{"Config": "config", "Layers": ["layer"]}])})
+    monkeypatch.setattr("gpuenv.engine.Engine.save_image", lambda *_: iter([only_a_manifest]))
+    write_wheel(wheels, "toy", "1", {"toy.py": "print('built')"})
+    sources, stack = Sources(offline=True, find_links=(wheels,)), toy_stack(python="3.11", recipe=ONE_PACKAGE)
+    tag, notes, progress = unique_tag(), [], Progress()
+    progress.note = notes.append
+    # The cache cannot have the new layer, so the engine is asked for it.
+    with built_image(each_engine, wheels.parent / "base", f"FROM {base_with_python}\nRUN echo {tag} >/new") as base:
+        lock = lock_stack(stack, base_image=base, sources=sources, engine=each_engine)
+        build_image(lock, each_engine, tag, sources=sources, progress=progress)
+        try:
+            assert output_of(each_engine, tag, "python -c 'import toy'") == "built"
+        finally:
+            each_engine.remove_image(tag)
+    assert any(note.endswith("from its Dockerfile, since it cannot save the whole base image.") for note in notes)
 
 
 def test_an_engine_that_is_too_old_is_refused_before_any_download(engine, toy):

@@ -44,7 +44,7 @@ def save_image(
     paths = [links.get(path, path) for path in (entry["Config"], *entry["Layers"])]
     # With the containerd store, Docker 26.1's manifest can name a blob that the archive lacks.
     if not stored.keys() >= set(paths):
-        hint = "Remove it and the images that share its layers, and run the command again."
+        hint = "Remove it, and get it again."
         raise IncompleteArchiveError(f"{engine.name} cannot save the whole base image.", hint)
     config, *layers = (stored[path] for path in paths)
     return config, layers
