@@ -186,3 +186,10 @@ def test_a_layer_that_changed_on_disk_is_refused_by_the_registry(image, tmp_path
             push(image, f"{host}/lab")
         with Registry(parse_reference(f"{host}/lab")) as registry, pytest.raises(NotFoundError):
             registry.manifest(image.manifest.digest)
+
+
+def test_a_layer_that_is_gone_from_the_cache_is_not_blamed_on_the_registry(image, pauses):  # noqa: F811
+    image.layers[0].pieces_path.unlink()
+    with hosted_registry() as server, pytest.raises(HostError, match=r"^Cannot read a layer from the cache"):
+        push(image, f"{server.host}/lab")
+    assert (server.manifests, pauses) == ({}, [])

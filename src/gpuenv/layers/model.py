@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gpuenv.download.blob_store import cached_path
+from gpuenv.errors import HostError
 from gpuenv.image_identity import ImageContent
 from gpuenv.image_layout import EPOCH
 from gpuenv.layers.pieces import read_pieces
@@ -54,7 +55,11 @@ class BuiltLayer(Model):
 
     def compressed(self, start: int = 0) -> Iterator[bytes]:
         """Yield it in gzip, from byte `start` on."""
-        return joined(read_pieces(self.pieces_path, [cached_path(wheel) for wheel in self.wheels], start))
+        try:
+            yield from joined(read_pieces(self.pieces_path, [cached_path(wheel) for wheel in self.wheels], start))
+        except OSError as error:
+            # An HTTP client that is sending the layer would take this for a fault of its connection.
+            raise HostError(f"Cannot read a layer from the cache: {error}.", "Run `gpuenv build` again.") from error
 
     def tar(self) -> Iterator[bytes]:
         """Yield its tar archive."""
