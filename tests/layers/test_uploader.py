@@ -16,6 +16,7 @@ from gpuenv.layers.writer import header_of, writing_layer
 from gpuenv.oci import AccessDeniedError, NotFoundError, Registry, parse_reference
 from gpuenv.progress import SILENT
 from gpuenv.publish.upload import tag_candidate
+from support.commands import eventually
 from support.hosted_registry import hosted_registry, pauses, refusal  # noqa: F401
 from support.registry import docker_config, log_in, running_registry  # noqa: F401
 
@@ -152,7 +153,7 @@ def test_a_registry_that_keeps_failing_gets_no_manifest_and_a_rerun_sends_only_t
         if call.query.get("digest") != failing:
             return None
         # A failure stops the uploads that are still under way.
-        server.wait_for_blob(finished)
+        eventually(lambda: finished in server.blobs, "the other layer", 60)
         return refusal(500)
 
     with hosted_registry(intercept=fail_once_the_other_is_stored) as server:

@@ -59,11 +59,6 @@ class HostedRegistry:
     """By (repository, tag or digest)."""
     _uploads: dict = field(default_factory=dict)
     _attached: dict = field(default_factory=dict)
-    _stored: threading.Condition = field(default_factory=threading.Condition)
-
-    def wait_for_blob(self, digest):
-        with self._stored:
-            assert self._stored.wait_for(lambda: digest in self.blobs, 60)
 
     def answer(self, call):
         self.calls.append(call)
@@ -107,9 +102,7 @@ class HostedRegistry:
             return 202, {"Location": location, "Range": f"0-{max(len(content) - 1, 0)}"}, b""
         if digest_of_bytes(content) != call.query["digest"]:  # as when an engine gives up half-way
             return refusal(400, "DIGEST_INVALID")
-        with self._stored:
-            self.blobs[call.query["digest"]] = content
-            self._stored.notify_all()
+        self.blobs[call.query["digest"]] = content
         return 201, {"Docker-Content-Digest": call.query["digest"]}, b""
 
     def _manifests(self, call, name, version):
